@@ -1,0 +1,52 @@
+AC_PREREQ([2.69])
+AC_INIT([cyccnt], [0.9.0])
+AC_CONFIG_SRCDIR([src/base/error.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+WARN_CFLAGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings"
+WARN_CFLAGS="$WARN_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wcast-qual"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
+
+AC_ARG_ENABLE([sanitizers],
+	[AS_HELP_STRING([--enable-sanitizers@<:@=LIST@:>@],
+		[build the product, but not the simulator, with -fsanitize=LIST (address,undefined)])],
+	[], [enable_sanitizers=no])
+AS_IF([test "x$enable_sanitizers" = xyes], [enable_sanitizers=address,undefined])
+AS_IF([test "x$enable_sanitizers" != xno],
+	[SANITIZE_CFLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZE_CFLAGS])
+
+PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone])
+CORE_CFLAGS=$(echo " $CORE_CFLAGS" | sed 's/ -I/ -isystem /g')
+AC_SEARCH_LIBS([sqrt], [m])
+
+CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])
+CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the virtual board, cyccnt-sim])
+CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
+
+AC_CHECK_PROG([ARM_CC], [arm-none-eabi-gcc], [arm-none-eabi-gcc])
+AM_CONDITIONAL([FIRMWARE], [test -n "$ARM_CC"])
+AS_IF([test -n "$ARM_CC"],
+	[CYC_SUMMARY([the demo firmware], [yes])],
+	[CYC_SUMMARY([the demo firmware], [no (needs arm-none-eabi-gcc)])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_RESULT([
+$PACKAGE_STRING will be built with:$cyc_summary
+])

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_BASE_TEXT_H
+#define CYC_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Makes text from a user, an image or a target safe for a terminal and for JSON, in place: each byte of a
+ * control character or of broken UTF-8 becomes '?'. Returns text. */
+char *cyc_text_clean(char *text);
+
+/* The same, but newlines stay. */
+char *cyc_text_clean_lines(char *text);
+
+/* Copies as much as fits, always terminated. */
+void cyc_text_copy(char *to, size_t size, const char *from);
+
+/* Finds the candidate that a typing slip most likely meant. Start with { .typed = text }. */
+struct cyc_nearest {
+	const char *typed;
+	const char *best; /* NULL while nothing offered is near enough */
+	size_t distance;
+};
+
+void cyc_nearest_offer(struct cyc_nearest *nearest, const char *candidate);
+
+#endif

@@ -1,0 +1,1 @@
+libcyccnt_a_SOURCES += src/result/event.h

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Usage: tests/lint.sh BUILD_DIR [FILE...]
+# Runs clang-format, clang-tidy and shellcheck on the files, or on the whole tree.
+set -euo pipefail
+
+build=$(cd "$1" && pwd)
+shift
+cd "$(dirname "$0")/.."
+top=$PWD
+if (($#)); then
+	files=("$@")
+else
+	mapfile -t files < <(find quickstart .ci src demo tests data -type f 2>/dev/null | sort)
+fi
+
+formatted=() host=() host_cxx=() firmware=() scripts=()
+for file in "${files[@]}"; do
+	case $file in
+	*.h | *.hpp) formatted+=("$file") ;;
+	demo/*.c | tests/firmware/*.c | tests/firmware/*.cpp) formatted+=("$file") firmware+=("$file") ;;
+	*.c) formatted+=("$file") host+=("$file") ;;
+	*.cpp) formatted+=("$file") host_cxx+=("$file") ;;
+	*.sh | *.bash | *.bats | quickstart | .ci/run | tests/bench/run) scripts+=("$file") ;;
+	esac
+done
+
+# tidy FLAGS_ARRAY_NAME FILE...: from the build folder, to which make's flags are relative.
+tidy() {
+	local -n flags=$1
+	shift
+	(($#)) || return 0
+	printf '%s\0' "${@/#/$top/}" | (cd "$build" &&
+		xargs -0 -P "${CYC_JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "${flags[@]}") 2>&1 |
+		{ grep -v '^[0-9]* warnings\? generated\.$' || true; }
+}
+
+# shellcheck disable=SC2034 # read through tidy's name reference
+{
+	mapfile -t host_flags < <(make -s --no-print-directory -C "$build" lint-flags)
+	host_cxx_flags=(-std=c++17)
+	firmware_flags=(--target=arm-none-eabi -mcpu=cortex-m4 -isystem /usr/include/newlib "-I$top/demo"
+		"-I$top/tests/firmware")
+}
+
+status=0
+((${#formatted[@]} == 0)) || clang-format --dry-run --Werror "${formatted[@]}" || status=1
+((${#scripts[@]} == 0)) || shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || status=1
+tidy host_flags "${host[@]}" || status=1
+tidy host_cxx_flags "${host_cxx[@]}" || status=1
+tidy firmware_flags "${firmware[@]}" || status=1
+exit $status

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Usage: tests/run.sh BUILD_DIR
+# Runs the unit and system tests, the linters and `make distcheck`, and ends with one line of totals.
+set -uo pipefail
+
+CYC_BUILD=$(cd "$1" && pwd)
+cd "$(dirname "$0")/.." || exit
+export CYC_BUILD CYC_SHARED=${CYC_SHARED:-$PWD/../shared}
+logs=$CYC_BUILD/logs
+rm -rf "$logs"
+mkdir -p "$logs"
+
+# check NAME COMMAND...: one TAP result for a whole command, with its output if it fails.
+check() {
+	if "${@:2}" >"$logs/$1.log" 2>&1; then
+		echo "ok - $1"
+	else
+		echo "not ok - $1"
+		tail -n 100 "$logs/$1.log" | sed 's/^/# /'
+	fi
+}
+
+# Automake refuses to install to a path with a space, so distcheck runs from a copy in a plain one.
+distcheck() {
+	local scratch status=0
+	scratch=$(mktemp -d)
+	make -C "$CYC_BUILD" dist && tar -xf "$CYC_BUILD"/cyccnt-*.tar.gz -C "$scratch" --strip-components 1 &&
+		(cd "$scratch" && ./configure CFLAGS=-O0 && make distcheck DISTCHECK_CONFIGURE_FLAGS='CFLAGS=-O0 CXXFLAGS=-O0') ||
+		status=1
+	chmod -R u+w "$scratch"
+	rm -rf "$scratch"
+	return $status
+}
+
+unit_tests() {
+	(cd "$CYC_BUILD" && CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/unit/run) ||
+		echo "not ok - the unit test runner"
+}
+
+system_tests() {
+	bats --tap --timing --print-output-on-failure tests/system </dev/null || echo "not ok - the system test runner"
+}
+
+# The system tests keep real time, so the rest runs beside them on idle processor time only.
+(
+	chrt --idle --pid 0 "$BASHPID" 2>/dev/null || renice 19 "$BASHPID" >/dev/null
+	CYC_JOBS=1 check lint tests/lint.sh "$CYC_BUILD" >"$logs/lint.tap" &
+	check distcheck distcheck >"$logs/distcheck.tap"
+	wait
+) &
+unit_tests 2>&1 | tee "$logs/unit.tap"
+system_tests 2>&1 | tee "$logs/system.tap"
+wait
+cat "$logs/lint.tap" "$logs/distcheck.tap"
+
+# A runner's own failure counts only when no test of its explains it.
+awk 'FNR == 1 { explained = 0 }
+	/^not ok - the .* runner$/ { failed += !explained; next }
+	/^not ok/ { failed++; explained = 1; next }
+	/^ok.* # (skip|SKIP)/ { skipped++; next }
+	/^ok/ { passed++ }
+	END {
+		if (skipped) print skipped " tests were skipped; each says why above."
+		printf "%d passed, %d failed\n", passed, failed
+		exit failed || !passed
+	}' "$logs"/*.tap
