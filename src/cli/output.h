@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_CLI_OUTPUT_H
+#define CYC_CLI_OUTPUT_H
+
+#include "cli/cli.h"
+#include "image/image.h"
+#include "result/event.h"
+
+/* Where a command's findings go: standard output, -o files, a recording, the budgets, and on standard
+ * error the notices and the progress line. */
+struct cyc_output;
+
+/* --format, -o, --label, --budget and the like; their settings are a struct cyc_output. */
+extern const struct cyc_option cyc_output_options[];
+
+int cyc_output_new(struct cyc_output **output, struct cyc_error *err);
+void cyc_output_free(struct cyc_output *output);
+
+/* Call it before measuring: it refuses files that cannot be written. image may be NULL. For the progress
+ * line, calls_wanted is the number for each timing and duration_ns the run's length; 0 where open. */
+int cyc_output_begin(struct cyc_output *output, struct cyc_image *image, uint64_t calls_wanted,
+		     uint64_t duration_ns, struct cyc_error *err);
+
+struct cyc_sink cyc_output_sink(struct cyc_output *output);
+
+/* True once a call, a drop, a sample or an interrupt has come. */
+bool cyc_output_has_figures(const struct cyc_output *output);
+
+/* Prints and saves the result. Returns the exit status that it earns (done, over budget, incomplete), or a
+ * negative code. Without this call, files named by -o stay as they were. */
+int cyc_output_end(struct cyc_output *output, struct cyc_error *err);
+
+#endif

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_IMAGE_IMAGE_H
+#define CYC_IMAGE_IMAGE_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A firmware ELF, copied into memory so that a rebuild cannot change it under a run. Every address in
+ * and out is a run-time address without the Thumb bit. Names are clean text (cyc_text_clean) and live as
+ * long as the image. Debug information is read on first use, so one thread at a time uses an image. */
+struct cyc_image;
+
+/* offset is added to the link addresses of what runs from flash, modulo 2^32. */
+int cyc_image_open(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err);
+
+/* The same from bytes, which are copied; name stands for the file in messages. */
+int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t offset,
+		   struct cyc_image **image, struct cyc_error *err);
+
+/* Both accept NULL. */
+struct cyc_image *cyc_image_ref(struct cyc_image *image);
+void cyc_image_unref(struct cyc_image *image);
+
+struct cyc_image_info {
+	const char *name;
+	char hash[65]; /* of the file, in hex */
+	const uint8_t *bytes;
+	size_t size;
+	uint32_t offset;
+	size_t function_count;
+	bool has_lines;  /* DWARF line tables */
+	bool has_frames; /* call frame information, for unwinding */
+};
+
+const struct cyc_image_info *cyc_image_info(const struct cyc_image *image);
+
+/* One for each address that has function symbols. */
+struct cyc_function {
+	const char *name;   /* as written in the source; unique in the image, so "uart.c:init" where needed */
+	const char *symbol; /* as in the symbol table */
+	uint32_t address;
+	uint32_t size;
+	size_t index; /* from 0, by address */
+};
+
+const struct cyc_function *cyc_image_function(const struct cyc_image *image, size_t index);
+
+/* The function that holds an address, or NULL. */
+const struct cyc_function *cyc_image_function_at(const struct cyc_image *image, uint32_t address);
+
+/* Finds a data symbol. */
+bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_t *address, uint32_t *size);
+
+/* The image's own bytes at an address, or NULL unless it has all of them. */
+const uint8_t *cyc_image_bytes(const struct cyc_image *image, uint32_t address, uint32_t size);
+
+/* A run of instructions: no literal pool, vector table, padding or header that a signing step may patch. */
+struct cyc_code_range {
+	uint32_t address;
+	uint32_t size;
+	bool copied; /* start-up code copies it to RAM, so it may not be there yet */
+};
+
+/* In order of address. */
+const struct cyc_code_range *cyc_image_code(const struct cyc_image *image, size_t *count);
+
+#endif
