@@ -30,9 +30,10 @@ AS_IF([test "x$enable_sanitizers" != xno],
 	[SANITIZE_CFLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZE_CFLAGS])
 
-PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone])
+PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone nettle])
 CORE_CFLAGS=$(echo " $CORE_CFLAGS" | sed 's/ -I/ -isystem /g')
 AC_SEARCH_LIBS([sqrt], [m])
+AC_CHECK_LIB([iberty], [cplus_demangle], [CORE_LIBS="$CORE_LIBS -liberty"], [AC_MSG_ERROR([libiberty is needed])])
 
 CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])
 CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the virtual board, cyccnt-sim])
@@ -40,6 +41,8 @@ CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
 
 AC_CHECK_PROG([ARM_CC], [arm-none-eabi-gcc], [arm-none-eabi-gcc])
 AM_CONDITIONAL([FIRMWARE], [test -n "$ARM_CC"])
+AC_CHECK_PROG([CLANG], [clang], [clang])
+AM_CONDITIONAL([CLANG], [test -n "$CLANG"])
 AS_IF([test -n "$ARM_CC"],
 	[CYC_SUMMARY([the demo firmware], [yes])],
 	[CYC_SUMMARY([the demo firmware], [no (needs arm-none-eabi-gcc)])])

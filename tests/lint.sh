@@ -38,7 +38,7 @@ tidy() {
 {
 	mapfile -t host_flags < <(make -s --no-print-directory -C "$build" lint-flags)
 	host_cxx_flags=(-std=c++17)
-	firmware_flags=(--target=arm-none-eabi -mcpu=cortex-m4 -isystem /usr/include/newlib "-I$top/demo"
+	firmware_flags=(--target=arm-none-eabi -mcpu=cortex-m4 -isystem /usr/include/newlib "-I$top/demo/board"
 		"-I$top/tests/firmware")
 }
 

@@ -1,0 +1,44 @@
+# To add an image, add its name to test_images. NAME.elf and NAME-VARIANT.elf are built from NAME.c or
+# NAME.cpp in this folder, with the demo's start-up code. With each "-" of the name written as "_":
+#   image_flags_NAME    adds compiler and linker flags, such as -mcpu=cortex-m0plus
+#   image_sources_NAME  names other sources in this folder
+test_images = cases pending
+test_images += cases-O0 cases-Os cases-lto cases-hardfloat cases-dwarf4z cases-nodebug cases-gc cases-at0
+
+image_sources_pending = cases.c
+image_flags_pending = -DTIM2_HERTZ=10000
+image_flags_cases_O0 = -O0
+image_flags_cases_Os = -Os
+image_flags_cases_lto = -flto -flto-partition=one
+image_flags_cases_hardfloat = -mfloat-abi=hard -mfpu=fpv4-sp-d16
+image_flags_cases_dwarf4z = -gdwarf-4 -gz
+image_flags_cases_nodebug = -g0 -Wl,--strip-debug
+image_flags_cases_gc = -DWITH_GARBAGE -ffunction-sections -Wl,--gc-sections
+# Code in an instruction RAM at address 0, where the dropped function's debug information lies too.
+image_flags_cases_at0 = $(image_flags_cases_gc) -Wl,--defsym=ramfunc_origin=0
+
+if CLANG
+test_images += cases-clang
+endif
+
+test_image_files = $(test_images:%=tests/firmware/%.elf)
+if FIRMWARE
+check_DATA += $(test_image_files)
+endif
+CLEANFILES += $(test_image_files) tests/firmware/cases-clang.o
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/firmware/*.,c cpp h S ld)))
+
+image_setting = $(image_$(1)_$(subst -,_,$(2)))
+image_default = $(wildcard $(addprefix $(srcdir)/tests/firmware/$(firstword $(subst -, ,$(1))).,c cpp))
+image_inputs = $(or $(addprefix $(srcdir)/tests/firmware/,$(call image_setting,sources,$(1))),$(call image_default,$(1)))
+
+.SECONDEXPANSION:
+tests/firmware/%.elf: $$(call image_inputs,$$*) $(board_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(ARM_CC) $(firmware_cflags) $(call image_setting,flags,$*) -o $@ $(filter %.c %.cpp %.S,$^) $(firmware_ldflags)
+
+tests/firmware/cases-clang.elf: tests/firmware/cases.c $(board_files)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	$(CLANG) --target=arm-none-eabi $(firmware_cflags) -mfloat-abi=soft -fshort-enums -fno-unroll-loops \
+		-isystem "$$($(ARM_CC) -print-file-name=../../../arm-none-eabi/include)" -c -o $(@:.elf=.o) $< && \
+	$(ARM_CC) $(firmware_cflags) -Wl,-z,noexecstack -o $@ $(@:.elf=.o) $(filter %/startup.c,$^) $(firmware_ldflags)
