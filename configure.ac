@@ -36,6 +36,7 @@ AC_SEARCH_LIBS([sqrt], [m])
 AC_CHECK_LIB([iberty], [cplus_demangle], [CORE_LIBS="$CORE_LIBS -liberty"], [AC_MSG_ERROR([libiberty is needed])])
 
 CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])
+CYC_FEATURE([hid], [HID], [hidapi-libusb >= 0.11], [CMSIS-DAP v1 probes])
 CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the virtual board, cyccnt-sim])
 CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
 

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "probe/dap.h"
+#include "probe/discovery.h"
+#include "probe/link.h"
+
+int cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **link, struct cyc_error *err)
+{
+	struct cyc_probe probe;
+	const int status = cyc_probe_choose(options, &probe, err);
+
+	if (status)
+		return status;
+#if HAVE_CMSIS_DAP
+	if (probe.kind == CYC_PROBE_CMSIS_DAP)
+		return cyc_dap_open(&probe, options, link, err);
+#endif
+	(void)link;
+	return cyc_fail(err, CYC_UNSUPPORTED, "this build of cyccnt cannot drive %s probes",
+			cyc_probe_kind_name(probe.kind));
+}
