@@ -9,3 +9,4 @@ base_sources = \
 	src/base/units.c src/base/units.h
 
 libcyccnt_a_SOURCES += $(base_sources)
+libcyccnt_a_SOURCES += src/base/file.c src/base/file.h

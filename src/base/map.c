@@ -59,6 +59,13 @@ uint64_t cyc_map_get(const struct cyc_map *map, uint64_t key)
 	return slot ? map->entries[slot - 1].count : 0;
 }
 
+size_t cyc_map_find(const struct cyc_map *map, uint64_t key)
+{
+	const uint32_t slot = map->slot_count ? *find_slot(map, key) : 0;
+
+	return slot ? slot - 1 : map->size;
+}
+
 void cyc_map_clear(struct cyc_map *map)
 {
 	if (map->size)

@@ -2,6 +2,7 @@
 #ifndef CYC_BASE_MAP_H
 #define CYC_BASE_MAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,25 @@ uint64_t *cyc_map_at(struct cyc_map *map, uint64_t key);
 
 /* The count of a key, or 0. */
 uint64_t cyc_map_get(const struct cyc_map *map, uint64_t key);
+
+/* The index of a key's entry, or size. */
+size_t cyc_map_find(const struct cyc_map *map, uint64_t key);
+
+/* The index of the entry whose count cyc_map_at() returned. */
+static inline size_t cyc_map_index(const struct cyc_map *map, const uint64_t *count)
+{
+	return (size_t)((const char *)count - (const char *)map->entries) / sizeof(*map->entries);
+}
+
+/* Adds to the count of a key; false when memory runs out. */
+static inline bool cyc_map_add(struct cyc_map *map, uint64_t key, uint64_t amount)
+{
+	uint64_t *count = cyc_map_at(map, key);
+
+	if (count)
+		*count += amount;
+	return count;
+}
 
 /* Forgets all keys and keeps the memory. */
 void cyc_map_clear(struct cyc_map *map);

@@ -3,4 +3,5 @@ bin_PROGRAMS += cyccnt
 cyccnt_LDADD = $(product_libs)
 cyccnt_DEPENDENCIES = libcyccnt.a
 cyccnt_SOURCES = src/cli/main.c src/cli/cli.h src/cli/commands.h src/cli/options.c src/cli/signals.c
-cyccnt_SOURCES += src/cli/output.h
+libcyccnt_a_SOURCES += src/cli/output.c src/cli/output.h src/cli/output_file.c src/cli/output_file.h
+libcyccnt_a_SOURCES += src/cli/output_progress.c src/cli/output_progress.h

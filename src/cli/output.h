@@ -4,7 +4,7 @@
 
 #include "cli/cli.h"
 #include "image/image.h"
-#include "result/event.h"
+#include "report/report.h"
 
 /* Where a command's findings go: standard output, -o files, a recording, the budgets, and on standard
  * error the notices and the progress line. */
@@ -29,5 +29,18 @@ bool cyc_output_has_figures(const struct cyc_output *output);
 /* Prints and saves the result. Returns the exit status that it earns (done, over budget, incomplete), or a
  * negative code. Without this call, files named by -o stay as they were. */
 int cyc_output_end(struct cyc_output *output, struct cyc_error *err);
+
+/* In place of begin, sink and end: prints and saves a result that was made elsewhere. */
+int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct cyc_error *err);
+
+/* What the sink has added up so far, for a live view; NULL before cyc_output_begin(). */
+const struct cyc_result *cyc_output_result(const struct cyc_output *output);
+
+/* Keeps the progress line, calls and notices off standard error, for a command that owns the screen. */
+void cyc_output_quiet(struct cyc_output *output);
+
+/* What a stream can show, by whether it is a terminal, NO_COLOR, TERM and the locale's variables. */
+bool cyc_stream_has_colour(FILE *stream);
+bool cyc_stream_has_unicode(FILE *stream);
 
 #endif

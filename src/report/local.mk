@@ -1,0 +1,14 @@
+libcyccnt_a_SOURCES += src/report/budget.c src/report/budget.h
+libcyccnt_a_SOURCES += src/report/budget_judge.c
+libcyccnt_a_SOURCES += src/report/cores.c src/report/cores.h
+libcyccnt_a_SOURCES += src/report/histogram.c src/report/histogram.h
+libcyccnt_a_SOURCES += src/report/json.c
+libcyccnt_a_SOURCES += src/report/json_writer.c src/report/json_writer.h
+libcyccnt_a_SOURCES += src/report/page.c src/report/page.h
+libcyccnt_a_SOURCES += src/report/phrases.c src/report/phrases.h
+libcyccnt_a_SOURCES += src/report/report.c src/report/report.h
+libcyccnt_a_SOURCES += src/report/rows.c src/report/rows.h
+libcyccnt_a_SOURCES += src/report/text.c src/report/text.h
+libcyccnt_a_SOURCES += src/report/text_profile.c
+libcyccnt_a_SOURCES += src/report/text_timing.c
+libcyccnt_a_SOURCES += src/report/tree.h

@@ -159,6 +159,14 @@ struct cyc_notice_event {
 	const char *text;
 };
 
+/* A call of a timing, known by two readings of a counter that all cores share. */
+struct cyc_reading_event {
+	uint32_t id;
+	const char *core;
+	uint64_t before;
+	uint64_t after; /* not below before */
+};
+
 enum cyc_event_kind {
 	CYC_EVENT_SOURCE,
 	CYC_EVENT_CLOCK,
@@ -173,6 +181,7 @@ enum cyc_event_kind {
 	CYC_EVENT_IRQ_FIGURE,
 	CYC_EVENT_IRQ_DROP,
 	CYC_EVENT_NOTICE,
+	CYC_EVENT_READING,
 };
 
 struct cyc_event {
@@ -192,6 +201,7 @@ struct cyc_event {
 		struct cyc_irq_figure_event irq_figure;
 		struct cyc_irq_drop_event irq_drop;
 		struct cyc_notice_event notice;
+		struct cyc_reading_event reading;
 	};
 };
 

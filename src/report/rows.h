@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_REPORT_ROWS_H
+#define CYC_REPORT_ROWS_H
+
+#include "base/units.h"
+#include "result/result.h"
+
+/* The samples of a result as a table. */
+
+enum cyc_view {
+	CYC_VIEW_FUNCTION, /* by ELF symbol: inlined code counts towards the function that holds it */
+	CYC_VIEW_INLINED,  /* by the innermost function in the source */
+	CYC_VIEW_LINE,
+	CYC_VIEW_INSTRUCTION,
+	CYC_VIEW_TASK,
+	CYC_VIEW_STACK, /* the innermost function of each stack, split by its caller */
+	CYC_VIEW_COUNT,
+};
+
+const char *cyc_view_name(enum cyc_view view);
+int cyc_view_find(const char *name, enum cyc_view *view, struct cyc_error *err);
+
+enum cyc_row_kind {
+	CYC_ROW_CODE,
+	CYC_ROW_TASK,
+	CYC_ROW_HANDLER, /* in the view by task */
+	CYC_ROW_STATE,   /* asleep, halted or unreadable */
+};
+
+/* name belongs to the rows; other text lives as long as the image. */
+struct cyc_row {
+	enum cyc_row_kind kind;
+	/* "crc32", "crc.c:17", "crc32+0x1a"; "0x1fff0100" outside any function. */
+	char *name;
+	/* The function that holds the code, or the caller in the view by stack. NULL if there is none, or if
+	 * the row has code from several. */
+	const struct cyc_function *function;
+	const char *file; /* by line and instruction, where the image tells */
+	uint32_t line;
+	uint32_t address; /* the function's, or the row's lowest */
+	struct cyc_share share;
+};
+
+/* Most samples first; ties go by name. */
+struct cyc_rows {
+	struct cyc_row *items;
+	size_t count;
+	size_t capacity;
+};
+
+struct cyc_rows_request {
+	enum cyc_view view;
+	const struct cyc_function *within; /* only this function's samples; not by task or stack */
+	bool with_states;                  /* a row for each state that has samples; the same */
+};
+
+/* Shares are of all samples (by task or stack: of all that have one). Below a function, errors are the
+ * binomial ones, widened as much as the function's own. rows must be released even after a failure. */
+int cyc_rows_build(const struct cyc_result *result, const struct cyc_rows_request *request,
+		   struct cyc_rows *rows, struct cyc_error *err);
+void cyc_rows_release(struct cyc_rows *rows);
+
+/* Fails, naming the cause, if the result cannot give this view. */
+int cyc_view_check(const struct cyc_result *result, enum cyc_view view, struct cyc_error *err);
+
+/* The share of some samples at an address. */
+struct cyc_share cyc_share_at(const struct cyc_result *result, uint32_t address, uint64_t samples);
+
+/* NULL also without an image. */
+const struct cyc_function *cyc_result_function_at(const struct cyc_result *result, uint32_t address);
+
+/* By its name or its symbol. The failure suggests the nearest. */
+int cyc_result_function(const struct cyc_result *result, const char *name,
+			const struct cyc_function **function, struct cyc_error *err);
+
+/* The name of the function at an address, or the address itself, written into spare. */
+const char *cyc_result_name_at(const struct cyc_result *result, uint32_t address, struct cyc_label *spare);
+
+/* The same for the caller of a slowest call; "an exception" for a handler's. */
+const char *cyc_slowest_caller(const struct cyc_result *result, const struct cyc_slowest *slowest,
+			       struct cyc_label *spare);
+
+#endif

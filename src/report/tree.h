@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_REPORT_TREE_H
+#define CYC_REPORT_TREE_H
+
+#include "report/rows.h"
+
+/* Who calls whom, by name: the matter of a flame graph. */
+
+struct cyc_tree_node {
+	char *name;
+	size_t parent; /* an index; the root's is its own, 0 */
+	size_t depth;  /* the root's is 0 */
+	uint64_t self;
+	uint64_t total; /* with all below it */
+};
+
+/* Depth first, sisters in order of name. Item 0 is the root, called "all". */
+struct cyc_tree {
+	struct cyc_tree_node *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* From the result's stacks if it has any. Else from its samples, where a function has only its inlined
+ * code below it, and each state is a node such as "[asleep]". With inlined, inlined functions are frames.
+ * tree must be released even after a failure. */
+int cyc_tree_build(const struct cyc_result *result, bool inlined, struct cyc_tree *tree,
+		   struct cyc_error *err);
+void cyc_tree_release(struct cyc_tree *tree);
+
+#endif

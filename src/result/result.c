@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The life of a result, and questions to it. add.c adds the events. */
+#include "result/result.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A power of two, about 17 ms, so that every later step is a multiple of every earlier one. */
+#define FIRST_LOAD_STEP_NS (UINT64_C(1) << 24)
+
+int cyc_result_new(struct cyc_image *image, const char *label, uint64_t started_ns,
+		   struct cyc_result **result, struct cyc_error *err)
+{
+	struct cyc_result *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return cyc_fail_memory(err);
+	made->image = cyc_image_ref(image);
+	made->started_ns = started_ns;
+	made->load_step_ns = FIRST_LOAD_STEP_NS;
+
+	const int status = cyc_result_set_label(made, label, err);
+
+	if (status)
+		cyc_result_free(made);
+	else
+		*result = made;
+	return status;
+}
+
+static void release_texts(struct cyc_texts *texts)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		free(texts->items[i]);
+	free(texts->items);
+	*texts = (struct cyc_texts){ 0 };
+}
+
+void cyc_result_clear(struct cyc_result *result)
+{
+	for (size_t i = 0; i < result->timings.count; i++) {
+		struct cyc_timing *timing = &result->timings.items[i];
+
+		cyc_series_release(&timing->series);
+		memset(timing->drops, 0, sizeof(timing->drops));
+		timing->slowest = (struct cyc_slowest){ 0 };
+	}
+	for (size_t i = 0; i < result->irqs.count; i++) {
+		struct cyc_irq *irq = &result->irqs.items[i];
+
+		for (size_t series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
+			cyc_series_release(&irq->series[series]);
+		memset(irq->drops, 0, sizeof(irq->drops));
+	}
+	for (size_t i = 0; i < result->readings.count; i++)
+		free(result->readings.items[i].core);
+	release_texts(&result->notes);
+	release_texts(&result->incomplete);
+	cyc_map_clear(&result->pcs);
+	cyc_map_clear(&result->stacks);
+	cyc_shares_release(&result->functions);
+	cyc_shares_release(&result->task_shares);
+	result->progress = (struct cyc_progress_event){ 0 };
+	result->readings.count = 0;
+	result->kept = 0;
+	result->stack_count = 0;
+	result->load.count = 0;
+	result->load_step_ns = FIRST_LOAD_STEP_NS;
+}
+
+void cyc_result_free(struct cyc_result *result)
+{
+	if (!result)
+		return;
+	cyc_result_clear(result);
+	for (size_t i = 0; i < result->timings.count; i++)
+		free(result->timings.items[i].name);
+	for (size_t i = 0; i < result->irqs.count; i++)
+		free(result->irqs.items[i].name);
+	for (size_t i = 0; i < result->tasks.count; i++)
+		free(result->tasks.items[i].name);
+	free(result->timings.items);
+	free(result->irqs.items);
+	free(result->tasks.items);
+	free(result->readings.items);
+	free(result->load.items);
+	cyc_map_release(&result->pcs);
+	cyc_map_release(&result->stacks);
+	cyc_map_release(&result->scratch);
+	free(result->label);
+	free(result->probe);
+	free(result->core);
+	free(result->chip);
+	cyc_image_unref(result->image);
+	free(result);
+}
+
+uint64_t cyc_drops_total(const uint64_t drops[CYC_DROP_CAUSE_COUNT])
+{
+	uint64_t total = 0;
+
+	for (size_t cause = 0; cause < CYC_DROP_CAUSE_COUNT; cause++)
+		total += drops[cause];
+	return total;
+}
+
+uint64_t cyc_irq_count(const struct cyc_irq *irq)
+{
+	uint64_t count = 0;
+
+	for (size_t series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
+		count = CYC_MAX(count, cyc_series_size(&irq->series[series], CYC_GROUP_ALL));
+	return count;
+}
+
+bool cyc_result_has_figures(const struct cyc_result *result)
+{
+	for (size_t i = 0; i < result->timings.count; i++) {
+		const struct cyc_timing *timing = &result->timings.items[i];
+
+		if (cyc_series_size(&timing->series, CYC_GROUP_ALL) || cyc_drops_total(timing->drops))
+			return true;
+	}
+	for (size_t i = 0; i < result->irqs.count; i++)
+		if (cyc_irq_count(&result->irqs.items[i]) || cyc_drops_total(result->irqs.items[i].drops))
+			return true;
+	return result->functions.total || result->task_shares.total || result->stack_count;
+}
+
+struct cyc_irq *cyc_result_irq(const struct cyc_result *result, uint32_t exception)
+{
+	for (size_t i = 0; i < result->irqs.count; i++)
+		if (result->irqs.items[i].exception == exception)
+			return &result->irqs.items[i];
+	return NULL;
+}
+
+struct cyc_task *cyc_result_task(const struct cyc_result *result, uint64_t id)
+{
+	for (size_t i = 0; i < result->tasks.count; i++)
+		if (result->tasks.items[i].id == id)
+			return &result->tasks.items[i];
+	return NULL;
+}
+
+const struct cyc_slowest *cyc_timing_slowest(const struct cyc_timing *timing)
+{
+	const uint64_t max = cyc_series_extent(&timing->series, CYC_GROUP_ALL, CYC_SIDE_BEST).max;
+
+	return timing->slowest.known && timing->slowest.cycles == max ? &timing->slowest : NULL;
+}
