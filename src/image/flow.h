@@ -29,9 +29,30 @@ struct cyc_flow {
 	bool calls_itself;   /* directly, or through other functions' direct calls */
 	bool is_leaf;        /* calls nothing */
 	bool switches_stack; /* writes PSP or MSP, as an RTOS's context switch does */
+	bool calls_indirectly; /* through a pointer, itself or in a callee: recursion there cannot be seen */
+	bool is_frameless;     /* leaves sp and lr alone, so lr is its return address throughout */
 };
 
 int cyc_flow_analyse(struct cyc_image *image, const struct cyc_function *function, struct cyc_flow *flow,
 		     struct cyc_error *err);
+
+#define CYC_FLOW_MAX_RETURN_SITES 32
+
+struct cyc_return_site {
+	uint32_t address;
+	bool is_shared; /* control also gets there without the call: by a branch, or past a conditional call
+			 */
+};
+
+/* The instructions that follow the direct calls of a function. */
+struct cyc_return_sites {
+	struct cyc_return_site sites[CYC_FLOW_MAX_RETURN_SITES];
+	size_t count;
+	bool is_complete;    /* every call that the image can make returns to one of them */
+	const char *why_not; /* else the reason, such as "its address is taken" */
+};
+
+int cyc_flow_return_sites(struct cyc_image *image, const struct cyc_function *function,
+			  struct cyc_return_sites *sites, struct cyc_error *err);
 
 #endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_IMAGE_SOURCE_H
+#define CYC_IMAGE_SOURCE_H
+
+#include "image/image.h"
+
+/* More than real code needs. */
+#define CYC_SOURCE_MAX_DEPTH 32
+
+/* The strings are clean text and live as long as the image. */
+struct cyc_source {
+	const char *function; /* never NULL */
+	const char *file;     /* the path on the machine that built it, or NULL if unknown */
+	uint32_t line;        /* from 1, or 0 if unknown */
+};
+
+/* Where the instruction at an address comes from, as `addr2line -i` tells it. chain[0] is the innermost
+ * inlined function, with the instruction's own line. Each later entry is what the one before was inlined
+ * into, with the line of that call. The last is always the function that cyc_image_function_at() gives, under
+ * that name: a chain that is too long loses its middle. Returns the length: 0 outside all functions, and 1
+ * without debug information. For a return address, ask for address - 1. */
+size_t cyc_source_at(struct cyc_image *image, uint32_t address, struct cyc_source *chain, size_t capacity);
+
+/* Where a member lies in the struct that a global pointer points to, such as pcTaskName behind FreeRTOS's
+ * pxCurrentTCB. Both figures are in bytes. Fails with CYC_INVALID, saying which part is missing. */
+int cyc_source_member(struct cyc_image *image, const char *pointer, const char *member, uint32_t *offset,
+		      uint32_t *size, struct cyc_error *err);
+
+#endif
