@@ -163,23 +163,21 @@ static void pack_next(struct packer *packer)
 		packer->cursor = (struct cyc_batch_cursor){ .access = packer->cursor.access + 1 };
 }
 
-static bool has_kind(const struct cyc_batch *batch, size_t from, enum cyc_access_kind kind, bool same_group)
+static bool has_kind(const struct cyc_batch *batch, size_t from, enum cyc_access_kind kind)
 {
 	for (size_t i = from; i < batch->access_count; i++) {
-		if (same_group && batch->accesses[i].group != batch->accesses[from].group)
-			break;
 		if (batch->accesses[i].kind == kind)
 			return true;
 	}
 	return false;
 }
 
-static bool at_group_start(const struct packer *packer)
+static bool is_packet_over(const struct packer *packer)
 {
 	const struct cyc_access *accesses = packer->batch->accesses;
 	const size_t i = packer->cursor.access;
 
-	return i && !packer->cursor.word && accesses[i].group != accesses[i - 1].group;
+	return i == packer->batch->access_count || (packer->has_wait && accesses[i].group != accesses[i - 1].group);
 }
 
 bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch_cursor *cursor,
@@ -187,36 +185,30 @@ bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch
 {
 	packet->count = packet->request_bytes = packet->reads = 0;
 
-	struct packer packer = {
-		.adi = adi, .batch = batch, .packet = *packet, .cache = adi->cache, .cursor = *cursor
-	};
+	struct packer packer = { .adi = adi, .batch = batch, .packet = *packet, .cache = adi->cache, .cursor = *cursor };
 
 	/* A packet in flight before this one may stop short. Its failure voids our reads, but a write must
 	 * not go to wherever TAR was left, so a packet that may write sets the port up itself. */
-	if (has_kind(batch, cursor->access, CYC_ACCESS_WRITE, false))
+	if (has_kind(batch, cursor->access, CYC_ACCESS_WRITE))
 		packer.cache.has_bank = packer.cache.has_tar = false;
-	while (packer.cursor.access < batch->access_count) {
-		if (packer.packet.count && at_group_start(&packer) &&
-		    (packer.has_wait || has_kind(batch, packer.cursor.access, CYC_ACCESS_WAIT, true)))
-			break;
 
-		const struct packer before = packer;
+	/* The last place where the packet may end: anywhere up to a wait, and then only with that group. */
+	struct packer last = packer;
 
+	while (!is_packet_over(&packer)) {
 		pack_next(&packer);
-		if (packer.full) {
-			if (before.has_wait || !before.packet.count)
-				return false;
-			packer = before;
+		if (packer.full)
 			break;
-		}
+		if (!packer.has_wait || is_packet_over(&packer))
+			last = packer;
 	}
 	/* An unmet wait leaves the port somewhere in the middle. */
-	if (packer.has_wait) {
-		packer.cache.has_bank = packer.cache.has_tar = false;
-		packer.cache.has_csw = !has_kind(batch, cursor->access, CYC_ACCESS_BLOCK, false);
+	if (last.has_wait) {
+		last.cache.has_bank = last.cache.has_tar = false;
+		last.cache.has_csw = !has_kind(batch, cursor->access, CYC_ACCESS_BLOCK);
 	}
-	adi->cache = packer.cache;
-	*cursor = packer.cursor;
-	*packet = packer.packet;
-	return true;
+	adi->cache = last.cache;
+	*cursor = last.cursor;
+	*packet = last.packet;
+	return packet->count > 0;
 }

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is known of cores and chips, as data. A chip that is not here works without the extras. */
+#include "target/chips.h"
+
+#include "base/array.h"
+
+#define IMPLEMENTER_ARM 0x41
+
+static const struct cyc_core_model cores[] = {
+	{ 0xc20, CYC_ARMV6M, "Cortex-M0" },
+	{ 0xc60, CYC_ARMV6M, "Cortex-M0+" },
+	{ 0xc21, CYC_ARMV6M, "Cortex-M1" },
+	{ 0xc23, CYC_ARMV7M, "Cortex-M3" },
+	{ 0xc24, CYC_ARMV7M, "Cortex-M4" },
+	{ 0xc27, CYC_ARMV7M, "Cortex-M7" },
+	{ 0xd20, CYC_ARMV8M_BASELINE, "Cortex-M23" },
+	{ 0xd21, CYC_ARMV8M_MAINLINE, "Cortex-M33" },
+	{ 0xd31, CYC_ARMV8M_MAINLINE, "Cortex-M35P" },
+	{ 0xd22, CYC_ARMV8M_MAINLINE, "Cortex-M55" },
+	{ 0xd23, CYC_ARMV8M_MAINLINE, "Cortex-M85" },
+	{ 0xd24, CYC_ARMV8M_MAINLINE, "Cortex-M52" },
+};
+
+const struct cyc_core_model *cyc_core_model_find(uint32_t cpuid)
+{
+	for (size_t i = 0; cpuid >> 24 == IMPLEMENTER_ARM && i < CYC_COUNT(cores); i++) {
+		if (cores[i].part == (cpuid >> 4 & 0xfff))
+			return &cores[i];
+	}
+	return NULL;
+}
+
+const char *cyc_architecture_name(enum cyc_architecture architecture)
+{
+	switch (architecture) {
+	case CYC_ARMV6M:
+		return "ARMv6-M";
+	case CYC_ARMV7M:
+		return "ARMv7-M";
+	case CYC_ARMV8M_BASELINE:
+		return "ARMv8-M Baseline";
+	default:
+		return "ARMv8-M Mainline";
+	}
+}
+
+/* Where an STM32's DBGMCU block is. Its IDCODE comes first, and CR at 4. */
+#define DBG_V7 0xe0042000U
+#define DBG_V6 0x40015800U
+#define DBG_V8 0xe0044000U
+#define DBG_H5 0x44024000U
+#define DBG_H7 0x5c001000U
+
+#define WWDG_AND_IWDG 0x1800U
+#define DBG_SLEEP 0x01U
+#define TRACE_IOEN 0x20U
+#define TRACE_IOEN_AND_CLOCK 0x30U
+
+/* clang-format off */
+#define STM32(label, arch, base) .name = (label), .architecture = (arch), .id = { (base), 0xfff }
+#define STM32_V7(label, freeze) STM32(label, CYC_ARMV7M, DBG_V7), .sleep_clock = { DBG_V7 + 4, DBG_SLEEP }, \
+	.watchdogs = { { DBG_V7 + (freeze), WWDG_AND_IWDG } }, .swo = { { DBG_V7 + 4, TRACE_IOEN } }
+#define STM32_V6(label) STM32(label, CYC_ARMV6M, DBG_V6), .watchdogs = { { DBG_V6 + 8, WWDG_AND_IWDG } }
+#define STM32_V8(label, base) STM32(label, CYC_ARMV8M_MAINLINE, base), \
+	.watchdogs = { { (base) + 8, WWDG_AND_IWDG } }, .swo = { { (base) + 4, TRACE_IOEN_AND_CLOCK } }
+
+const struct cyc_chip cyc_chips[] = {
+	{ STM32("STM32F1", CYC_ARMV7M, DBG_V7), .ids = { 0x410, 0x412, 0x414, 0x418, 0x420, 0x428, 0x430 },
+	  .watchdogs = { { DBG_V7 + 4, 0x300 } }, .timers = { { DBG_V7 + 4, 0x1e3c00 } },
+	  .sleep_clock = { DBG_V7 + 4, DBG_SLEEP }, .swo = { { DBG_V7 + 4, TRACE_IOEN } } },
+	{ STM32_V7("STM32F2", 0x08), .ids = { 0x411 },
+	  .timers = { { DBG_V7 + 0x08, 0x1ff }, { DBG_V7 + 0x0c, 0x70003 } } },
+	{ STM32_V7("STM32F3", 0x08), .ids = { 0x422, 0x432, 0x438, 0x439, 0x446 },
+	  .timers = { { DBG_V7 + 0x08, 0x3ff }, { DBG_V7 + 0x0c, 0x3f } } },
+	{ STM32_V7("STM32F4", 0x08), .ids = { 0x413, 0x419, 0x421, 0x423, 0x431, 0x433, 0x434, 0x441, 0x458, 0x463 },
+	  .timers = { { DBG_V7 + 0x08, 0x1ff }, { DBG_V7 + 0x0c, 0x70003 } } },
+	{ STM32_V7("STM32F7", 0x08), .ids = { 0x449, 0x451, 0x452 },
+	  .timers = { { DBG_V7 + 0x08, 0x3ff }, { DBG_V7 + 0x0c, 0x70003 } } },
+	{ STM32_V7("STM32L1", 0x08), .ids = { 0x416, 0x427, 0x429, 0x436, 0x437 },
+	  .timers = { { DBG_V7 + 0x08, 0x3f }, { DBG_V7 + 0x0c, 0x1c } } },
+	{ STM32_V7("STM32L4", 0x08), .ids = { 0x415, 0x435, 0x461, 0x462, 0x464, 0x470, 0x471 },
+	  .timers = { { DBG_V7 + 0x08, 0x8000003f }, { DBG_V7 + 0x10, 0x72800 } } },
+	{ STM32_V7("STM32G4", 0x08), .ids = { 0x468, 0x469, 0x479 },
+	  .timers = { { DBG_V7 + 0x08, 0x8000003f }, { DBG_V7 + 0x10, 0x172800 } } },
+	{ STM32_V7("STM32WB", 0x3c), .ids = { 0x494, 0x495, 0x496 },
+	  .timers = { { DBG_V7 + 0x3c, 0x80000001 }, { DBG_V7 + 0x4c, 0x60800 } } },
+	{ STM32_V7("STM32WL", 0x3c), .ids = { 0x497 },
+	  .timers = { { DBG_V7 + 0x3c, 0x80000001 }, { DBG_V7 + 0x4c, 0x60800 } } },
+	{ STM32("STM32H7", CYC_ARMV7M, DBG_H7), .ids = { 0x450, 0x480, 0x483 },
+	  .watchdogs = { { DBG_H7 + 0x34, 1U << 6 }, { DBG_H7 + 0x54, 1U << 18 } },
+	  .timers = { { DBG_H7 + 0x3c, 0x3ff }, { DBG_H7 + 0x4c, 0x70003 } },
+	  .sleep_clock = { DBG_H7 + 4, DBG_SLEEP }, .swo = { { DBG_H7 + 4, 0x700000 } },
+	  .cores = "0 is the Cortex-M7, 1 the Cortex-M4 where there is one" },
+	{ .name = "nRF52", .architecture = CYC_ARMV7M, .id = { 0x10000100, 0xfffff000 }, .ids = { 0x52000 },
+	  .swo = { { 0x4000055c, 0x10000 } } },
+
+	{ STM32_V6("STM32F0"), .ids = { 0x440, 0x442, 0x444, 0x445, 0x448 },
+	  .timers = { { DBG_V6 + 0x08, 0x133 }, { DBG_V6 + 0x0c, 0x70800 } } },
+	{ STM32_V6("STM32G0"), .ids = { 0x456, 0x460, 0x466, 0x467 },
+	  .timers = { { DBG_V6 + 0x08, 0x37 }, { DBG_V6 + 0x0c, 0x78800 } } },
+	{ STM32_V6("STM32C0"), .ids = { 0x443, 0x453, 0x493 },
+	  .timers = { { DBG_V6 + 0x08, 0x3 }, { DBG_V6 + 0x0c, 0x68800 } } },
+	{ STM32_V6("STM32L0"), .ids = { 0x417, 0x425, 0x447, 0x457 }, .sleep_clock = { DBG_V6 + 4, DBG_SLEEP },
+	  .timers = { { DBG_V6 + 0x08, 0x80000033 }, { DBG_V6 + 0x0c, 0x24 } } },
+	{ .name = "RP2040", .architecture = CYC_ARMV6M, .id = { 0x40000000, 0x0fffffff }, .ids = { 0x2927 },
+	  .pauses_itself = true, .cores = "0 and 1, each a Cortex-M0+" },
+
+	{ STM32_V8("STM32L5", DBG_V8), .ids = { 0x472 },
+	  .timers = { { DBG_V8 + 0x08, 0x8000003f }, { DBG_V8 + 0x10, 0x72800 } } },
+	{ STM32_V8("STM32U5", DBG_V8), .ids = { 0x455, 0x476, 0x481, 0x482 },
+	  .timers = { { DBG_V8 + 0x08, 0x3f }, { DBG_V8 + 0x10, 0x72800 } } },
+	{ STM32_V8("STM32WBA", DBG_V8), .ids = { 0x492 },
+	  .timers = { { DBG_V8 + 0x08, 0x3 }, { DBG_V8 + 0x10, 0x60800 } } },
+	{ STM32_V8("STM32H5", DBG_H5), .ids = { 0x474, 0x478, 0x484 },
+	  .timers = { { DBG_H5 + 0x08, 0x1ff }, { DBG_H5 + 0x10, 0x72800 } } },
+	{ .name = "RP2350", .architecture = CYC_ARMV8M_MAINLINE, .id = { 0x40000000, 0x0fffffff }, .ids = { 0x4927 },
+	  .pauses_itself = true, .cores = "0 and 1, each a Cortex-M33" },
+};
+/* clang-format on */
+
+const size_t cyc_chip_count = CYC_COUNT(cyc_chips);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_TARGET_CHIPS_H
+#define CYC_TARGET_CHIPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum cyc_architecture {
+	CYC_ARMV6M = 1 << 0,
+	CYC_ARMV7M = 1 << 1,
+	CYC_ARMV8M_BASELINE = 1 << 2,
+	CYC_ARMV8M_MAINLINE = 1 << 3,
+};
+
+struct cyc_core_model {
+	uint16_t part; /* CPUID bits 15:4 */
+	enum cyc_architecture architecture;
+	const char *name;
+};
+
+/* NULL for a core that is not Arm's own. */
+const struct cyc_core_model *cyc_core_model_find(uint32_t cpuid);
+
+const char *cyc_architecture_name(enum cyc_architecture architecture);
+
+/* Bits to set in one of a vendor's debug registers; address 0 for none. */
+struct cyc_bits {
+	uint32_t address;
+	uint32_t mask;
+};
+
+#define CYC_CHIP_MAX_IDS 12
+
+struct cyc_chip {
+	const char *name;
+	/* It is this chip if its core has that architecture and the masked register holds one of the ids. */
+	enum cyc_architecture architecture;
+	struct cyc_bits id;
+	uint32_t ids[CYC_CHIP_MAX_IDS];
+
+	struct cyc_bits watchdogs[2]; /* stop them while the core is halted */
+	struct cyc_bits timers[2];
+	bool pauses_itself;          /* watchdog and timer stop in a halt unasked */
+	struct cyc_bits sleep_clock; /* keeps the core's clock and the bus on in sleep */
+	struct cyc_bits swo[2];      /* route SWO to its pin */
+	const char *cores;           /* what --core selects, on a chip with several */
+};
+
+extern const struct cyc_chip cyc_chips[];
+extern const size_t cyc_chip_count;
+
+#endif

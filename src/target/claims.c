@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Changing debug registers through the journal, and putting them back. */
+#include "base/array.h"
+#include "target/control.h"
+#include "target/target.h"
+
+#define ALL_COMPARATORS UINT32_MAX
+
+static bool is_comparator(uint32_t address)
+{
+	return (address >= FP_COMP(0) && address < FP_COMP(CYC_MAX_BREAKPOINTS)) ||
+	       (address >= DWT_COMP(0) && address < DWT_COMP(CYC_MAX_WATCHPOINTS));
+}
+
+/* Writes the masked bits if they differ. current is what the register holds. */
+static int put_bits(struct cyc_target *target, uint32_t address, uint32_t mask, uint32_t current,
+		    uint32_t value, struct cyc_error *err)
+{
+	if (!((current ^ value) & mask))
+		return 0;
+	return cyc_target_write(target, address,
+				(current & ~mask) | (value & mask) | (address == FP_CTRL ? FP_CTRL_KEY : 0),
+				err);
+}
+
+int cyc_target_change(struct cyc_target *target, uint32_t address, uint32_t mask, uint32_t value,
+		      struct cyc_error *err)
+{
+	uint32_t current;
+	const int status = cyc_target_read(target, address, &current, 1, err);
+
+	if (status)
+		return status;
+	if (!cyc_journal_record(&target->journal, address, mask, current, value))
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"the journal of debug registers is full; this is a bug");
+	return put_bits(target, address, mask, current, value, err);
+}
+
+void cyc_target_queue_change(struct cyc_target *target, struct cyc_batch *batch, uint32_t address,
+			     uint32_t mask, uint32_t original, uint32_t value)
+{
+	if (!cyc_journal_record(&target->journal, address, mask, original, value))
+		batch->overflowed = true;
+	cyc_batch_write(batch, address, value);
+}
+
+uint32_t cyc_target_mark(const struct cyc_target *target)
+{
+	return target->journal.file->count;
+}
+
+/* With only_if_ours, a register that someone has set since is left alone. */
+static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry, bool only_if_ours,
+		struct cyc_error *err)
+{
+	uint32_t current;
+
+	if (entry->address == DHCSR)
+		return cyc_control_restore(target, entry->original, err);
+
+	const int status = cyc_target_read(target, entry->address, &current, 1, err);
+
+	if (status || (only_if_ours && !cyc_journal_matches(entry, current)))
+		return status;
+	return put_bits(target, entry->address, entry->mask, current, entry->original, err);
+}
+
+int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_error *err)
+{
+	struct cyc_journal_file *file = target->journal.file;
+
+	for (; file->count > mark; file->count--) {
+		const int status = undo(target, &file->entries[file->count - 1], false, err);
+
+		if (status) {
+			cyc_error_append(
+				err,
+				"\nThe target may be halted or hold breakpoints; the next cyccnt command "
+				"on this probe undoes that");
+			return status;
+		}
+	}
+	return 0;
+}
+
+/* Whether the killed run's traces are still there, or a power cycle or another debugger has been since. */
+static int is_as_left(struct cyc_target *target, bool *as_left, struct cyc_error *err)
+{
+	const struct cyc_journal_file *file = target->journal.file;
+	bool any_changed = false;
+
+	*as_left = false;
+	for (uint32_t i = 0; i < file->count && !*as_left; i++) {
+		const struct cyc_journal_entry *entry = &file->entries[i];
+		uint32_t current;
+
+		/* Every debugger turns the FPB on, and a vendor's bits outlive them. */
+		if (entry->address != DEMCR && !is_comparator(entry->address))
+			continue;
+
+		const int status = cyc_target_read(target, entry->address, &current, 1, err);
+
+		if (status)
+			return status;
+		*as_left = cyc_journal_matches(entry, current) && (current ^ entry->original) & entry->mask;
+		any_changed |= !cyc_journal_matches(entry, current);
+	}
+	*as_left |= !any_changed;
+	return 0;
+}
+
+int cyc_target_undo_killed_run(struct cyc_target *target, struct cyc_error *err)
+{
+	struct cyc_journal_file *file = target->journal.file;
+	bool as_left = false;
+
+	if (!file->count)
+		return 0;
+
+	int status = is_as_left(target, &as_left, err);
+
+	target->undid_killed_run = as_left;
+	while (!status && file->count) {
+		const struct cyc_journal_entry *entry = &file->entries[file->count - 1];
+
+		if (as_left || (entry->address != DHCSR && entry->address != FP_CTRL))
+			status = undo(target, entry, true, err);
+		/* It may be another board by now, with nothing at a vendor's address. */
+		if (status == CYC_FAULT)
+			status = 0;
+		file->count -= !status;
+	}
+	return status;
+}
+
+int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err)
+{
+	const struct cyc_journal_file *file = target->journal.file;
+	int status = cyc_target_enable_counter(target, err);
+
+	target->lost_comparators = ALL_COMPARATORS;
+	for (uint32_t i = 0; i < file->count && !status; i++) {
+		const struct cyc_journal_entry *entry = &file->entries[i];
+		uint32_t current;
+
+		if (is_comparator(entry->address))
+			continue;
+		if (entry->address == DHCSR) {
+			status = cyc_control_enable(target, err);
+			continue;
+		}
+		status = cyc_target_read(target, entry->address, &current, 1, err);
+		if (!status)
+			status =
+				put_bits(target, entry->address, entry->mask, current, entry->recent[0], err);
+	}
+	return status;
+}
+
+/* A chip takes only the bits for the peripherals that it has, and none while its debug block has no clock. */
+static int freeze(struct cyc_target *target, const struct cyc_bits *bits, size_t count, bool *frozen,
+		  struct cyc_error *err)
+{
+	int status = 0;
+
+	*frozen = target->core.chip->pauses_itself;
+	for (size_t i = 0; i < count && bits[i].address && !status; i++) {
+		uint32_t value = 0;
+
+		status = cyc_target_change(target, bits[i].address, bits[i].mask, bits[i].mask, err);
+		if (!status)
+			status = cyc_target_read(target, bits[i].address, &value, 1, err);
+		if (!status)
+			cyc_journal_record(&target->journal, bits[i].address, bits[i].mask, value, value);
+		*frozen |= (value & bits[i].mask) != 0;
+	}
+	return status;
+}
+
+int cyc_target_freeze_watchdogs(struct cyc_target *target, bool *frozen, struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+
+	*frozen = false;
+	return chip ? freeze(target, chip->watchdogs, CYC_COUNT(chip->watchdogs), frozen, err) : 0;
+}
+
+int cyc_target_freeze_timers(struct cyc_target *target, bool *frozen, struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+
+	*frozen = false;
+	return chip ? freeze(target, chip->timers, CYC_COUNT(chip->timers), frozen, err) : 0;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_TARGET_COMPARATORS_H
+#define CYC_TARGET_COMPARATORS_H
+
+#include "target/target.h"
+
+/* Reads the FPB's and the DWT's comparators. Those in use are someone else's, and are never written. A job
+ * calls it once, before the rest. */
+int cyc_comparators_survey(struct cyc_target *target, struct cyc_error *err);
+
+/* Breakpoints halt before the instruction. */
+int cyc_breakpoints_enable(struct cyc_target *target, struct cyc_error *err);
+uint32_t cyc_breakpoints_free(const struct cyc_target *target);
+bool cyc_breakpoint_reaches(const struct cyc_target *target, uint32_t address);
+
+/* Queues the fewest writes after which our breakpoints are at these addresses and no others. There must be
+ * enough free ones, and each must reach. */
+void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, const uint32_t *addresses,
+			   size_t count);
+
+/* After queued writes were skipped: the next call writes them anew. */
+void cyc_breakpoints_doubt(struct cyc_target *target);
+
+enum cyc_watch_purpose {
+	CYC_WATCH_OFF,
+	CYC_WATCH_HALT_ON_PC,    /* after the instruction, perhaps several later */
+	CYC_WATCH_HALT_ON_WRITE, /* likewise */
+	CYC_WATCH_MATCH_PC,      /* sets MATCHED only */
+	CYC_WATCH_TRACE_PC,      /* emits a packet; ARMv8-M Mainline */
+};
+
+uint32_t cyc_watchpoints_free(const struct cyc_target *target, enum cyc_watch_purpose purpose);
+
+/* Hands out a DWT comparator that can serve the purpose, until the next survey; false if there is none. */
+bool cyc_watchpoint_take(struct cyc_target *target, enum cyc_watch_purpose purpose, uint32_t *index);
+
+/* Queues nothing if it is set so already. Else MATCHED is clear afterwards. */
+void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
+			  enum cyc_watch_purpose purpose, uint32_t address);
+
+/* DWT_FUNCTION_MATCHED in the result says whether it has matched since the last such read. */
+const uint32_t *cyc_watchpoint_queue_read(struct cyc_batch *batch, uint32_t index);
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_TARGET_TARGET_H
+#define CYC_TARGET_TARGET_H
+
+#include "probe/link.h"
+#include "target/chips.h"
+#include "target/journal.h"
+#include "target/registers.h"
+
+#define CYC_MAX_BREAKPOINTS 8
+#define CYC_MAX_WATCHPOINTS 8
+
+enum cyc_counter_state {
+	CYC_COUNTER_READY,
+	CYC_COUNTER_ABSENT,
+	CYC_COUNTER_LOCKED, /* the DWT ignores our writes */
+	CYC_COUNTER_STUCK,  /* enabled, on a core that runs, yet it does not move */
+};
+
+/* What a core has. */
+struct cyc_core_info {
+	char name[48]; /* "Cortex-M4" */
+	char revision[8];
+	enum cyc_architecture architecture;
+	const struct cyc_chip *chip; /* NULL if unknown */
+	enum cyc_counter_state counter;
+	bool has_pcsr;
+	bool has_exception_counter;
+	bool has_trace;
+	uint32_t breakpoints;
+	uint32_t fpb_revision;
+	uint32_t watchpoints;
+};
+
+/* DHCSR, as last seen. */
+struct cyc_core_state {
+	bool halted;
+	bool asleep;
+	bool locked_up;
+	bool masked; /* by the debugger */
+	bool debug_enabled;
+};
+
+/* A comparator's registers: what they hold, and what they held when we came. */
+struct cyc_breakpoint {
+	bool foreign;
+	uint32_t original;
+	uint32_t value;
+};
+
+struct cyc_watchpoint {
+	bool foreign;
+	bool taken;
+	bool matches_instructions;
+	uint32_t original[3];
+	uint32_t value[3];
+};
+
+/* The Cortex-M behind a link. Jobs read these fields; only this layer writes them. */
+struct cyc_target {
+	struct cyc_link *link;
+	struct cyc_core_info core;
+	struct cyc_core_state state;
+	uint64_t resets;        /* seen since opening; a job compares it with its own copy */
+	uint64_t halts;         /* that we caused */
+	uint64_t round_trip_ns; /* the shortest seen */
+	bool undid_killed_run;
+
+	struct cyc_journal journal;
+	bool in_reset;
+	bool halt_counted; /* the present halt is in halts, or was not our doing */
+	struct cyc_breakpoint breakpoints[CYC_MAX_BREAKPOINTS];
+	struct cyc_watchpoint watchpoints[CYC_MAX_WATCHPOINTS];
+	uint32_t lost_comparators; /* one bit each, breakpoints first: their registers must be written anew */
+};
+
+/* Attaches without halting, undoes what a killed run left, and turns the cycle counter on. */
+int cyc_target_open(const struct cyc_probe_options *options, struct cyc_target **target,
+		    struct cyc_error *err);
+
+/* Restores what is still changed, as far as it can; the journal keeps the rest. */
+void cyc_target_close(struct cyc_target *target);
+
+/* Runs a batch that is safe to repeat, and repeats it a few times after a passing fault. */
+int cyc_target_run(struct cyc_target *target, struct cyc_batch *batch, struct cyc_error *err);
+
+int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+		    struct cyc_error *err);
+int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err);
+
+/* Some of DHCSR's bits clear on reading, so whoever reads it hands the word to cyc_target_take_status(). */
+const uint32_t *cyc_target_queue_status(struct cyc_batch *batch);
+void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr);
+
+/* Updates target->state and target->resets. */
+int cyc_target_poll(struct cyc_target *target, struct cyc_error *err);
+
+/* counter.c */
+
+/* Turns the DWT and its counter on, for good: firmware may come to depend on them. */
+int cyc_target_enable_counter(struct cyc_target *target, struct cyc_error *err);
+
+/* Finds out what the DWT can do. */
+int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err);
+
+/* Fail with CYC_UNSUPPORTED, the cause and what still works. */
+int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *err);
+int cyc_target_need_pcsr(const struct cyc_target *target, struct cyc_error *err);
+
+/* claims.c: every change to a debug register goes through the journal. */
+
+/* Sets the masked bits of a register until they are restored. */
+int cyc_target_change(struct cyc_target *target, uint32_t address, uint32_t mask, uint32_t value,
+		      struct cyc_error *err);
+
+/* Queues a write to a register that is ours alone. original is what it held before our first write. */
+void cyc_target_queue_change(struct cyc_target *target, struct cyc_batch *batch, uint32_t address,
+			     uint32_t mask, uint32_t original, uint32_t value);
+
+/* Changes nest: restoring undoes all that were first made after the mark, newest first. */
+uint32_t cyc_target_mark(const struct cyc_target *target);
+int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_error *err);
+
+/* After a reset, a standby or a failed batch: turns the counter on, makes every change again that was lost,
+ * and has each comparator written anew when it is next set. */
+int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err);
+
+/* Undoes the journal's entries that still match, if a killed run left any. */
+int cyc_target_undo_killed_run(struct cyc_target *target, struct cyc_error *err);
+
+/* Stop in a halt what a known chip can stop. *frozen says whether the chip took the bits. */
+int cyc_target_freeze_watchdogs(struct cyc_target *target, bool *frozen, struct cyc_error *err);
+int cyc_target_freeze_timers(struct cyc_target *target, bool *frozen, struct cyc_error *err);
+
+#endif
