@@ -99,6 +99,18 @@ int cyc_parse_integer(const char *text, uint64_t min, uint64_t max, uint64_t *va
 	return 0;
 }
 
+int cyc_parse_offset(const char *text, uint32_t *offset, struct cyc_error *err)
+{
+	const bool negative = text[0] == '-';
+	uint64_t value;
+
+	if (cyc_parse_integer(text + negative, 0, UINT32_MAX, &value, err) || value % 2)
+		return cyc_fail(err, CYC_INVALID,
+				"'%s' is not an even number of bytes such as 0x8000 or -0x8000", text);
+	*offset = (uint32_t)(negative ? 0 - value : value);
+	return 0;
+}
+
 int cyc_parse_percent(const char *text, double *share, struct cyc_error *err)
 {
 	static const struct unit units[] = { { "", 1 }, { "%", 1 } };

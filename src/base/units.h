@@ -18,6 +18,9 @@ int cyc_parse_frequency(const char *text, uint64_t *hz, struct cyc_error *err);
 /* Decimal, or hexadecimal after 0x, from min to max. */
 int cyc_parse_integer(const char *text, uint64_t min, uint64_t max, uint64_t *value, struct cyc_error *err);
 
+/* The same with an optional minus sign, modulo 2^32; even, as an offset of Thumb code must be. */
+int cyc_parse_offset(const char *text, uint32_t *offset, struct cyc_error *err);
+
 /* "5%" or "5", as 0.05. */
 int cyc_parse_percent(const char *text, double *share, struct cyc_error *err);
 

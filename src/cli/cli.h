@@ -25,6 +25,16 @@ struct cyc_option {
 	int (*set)(void *settings, const char *text, struct cyc_error *err);
 };
 
+/* Defines set_FIELD, for a switch that sets a bool in settings of that type. */
+#define CYC_SWITCH(type, field)                                                                              \
+	static int set_##field(void *settings, const char *text, struct cyc_error *err)                      \
+	{                                                                                                    \
+		(void)text;                                                                                  \
+		(void)err;                                                                                   \
+		((type *)settings)->field = true;                                                            \
+		return 0;                                                                                    \
+	}
+
 struct cyc_option_group {
 	const char *title;
 	const struct cyc_option *options; /* ends with { 0 } */

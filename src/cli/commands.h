@@ -8,6 +8,10 @@
 
 /* clang-format off */
 #define CYC_COMMANDS(X) \
+	X(probes) \
+	X(info) \
+	X(measure) \
+	X(sample) \
 	/* end */
 /* clang-format on */
 

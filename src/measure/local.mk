@@ -1,0 +1,9 @@
+libcyccnt_a_SOURCES += src/measure/request.c src/measure/request.h
+libcyccnt_a_SOURCES += src/measure/job.c src/measure/job.h src/measure/job_ops.h
+libcyccnt_a_SOURCES += src/measure/verify.c src/measure/verify.h src/measure/machine.c src/measure/machine.h
+libcyccnt_a_SOURCES += src/measure/cycles.c src/measure/cycles.h src/measure/rate.c src/measure/rate.h
+libcyccnt_a_SOURCES += src/measure/core_clock.c src/measure/core_clock.h
+libcyccnt_a_SOURCES += src/measure/sampler.c src/measure/sampler.h src/measure/sample.c
+libcyccnt_a_SOURCES += src/measure/halt.c src/measure/halt.h src/measure/halt_call.c src/measure/halt_return.c
+libcyccnt_a_SOURCES += src/measure/halt_site.c src/measure/halt_trip.c
+libcyccnt_a_SOURCES += src/measure/survey.c src/measure/survey.h

@@ -79,7 +79,7 @@ static int refuse_choice(const cyc_probe_list *list, size_t matches, struct cyc_
 	else
 		cyc_error_set(err, CYC_NO_PROBE, "that probe is not attached; these are:");
 	for (size_t i = 0; i < list->count; i++) {
-		char selector[192];
+		char selector[CYC_SELECTOR_SIZE];
 
 		cyc_probe_selector(&list->items[i], selector, sizeof(selector));
 		cyc_error_append(err, "\n  %-32s  %s", selector, list->items[i].product);

@@ -34,6 +34,8 @@ int cyc_probe_scan(cyc_probe_list *list, struct cyc_error *err);
 /* The one probe that the options select. Fails, with selectors that work, if there is none or several. */
 int cyc_probe_choose(const struct cyc_probe_options *options, struct cyc_probe *probe, struct cyc_error *err);
 
+#define CYC_SELECTOR_SIZE 160
+
 /* The options that select this probe: "-p cmsis-dap:SERIAL" or "--usb-path 1-4". */
 void cyc_probe_selector(const struct cyc_probe *probe, char *text, size_t size);
 

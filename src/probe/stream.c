@@ -138,12 +138,18 @@ int cyc_stream_drain(struct cyc_stream *stream, struct cyc_error *err)
 	return status;
 }
 
-void cyc_stream_free(struct cyc_stream *stream)
+void cyc_stream_discard(struct cyc_stream *stream)
 {
 	struct cyc_error ignored;
 	int status;
 
-	while (stream && stream->in_flight)
+	while (stream->in_flight)
 		collect_oldest(stream, &status, &ignored);
+}
+
+void cyc_stream_free(struct cyc_stream *stream)
+{
+	if (stream)
+		cyc_stream_discard(stream);
 	free(stream);
 }

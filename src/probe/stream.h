@@ -34,7 +34,8 @@ int cyc_stream_step(struct cyc_stream *stream, uint64_t deadline_ns, struct cyc_
 /* Takes what is still in flight. */
 int cyc_stream_drain(struct cyc_stream *stream, struct cyc_error *err);
 
-/* Discards what is still in flight. */
+/* Both throw away what is still in flight. */
+void cyc_stream_discard(struct cyc_stream *stream);
 void cyc_stream_free(struct cyc_stream *stream);
 
 #endif

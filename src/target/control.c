@@ -68,8 +68,13 @@ void cyc_control_queue_wait(struct cyc_batch *batch)
 
 void cyc_control_count_halt(struct cyc_target *target)
 {
-	target->halts++;
+	target->halts += !target->halt_counted;
 	target->halt_counted = true;
+}
+
+void cyc_control_count_passed_halt(struct cyc_target *target)
+{
+	target->halts++;
 }
 
 struct cyc_register_read cyc_control_queue_register(struct cyc_batch *batch, enum cyc_core_register number)
@@ -85,6 +90,11 @@ struct cyc_register_read cyc_control_queue_register(struct cyc_batch *batch, enu
 void cyc_control_queue_guard(struct cyc_batch *batch, uint32_t value)
 {
 	cyc_batch_wait(batch, DCRDR, UINT32_MAX, value);
+}
+
+void cyc_control_queue_unguard(struct cyc_batch *batch, uint32_t value)
+{
+	cyc_batch_write(batch, DCRDR, ~value);
 }
 
 bool cyc_control_take_register(struct cyc_target *target, struct cyc_register_read read, uint32_t *value)
@@ -183,7 +193,7 @@ int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, stru
 
 		if (status)
 			return status;
-		if (target->state.halted && !target->halt_counted)
+		if (target->state.halted)
 			cyc_control_count_halt(target);
 		queue_towards(target, &batch, original_dhcsr);
 		if (!batch.access_count)

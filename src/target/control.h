@@ -17,8 +17,11 @@ void cyc_control_queue_step(struct cyc_target *target, struct cyc_batch *batch);
 /* Ends the group unless the core halts soon. */
 void cyc_control_queue_wait(struct cyc_batch *batch);
 
-/* The core has been seen in a halt that is new; it counts towards target->halts. */
+/* The core has been seen halted; that halt counts towards target->halts, once. */
 void cyc_control_count_halt(struct cyc_target *target);
+
+/* A batch has stopped the core and resumed it again. */
+void cyc_control_count_passed_halt(struct cyc_target *target);
 
 /* The read of one core register, for a halted core. */
 struct cyc_register_read {
@@ -30,6 +33,9 @@ struct cyc_register_read cyc_control_queue_register(struct cyc_batch *batch, enu
 
 /* Ends the group unless the last register that was read holds this value. */
 void cyc_control_queue_guard(struct cyc_batch *batch, uint32_t value);
+
+/* For a halted core: makes that guard fail until a register is read again. */
+void cyc_control_queue_unguard(struct cyc_batch *batch, uint32_t value);
 
 /* After the batch has run: false if the core had not delivered the value in time. */
 bool cyc_control_take_register(struct cyc_target *target, struct cyc_register_read read, uint32_t *value);

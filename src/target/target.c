@@ -92,6 +92,7 @@ void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr)
 
 	target->resets += in_reset && !target->in_reset;
 	target->in_reset = in_reset;
+	target->halt_counted &= (dhcsr & DHCSR_S_HALT) != 0;
 	target->state = (struct cyc_core_state){
 		.halted = dhcsr & DHCSR_S_HALT,
 		.asleep = dhcsr & DHCSR_S_SLEEP,

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/desk.h"
+#include "measure/survey.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LINE_WIDTH 80
+#define DETAIL_COLUMN 23
+
+static const char *text_of(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+static double number_of(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+static void print_wrapped(const char *text)
+{
+	for (size_t column = DETAIL_COLUMN; *text; text += strspn(text, " ")) {
+		const size_t length = strcspn(text, " ");
+
+		if (column > DETAIL_COLUMN && column + 1 + length > LINE_WIDTH) {
+			printf("\n%*s", DETAIL_COLUMN, "");
+			column = DETAIL_COLUMN;
+		}
+		column += (size_t)printf("%s%.*s", column > DETAIL_COLUMN ? " " : "", (int)length, text);
+		text += length;
+	}
+	putchar('\n');
+}
+
+static void print_hardware(const json_t *survey)
+{
+	const json_t *breakpoints = json_object_get(survey, "breakpoints");
+	const json_t *watchpoints = json_object_get(survey, "watchpoints");
+
+	printf("Probe  %s, %s\nLink   ", text_of(survey, "probe"), text_of(survey, "probe_product"));
+	if (number_of(survey, "speed_hz") > 0)
+		printf("SWD at %s, ", cyc_format_frequency(number_of(survey, "speed_hz")).text);
+	if (*text_of(survey, "port"))
+		printf("%s, ", text_of(survey, "port"));
+	printf("%s a round trip\n", cyc_format_seconds(number_of(survey, "round_trip_seconds")).text);
+	printf("Chip   %s\n",
+	       *text_of(survey, "chip") ? text_of(survey, "chip") : "not one that cyccnt knows");
+	if (*text_of(survey, "cores"))
+		printf("       --core %s\n", text_of(survey, "cores"));
+	printf("Core   %s %s (%s), %s\n", text_of(survey, "core"), text_of(survey, "revision"),
+	       text_of(survey, "architecture"), text_of(survey, "state"));
+	printf("       %.0f of %.0f breakpoints and %.0f of %.0f watchpoints free\n",
+	       number_of(breakpoints, "free"), number_of(breakpoints, "total"),
+	       number_of(watchpoints, "free"), number_of(watchpoints, "total"));
+	if (number_of(survey, "clock_hz") > 0) {
+		printf("Clock  %s (%s", cyc_format_frequency(number_of(survey, "clock_hz")).text,
+		       text_of(survey, "clock_source"));
+		if (number_of(survey, "clock_error") > 0)
+			printf(", within %.2g%%", 100 * number_of(survey, "clock_error"));
+		puts(")");
+	}
+	if (json_object_get(survey, "image"))
+		printf("Image  %s\n", text_of(json_object_get(survey, "image"), "name"));
+}
+
+static void print_text(const json_t *survey)
+{
+	const char *key;
+	const json_t *ability;
+
+	print_hardware(survey);
+	putchar('\n');
+	json_object_foreach(json_object_get(survey, "abilities"), key, ability) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "%s", key);
+		for (char *c = strchr(name, '_'); c; c = strchr(c, '_'))
+			*c = ' ';
+		printf("%-4s %-17s ", json_is_true(json_object_get(ability, "available")) ? "yes" : "NO",
+		       name);
+		print_wrapped(text_of(ability, "detail"));
+	}
+}
+
+static int show(const json_t *survey, bool json, bool force)
+{
+	if (json) {
+		json_dumpf(survey, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+		putchar('\n');
+	} else {
+		print_text(survey);
+	}
+	return json_is_false(json_object_get(json_object_get(survey, "image"), "matches")) && !force
+		       ? CYC_STATUS_USAGE
+		       : CYC_STATUS_DONE;
+}
+
+static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
+{
+	struct cyc_desk desk = { 0 };
+	bool json = false;
+	const struct cyc_option_group groups[] = {
+		{ "Options", cyc_text_or_json_options, &json },
+		{ "Firmware", cyc_image_options, &desk },
+		{ "Probe", cyc_probe_option_table, &desk },
+		{ 0 },
+	};
+	struct cyc_operands operands;
+	json_t *survey = NULL;
+	int status = cyc_options_parse(command, groups, argc, argv, &operands, err);
+
+	if (!status)
+		status = cyc_desk_open_image(&desk, err);
+	if (!status)
+		status = cyc_desk_open_target(&desk, err);
+	if (!status)
+		status = cyc_survey(desk.target, desk.image, desk.request.clock_hz, &survey, err);
+	if (!status)
+		status = show(survey, json, desk.request.force);
+	json_decref(survey);
+	cyc_desk_release(&desk);
+	return status;
+}
+
+const struct cyc_command cyc_command_info = {
+	.name = "info",
+	.operands = "",
+	.summary = "show what this probe, core and image allow, and why not",
+	.details = "Examines the probe, the core and its clock without halting, and compares the image\n"
+		   "with the target's flash. The exit status is 2 if they differ.\n\n"
+		   "  cyccnt info -e firmware.elf",
+	.run = run,
+};

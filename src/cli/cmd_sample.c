@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/desk.h"
+
+static int set_time(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_parse_duration(text, &((struct cyc_request *)settings)->duration_ns, err);
+}
+
+static int set_rate(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_parse_frequency(text, &((struct cyc_request *)settings)->rate_hz, err);
+}
+
+static const struct cyc_option options[] = {
+	{ "time", 't', "DURATION", "how long (until Ctrl-C)", set_time },
+	{ "rate", 0, "HZ", "samples a second (the link's limit)", set_rate },
+	{ 0 },
+};
+
+static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
+{
+	struct cyc_desk desk = { .request = cyc_request_make(CYC_JOB_SAMPLE) };
+	struct cyc_operands operands;
+	int status = cyc_desk_parse(&desk, command, options, argc, argv, &operands, err);
+
+	if (!status)
+		status = cyc_desk_run(&desk, err);
+	cyc_desk_release(&desk);
+	return status;
+}
+
+const struct cyc_command cyc_command_sample = {
+	.name = "sample",
+	.operands = "",
+	.summary = "profile the running firmware without halting it",
+	.details = "Reads the program counter as often as the probe allows, and shows each function's\n"
+		   "share of the time.\n\n"
+		   "  cyccnt sample -e firmware.elf -t 5s",
+	.run = run,
+};

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/desk.h"
+
+#include <stdio.h>
+
+int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err)
+{
+	if (!desk->elf && desk->offset)
+		return cyc_fail(err, CYC_INVALID, "--offset moves an image; name it with -e");
+	return desk->elf ? cyc_image_open(desk->elf, desk->offset, &desk->image, err) : 0;
+}
+
+int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err)
+{
+	/* From here on, a signal must not end the program before the target has been restored. */
+	cyc_signals_catch();
+
+	const int status = cyc_target_open(&desk->probe, &desk->target, err);
+
+	if (!status && desk->target->undid_killed_run)
+		fputs("cyccnt: a killed run had left debug registers set; they are restored\n", stderr);
+	return status;
+}
+
+static int run_job(struct cyc_desk *desk, struct cyc_error *err)
+{
+	const struct cyc_sink sink = cyc_output_sink(desk->output);
+	struct cyc_error late;
+	struct cyc_job *job;
+	int status = cyc_job_start(&desk->request, desk->target, desk->image, &sink, &job, err);
+
+	if (status)
+		return status;
+	while (!status && !cyc_job_done(job) && !cyc_signal_caught())
+		status = cyc_job_step(job, err);
+
+	const int finish_status = cyc_job_finish(job, &late);
+
+	/* A lost probe fails both, and only the second says what that leaves on the target. */
+	if (finish_status && (!status || status == finish_status)) {
+		*err = late;
+		return finish_status;
+	}
+	if (finish_status)
+		cyc_error_append(err, "\n%s", late.message);
+	return status;
+}
+
+int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
+{
+	const struct cyc_request *request = &desk->request;
+	int status = cyc_desk_open_image(desk, err);
+
+	if (!status)
+		status = cyc_job_check(request, desk->image, err);
+	if (!status)
+		status = cyc_output_begin(desk->output, desk->image,
+					  request->kind == CYC_JOB_SAMPLE ? 0 : request->count,
+					  request->duration_ns, err);
+	if (!status)
+		status = cyc_desk_open_target(desk, err);
+	if (status)
+		return status;
+	status = run_job(desk, err);
+	/* Others can have the probe while the reports are written. */
+	cyc_target_close(desk->target);
+	desk->target = NULL;
+	if (!status)
+		return cyc_output_end(desk->output, err);
+
+	struct cyc_error late;
+
+	if (cyc_output_has_figures(desk->output) && cyc_output_end(desk->output, &late) < 0)
+		cyc_error_append(err, "\n%s", late.message);
+	return status;
+}
+
+void cyc_desk_release(struct cyc_desk *desk)
+{
+	cyc_target_close(desk->target);
+	cyc_output_free(desk->output);
+	cyc_image_unref(desk->image);
+}

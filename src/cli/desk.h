@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_CLI_DESK_H
+#define CYC_CLI_DESK_H
+
+#include "cli/output.h"
+#include "measure/job.h"
+
+/* What the commands that need a board share: its options, opening it, and running a job on it. */
+struct cyc_desk {
+	struct cyc_probe_options probe;
+	const char *elf;
+	uint32_t offset;
+	struct cyc_request request;
+
+	struct cyc_image *image;
+	struct cyc_target *target;
+	struct cyc_output *output;
+};
+
+/* Their settings are a struct cyc_desk. */
+extern const struct cyc_option cyc_image_options[];
+extern const struct cyc_option cyc_probe_option_table[];
+
+/* Parses the options of a command that runs a job: its own, whose settings are desk->request, then the
+ * image's, the probe's and the output's. */
+int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, const struct cyc_option *options,
+		   int argc, char **argv, struct cyc_operands *operands, struct cyc_error *err);
+
+int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err);
+int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err);
+
+/* Runs desk->request to its end or to a signal, and prints and saves what it found, even if it then failed.
+ * Returns an exit status or a negative code. */
+int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err);
+
+void cyc_desk_release(struct cyc_desk *desk);
+
+/* --format text|json, for the commands that print no result; its settings are a bool, true for JSON. */
+extern const struct cyc_option cyc_text_or_json_options[];
+
+#endif

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/desk.h"
+
+#include "base/units.h"
+
+#include <string.h>
+
+#define SLOWEST_CLOCK_HZ 1000
+
+static int set_elf(void *settings, const char *text, struct cyc_error *err)
+{
+	(void)err;
+	((struct cyc_desk *)settings)->elf = text;
+	return 0;
+}
+
+static int set_offset(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_parse_offset(text, &((struct cyc_desk *)settings)->offset, err);
+}
+
+static int set_force(void *settings, const char *text, struct cyc_error *err)
+{
+	(void)text;
+	(void)err;
+	((struct cyc_desk *)settings)->request.force = true;
+	return 0;
+}
+
+static int set_clock(void *settings, const char *text, struct cyc_error *err)
+{
+	uint64_t *hz = &((struct cyc_desk *)settings)->request.clock_hz;
+	const int status = cyc_parse_frequency(text, hz, err);
+
+	if (!status && *hz < SLOWEST_CLOCK_HZ)
+		return cyc_fail(err, CYC_INVALID,
+				"'%s' is too slow for a core; a bare number is hertz, so write 168MHz", text);
+	return status;
+}
+
+const struct cyc_option cyc_image_options[] = {
+	{ "elf", 'e', "FILE", "the firmware image, for names", set_elf },
+	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
+	{ "force", 0, NULL, "use it even if its code is not the target's", set_force },
+	{ "clock", 0, "168MHz", "the core clock, instead of measuring it", set_clock },
+	{ 0 },
+};
+
+#define PROBE_SETTER(name)                                                                                   \
+	static int set_##name(void *settings, const char *text, struct cyc_error *err)                       \
+	{                                                                                                    \
+		return cyc_probe_set_##name(&((struct cyc_desk *)settings)->probe, text, err);               \
+	}
+
+PROBE_SETTER(selector)
+PROBE_SETTER(usb_path)
+PROBE_SETTER(core)
+PROBE_SETTER(ap)
+PROBE_SETTER(speed)
+
+const struct cyc_option cyc_probe_option_table[] = {
+	{ "probe", 'p', "KIND[:ID]", "cmsis-dap, jlink, stlink [:SERIAL]; openocd [:HOST:PORT]",
+	  set_selector },
+	{ "usb-path", 0, "BUS-PORT", "the probe in this socket", set_usb_path },
+	{ "core", 0, "N", "which core of the chip (0)", set_core },
+	{ "ap", 0, "N", "which access port (the first with a core)", set_ap },
+	{ "speed", 0, "4MHz", "the SWD clock", set_speed },
+	{ 0 },
+};
+
+static int set_text_or_json(void *settings, const char *text, struct cyc_error *err)
+{
+	if (strcmp(text, "text") != 0 && strcmp(text, "json") != 0)
+		return cyc_fail(err, CYC_INVALID, "this command prints text or json, not '%s'", text);
+	*(bool *)settings = strcmp(text, "json") == 0;
+	return 0;
+}
+
+const struct cyc_option cyc_text_or_json_options[] = {
+	{ "format", 0, "NAME", "text or json", set_text_or_json },
+	{ 0 },
+};
+
+int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, const struct cyc_option *options,
+		   int argc, char **argv, struct cyc_operands *operands, struct cyc_error *err)
+{
+	const int status = cyc_output_new(&desk->output, err);
+	const struct cyc_option_group groups[] = {
+		{ "Options", options, &desk->request },
+		{ "Firmware", cyc_image_options, desk },
+		{ "Probe", cyc_probe_option_table, desk },
+		{ "Output", cyc_output_options, desk->output },
+		{ 0 },
+	};
+
+	return status ? status : cyc_options_parse(command, groups, argc, argv, operands, err);
+}

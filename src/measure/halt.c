@@ -1,0 +1,378 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The job behind `cyccnt measure --method halt`: setting up, choosing each trip, resets and time-outs. */
+#include "measure/halt.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "target/comparators.h"
+#include "target/control.h"
+
+#include <string.h>
+
+/* How long sites wait for a call before others get their comparators. */
+#define TURN_NS (100 * CYC_NS_PER_MS)
+/* With several sites, one that has come this often gets the comparators to itself while it keeps coming.
+ * Rarer ones never do: at boot, the next may follow at once. */
+#define FREQUENT_CALLS 2
+#define QUIET_NS (20 * CYC_NS_PER_MS)
+#define QUIET_POLL_NS CYC_NS_PER_MS
+#define SAY_ARMED_NS (300 * CYC_NS_PER_MS)
+#define MAX_RESETS_IN_A_ROW 3
+
+static int resolve_sites(struct cyc_halt *halt, struct cyc_error *err)
+{
+	const struct cyc_request *request = &halt->job.request;
+
+	for (size_t i = 0; i < request->what_count; i++) {
+		struct cyc_halt_site *site = &halt->sites[halt->site_count];
+		const int status = cyc_site_resolve(halt->job.image, request->what[i], &site->site, err);
+		bool repeated = false;
+
+		if (status)
+			return status;
+		for (size_t j = 0; j < halt->site_count; j++)
+			repeated |= halt->sites[j].site.from == site->site.from &&
+				    halt->sites[j].site.to == site->site.to;
+		if (!repeated)
+			site->id = (uint32_t)halt->site_count++;
+	}
+	return 0;
+}
+
+static int freeze(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_target *target = halt->job.target;
+	bool frozen = true;
+	int status = cyc_target_freeze_watchdogs(target, &halt->watchdogs_frozen, err);
+
+	if (!status && halt->job.request.freeze_timers)
+		status = cyc_target_freeze_timers(target, &frozen, err);
+	if (status || frozen)
+		return status;
+	return cyc_fail(err, CYC_UNSUPPORTED, "%s; try --mask-irq in place of --freeze timers",
+			target->core.chip ? "this chip does not take the bits that freeze its timers"
+					  : "cyccnt does not know how to freeze this chip's timers");
+}
+
+static int claim(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_target *target = halt->job.target;
+	/* In this order, since they are undone in reverse: no comparator may outlive halting debug. */
+	int status = freeze(halt, err);
+
+	if (!status)
+		status = cyc_control_claim(target, err);
+	halt->found_halted = target->state.halted;
+	if (!status)
+		status = cyc_halt_claim_comparators(halt, err);
+	if (!status)
+		status = cyc_halt_sites_prepare(halt, err);
+	if (!status && target->core.has_exception_counter)
+		status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_EXCEVTENA, DWT_CTRL_EXCEVTENA, err);
+	/* A wait swallows DHCSR's reset flag, so resets are caught at their vector. */
+	if (!status)
+		status = cyc_target_change(target, DEMCR, DEMCR_VC_CORERESET, DEMCR_VC_CORERESET, err);
+	return status ? status : cyc_target_write(target, DFSR, DFSR_VCATCH, err);
+}
+
+static int halt_start(struct cyc_job *job, struct cyc_error *err)
+{
+	struct cyc_halt *halt = (struct cyc_halt *)job;
+	int status = resolve_sites(halt, err);
+
+	halt->awaits_reset = job->request.reset || job->request.wait_reset;
+	if (!status)
+		status = cyc_target_need_counter(job->target, err);
+	/* At boot the clock is changing, so there are cycles only. */
+	if (!status && !halt->awaits_reset)
+		status = cyc_job_find_clock(job, err);
+	if (!status)
+		status = claim(halt, err);
+	if (status)
+		return status;
+	for (size_t i = 0; i < halt->site_count; i++) {
+		cyc_halt_site_declare(halt, &halt->sites[i]);
+		if (halt->sites[i].site.note[0])
+			cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", halt->sites[i].site.note);
+	}
+	if (halt->found_halted)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the core was found halted; it runs for the measurement, and is left halted "
+			       "elsewhere");
+	if (job->request.wait_reset)
+		cyc_job_notice(job, CYC_NOTICE_STATUS, "armed; reset the target now");
+	halt->said_armed = job->request.wait_reset;
+	halt->resets = job->target->resets;
+	halt->stop_is_expected = halt->found_halted;
+	halt->waiting_since_ns = halt->quiet_since_ns = halt->turn_ns = cyc_clock_now();
+	return job->request.reset ? cyc_control_reset(job->target, err) : 0;
+}
+
+static size_t count_open_sites(const struct cyc_halt *halt)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < halt->site_count; i++)
+		count += cyc_halt_site_is_open(halt, &halt->sites[i]);
+	return count;
+}
+
+/* The entries of as many unfinished sites as the comparators hold. */
+static void trap_entries(struct cyc_halt *halt, struct cyc_halt_trip *trip)
+{
+	const uint64_t now = cyc_clock_now();
+
+	if (now - halt->turn_ns > TURN_NS && halt->sites_wait) {
+		halt->turn = (halt->turn + 1) % halt->site_count;
+		halt->turn_ns = now;
+	}
+	halt->sites_wait = false;
+	for (size_t i = 0; i < halt->site_count; i++) {
+		struct cyc_halt_site *site = &halt->sites[(halt->turn + i) % halt->site_count];
+
+		if (!cyc_halt_site_is_open(halt, site))
+			continue;
+		trip->traps[trip->trap_count] = site->site.from;
+		if (cyc_halt_traps_that_fit(halt, trip->traps, trip->trap_count + 1) > trip->trap_count) {
+			trip->trap_count++;
+		} else {
+			halt->sites_wait = true;
+			halt->boot_is_watched = false;
+			site->trusted_count = 0;
+		}
+	}
+}
+
+static bool can_run_through(const struct cyc_halt *halt)
+{
+	const struct cyc_halt_call *call = &halt->call;
+	const struct cyc_halt_site *site = call->site;
+
+	return !call->resumes && !call->late && !call->watches_reentry && call->pairing == CYC_PAIR_BY_SP &&
+	       !halt->firmware_writes_counter && cyc_halt_is_breakable(halt, site->site.from) &&
+	       site->calls + call->wanted < halt->job.request.count &&
+	       (site->calls >= FREQUENT_CALLS || count_open_sites(halt) == 1);
+}
+
+static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
+{
+	const struct cyc_halt_call *call = &halt->call;
+
+	memcpy(trip->traps, call->ends, sizeof(call->ends));
+	trip->trap_count = call->end_count;
+	if (call->watches_reentry)
+		trip->traps[trip->trap_count++] = call->site->site.from;
+	trip->masked = call->masked;
+	trip->reads_arguments = !call->resumes && !call->late && call->site->site.kind == CYC_SITE_FUNCTION &&
+				!call->is_handler && call->wanted;
+	trip->runs_through = can_run_through(halt);
+	/* The other entries are not armed meanwhile. */
+	halt->boot_is_watched = false;
+	for (size_t i = 0; i < halt->site_count; i++) {
+		if (&halt->sites[i] != call->site)
+			halt->sites[i].trusted_count = 0;
+	}
+}
+
+static struct cyc_halt_trip plan_trip(struct cyc_halt *halt)
+{
+	struct cyc_halt_trip trip = { .motion = halt->stop.halted ? CYC_HALT_RESUME : CYC_HALT_WAIT };
+
+	if (halt->calibrating)
+		return (struct cyc_halt_trip){ .motion = trip.motion,
+					       .masked = true,
+					       .traps = { halt->calibration_start.pc },
+					       .trap_count = 1 };
+	if (halt->call.site)
+		trap_ends(halt, &trip);
+	else if (!halt->awaits_reset)
+		trap_entries(halt, &trip);
+	/* Interrupts can be unmasked only in a halt. */
+	if (!halt->stop.halted && !halt->call.site && halt->job.target->state.masked)
+		trip.motion = CYC_HALT_STOP;
+	/* Resuming onto a trap would stop there again. */
+	for (size_t i = 0; halt->stop.halted && i < trip.trap_count; i++) {
+		if (trip.traps[i] == halt->stop.pc)
+			return (struct cyc_halt_trip){ .motion = CYC_HALT_STEP,
+						       .reads_arguments = trip.reads_arguments };
+	}
+	return trip;
+}
+
+static bool lost_setup(const struct cyc_halt *halt)
+{
+	const struct cyc_target *target = halt->job.target;
+
+	return !target->state.debug_enabled ||
+	       (cyc_breakpoints_free(target) && !(halt->stop.fp_ctrl & FP_CTRL_ENABLE));
+}
+
+static int refuse_resets(const struct cyc_halt *halt, struct cyc_error *err)
+{
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"the target reset %d times without one whole call in between; the likely cause is a "
+			"watchdog%s that "
+			"runs on while the core is halted, so try --no-halt",
+			MAX_RESETS_IN_A_ROW, halt->watchdogs_frozen ? " outside the chip" : "");
+}
+
+static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_job *job = &halt->job;
+	struct cyc_target *target = job->target;
+	const bool caught = halt->stop.dfsr & DFSR_VCATCH;
+
+	/* Its flag, its catch and a lost set-up can each show first, or alone. */
+	if (target->resets == halt->resets && !(caught && halt->awaits_catch))
+		cyc_control_count_reset(target);
+	halt->resets_in_a_row +=
+		target->resets != halt->resets && (halt->entered_since_reset || halt->resets_in_a_row);
+	halt->entered_since_reset = false;
+	halt->boot_is_watched = caught && halt->stop.halted;
+	halt->awaits_catch = !caught;
+	halt->awaits_reset = false;
+	cyc_halt_drop(halt, CYC_DROP_RESET);
+	cyc_halt_distrust(halt);
+	halt->cycles.running = false;
+	halt->guard.matched = false;
+	halt->stop_is_expected = true;
+	halt->stop.halted = false;
+	if (halt->resets_in_a_row >= MAX_RESETS_IN_A_ROW)
+		return refuse_resets(halt, err);
+
+	int status = cyc_target_write(target, DFSR, DFSR_VCATCH, err);
+
+	if (!status)
+		status = cyc_target_rearm(target, err);
+	halt->resets = target->resets;
+	return status;
+}
+
+/* The firmware may write CYCCNT, or DWT_CTRL and so stop a counter. */
+static int take_meddling(struct cyc_halt *halt, struct cyc_error *err)
+{
+	const uint32_t needed =
+		DWT_CTRL_CYCCNTENA | (halt->job.target->core.has_exception_counter ? DWT_CTRL_EXCEVTENA : 0);
+	const uint32_t missing = needed & ~halt->stop.dwt_ctrl;
+
+	if (halt->guard.matched || missing & DWT_CTRL_CYCCNTENA) {
+		cyc_halt_drop(halt, CYC_DROP_COUNTER_CHANGED);
+		halt->cycles.running = false;
+		halt->firmware_writes_counter = true;
+		halt->stop_is_expected |= halt->guard.matched;
+		halt->guard.matched = false;
+	}
+	return missing ? cyc_target_rearm(halt->job.target, err) : 0;
+}
+
+static void take_run_through(struct cyc_halt *halt, const struct cyc_halt_trip *trip)
+{
+	cyc_halt_take_counters(halt, &trip->end, trip->moment);
+	if (halt->call.site && trip->end.halted && trip->end.pc == halt->call.ends[0])
+		cyc_halt_close(halt, false);
+	else
+		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
+}
+
+static int advance(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_halt_trip trip = plan_trip(halt);
+
+	if (trip.motion != CYC_HALT_WAIT)
+		halt->stop_is_expected = trip.motion != CYC_HALT_RESUME;
+	halt->call.resumes += trip.motion == CYC_HALT_RESUME || trip.motion == CYC_HALT_STEP;
+
+	int status = cyc_halt_run_trip(halt, &trip, err);
+
+	if (status)
+		return status;
+	if (halt->job.target->resets != halt->resets || halt->stop.dfsr & DFSR_VCATCH || lost_setup(halt))
+		return take_reset(halt, err);
+	status = take_meddling(halt, err);
+	if (status)
+		return status;
+	if (trip.ran_through && halt->call.site)
+		take_run_through(halt, &trip);
+	cyc_halt_take_counters(halt, &halt->stop, trip.moment);
+	if (halt->stop.halted || trip.motion != CYC_HALT_WAIT)
+		halt->quiet_since_ns = trip.moment.before_ns;
+	return halt->stop.halted ? cyc_halt_take_stop(halt, err) : 0;
+}
+
+static bool has_timed_out(const struct cyc_halt *halt)
+{
+	return halt->job.request.timeout_ns &&
+	       cyc_clock_now() - halt->waiting_since_ns > halt->job.request.timeout_ns;
+}
+
+static void wait_quietly(struct cyc_halt *halt)
+{
+	const uint64_t now = cyc_clock_now();
+
+	if (now - halt->quiet_since_ns > SAY_ARMED_NS && !halt->said_armed && !halt->call.site) {
+		cyc_job_notice(&halt->job, CYC_NOTICE_STATUS, "armed; waiting for a call");
+		halt->said_armed = true;
+	}
+	if (now - halt->quiet_since_ns > QUIET_NS)
+		cyc_clock_sleep_until(now + QUIET_POLL_NS);
+}
+
+static int halt_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
+{
+	struct cyc_halt *halt = (struct cyc_halt *)job;
+
+	while (!job->done && cyc_clock_now() < deadline_ns) {
+		const int status = advance(halt, err);
+
+		if (status)
+			return status;
+		if (job->target->state.locked_up)
+			return cyc_fail(err, CYC_UNSUPPORTED,
+					"the core is in lockup, after a fault inside a fault handler; reset "
+					"it, or use --reset");
+		job->done = !count_open_sites(halt) || has_timed_out(halt);
+		wait_quietly(halt);
+	}
+	return 0;
+}
+
+static void halt_interrupt(struct cyc_job *job)
+{
+	struct cyc_halt *halt = (struct cyc_halt *)job;
+
+	cyc_halt_drop(halt, CYC_DROP_LINK);
+	cyc_halt_distrust(halt);
+	halt->boot_is_watched = false;
+	halt->cycles.running = false;
+	halt->stop.halted = false;
+	halt->stop_is_expected = true;
+	for (size_t i = 0; i < halt->watch_count; i++)
+		halt->watches[i].matched = false;
+	job->done = has_timed_out(halt);
+}
+
+static void halt_finish(struct cyc_job *job, bool started)
+{
+	struct cyc_halt *halt = (struct cyc_halt *)job;
+	const bool timed_out = job->done && has_timed_out(halt);
+
+	if (!started)
+		return;
+	if (halt->awaits_reset && timed_out) {
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "the target did not reset within %s",
+			       cyc_format_seconds(cyc_seconds(job->request.timeout_ns)).text);
+		return;
+	}
+	for (size_t i = 0; i < halt->site_count; i++)
+		cyc_halt_site_report(halt, &halt->sites[i], timed_out);
+	if (timed_out)
+		cyc_halt_drop(halt, CYC_DROP_NOT_RETURNED);
+}
+
+const struct cyc_job_ops cyc_halt_job = {
+	.size = sizeof(struct cyc_halt),
+	.start = halt_start,
+	.step = halt_step,
+	.interrupt = halt_interrupt,
+	.finish = halt_finish,
+};

@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_HALT_H
+#define CYC_MEASURE_HALT_H
+
+/* The halt method: stop at a call's entry and at its return address, and subtract the counter, which stands
+ * still in a halt. Shared by halt.c (the job), halt_site.c (what to time), halt_call.c (what each stop
+ * means), halt_return.c (where a call will end) and halt_trip.c (the batches). */
+
+#include "image/site.h"
+#include "measure/cycles.h"
+#include "measure/job_ops.h"
+
+#define CYC_HALT_MAX_ENDS 4
+#define CYC_HALT_TRUSTED_STACKS 32
+#define CYC_HALT_CALIBRATIONS 3
+
+/* How the stop that ends a call is told from another activation's. */
+enum cyc_pairing {
+	CYC_PAIR_BY_SP,
+	CYC_PAIR_BY_EXCEPTION, /* the same handler, or thread mode, is active */
+	CYC_PAIR_ANY,
+	CYC_PAIR_STEP_OUT, /* a context switch: stop at its return instruction, and step */
+};
+
+struct cyc_halt_site {
+	struct cyc_site site;
+	uint32_t id;
+	bool entry_is_loop; /* or may be, for all we know */
+	/* A region's pairing; by SP, the SP at its end less that at its start. */
+	enum cyc_pairing region_pairing;
+	uint32_t region_sp_shift;
+	/* A context switch's return instructions. */
+	uint32_t exits[CYC_HALT_MAX_ENDS];
+	size_t exit_count;
+
+	uint32_t calibrations;
+	uint32_t overhead_min;
+	uint32_t overhead_max;
+
+	/* Stack pointers at which a stop at a loop head is known to begin a call. */
+	uint32_t trusted[CYC_HALT_TRUSTED_STACKS];
+	size_t trusted_count;
+
+	bool masked;
+	bool was_late;
+	uint64_t entries;
+	uint64_t calls;
+	uint64_t clean_calls;
+	uint64_t slowest;
+	uint32_t drops_in_a_row;
+	enum cyc_drop_cause last_drop;
+};
+
+/* What a look at the core showed. The core registers are valid only if it is halted. */
+struct cyc_halt_stop {
+	bool halted;
+	uint32_t pc, sp, lr, special;
+	uint32_t cyccnt, exccnt, icsr, dfsr, dwt_ctrl, fp_ctrl;
+};
+
+struct cyc_halt_call {
+	struct cyc_halt_site *site; /* NULL while no call is open */
+	bool wanted;                /* false if it is followed only to get out of it */
+	bool is_handler;
+	bool masked;
+	bool late; /* a watchpoint stopped it after its entry */
+	bool on_process_stack;
+	uint32_t entry_sp;
+	uint32_t exception;
+
+	uint32_t ends[CYC_HALT_MAX_ENDS];
+	size_t end_count;
+	enum cyc_pairing pairing;
+	uint32_t end_sp;
+	bool watches_reentry;
+	bool stepping_out;
+
+	uint64_t at_ns;
+	uint64_t start_cycles;
+	uint64_t resumes;
+	uint32_t exccnt;
+	bool interrupted;
+	bool interrupt_was_pending;
+	bool has_arguments;
+	uint32_t arguments[4];
+};
+
+struct cyc_halt_watch {
+	uint32_t index;
+	bool armed;
+	uint32_t address;
+	bool matched;
+};
+
+enum cyc_halt_motion {
+	CYC_HALT_WAIT, /* for a core that runs */
+	CYC_HALT_STOP, /* likewise */
+	CYC_HALT_RESUME,
+	CYC_HALT_STEP,
+};
+
+/* One batch: set the traps, move the core, and look at it. */
+struct cyc_halt_trip {
+	enum cyc_halt_motion motion;
+	bool masked;
+	uint32_t traps[CYC_MAX_SITES];
+	size_t trap_count;
+	bool reads_arguments;
+	/* Bet that the open call ends at once: if so, go on to the site's next entry in the same round trip.
+	 */
+	bool runs_through;
+
+	bool ran_through;
+	struct cyc_halt_stop end; /* where it stopped on the way; pc, cyccnt and exccnt only */
+	struct cyc_moment moment;
+};
+
+struct cyc_halt {
+	struct cyc_job job;
+	struct cyc_halt_site sites[CYC_MAX_SITES];
+	size_t site_count;
+	size_t turn; /* the site that comes first when comparators are short */
+	uint64_t turn_ns;
+	bool sites_wait;
+
+	struct cyc_halt_watch watches[CYC_MAX_WATCHPOINTS]; /* on addresses that no breakpoint is left for */
+	size_t watch_count;
+	bool has_guard;
+	struct cyc_halt_watch guard; /* on the firmware's writes to the counter */
+	bool firmware_writes_counter;
+	bool watchdogs_frozen;
+	bool found_halted;
+
+	struct cyc_halt_stop stop;
+	uint64_t stop_ns;
+	bool stop_is_expected; /* wherever it is: after a step, a reset or a request */
+	struct cyc_cycles cycles;
+	struct cyc_halt_call call;
+	struct cyc_halt_site *calibrating;
+	struct cyc_halt_stop calibration_start;
+
+	bool awaits_reset;
+	bool boot_is_watched; /* every entry has been armed since the reset vector */
+	bool awaits_catch;    /* a reset has been counted, and its vector catch may be yet to come */
+	uint64_t resets;
+	uint32_t resets_in_a_row; /* each after a stop at an entry, and without a whole call */
+	bool entered_since_reset;
+	uint32_t stray_pc;
+	uint32_t stray_stops;
+	uint64_t waiting_since_ns;
+	uint64_t quiet_since_ns;
+	bool said_armed;
+};
+
+/* halt_site.c */
+int cyc_halt_sites_prepare(struct cyc_halt *halt, struct cyc_error *err);
+void cyc_halt_site_declare(struct cyc_halt *halt, const struct cyc_halt_site *site);
+bool cyc_halt_site_is_open(const struct cyc_halt *halt, const struct cyc_halt_site *site);
+/* Says what fell short, and why. */
+void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *site, bool timed_out);
+
+/* halt_call.c */
+void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause);
+void cyc_halt_distrust(struct cyc_halt *halt);
+/* Follows the counters up to a look, and drops the open call if they cannot be believed. */
+void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop,
+			    struct cyc_moment moment);
+void cyc_halt_close(struct cyc_halt *halt, bool late);
+int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err);
+
+/* halt_return.c: fills in where and how a call that begins at this stop ends. Leaves end_count 0 if unknown.
+ */
+int cyc_halt_find_end(struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err);
+
+/* halt_trip.c */
+int cyc_halt_claim_comparators(struct cyc_halt *halt, struct cyc_error *err);
+/* How many of the addresses, from the first, can be trapped together. */
+size_t cyc_halt_traps_that_fit(const struct cyc_halt *halt, const uint32_t *addresses, size_t count);
+bool cyc_halt_is_breakable(const struct cyc_halt *halt, uint32_t address);
+/* Whether the watchpoint on an address has matched since the last stop. */
+bool cyc_halt_matched(const struct cyc_halt *halt, uint32_t address);
+int cyc_halt_run_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct cyc_error *err);
+
+#endif

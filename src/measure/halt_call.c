@@ -1,0 +1,315 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The halt method: what each stop means, and the figures that come of it. */
+#include "measure/halt.h"
+
+#include "base/array.h"
+
+#include <string.h>
+
+/* Arm gives no figure for either, so these are generous. A watchpoint stops the core a few instructions late,
+ * and the longest instructions take about 16 cycles. */
+#define LATE_STOP_CYCLES 64
+#define USUAL_LATE_CYCLES 4
+#define UNCALIBRATED_OVERHEAD 24
+/* How far the caller can move its stack pointer in those few instructions. */
+#define LATE_SP_RANGE 256
+
+#define EXCCNT_MASK 0xffU
+#define MAX_STRAY_STOPS 3
+
+static bool is_trusted(const struct cyc_halt_site *site, uint32_t sp)
+{
+	for (size_t i = 0; i < CYC_MIN(site->trusted_count, CYC_COUNT(site->trusted)); i++) {
+		if (site->trusted[i] == sp)
+			return true;
+	}
+	return false;
+}
+
+void cyc_halt_distrust(struct cyc_halt *halt)
+{
+	for (size_t i = 0; i < halt->site_count; i++)
+		halt->sites[i].trusted_count = 0;
+}
+
+/* A stop at a loop head may be inside a call that began while the entry was not armed. Once a call has been
+ * followed out, the next stop with the same stack pointer is a true entry. Handlers nest, so they cannot
+ * spoil that; but while a task was interrupted, another may have entered unseen. */
+static void trust(const struct cyc_halt_call *call)
+{
+	struct cyc_halt_site *site = call->site;
+
+	if (call->interrupted && call->on_process_stack)
+		site->trusted_count = 0;
+	if (!is_trusted(site, call->entry_sp))
+		site->trusted[site->trusted_count++ % CYC_COUNT(site->trusted)] = call->entry_sp;
+}
+
+void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause)
+{
+	struct cyc_halt_site *site = halt->call.site;
+
+	halt->calibrating = NULL;
+	if (!site)
+		return;
+	if (halt->call.wanted) {
+		cyc_job_emit(&halt->job,
+			     (struct cyc_event){ .kind = CYC_EVENT_DROP,
+						 .drop = { .id = site->id, .cause = cause, .count = 1 } });
+		site->drops_in_a_row += cause != CYC_DROP_LINK && cause != CYC_DROP_RESET;
+		site->last_drop = cause;
+	}
+	site->trusted_count = 0;
+	halt->call.site = NULL;
+}
+
+void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop, struct cyc_moment moment)
+{
+	const enum cyc_cycles_verdict verdict =
+		cyc_cycles_advance(&halt->cycles, stop->cyccnt, moment, halt->job.clock_hz);
+
+	halt->job.cycles = halt->cycles.total;
+	halt->call.interrupted |= ((stop->exccnt ^ halt->call.exccnt) & EXCCNT_MASK) != 0;
+	if (verdict == CYC_CYCLES_JUMPED)
+		cyc_halt_drop(halt, CYC_DROP_COUNTER_CHANGED);
+	else if (verdict == CYC_CYCLES_STALLED)
+		cyc_halt_drop(halt, CYC_DROP_HOST_STALLED);
+}
+
+static uint64_t minus(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+static struct cyc_call figure(const struct cyc_halt *halt, bool late_end)
+{
+	const struct cyc_halt_call *call = &halt->call;
+	const struct cyc_halt_site *site = call->site;
+	const bool calibrated = site->calibrations == CYC_HALT_CALIBRATIONS;
+	const uint64_t least = calibrated ? site->overhead_min : 0;
+	const uint64_t most = calibrated ? site->overhead_max : UNCALIBRATED_OVERHEAD;
+	const uint64_t raw = halt->cycles.total - call->start_cycles;
+	struct cyc_call result = {
+		.low = minus(raw, most * call->resumes + (late_end ? LATE_STOP_CYCLES : 0)),
+		.high = minus(raw, least * call->resumes) + (call->late ? LATE_STOP_CYCLES : 0),
+		.cycles = minus(raw + (call->late ? USUAL_LATE_CYCLES : 0),
+				(calibrated ? (least + most) / 2 : 0) * call->resumes +
+					(late_end ? USUAL_LATE_CYCLES : 0)),
+		/* EXCCNT has 8 bits, so enough interrupts can bring it back to where it was. */
+		.interrupted = !call->is_handler &&
+			       (call->interrupted ||
+				(call->interrupt_was_pending &&
+				 (raw > EXCCNT_MASK || !halt->job.target->core.has_exception_counter))),
+	};
+
+	/* Every call takes a cycle; 0 stays, as the sign of a counter that stands still. */
+	if (raw && result.high) {
+		result.low = CYC_MAX(result.low, 1);
+		result.cycles = CYC_MAX(result.cycles, 1);
+	}
+	return result;
+}
+
+static void emit_call(struct cyc_halt *halt, struct cyc_call result)
+{
+	const struct cyc_halt_call *call = &halt->call;
+	struct cyc_halt_site *site = call->site;
+	struct cyc_event event = { .kind = CYC_EVENT_CALL, .call = { .id = site->id, .call = result } };
+
+	if (result.cycles > site->slowest) {
+		site->slowest = result.cycles;
+		event.call.has_context = call->has_arguments && !call->is_handler;
+		event.call.return_address = call->ends[0];
+		memcpy(event.call.arguments, call->arguments, sizeof(call->arguments));
+	}
+	if (call->masked && !site->masked) {
+		site->masked = true;
+		cyc_halt_site_declare(halt, site);
+	}
+	cyc_job_emit_at(&halt->job, call->at_ns, event);
+	site->calls++;
+	site->clean_calls += !result.interrupted;
+	site->drops_in_a_row = 0;
+	halt->resets_in_a_row = 0;
+	halt->waiting_since_ns = halt->stop_ns;
+}
+
+void cyc_halt_close(struct cyc_halt *halt, bool late)
+{
+	const struct cyc_call result = figure(halt, late);
+
+	if (!result.cycles) {
+		cyc_halt_drop(halt, CYC_DROP_COUNTER_CHANGED);
+		return;
+	}
+	halt->call.site->was_late |= late || halt->call.late;
+	if (halt->call.wanted)
+		emit_call(halt, result);
+	trust(&halt->call);
+	halt->call.site = NULL;
+}
+
+/* Resuming onto a breakpoint that is still armed runs no instruction, so the counter shows what a stop costs.
+ * False while more such stops are needed. */
+static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
+{
+	const struct cyc_halt_stop *stop = &halt->stop;
+	const struct cyc_halt_stop *before = &halt->calibration_start;
+
+	if (site->calibrations == CYC_HALT_CALIBRATIONS || !cyc_halt_is_breakable(halt, stop->pc))
+		return true;
+	/* An NMI or a fault may have run meanwhile. */
+	if (halt->calibrating == site && stop->pc == before->pc && stop->sp == before->sp &&
+	    stop->exccnt == before->exccnt) {
+		const uint32_t cost = stop->cyccnt - before->cyccnt;
+
+		site->overhead_min = site->calibrations ? CYC_MIN(site->overhead_min, cost) : cost;
+		site->overhead_max = CYC_MAX(site->overhead_max, cost);
+		site->calibrations++;
+	}
+	halt->calibration_start = *stop;
+	halt->calibrating = site->calibrations < CYC_HALT_CALIBRATIONS ? site : NULL;
+	if (!halt->calibrating)
+		cyc_halt_site_declare(halt, site);
+	return !halt->calibrating;
+}
+
+static bool would_interrupt(const struct cyc_halt_stop *stop)
+{
+	return ICSR_VECTPENDING(stop->icsr) && !ICSR_VECTACTIVE(stop->icsr) &&
+	       !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK));
+}
+
+static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err)
+{
+	const struct cyc_halt_stop *stop = &halt->stop;
+	struct cyc_halt_call *call = &halt->call;
+
+	*call = (struct cyc_halt_call){
+		.site = site,
+		.wanted = true,
+		.late = late,
+		.on_process_stack = stop->special & SPECIAL_SPSEL,
+		.entry_sp = stop->sp,
+		.exception = ICSR_VECTACTIVE(stop->icsr),
+		.at_ns = halt->stop_ns,
+		.start_cycles = halt->cycles.total,
+		.exccnt = stop->exccnt,
+	};
+	if (site->entries++ == site->calls)
+		halt->waiting_since_ns = halt->stop_ns;
+
+	const int status = cyc_halt_find_end(halt, call, err);
+
+	if (status)
+		return status;
+	call->wanted = !site->entry_is_loop || is_trusted(site, call->entry_sp) || halt->boot_is_watched;
+	/* Unmasked, a handler that is chained to this one would be counted with it. */
+	call->masked = call->is_handler || halt->job.request.mask_irq;
+	call->interrupt_was_pending = !call->masked && would_interrupt(stop);
+	/* Without an exact stack pointer at each end, only a second entry shows that two calls overlap. */
+	call->watches_reentry =
+		call->end_count && call->pairing != CYC_PAIR_STEP_OUT &&
+		(!cyc_halt_is_breakable(halt, call->ends[0]) || (late && site->site.kind == CYC_SITE_REGION));
+
+	const uint32_t traps[] = { call->ends[0], site->site.from };
+
+	if (!call->end_count)
+		cyc_halt_drop(halt, late ? CYC_DROP_TOO_SHORT : CYC_DROP_UNPAIRED);
+	else if (cyc_halt_traps_that_fit(halt, call->ends, call->end_count) < call->end_count ||
+		 (call->watches_reentry && cyc_halt_traps_that_fit(halt, traps, 2) < 2))
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"%s returns to 0x%08x, for which no breakpoint or watchpoint is free; remove "
+				"those of your "
+				"debugger",
+				site->site.name, call->ends[0]);
+	return 0;
+}
+
+static bool is_paired(const struct cyc_halt_call *call, const struct cyc_halt_stop *stop, bool late)
+{
+	if (call->pairing == CYC_PAIR_ANY)
+		return true;
+	if (call->pairing != CYC_PAIR_BY_SP)
+		return ICSR_VECTACTIVE(stop->icsr) == call->exception;
+	return late ? stop->sp - call->end_sp + LATE_SP_RANGE <= 2 * LATE_SP_RANGE : stop->sp == call->end_sp;
+}
+
+/* False if the stop has nothing to do with the open call. */
+static bool follow_call(struct cyc_halt *halt)
+{
+	struct cyc_halt_call *call = &halt->call;
+	const struct cyc_halt_stop *stop = &halt->stop;
+	const uint32_t entry = call->site->site.from;
+	const bool stepped_out = call->stepping_out && ICSR_VECTACTIVE(stop->icsr) != call->exception;
+
+	call->stepping_out = false;
+	if (stepped_out) {
+		cyc_halt_close(halt, false);
+		return true;
+	}
+	if (call->watches_reentry &&
+	    (cyc_halt_matched(halt, entry) || (stop->pc == entry && stop->pc != call->ends[0]))) {
+		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
+		return true;
+	}
+	for (size_t i = 0; i < call->end_count; i++) {
+		const bool late = cyc_halt_matched(halt, call->ends[i]);
+
+		if (!late && stop->pc != call->ends[i])
+			continue;
+		if (!is_paired(call, stop, late))
+			return true;
+		if (call->pairing == CYC_PAIR_STEP_OUT)
+			call->stepping_out = true;
+		else if (late || calibrate(halt, call->site))
+			cyc_halt_close(halt, late);
+		return true;
+	}
+	return false;
+}
+
+/* A Cortex-M7 can halt in a handler when it meets a breakpoint and an exception together, so one stray stop
+ * is passed over. A breakpoint that is not ours cannot be. */
+static int take_stray_stop(struct cyc_halt *halt, struct cyc_error *err)
+{
+	const uint32_t pc = halt->stop.pc;
+	const struct cyc_function *function =
+		halt->job.image ? cyc_image_function_at(halt->job.image, pc) : NULL;
+
+	cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
+	halt->stray_stops = pc == halt->stray_pc ? halt->stray_stops + 1 : 1;
+	halt->stray_pc = pc;
+	if (halt->stray_stops < MAX_STRAY_STOPS)
+		return 0;
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"the core keeps stopping at 0x%08x%s%s, on a BKPT instruction (an assertion, "
+			"semihosting) or a "
+			"debugger's breakpoint; remove it first",
+			pc, function ? " in " : "", function ? function->name : "");
+}
+
+int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err)
+{
+	const bool had_call = halt->call.site;
+	bool explained = had_call && follow_call(halt);
+
+	if (halt->call.site && (explained || halt->stop_is_expected))
+		return 0;
+	/* The end of one region can be the start of the next. */
+	for (size_t i = 0; i < halt->site_count && !halt->call.site && !halt->awaits_reset; i++) {
+		struct cyc_halt_site *site = &halt->sites[(halt->turn + i) % halt->site_count];
+		const bool late = !had_call && cyc_halt_matched(halt, site->site.from);
+
+		if (!late && halt->stop.pc != site->site.from)
+			continue;
+		explained = true;
+		halt->stray_stops = 0;
+		halt->awaits_catch = false;
+		halt->entered_since_reset = true;
+		if (cyc_halt_site_is_open(halt, site))
+			return late || calibrate(halt, site) ? open_call(halt, site, late, err) : 0;
+	}
+	halt->calibrating = NULL;
+	return explained || halt->stop_is_expected ? 0 : take_stray_stop(halt, err);
+}

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The halt method: what is known of each thing to time before the run, and what is said of it afterwards. */
+#include "measure/halt.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "image/flow.h"
+#include "image/unwind.h"
+
+#include <inttypes.h>
+
+#define MAX_DROPS_IN_A_ROW 10
+#define FEW_CLEAN_SHARE 4
+
+/* Any RAM address serves, and any code address as a return address. */
+#define IMAGINED_SP 0x20001000U
+
+static bool read_imagined(void *context, uint32_t address, uint32_t *value)
+{
+	(void)address;
+	*value = *(const uint32_t *)context;
+	return true;
+}
+
+/* The size of a function's stack frame at an address, if the stack pointer alone tells it. */
+static bool frame_size(struct cyc_image *image, uint32_t address, uint32_t *size)
+{
+	uint32_t return_address = address + 3;
+	struct cyc_machine machine = { .read = read_imagined,
+				       .context = &return_address,
+				       .msp = IMAGINED_SP };
+	struct cyc_frame frames[2];
+
+	/* A frame that hangs on another register comes out far away. */
+	for (size_t i = 0; i < CYC_REG_SP; i++)
+		machine.r[i] = 2 * IMAGINED_SP;
+	machine.r[CYC_REG_SP] = IMAGINED_SP;
+	machine.r[CYC_REG_LR] = return_address;
+	machine.r[CYC_REG_PC] = address;
+	if (cyc_unwind(image, &machine, frames, CYC_COUNT(frames)) < 2)
+		return false;
+	*size = frames[1].sp - IMAGINED_SP;
+	return *size < IMAGINED_SP / 2;
+}
+
+/* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. */
+static void prepare_region(struct cyc_image *image, struct cyc_halt_site *site)
+{
+	const struct cyc_function *function = image ? cyc_image_function_at(image, site->site.from) : NULL;
+	uint32_t at_start;
+	uint32_t at_end;
+
+	site->region_pairing = CYC_PAIR_ANY;
+	if (!function || function != cyc_image_function_at(image, site->site.to) ||
+	    site->site.from == site->site.to)
+		return;
+	site->region_pairing = CYC_PAIR_BY_EXCEPTION;
+	if (frame_size(image, site->site.from, &at_start) && frame_size(image, site->site.to, &at_end)) {
+		site->region_pairing = CYC_PAIR_BY_SP;
+		site->region_sp_shift = at_start - at_end;
+	}
+}
+
+/* A context switch never comes back to the address that it interrupted, or only much later. */
+static int prepare_switch(const struct cyc_halt *halt, const struct cyc_flow *flow,
+			  struct cyc_halt_site *site, struct cyc_error *err)
+{
+	bool plain = !flow->is_uncertain && flow->exit_count <= CYC_COUNT(site->exits);
+
+	for (size_t i = 0; plain && i < flow->exit_count; i++) {
+		plain = flow->exits[i].kind == CYC_EXIT_RETURN &&
+			cyc_halt_is_breakable(halt, flow->exits[i].address);
+		site->exits[i] = flow->exits[i].address;
+	}
+	if (!plain)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"%s switches stacks, and breakpoints cannot cover its exits; time a region "
+				"of it instead",
+				site->site.name);
+	site->exit_count = flow->exit_count;
+	return 0;
+}
+
+static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *site, struct cyc_error *err)
+{
+	struct cyc_image *image = halt->job.image;
+	const struct cyc_function *function = image ? cyc_image_function_at(image, site->site.from) : NULL;
+	const bool is_known = function && function->address == site->site.from;
+	struct cyc_flow flow = { .entry_is_loop = true };
+	const int status = is_known ? cyc_flow_analyse(image, function, &flow, err) : 0;
+
+	if (status)
+		return status;
+	site->entry_is_loop = flow.entry_is_loop;
+	if (cyc_halt_is_breakable(halt, site->site.from))
+		return flow.switches_stack ? prepare_switch(halt, &flow, site, err) : 0;
+	if (!is_known || !cyc_image_info(image)->has_frames)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"no breakpoint reaches %s, and a watchpoint stops too late to see its "
+				"caller; give an ELF "
+				"that was built with -g",
+				site->site.name);
+	if (flow.calls_itself || flow.switches_stack)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"no breakpoint reaches %s, and watchpoints cannot pair its calls, since it "
+				"%s; time its "
+				"caller instead",
+				site->site.name, flow.calls_itself ? "is recursive" : "switches stacks");
+	return 0;
+}
+
+int cyc_halt_sites_prepare(struct cyc_halt *halt, struct cyc_error *err)
+{
+	for (size_t i = 0; i < halt->site_count; i++) {
+		struct cyc_halt_site *site = &halt->sites[i];
+		int status = 0;
+
+		if (!cyc_halt_traps_that_fit(halt, &site->site.from, 1))
+			return cyc_fail(err, CYC_UNSUPPORTED,
+					"no breakpoint or watchpoint that reaches %s is free; remove those "
+					"of your debugger",
+					site->site.name);
+		if (site->site.kind == CYC_SITE_REGION)
+			prepare_region(halt->job.image, site);
+		else
+			status = prepare_function(halt, site, err);
+		if (status)
+			return status;
+	}
+	return 0;
+}
+
+void cyc_halt_site_declare(struct cyc_halt *halt, const struct cyc_halt_site *site)
+{
+	const struct cyc_timing_event timing = {
+		.id = site->id,
+		.name = site->site.name,
+		.method = CYC_METHOD_HALT,
+		.address = site->site.from,
+		.end_address = site->site.to,
+		.masked = site->masked,
+		.calibrated = site->calibrations == CYC_HALT_CALIBRATIONS,
+		.overhead = (site->overhead_min + site->overhead_max) / 2,
+	};
+
+	cyc_job_emit(&halt->job, (struct cyc_event){ .kind = CYC_EVENT_TIMING, .timing = timing });
+}
+
+bool cyc_halt_site_is_open(const struct cyc_halt *halt, const struct cyc_halt_site *site)
+{
+	return site->calls < halt->job.request.count && site->drops_in_a_row < MAX_DROPS_IN_A_ROW;
+}
+
+static const char *explain_drops(enum cyc_drop_cause cause)
+{
+	switch (cause) {
+	case CYC_DROP_COUNTER_CHANGED:
+		return "the firmware writes or stops the cycle counter inside it; time a region that leaves "
+		       "that out";
+	case CYC_DROP_TOO_SHORT:
+		return "it is over before a watchpoint stops the core; time its caller";
+	case CYC_DROP_UNPAIRED:
+		return "its return cannot be paired with its entry; time its caller, or a region of it";
+	case CYC_DROP_HOST_STALLED:
+		return "this computer is too busy to follow the counter";
+	default:
+		return "something else keeps halting the core";
+	}
+}
+
+static void report_timeout(struct cyc_halt *halt, const struct cyc_halt_site *site)
+{
+	struct cyc_job *job = &halt->job;
+	const struct cyc_halt_call *call = &halt->call;
+	const struct cyc_label timeout = cyc_format_seconds(cyc_seconds(job->request.timeout_ns));
+	const char *name = site->site.name;
+
+	if (call->site == site && call->masked)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: entered, not returned within %s with interrupts masked; it probably "
+			       "waits for an "
+			       "interrupt, so they are unmasked again%s",
+			       name, timeout.text,
+			       call->is_handler ? "" : "; try --freeze timers in place of --mask-irq");
+	else if (call->site == site)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: entered, not returned within %s; a longer --timeout waits for it", name,
+			       timeout.text);
+	else if (call->site)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: not watched while %s had not returned; time it alone", name,
+			       call->site->site.name);
+	else if (!site->entries)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "%s: never entered in %s%s", name, timeout.text,
+			       job->request.reset || job->request.wait_reset
+				       ? ""
+				       : "; if it runs only at boot, try --reset -n 1");
+	else
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: %" PRIu64 " of %" PRIu64
+			       " calls, then none for %s; ask for fewer with -n, or wait longer "
+			       "with --timeout",
+			       name, site->calls, job->request.count, timeout.text);
+}
+
+void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *site, bool timed_out)
+{
+	struct cyc_job *job = &halt->job;
+	const char *name = site->site.name;
+
+	if (site->was_late)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "%s: no breakpoint reaches its entry or its return address, so a watchpoint "
+			       "stopped the core "
+			       "a little late, and the figures are bounds",
+			       name);
+	if (site->overhead_min != site->overhead_max)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "%s: a stop costs from %u to %u cycles, so the figures are bounds", name,
+			       site->overhead_min, site->overhead_max);
+	if (site->clean_calls * FEW_CLEAN_SHARE < site->calls && !site->masked)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "%s: %" PRIu64 " of %" PRIu64
+			       " calls include an interrupt, since timers run on while the core "
+			       "is halted; try --mask-irq%s",
+			       name, site->calls - site->clean_calls, site->calls,
+			       job->request.freeze_timers ? "" : " or --freeze timers");
+	if (site->calls == job->request.count || job->failed)
+		return;
+	if (!cyc_halt_site_is_open(halt, site))
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "%s: %d calls in a row were dropped: %s", name,
+			       MAX_DROPS_IN_A_ROW, explain_drops(site->last_drop));
+	else if (timed_out)
+		report_timeout(halt, site);
+	else
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: interrupted after %" PRIu64 " of %" PRIu64 " calls", name, site->calls,
+			       job->request.count);
+}

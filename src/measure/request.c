@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/request.h"
+
+#include "result/names.h"
+
+#include <string.h>
+
+#define DEFAULT_PACKETS_PER_SECOND 2000
+
+struct cyc_request cyc_request_make(enum cyc_job_kind kind)
+{
+	return (struct cyc_request){
+		.kind = kind,
+		.count = CYC_DEFAULT_CALLS,
+		.timeout_ns = CYC_DEFAULT_TIMEOUT_NS,
+		.packets_per_second = DEFAULT_PACKETS_PER_SECOND,
+	};
+}
+
+int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err)
+{
+	if (request->what_count == CYC_MAX_SITES)
+		return cyc_fail(err, CYC_INVALID, "at most %d things can be timed in one run", CYC_MAX_SITES);
+	request->what[request->what_count++] = what;
+	return 0;
+}
+
+int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err)
+{
+	for (enum cyc_method method = CYC_METHOD_AUTO; method <= CYC_METHOD_TRACE; method++) {
+		if (strcmp(name, cyc_method_name(method)) == 0) {
+			request->method = method;
+			return 0;
+		}
+	}
+	return cyc_fail(err, CYC_INVALID, "'%s' is not auto, halt, poll or trace", name);
+}
+
+static const char *halting_option(const struct cyc_request *request)
+{
+	if (request->mask_irq)
+		return "--mask-irq";
+	if (request->freeze_timers)
+		return "--freeze";
+	if (request->reset)
+		return "--reset";
+	return request->wait_reset ? "--wait-reset" : NULL;
+}
+
+int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
+{
+	const bool never_halts =
+		request->no_halt || request->method == CYC_METHOD_POLL || request->method == CYC_METHOD_TRACE;
+
+	if (request->kind == CYC_JOB_MEASURE && !request->what_count)
+		return cyc_fail(err, CYC_INVALID,
+				"name a function to time, as in 'cyccnt measure -e firmware.elf crc32'");
+	if (request->no_halt && request->method == CYC_METHOD_HALT)
+		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
+	if (never_halts && halting_option(request))
+		return cyc_fail(err, CYC_INVALID,
+				"%s needs to halt the core, so it works with --method halt only",
+				halting_option(request));
+	if (request->reset && request->wait_reset)
+		return cyc_fail(err, CYC_INVALID, "choose one of --reset and --wait-reset");
+	return 0;
+}

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The job behind `cyccnt sample`. */
+#include "measure/job_ops.h"
+
+#include "base/array.h"
+#include "base/units.h"
+#include "measure/core_clock.h"
+#include "measure/sampler.h"
+
+/* A slice is long enough to be independent of the next, and to hold some samples. */
+#define SLICE_NS (40 * CYC_NS_PER_MS)
+#define SLICE_SAMPLES 100
+#define LONGEST_SLICE_NS (400 * CYC_NS_PER_MS)
+#define CLOCK_REPORT_NS CYC_NS_PER_S
+
+struct sample {
+	struct cyc_job job;
+	struct cyc_sampler sampler;
+	struct cyc_core_clock clock;
+	uint64_t slice_start_ns;
+	uint64_t clock_reported_ns;
+};
+
+static int sample_start(struct cyc_job *job, struct cyc_error *err)
+{
+	struct sample *sample = (struct sample *)job;
+	int status = cyc_target_need_pcsr(job->target, err);
+
+	if (status)
+		return status;
+	sample->clock.firmware_hz = cyc_core_clock_read_firmware(job->target, job->image);
+	status = cyc_sampler_start(&sample->sampler, job->target, job->image, job->request.rate_hz,
+				   job->request.packets_per_second, err);
+	if (!status && job->target->state.halted)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"the core was found halted, and sampling leaves it so; resume it in your debugger");
+	sample->slice_start_ns = sample->clock_reported_ns = cyc_clock_now();
+	return status;
+}
+
+static void emit_slice(struct sample *sample, uint64_t now)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_SLICE,
+				   .slice = cyc_sampler_close_slice(&sample->sampler) };
+
+	event.slice.ns = now - sample->slice_start_ns;
+	if (sample->sampler.samples)
+		cyc_job_emit_at(&sample->job, sample->slice_start_ns, event);
+	cyc_sampler_next_slice(&sample->sampler);
+	sample->slice_start_ns = now;
+	sample->job.cycles = sample->sampler.cycles.total;
+}
+
+static void emit_clock(struct sample *sample)
+{
+	sample->clock.measured = cyc_sampler_clock(&sample->sampler);
+	if (!sample->job.request.clock_hz)
+		cyc_job_set_clock(&sample->job, cyc_core_clock_choose(&sample->clock));
+}
+
+static int sample_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
+{
+	struct sample *sample = (struct sample *)job;
+	const uint64_t end_ns =
+		job->request.duration_ns ? job->start_ns + job->request.duration_ns : UINT64_MAX;
+	const int status = cyc_sampler_run(&sample->sampler, CYC_MIN(deadline_ns, end_ns), err);
+	const uint64_t now = cyc_clock_now();
+	const uint64_t age_ns = now - sample->slice_start_ns;
+
+	if (age_ns >= (sample->sampler.samples >= SLICE_SAMPLES ? SLICE_NS : LONGEST_SLICE_NS))
+		emit_slice(sample, now);
+	if (now - sample->clock_reported_ns >= (job->clock_hz ? CLOCK_REPORT_NS : CLOCK_REPORT_NS / 4)) {
+		emit_clock(sample);
+		sample->clock_reported_ns = now;
+	}
+	job->done = now >= end_ns;
+	return status;
+}
+
+static void sample_interrupt(struct cyc_job *job)
+{
+	struct cyc_sampler *sampler = &((struct sample *)job)->sampler;
+
+	cyc_stream_discard(sampler->stream);
+	cyc_sampler_interrupt(sampler);
+}
+
+static void report_oddities(struct sample *sample)
+{
+	const struct cyc_sampler *sampler = &sample->sampler;
+	struct cyc_job *job = &sample->job;
+	char text[256];
+
+	if (!job->request.clock_hz && cyc_core_clock_disagrees(&sample->clock, text, sizeof(text)))
+		cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", text);
+	if (sampler->counter_jumps)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the firmware wrote the cycle counter (%s seen), so the total of cycles is "
+			       "too low; the "
+			       "shares are not affected",
+			       cyc_format_count(sampler->counter_jumps).text);
+	if (sampler->setup_losses)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the DWT was turned off (%s seen), by standby or by the firmware, and was "
+			       "armed again",
+			       cyc_format_count(sampler->setup_losses).text);
+	if (job->done && !sampler->total_samples)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "no sample was taken; sample for longer or at a higher --rate");
+	if (!job->done && !job->failed && job->request.duration_ns)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "interrupted before the %s were over",
+			       cyc_format_seconds(cyc_seconds(job->request.duration_ns)).text);
+}
+
+static void sample_finish(struct cyc_job *job, bool started)
+{
+	struct sample *sample = (struct sample *)job;
+
+	if (started) {
+		/* If this fails, the clock is a little less sure, and says so. */
+		if (!job->failed && !job->broken)
+			cyc_sampler_settle(&sample->sampler, &(struct cyc_error){ 0 });
+		emit_slice(sample, cyc_clock_now());
+		emit_clock(sample);
+		report_oddities(sample);
+	}
+	cyc_sampler_release(&sample->sampler);
+}
+
+const struct cyc_job_ops cyc_sample_job = {
+	.size = sizeof(struct sample),
+	.start = sample_start,
+	.step = sample_step,
+	.interrupt = sample_interrupt,
+	.finish = sample_finish,
+};

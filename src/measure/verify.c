@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/verify.h"
+
+#include "base/array.h"
+#include "image/site.h"
+
+/* About half a second through the slowest probes. */
+#define QUICK_BYTES (64U * 1024)
+#define PIECE_BYTES 1024U
+#define BLOCK_WORDS 1024U
+
+struct verifier {
+	struct cyc_target *target;
+	const struct cyc_image *image;
+	const struct cyc_code_range *ranges;
+	size_t range_count;
+	struct cyc_comparison *comparison;
+};
+
+static uint64_t end_of(const struct cyc_code_range *range)
+{
+	return (uint64_t)range->address + range->size;
+}
+
+/* The first range that ends after an address. */
+static size_t find_range(const struct verifier *verifier, uint64_t address)
+{
+	size_t low = 0;
+	size_t high = verifier->range_count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (end_of(&verifier->ranges[middle]) <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* words holds the target's memory from start to end. */
+static void compare_words(const struct verifier *verifier, uint64_t start, uint64_t end,
+			  const uint32_t *words)
+{
+	struct cyc_comparison *comparison = verifier->comparison;
+
+	for (size_t i = find_range(verifier, start); i < verifier->range_count; i++) {
+		const struct cyc_code_range *range = &verifier->ranges[i];
+
+		if (range->address >= end)
+			return;
+
+		const uint8_t *bytes =
+			range->copied ? NULL : cyc_image_bytes(verifier->image, range->address, range->size);
+
+		for (uint64_t at = CYC_MAX(start, range->address); bytes && at < CYC_MIN(end, end_of(range));
+		     at++) {
+			if (bytes[at - range->address] != (uint8_t)(words[(at - start) / 4] >> at % 4 * 8)) {
+				comparison->differs = true;
+				comparison->address = (uint32_t)at & ~1U;
+				return;
+			}
+			comparison->compared++;
+		}
+	}
+}
+
+/* Compares the instructions from start to end. Neighbouring ranges are read together, with the literal pools
+ * between them, since a round trip costs more than those. */
+static int compare_span(const struct verifier *verifier, uint64_t start, uint64_t end, struct cyc_error *err)
+{
+	for (size_t i = find_range(verifier, start);
+	     i < verifier->range_count && !verifier->comparison->differs;) {
+		const struct cyc_code_range *range = &verifier->ranges[i];
+		uint32_t words[BLOCK_WORDS];
+
+		start = CYC_MAX(start, range->address) & ~UINT64_C(3);
+		if (start >= end)
+			break;
+		if (range->copied) {
+			i++;
+			continue;
+		}
+
+		const uint64_t limit = CYC_MIN(end, start + sizeof(words));
+
+		while (range + 1 < verifier->ranges + verifier->range_count && !range[1].copied &&
+		       range[1].address < CYC_MIN(limit, end_of(range) + PIECE_BYTES))
+			range++;
+
+		const uint64_t stop = (CYC_MIN(limit, end_of(range)) + 3) & ~UINT64_C(3);
+		const int status =
+			cyc_target_read(verifier->target, (uint32_t)start, words, (stop - start) / 4, err);
+
+		if (status == CYC_FAULT)
+			*verifier->comparison = (struct cyc_comparison){ .differs = true,
+									 .unreadable = true,
+									 .address = (uint32_t)start };
+		else if (status)
+			return status;
+		else
+			compare_words(verifier, start, stop, words);
+		start = stop;
+		i = find_range(verifier, start);
+	}
+	return 0;
+}
+
+static struct verifier prepare(struct cyc_target *target, const struct cyc_image *image,
+			       struct cyc_comparison *comparison)
+{
+	struct verifier verifier = { .target = target, .image = image, .comparison = comparison };
+
+	verifier.ranges = cyc_image_code(image, &verifier.range_count);
+	*comparison = (struct cyc_comparison){ 0 };
+	for (size_t i = 0; i < verifier.range_count; i++)
+		comparison->total += verifier.ranges[i].copied ? 0 : verifier.ranges[i].size;
+	return verifier;
+}
+
+int cyc_verify_all(struct cyc_target *target, const struct cyc_image *image,
+		   struct cyc_comparison *comparison, struct cyc_error *err)
+{
+	const struct verifier verifier = prepare(target, image, comparison);
+
+	return compare_span(&verifier, 0, UINT64_C(1) << 32, err);
+}
+
+/* One piece in every stride bytes of code, and the very end. */
+static int compare_pieces(const struct verifier *verifier, struct cyc_error *err)
+{
+	const uint64_t total = verifier->comparison->total;
+	const uint64_t stride = total / (QUICK_BYTES / PIECE_BYTES / 2);
+	uint64_t passed = 0;
+	uint64_t next = 0;
+	int status = 0;
+
+	for (size_t i = 0; i < verifier->range_count && !status; i++) {
+		const struct cyc_code_range *range = &verifier->ranges[i];
+
+		if (range->copied)
+			continue;
+		for (; next < passed + range->size && !status; next += stride) {
+			const uint64_t start = range->address + next - passed;
+
+			status = compare_span(verifier, start, start + PIECE_BYTES, err);
+		}
+		passed += range->size;
+		if (passed == total && !status)
+			status = compare_span(verifier, end_of(range) - CYC_MIN(range->size, PIECE_BYTES),
+					      end_of(range), err);
+	}
+	return status;
+}
+
+int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image, const struct cyc_request *request,
+		       struct cyc_comparison *comparison, struct cyc_error *err)
+{
+	const struct verifier verifier = prepare(target, image, comparison);
+
+	if (comparison->total <= QUICK_BYTES)
+		return cyc_verify_all(target, image, comparison, err);
+
+	int status = compare_pieces(&verifier, err);
+
+	for (size_t i = 0; i < request->what_count && !status; i++) {
+		struct cyc_site site;
+		const struct cyc_function *function = cyc_site_resolve(image, request->what[i], &site, err)
+							      ? NULL
+							      : cyc_image_function_at(image, site.from);
+
+		if (function)
+			status = compare_span(&verifier, function->address,
+					      (uint64_t)function->address + function->size, err);
+	}
+	/* The first difference may lie between two pieces. */
+	if (!status && comparison->differs && !comparison->unreadable)
+		status = cyc_verify_all(target, image, comparison, err);
+	return status;
+}
+
+void cyc_verify_explain(const struct cyc_image *image, const struct cyc_comparison *comparison,
+			struct cyc_error *err)
+{
+	const struct cyc_function *function = cyc_image_function_at(image, comparison->address);
+
+	cyc_error_set(err, CYC_INVALID, "%s is not the firmware on the target: %s 0x%08x",
+		      cyc_image_info(image)->name,
+		      comparison->unreadable ? "the target has no memory at" : "the code first differs at",
+		      comparison->address);
+	if (function)
+		cyc_error_append(err, " (in %s)", function->name);
+	cyc_error_append(
+		err,
+		"; flash it or name the right ELF, or give --offset if it runs away from its link address");
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_VERIFY_H
+#define CYC_MEASURE_VERIFY_H
+
+#include "image/image.h"
+#include "measure/request.h"
+#include "target/target.h"
+
+/* How an image's instructions compare with the target's. Data is left out, since firmware and signing steps
+ * patch it, and so is code in RAM, which may not have been copied yet. */
+struct cyc_comparison {
+	uint64_t compared; /* bytes */
+	uint64_t total;
+	bool differs;
+	bool unreadable;  /* the target has no memory there */
+	uint32_t address; /* the first that was found to differ */
+};
+
+int cyc_verify_all(struct cyc_target *target, const struct cyc_image *image,
+		   struct cyc_comparison *comparison, struct cyc_error *err);
+
+/* All of a small image. Of a large one, the functions that the request names and pieces spread evenly over
+ * the rest: code that has grown or shrunk moves all that follows it, and shows there. */
+int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image, const struct cyc_request *request,
+		       struct cyc_comparison *comparison, struct cyc_error *err);
+
+/* Words a difference as a CYC_INVALID error. */
+void cyc_verify_explain(const struct cyc_image *image, const struct cyc_comparison *comparison,
+			struct cyc_error *err);
+
+#endif
