@@ -12,6 +12,8 @@
 	X(info) \
 	X(measure) \
 	X(sample) \
+	X(ascend) \
+	X(report) \
 	/* end */
 /* clang-format on */
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/output_file.h"
 #include "cli/output_progress.h"
+#include "result/recorder.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,9 +18,20 @@ struct destination {
 	const struct cyc_format *format;
 };
 
+/* It stays in memory until the first figure, so that a run that finds nothing spares the old file. */
+struct recording {
+	const char *path;
+	struct cyc_store *store;
+	struct cyc_recorder *recorder;
+	bool move_tried;
+	bool on_disk;
+	bool warned;
+};
+
 struct cyc_output {
 	const struct cyc_format *format;
 	CYC_ARRAY(struct destination) files;
+	CYC_ARRAY(struct recording) recordings;
 	const char *label;
 	struct cyc_budgets budgets;
 	struct cyc_report report;
@@ -34,10 +46,28 @@ static int set_format(void *settings, const char *text, struct cyc_error *err)
 	return cyc_format_find(text, &((struct cyc_output *)settings)->format, err);
 }
 
+static int add_recording(struct cyc_output *output, const char *path, struct cyc_error *err)
+{
+	for (size_t i = 0; i < output->recordings.count; i++)
+		if (strcmp(output->recordings.items[i].path, path) == 0)
+			return 0;
+
+	struct recording *recording = cyc_array_push(&output->recordings);
+
+	if (!recording)
+		return cyc_fail_memory(err);
+	recording->path = path;
+	return 0;
+}
+
 static int add_file(void *settings, const char *text, struct cyc_error *err)
 {
 	struct cyc_output *output = settings;
 	const struct cyc_format *format = NULL;
+	const char *ending = strrchr(text, '.');
+
+	if (ending && strcasecmp(ending, ".cyc") == 0)
+		return add_recording(output, text, err);
 	const int status = cyc_format_for_path(text, &format, err);
 
 	if (status)
@@ -105,6 +135,11 @@ void cyc_output_free(struct cyc_output *output)
 	if (!output)
 		return;
 	cyc_progress_clear(&output->progress);
+	for (size_t i = 0; i < output->recordings.count; i++) {
+		cyc_recorder_free(output->recordings.items[i].recorder);
+		cyc_store_close(output->recordings.items[i].store);
+	}
+	free(output->recordings.items);
 	cyc_result_free(output->result);
 	cyc_budgets_release(&output->budgets);
 	free(output->files.items);
@@ -112,7 +147,7 @@ void cyc_output_free(struct cyc_output *output)
 }
 
 /* Refuses now what would otherwise fail after the measuring. */
-static int check(const struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
+static int check(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
 {
 	int status = 0;
 
@@ -121,6 +156,11 @@ static int check(const struct cyc_output *output, const struct cyc_result *resul
 				output->format->name, output->format->endings[0]);
 	for (size_t i = 0; !status && i < output->files.count; i++)
 		status = cyc_output_file_check(output->files.items[i].path, err);
+	for (size_t i = 0; !status && i < output->recordings.count; i++) {
+		status = cyc_output_file_check(output->recordings.items[i].path, err);
+		if (!status)
+			status = cyc_store_new(&output->recordings.items[i].store, err);
+	}
 	if (!status && output->report.by < CYC_VIEW_TASK)
 		status = cyc_view_check(result, output->report.by, err);
 	return status;
@@ -133,15 +173,46 @@ int cyc_output_begin(struct cyc_output *output, struct cyc_image *image, uint64_
 
 	if (!status)
 		status = check(output, output->result, err);
+	for (size_t i = 0; !status && i < output->recordings.count; i++) {
+		struct recording *recording = &output->recordings.items[i];
+
+		status = cyc_recorder_new(recording->store, image, output->label, output->result->started_ns,
+					  true, &recording->recorder, err);
+	}
 	cyc_progress_begin(&output->progress, calls_wanted, duration_ns);
+	return status;
+}
+
+/* A full disk does not end the run: the figures are safe in memory, and the end tries again. */
+static int record(struct cyc_output *output, struct recording *recording, const struct cyc_event *event,
+		  struct cyc_error *err)
+{
+	const struct cyc_sink sink = cyc_recorder_sink(recording->recorder);
+	const int status = cyc_sink_emit(&sink, event, err);
+	const struct cyc_error *trouble = cyc_recorder_trouble(recording->recorder);
+	struct cyc_error failure;
+
+	if (!recording->move_tried && cyc_result_has_figures(output->result)) {
+		recording->move_tried = true;
+		recording->on_disk = cyc_recorder_flush(recording->recorder, &failure) == 0 &&
+				     cyc_store_move(recording->store, recording->path, &failure) == 0;
+		trouble = recording->on_disk ? NULL : &failure;
+	}
+	if (trouble && !recording->warned && !output->quiet) {
+		cyc_progress_clear(&output->progress);
+		fprintf(stderr, "cyccnt: %s; the run goes on, and will try again\n", trouble->message);
+		recording->warned = true;
+	}
 	return status;
 }
 
 static int emit(void *context, const struct cyc_event *event, struct cyc_error *err)
 {
 	struct cyc_output *output = context;
-	const int status = cyc_result_add(output->result, event, err);
+	int status = cyc_result_add(output->result, event, err);
 
+	for (size_t i = 0; !status && i < output->recordings.count; i++)
+		status = record(output, &output->recordings.items[i], event, err);
 	if (status)
 		return status;
 	if (!output->quiet)
@@ -180,6 +251,15 @@ static int save(const struct cyc_report *report, const struct destination *to, s
 	if (status)
 		cyc_error_prefix(err, "cannot write %s: ", to->path);
 	return cyc_output_file_close(&file, status, err);
+}
+
+static int finish_recording(struct recording *recording, const struct cyc_result *result,
+			    struct cyc_error *err)
+{
+	const int status = recording->recorder ? cyc_recorder_finish(recording->recorder, err)
+					       : cyc_store_add(recording->store, result, err);
+
+	return status || recording->on_disk ? status : cyc_store_move(recording->store, recording->path, err);
 }
 
 static int print(const struct cyc_output *output, struct cyc_error *err)
@@ -230,6 +310,8 @@ static int publish(struct cyc_output *output, const struct cyc_result *result, s
 {
 	struct cyc_error failure;
 
+	for (size_t i = 0; i < output->recordings.count; i++)
+		collect(finish_recording(&output->recordings.items[i], result, &failure), &failure, err);
 	cyc_budgets_judge(&output->budgets, result);
 	output->report.result = result;
 	output->report.budgets = &output->budgets;

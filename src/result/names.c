@@ -16,6 +16,7 @@ static const struct {
 	[CYC_DROP_TOO_SHORT] = { "too_short", "shorter than the method can see" },
 	[CYC_DROP_OVERFLOW] = { "overflow", "trace data was lost" },
 	[CYC_DROP_HOST_STALLED] = { "host_stalled", "the host stalled, so the counter may have wrapped" },
+	[CYC_DROP_BAD_READING] = { "bad_reading", "the readings do not fit together" },
 };
 
 _Static_assert(CYC_COUNT(causes) == CYC_DROP_CAUSE_COUNT, "every cause needs a name");

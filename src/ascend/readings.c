@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "ascend/readings.h"
+
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FILE_MAX (256 << 20)
+#define WORD 8
+#define EXAMPLE_STRIDE 16
+/* Host time from 2020 to 2039. A counter at 1 GHz would need 50 years to get there. */
+#define HOST_NS_MIN UINT64_C(1577836800000000000)
+#define HOST_NS_MAX UINT64_C(2200000000000000000)
+
+static int find_label(struct cyc_readings *readings, const char *label, uint32_t *index,
+		      struct cyc_error *err)
+{
+	for (*index = 0; *index < readings->labels.count; (*index)++)
+		if (strcmp(readings->labels.items[*index], label) == 0)
+			return 0;
+	if (*index == CYC_READINGS_LABELS_MAX)
+		return cyc_fail(err, CYC_INVALID, "more than %d different labels", CYC_READINGS_LABELS_MAX);
+
+	char *copy = strdup(label);
+	char **added = copy ? cyc_array_push(&readings->labels) : NULL;
+
+	if (!added) {
+		free(copy);
+		return cyc_fail_memory(err);
+	}
+	*added = copy;
+	return 0;
+}
+
+int cyc_readings_add(struct cyc_readings *readings, const char *label, const char *core, struct cyc_pair pair,
+		     struct cyc_error *err)
+{
+	char number[24];
+
+	if (!core)
+		snprintf(number, sizeof(number), "%zu", readings->numbered++);
+	/* A core that took no part leaves its buffer as it was filled. */
+	if (pair.before == pair.after && (pair.before == CYC_NOT_WRITTEN || !pair.before))
+		return 0;
+	if (readings->pairs.count == CYC_READINGS_MAX)
+		return cyc_fail(err, CYC_INVALID, "more than %d readings", CYC_READINGS_MAX);
+
+	const int status = find_label(readings, label && *label ? label : readings->name, &pair.label, err);
+
+	if (status)
+		return status;
+	pair.core = strdup(core ? core : number);
+
+	struct cyc_pair *added = pair.core ? cyc_array_push(&readings->pairs) : NULL;
+
+	if (!added) {
+		free(pair.core);
+		return cyc_fail_memory(err);
+	}
+	*added = pair;
+	return 0;
+}
+
+static uint64_t word_at(const struct cyc_file *file, size_t index)
+{
+	return cyc_get_le64((const uint8_t *)file->bytes + index * WORD);
+}
+
+/* Before, after, perhaps their difference, and filler: anything else means another stride. */
+static bool has_example_layout(const struct cyc_file *file)
+{
+	for (size_t i = 0; i < file->size / WORD; i++) {
+		const uint64_t word = word_at(file, i);
+		const size_t place = i % EXAMPLE_STRIDE;
+
+		if (place >= 2 && word && word != CYC_NOT_WRITTEN &&
+		    (place > 2 || word != word_at(file, i - 1) - word_at(file, i - 2)))
+			return false;
+	}
+	return true;
+}
+
+static int from_dump(struct cyc_readings *readings, const struct cyc_file *file, struct cyc_error *err)
+{
+	const size_t stride = readings->stride ? readings->stride : EXAMPLE_STRIDE;
+	const size_t words = file->size / WORD;
+	int status = 0;
+
+	if (file->size % WORD)
+		return cyc_fail(err, CYC_INVALID,
+				"it is neither text nor a whole number of 64-bit words (%zu bytes)",
+				file->size);
+	if (!readings->stride && !has_example_layout(file))
+		return cyc_fail(
+			err, CYC_INVALID,
+			"it is not laid out as the vendor's example, 16 words a core; --stride N says how "
+			"many 64-bit words each core has");
+	if (words % stride == 1 || (words > stride && words % stride))
+		return cyc_fail(
+			err, CYC_INVALID,
+			"its %zu words do not divide by a stride of %zu; it is cut short, or needs another "
+			"--stride (in 64-bit words)",
+			words, stride);
+	readings->sources++;
+	for (size_t i = 0; !status && i < words; i += stride)
+		status = cyc_readings_add(
+			readings, NULL, NULL,
+			(struct cyc_pair){ .before = word_at(file, i), .after = word_at(file, i + 1) }, err);
+	return status;
+}
+
+static bool is_binary(const struct cyc_file *text)
+{
+	for (size_t i = 0; i < text->size; i++)
+		if ((unsigned char)text->bytes[i] < '\a')
+			return true;
+	return false;
+}
+
+static int parse(struct cyc_readings *readings, const struct cyc_file *file, struct cyc_error *err)
+{
+	struct cyc_file text = { malloc(file->size + 1), file->size };
+
+	if (!text.bytes)
+		return cyc_fail_memory(err);
+	memcpy(text.bytes, file->bytes, file->size + 1);
+
+	/* Neither occurs in any encoding of text, but a dump may happen to begin as UTF-16 does. */
+	const bool filled = memmem(file->bytes, file->size, "\xff\xff\xff\xff", 4) ||
+			    memmem(file->bytes, file->size, "\0\0\0", 3);
+	int status = cyc_file_as_text(&text, err);
+
+	if (!status && cyc_is_observed_log(&text))
+		status = cyc_readings_from_log(readings, &text, err);
+	else if (status || filled || is_binary(&text) || (readings->stride && !strchr(text.bytes, '\n')))
+		status = from_dump(readings, file, err);
+	else
+		status = cyc_readings_from_csv(readings, &text, err);
+	free(text.bytes);
+	return status;
+}
+
+/* What it is, if it is something that people hand over by mistake. */
+static const char *mistaken_kind(const struct cyc_file *file)
+{
+	static const struct {
+		const char *magic;
+		const char *kind;
+	} kinds[] = {
+		{ "PK\3\4", "a workbook or a ZIP archive; save the sheet as CSV" },
+		{ "\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV" },
+		{ "\x1f\x8b\x08", "compressed with gzip; unpack it first" },
+		{ "SQLite format", "a recording or another database; 'cyccnt report' reads recordings" },
+		{ "\177ELF", "a program, not its output" },
+	};
+
+	for (size_t i = 0; i < CYC_COUNT(kinds); i++)
+		if (strncmp(file->bytes, kinds[i].magic, strlen(kinds[i].magic)) == 0)
+			return kinds[i].kind;
+	return file->size ? NULL : "empty";
+}
+
+int cyc_readings_read(struct cyc_readings *readings, const char *path, struct cyc_error *err)
+{
+	const size_t before = readings->pairs.count;
+	struct cyc_file file;
+	int status = cyc_file_read(path, FILE_MAX, &file, err);
+
+	if (status)
+		return status;
+
+	const char *kind = mistaken_kind(&file);
+
+	status = kind ? cyc_fail(err, CYC_INVALID, "it is %s", kind) : parse(readings, &file, err);
+	if (!status && readings->pairs.count == before)
+		status = cyc_fail(err, CYC_INVALID, "no reading in it was ever written; did the kernel run?");
+	if (status)
+		cyc_error_prefix(err, "%s: ", strcmp(path, "-") ? path : "standard input");
+	free(file.bytes);
+	return status;
+}
+
+void cyc_readings_release(struct cyc_readings *readings)
+{
+	for (size_t i = 0; i < readings->labels.count; i++)
+		free(readings->labels.items[i]);
+	for (size_t i = 0; i < readings->pairs.count; i++)
+		free(readings->pairs.items[i].core);
+	free(readings->labels.items);
+	free(readings->pairs.items);
+}
+
+static int tell(const struct cyc_sink *sink, enum cyc_notice_level level, const char *text,
+		struct cyc_error *err)
+{
+	return cyc_sink_emit(sink, &(struct cyc_event){ .kind = CYC_EVENT_NOTICE, .notice = { level, text } },
+			     err);
+}
+
+static bool is_good(const struct cyc_pair *pair)
+{
+	return pair->before <= pair->after && pair->after != CYC_NOT_WRITTEN && !pair->contradicted;
+}
+
+static int emit_drop(const struct cyc_readings *readings, const struct cyc_pair *pair,
+		     const struct cyc_sink *sink, struct cyc_error *err)
+{
+	const bool unfinished = pair->after == CYC_NOT_WRITTEN;
+	const struct cyc_event event = {
+		.kind = CYC_EVENT_DROP,
+		.drop = { pair->label, unfinished ? CYC_DROP_NOT_RETURNED : CYC_DROP_BAD_READING, 1 },
+	};
+	const char *why = unfinished                        ? "the second reading was never written"
+			  : pair->before == CYC_NOT_WRITTEN ? "the first reading was never written"
+			  : pair->after < pair->before      ? "the second reading is below the first"
+							    : "the third value is not their difference";
+	char text[256];
+	const int status = cyc_sink_emit(sink, &event, err);
+
+	snprintf(text, sizeof(text), "%.80s, core %.40s: %s", readings->labels.items[pair->label], pair->core,
+		 why);
+	return status ? status : tell(sink, CYC_NOTICE_NOTE, text, err);
+}
+
+static int emit_clock(size_t good, size_t from_host, const struct cyc_soc *soc, uint64_t given_hz,
+		      const struct cyc_sink *sink, struct cyc_error *err)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_CLOCK };
+	const char *note = NULL;
+
+	if (from_host && from_host < good)
+		return cyc_fail(err, CYC_INVALID,
+				"some readings are host nanoseconds from CPU mode and some are cycles; give "
+				"them apart");
+	if (from_host) {
+		event.clock = (struct cyc_clock_event){ .hz = CYC_NS_PER_S, .source = CYC_CLOCK_SOC };
+		note = "these are host nanoseconds, as CPU mode returns them; they say nothing of the "
+		       "device's speed";
+	} else if (given_hz) {
+		event.clock = (struct cyc_clock_event){ .hz = given_hz, .source = CYC_CLOCK_GIVEN };
+	} else if (soc) {
+		event.clock = (struct cyc_clock_event){ .hz = soc->hz, .source = CYC_CLOCK_SOC };
+	} else {
+		note = "give --soc, such as A2 or 950PR, to see times beside the cycles";
+	}
+
+	const struct cyc_event source = {
+		.kind = CYC_EVENT_SOURCE,
+		.source.chip = from_host ? "CPU mode"
+			       : soc     ? soc->product
+					 : NULL,
+	};
+	int status = cyc_sink_emit(sink, &source, err);
+
+	if (!status)
+		status = cyc_sink_emit(sink, &event, err);
+	return status || !note ? status : tell(sink, CYC_NOTICE_NOTE, note, err);
+}
+
+static int emit_remarks(const struct cyc_readings *readings, size_t good, const struct cyc_sink *sink,
+			struct cyc_error *err)
+{
+	int status = 0;
+
+	if (readings->sources > 1)
+		status = tell(
+			sink, CYC_NOTICE_NOTE,
+			"cores are numbered in the order of their readings; the start skew holds only if "
+			"all come from one launch",
+			err);
+	if (!status && readings->maybe_rounded)
+		status = tell(
+			sink, CYC_NOTICE_NOTE,
+			"every long number ends in zeros after its 15th digit, so a spreadsheet may have "
+			"rounded them",
+			err);
+	if (!status && !good)
+		status = tell(sink, CYC_NOTICE_INCOMPLETE, "no pair of readings was usable", err);
+	return status;
+}
+
+int cyc_readings_emit(const struct cyc_readings *readings, const struct cyc_soc *soc, uint64_t given_hz,
+		      const struct cyc_sink *sink, struct cyc_error *err)
+{
+	size_t good = 0;
+	size_t from_host = 0;
+
+	for (size_t i = 0; i < readings->pairs.count; i++) {
+		const struct cyc_pair *pair = &readings->pairs.items[i];
+
+		good += is_good(pair);
+		from_host += is_good(pair) && pair->before >= HOST_NS_MIN && pair->before < HOST_NS_MAX;
+	}
+
+	int status = emit_clock(good, from_host, soc, given_hz, sink, err);
+
+	for (uint32_t i = 0; !status && i < readings->labels.count; i++) {
+		const struct cyc_event event = {
+			.kind = CYC_EVENT_TIMING,
+			.timing = { .id = i,
+				    .name = readings->labels.items[i],
+				    .method = CYC_METHOD_READINGS },
+		};
+
+		status = cyc_sink_emit(sink, &event, err);
+	}
+	for (size_t i = 0; !status && i < readings->pairs.count; i++) {
+		const struct cyc_pair *pair = &readings->pairs.items[i];
+		const struct cyc_event event = {
+			.kind = CYC_EVENT_READING,
+			.reading = { pair->label, pair->core, pair->before, pair->after },
+		};
+
+		status = is_good(pair) ? cyc_sink_emit(sink, &event, err)
+				       : emit_drop(readings, pair, sink, err);
+	}
+	return status ? status : emit_remarks(readings, good, sink, err);
+}

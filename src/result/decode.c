@@ -1,0 +1,405 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "result/codec.h"
+
+#include "base/bytes.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+/* After damage every read yields 0, and the record in hand is the last. */
+struct reader {
+	const uint8_t *at;
+	const uint8_t *end;
+	bool damaged;
+	bool starved; /* memory ran out */
+
+	struct cyc_result *result;
+	uint64_t started_ns;
+	/* Whom the figures are about. timing is NULL for an interrupt. */
+	struct cyc_timing *timing;
+	struct cyc_series *series;
+	size_t series_count;
+	uint64_t *drops;
+};
+
+static bool is_fine(const struct reader *in)
+{
+	return !in->damaged && !in->starved;
+}
+
+static uint64_t get(struct reader *in)
+{
+	uint64_t value = 0;
+
+	for (unsigned shift = 0; shift < 64 && in->at < in->end && !in->damaged; shift += 7) {
+		const uint8_t byte = *in->at++;
+
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	in->damaged = true;
+	return 0;
+}
+
+static uint64_t get_up_to(struct reader *in, uint64_t max)
+{
+	const uint64_t value = get(in);
+
+	in->damaged |= value > max;
+	return in->damaged ? 0 : value;
+}
+
+static uint32_t get32(struct reader *in)
+{
+	return (uint32_t)get_up_to(in, UINT32_MAX);
+}
+
+/* Of things that follow, each of which takes a byte at least. */
+static size_t get_count(struct reader *in)
+{
+	const uint64_t count = get(in);
+
+	in->damaged |= count > (size_t)(in->end - in->at);
+	return in->damaged ? 0 : (size_t)count;
+}
+
+static double get_real(struct reader *in)
+{
+	const uint64_t whole = get(in);
+
+	if (whole)
+		return (double)(whole - 1);
+
+	const uint64_t bits = get(in);
+	double value;
+
+	memcpy(&value, &bits, sizeof(value));
+	in->damaged |= !isfinite(value) || value < 0;
+	return in->damaged ? 0 : value;
+}
+
+static const char *get_optional_text(struct reader *in)
+{
+	const size_t size = get_count(in);
+	const char *text = (const char *)in->at;
+
+	in->damaged |= size && text[size - 1];
+	in->at += size;
+	return size && !in->damaged ? text : NULL;
+}
+
+static const char *get_text(struct reader *in)
+{
+	const char *text = get_optional_text(in);
+
+	in->damaged |= !text;
+	return text ? text : "";
+}
+
+static uint64_t shifted(const struct reader *in, uint64_t at_ns)
+{
+	const uint64_t wall_ns = in->started_ns + at_ns;
+
+	return wall_ns - CYC_MIN(wall_ns, in->result->started_ns);
+}
+
+static void add(struct reader *in, const struct cyc_event *event)
+{
+	struct cyc_error ignored;
+
+	if (is_fine(in))
+		in->starved = cyc_result_add(in->result, event, &ignored) != 0;
+}
+
+/* Returns the sum of the counts. */
+static uint64_t get_map(struct reader *in, struct cyc_map *map)
+{
+	uint64_t key = 0;
+	uint64_t total = 0;
+
+	for (size_t left = get_count(in); left && is_fine(in); left--) {
+		key += get(in);
+
+		const uint64_t count = get(in);
+
+		in->starved = !cyc_map_add(map, key, count);
+		total += count;
+	}
+	return total;
+}
+
+static void get_source(struct reader *in)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_SOURCE };
+
+	event.source.probe = get_optional_text(in);
+	event.source.core = get_optional_text(in);
+	event.source.chip = get_optional_text(in);
+	add(in, &event);
+}
+
+static void get_clock(struct reader *in)
+{
+	in->result->clock.hz = get(in);
+	in->result->clock.error = get_real(in);
+	in->result->clock.source = (enum cyc_clock_source)get32(in);
+}
+
+static void get_progress(struct reader *in)
+{
+	struct cyc_progress_event *sums = &in->result->progress;
+
+	sums->ns += get(in);
+	sums->cycles += get(in);
+	sums->halts += get(in);
+	sums->halted_ns += get(in);
+	sums->resets += get(in);
+}
+
+static void get_notice(struct reader *in)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_NOTICE };
+
+	event.notice.level = (enum cyc_notice_level)get_up_to(in, CYC_NOTICE_INCOMPLETE);
+	event.notice.text = get_text(in);
+	add(in, &event);
+}
+
+/* Timings are matched by name, since runs number them differently. */
+static void get_timing(struct reader *in)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_TIMING };
+	struct cyc_timing_event *timing = &event.timing;
+
+	timing->name = get_text(in);
+	for (uint64_t namesakes = get(in); timing->id < in->result->timings.count; timing->id++)
+		if (strcmp(in->result->timings.items[timing->id].name, timing->name) == 0 && !namesakes--)
+			break;
+	timing->method = (enum cyc_method)get32(in);
+	timing->address = get32(in);
+	timing->end_address = get32(in);
+	timing->masked = get(in);
+	timing->calibrated = get(in);
+	timing->overhead = get32(in);
+	add(in, &event);
+	if (!is_fine(in))
+		return;
+	in->timing = &in->result->timings.items[timing->id];
+	in->series = &in->timing->series;
+	in->series_count = 1;
+	in->drops = in->timing->drops;
+}
+
+static void get_irq(struct reader *in)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_IRQ };
+
+	event.irq.exception = get32(in);
+	event.irq.name = get_text(in);
+	event.irq.method = (enum cyc_method)get32(in);
+	add(in, &event);
+	if (!is_fine(in))
+		return;
+
+	struct cyc_irq *irq = cyc_result_irq(in->result, event.irq.exception);
+
+	in->timing = NULL;
+	in->series = irq->series;
+	in->series_count = CYC_IRQ_SERIES_COUNT;
+	in->drops = irq->drops;
+}
+
+static void get_drops(struct reader *in)
+{
+	const uint64_t cause = get_up_to(in, CYC_DROP_CAUSE_COUNT - 1);
+
+	in->drops[cause] += get(in);
+}
+
+static void get_slowest(struct reader *in)
+{
+	struct cyc_slowest slowest = { .known = true };
+
+	slowest.cycles = get(in);
+	slowest.return_address = get32(in);
+	for (size_t i = 0; i < CYC_COUNT(slowest.arguments); i++)
+		slowest.arguments[i] = get32(in);
+	if (!in->timing->slowest.known || slowest.cycles > in->timing->slowest.cycles)
+		in->timing->slowest = slowest;
+}
+
+static void get_tally(struct reader *in)
+{
+	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
+	struct cyc_tally *sum = &series->groups[get_up_to(in, CYC_GROUP_ALL - 1)];
+	struct cyc_tally tally = { .count = get(in) };
+
+	for (size_t side = 0; side < CYC_SIDE_COUNT; side++) {
+		tally.sides[side].min = get(in);
+		tally.sides[side].max = get(in);
+		tally.sides[side].sum = get_real(in);
+		in->damaged |= tally.sides[side].min > tally.sides[side].max;
+	}
+	tally.squares = get_real(in);
+	tally.widest = get(in);
+	if (get_map(in, &sum->buckets) != tally.count && !in->starved)
+		in->damaged = true;
+	if (is_fine(in))
+		in->starved = !cyc_tally_merge(sum, &tally);
+}
+
+static void get_calls(struct reader *in)
+{
+	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
+	uint64_t at_ns = 0;
+
+	for (size_t left = get_count(in); left && is_fine(in); left--) {
+		at_ns += get(in);
+
+		const uint64_t cycles = get(in);
+		const uint64_t flags = get_up_to(in, 3);
+		const uint64_t below = flags & 2 ? get_up_to(in, cycles) : 0;
+		const uint64_t above = flags & 2 ? get_up_to(in, UINT64_MAX - cycles) : 0;
+		const struct cyc_call call = { cycles, cycles - below, cycles + above, flags & 1 };
+
+		in->starved = !cyc_result_keep(in->result, series, shifted(in, at_ns), &call);
+	}
+}
+
+static void get_reading(struct reader *in)
+{
+	struct cyc_reading_event reading = { .id = (uint32_t)(in->timing - in->result->timings.items) };
+
+	reading.core = get_text(in);
+	reading.before = get(in);
+	reading.after = reading.before + get_up_to(in, UINT64_MAX - reading.before);
+	in->starved = !cyc_result_add_reading(in->result, &reading);
+}
+
+static void get_task(struct reader *in)
+{
+	struct cyc_event event = { .kind = CYC_EVENT_TASK };
+
+	event.task.id = get(in);
+	event.task.name = get_text(in);
+	event.task.is_handler = get(in);
+	add(in, &event);
+}
+
+static void get_pcs(struct reader *in)
+{
+	get_map(in, &in->result->pcs);
+}
+
+static void get_shares(struct reader *in, struct cyc_shares *shares)
+{
+	uint64_t key = 0;
+
+	shares->slices += get(in);
+	shares->nn += get_real(in);
+	for (size_t left = get_count(in); left && is_fine(in); left--) {
+		struct cyc_spread spread;
+
+		key += get(in);
+
+		const uint64_t samples = get_up_to(in, INT64_MAX - shares->total);
+
+		spread.xx = get_real(in);
+		spread.xn = get_real(in);
+		in->damaged |= !samples;
+		in->starved = !cyc_shares_add(shares, key, samples, spread);
+		shares->total += samples;
+	}
+}
+
+static void get_functions(struct reader *in)
+{
+	get_shares(in, &in->result->functions);
+}
+
+static void get_task_shares(struct reader *in)
+{
+	get_shares(in, &in->result->task_shares);
+}
+
+static void get_stacks(struct reader *in)
+{
+	const size_t count = get_count(in);
+	size_t *ours = calloc(count + 1, sizeof(*ours)); /* our number for each of their nodes */
+
+	in->starved = !ours;
+	for (size_t i = 0; ours && i < count && is_fine(in); i++) {
+		const size_t parent = ours[get_up_to(in, i)];
+		const uint32_t pc = get32(in);
+
+		ours[i + 1] = cyc_result_add_frame(in->result, parent, pc, get(in));
+		in->starved = !ours[i + 1];
+	}
+	free(ours);
+}
+
+static void get_load(struct reader *in)
+{
+	const uint64_t step_ns = get(in);
+
+	for (size_t left = get_count(in); left && is_fine(in); left--) {
+		struct cyc_load_point point = { .at_ns = shifted(in, get(in) * step_ns) };
+
+		point.ns = get(in);
+		point.samples = get(in);
+		for (size_t state = 0; state < CYC_SAMPLE_STATE_COUNT; state++)
+			point.states[state] = get_up_to(in, point.samples);
+		in->starved = !cyc_result_add_load(in->result, &point, step_ns);
+	}
+}
+
+static void get_record(struct reader *in)
+{
+	static void (*const getters[])(struct reader *) = {
+		[CYC_RECORD_SOURCE] = get_source,
+		[CYC_RECORD_CLOCK] = get_clock,
+		[CYC_RECORD_PROGRESS] = get_progress,
+		[CYC_RECORD_NOTICE] = get_notice,
+		[CYC_RECORD_TIMING] = get_timing,
+		[CYC_RECORD_IRQ] = get_irq,
+		[CYC_RECORD_DROPS] = get_drops,
+		[CYC_RECORD_SLOWEST] = get_slowest,
+		[CYC_RECORD_TALLY] = get_tally,
+		[CYC_RECORD_CALLS] = get_calls,
+		[CYC_RECORD_READING] = get_reading,
+		[CYC_RECORD_TASK] = get_task,
+		[CYC_RECORD_PCS] = get_pcs,
+		[CYC_RECORD_FUNCTIONS] = get_functions,
+		[CYC_RECORD_TASK_SHARES] = get_task_shares,
+		[CYC_RECORD_STACKS] = get_stacks,
+		[CYC_RECORD_LOAD] = get_load,
+	};
+	const uint64_t record = get_up_to(in, CYC_COUNT(getters) - 1);
+	const bool needs_owner = record >= CYC_RECORD_DROPS && record <= CYC_RECORD_READING;
+	const bool needs_timing = record == CYC_RECORD_SLOWEST || record == CYC_RECORD_READING;
+
+	if (!getters[record] || (needs_owner && !in->series) || (needs_timing && !in->timing))
+		in->damaged = true;
+	else
+		getters[record](in);
+}
+
+int cyc_result_decode(struct cyc_result *result, const uint8_t *bytes, size_t size, uint64_t started_ns,
+		      struct cyc_error *err)
+{
+	if (size < 4 || crc32_z(0, bytes, size - 4) != cyc_get_le32(bytes + size - 4))
+		return cyc_fail(err, CYC_INVALID, "a slice fails its checksum");
+
+	struct reader in = {
+		.at = bytes, .end = bytes + size - 4, .result = result, .started_ns = started_ns
+	};
+
+	while (in.at < in.end && is_fine(&in))
+		get_record(&in);
+	if (in.starved)
+		return cyc_fail_memory(err);
+	return in.damaged ? cyc_fail(err, CYC_INVALID, "a slice makes no sense") : 0;
+}
