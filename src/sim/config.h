@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_SIM_CONFIG_H
+#define CYC_SIM_CONFIG_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define SIM_MAX_BOARDS 32
+#define SIM_MAX_NAMES 32
+/* A number or choice that the user left to the chip, the core or the probe. */
+#define SIM_UNSET UINT64_MAX
+
+/* Each enum is in the order of its option's choices. */
+enum sim_probe_kind {
+	SIM_CMSIS_DAP,
+	SIM_CMSIS_DAP_V1,
+	SIM_JLINK,
+	SIM_STLINK
+};
+enum sim_access {
+	SIM_ACCESS_FREE,
+	SIM_ACCESS_DENIED,
+	SIM_ACCESS_HELD
+};
+enum sim_swo_support {
+	SIM_SWO_ENDPOINT,
+	SIM_SWO_POLLED,
+	SIM_SWO_NONE
+};
+enum sim_lock {
+	SIM_LOCK_NONE,
+	SIM_LOCK_OPENS,
+	SIM_LOCK_STUCK
+};
+enum sim_matched {
+	SIM_MATCHED_WORKS,
+	SIM_MATCHED_EVENTS_ONLY,
+	SIM_MATCHED_NEVER,
+	SIM_MATCHED_ALWAYS
+};
+enum sim_sleep_counter {
+	SIM_COUNTER_STOPS,
+	SIM_COUNTER_RUNS
+};
+enum sim_sleep_pcsr {
+	SIM_PCSR_NONE,
+	SIM_PCSR_WFI
+};
+enum sim_sleep_bus {
+	SIM_BUS_WORKS,
+	SIM_BUS_WAITS,
+	SIM_BUS_ZERO,
+	SIM_BUS_ZERO_MEMORY
+};
+enum sim_deep_sleep {
+	SIM_DEEP_KEEPS,
+	SIM_DEEP_WIPES,
+	SIM_DEEP_DROPS_LINK
+};
+enum sim_wipe {
+	SIM_WIPE_NONE,
+	SIM_WIPE_UNITS,
+	SIM_WIPE_ALL
+};
+
+struct sim_names {
+	const char *items[SIM_MAX_NAMES];
+	size_t count;
+};
+
+/* One board and its probe. Strings point into argv; durations are in nanoseconds, shares from 0 to 1. */
+struct sim_config {
+	const char *elf;
+	unsigned index;
+	uint64_t seed;
+
+	uint64_t probe, packet_size, packet_count, latency, access, swo;
+	const char *serial;
+	bool no_serial;
+	double wait, fault, garble, swo_loss;
+
+	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
+	bool start_halted, no_power, locked;
+
+	uint64_t halt_overhead, halt_jitter, register_delay, cyccnt_start;
+	uint64_t breakpoints, watchpoints, foreign_breakpoints, foreign_watchpoints, watchpoint_delay;
+	uint64_t dwt_lock, matched;
+	bool no_cyccnt, no_pcsr, steal_countflag, breakpoint_erratum, step_erratum;
+	const char *secure;
+
+	uint64_t sleep_counter, sleep_pcsr, sleep_bus, deep_sleep;
+	uint64_t reset_at_halt, reset_wipes, watchdog;
+	uint64_t itm_fifo, trace_clock_hz;
+	bool exact_timestamps;
+
+	struct sim_names watches, regions;
+	bool watch_irqs;
+	const char *task_var;
+};
+
+struct sim_options {
+	struct sim_config boards[SIM_MAX_BOARDS];
+	unsigned board_count;
+	const char *truth;
+	const char *control;
+	uint64_t control_board;
+	bool help, version;
+	char **command;
+};
+
+int sim_options_parse(struct sim_options *options, char **argv, struct cyc_error *err);
+void sim_options_help(FILE *out);
+
+#endif
