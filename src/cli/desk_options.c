@@ -57,6 +57,7 @@ PROBE_SETTER(usb_path)
 PROBE_SETTER(core)
 PROBE_SETTER(ap)
 PROBE_SETTER(speed)
+PROBE_SETTER(swo)
 
 const struct cyc_option cyc_probe_option_table[] = {
 	{ "probe", 'p', "KIND[:ID]", "cmsis-dap, jlink, stlink [:SERIAL]; openocd [:HOST:PORT]",
@@ -65,6 +66,7 @@ const struct cyc_option cyc_probe_option_table[] = {
 	{ "core", 0, "N", "which core of the chip (0)", set_core },
 	{ "ap", 0, "N", "which access port (the first with a core)", set_ap },
 	{ "speed", 0, "4MHz", "the SWD clock", set_speed },
+	{ "swo", 0, "BAUD", "use the SWO pin at about this rate, such as 2M", set_swo },
 	{ 0 },
 };
 

@@ -13,6 +13,7 @@
 enum cyc_job_kind {
 	CYC_JOB_SAMPLE,
 	CYC_JOB_MEASURE,
+	CYC_JOB_IRQ,
 	CYC_JOB_KIND_COUNT,
 };
 
@@ -32,6 +33,12 @@ struct cyc_request {
 	bool freeze_timers;
 	bool reset;
 	bool wait_reset;
+
+	/* An irq job takes its interrupts from what (none for all), and ends at count or duration_ns. */
+	bool trigger;       /* measure latency too */
+	bool trigger_write; /* by this write, in place of the NVIC; it implies trigger */
+	uint32_t trigger_address;
+	uint32_t trigger_value;
 
 	uint64_t duration_ns;        /* 0 until it is cancelled */
 	uint64_t rate_hz;            /* 0 for the link's limit */

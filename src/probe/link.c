@@ -42,3 +42,25 @@ int cyc_link_reconnect(struct cyc_link *link, struct cyc_error *err)
 {
 	return link->ops->reconnect(link, err);
 }
+
+int cyc_link_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
+		       struct cyc_error *err)
+{
+	if (!link->ops->swo_start)
+		return cyc_fail(err, CYC_UNSUPPORTED, "%s cannot capture SWO", link->info.name);
+	return link->ops->swo_start(link, baud, trace_hz, actual_baud, err);
+}
+
+int cyc_link_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
+		      struct cyc_error *err)
+{
+	*size = 0;
+	*lost = false;
+	return link->ops->swo_read(link, bytes, capacity, size, lost, err);
+}
+
+void cyc_link_swo_stop(struct cyc_link *link)
+{
+	if (link->ops->swo_stop)
+		link->ops->swo_stop(link);
+}

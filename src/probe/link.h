@@ -7,6 +7,7 @@
 #include "probe/options.h"
 
 #define CYC_LINK_MAX_DEPTH 16
+#define CYC_LINK_SWO_CHUNK 4096
 
 struct cyc_link_info {
 	char name[160];    /* "cmsis-dap:SERIAL", or "cmsis-dap@1-4" without one; the same from run to run */
@@ -17,6 +18,7 @@ struct cyc_link_info {
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool waits_on_probe;     /* else each wait costs a round trip */
+	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
 };
 
 struct cyc_link;
@@ -34,6 +36,13 @@ struct cyc_link_ops {
 	/* Attaches to the same core again, after it stopped answering. Nothing is in flight. */
 	int (*reconnect)(struct cyc_link *link, struct cyc_error *err);
 	void (*close)(struct cyc_link *link);
+
+	/* SWO as a UART: all three or none. See the wrappers below. */
+	int (*swo_start)(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
+			 struct cyc_error *err);
+	int (*swo_read)(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
+			struct cyc_error *err);
+	void (*swo_stop)(struct cyc_link *link);
 };
 
 /* A back end's own struct begins with this. One thread owns a link. */
@@ -56,6 +65,21 @@ void cyc_link_submit(struct cyc_link *link, struct cyc_batch *batch);
 int cyc_link_collect(struct cyc_link *link, struct cyc_batch *batch, struct cyc_error *err);
 
 int cyc_link_reconnect(struct cyc_link *link, struct cyc_error *err);
+
+/* Starts to capture SWO, and discards what was captured before; it may be called again without a stop. baud
+ * is trace_hz divided by a whole number. *actual_baud is the nearest rate that the probe can do, however far
+ * off; the caller judges it, and sets up the TPIU and ITM afterwards. CYC_UNSUPPORTED without SWO. */
+int cyc_link_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
+		       struct cyc_error *err);
+
+/* Takes bytes that have been captured, and does not wait for more; capacity is at least CYC_LINK_SWO_CHUNK.
+ * *lost says that bytes went missing since the last read: before, among or just after these. Batches may be
+ * in flight. */
+int cyc_link_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
+		      struct cyc_error *err);
+
+/* Harmless if nothing was started. */
+void cyc_link_swo_stop(struct cyc_link *link);
 
 /* Whether trying again, perhaps after cyc_link_reconnect(), can succeed. */
 static inline bool cyc_link_may_recover(int status)

@@ -3,7 +3,8 @@
 #include "probe/discovery.h"
 #include "probe/link.h"
 
-int cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **link, struct cyc_error *err)
+static int open_back_end(const struct cyc_probe_options *options, struct cyc_link **link,
+			 struct cyc_error *err)
 {
 	struct cyc_probe probe;
 	const int status = cyc_probe_choose(options, &probe, err);
@@ -17,4 +18,13 @@ int cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **lin
 	(void)link;
 	return cyc_fail(err, CYC_UNSUPPORTED, "this build of cyccnt cannot drive %s probes",
 			cyc_probe_kind_name(probe.kind));
+}
+
+int cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **link, struct cyc_error *err)
+{
+	const int status = open_back_end(options, link, err);
+
+	if (!status)
+		(*link)->info.swo_baud = options->swo_baud;
+	return status;
 }

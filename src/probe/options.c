@@ -10,6 +10,8 @@
 
 #define MIN_SPEED_HZ 50000
 #define MAX_SPEED_HZ 200000000
+#define MIN_SWO_BAUD 9600
+#define MAX_SWO_BAUD 200000000
 
 static const char *const kind_names[] = {
 	[CYC_PROBE_ANY] = "any",       [CYC_PROBE_CMSIS_DAP] = "cmsis-dap", [CYC_PROBE_JLINK] = "jlink",
@@ -87,5 +89,16 @@ int cyc_probe_set_speed(struct cyc_probe_options *options, const char *text, str
 		return cyc_fail(err, CYC_INVALID, "'%s' is outside 50kHz to 200MHz; a bare number is hertz",
 				text);
 	options->speed_hz = (uint32_t)hz;
+	return 0;
+}
+
+int cyc_probe_set_swo(struct cyc_probe_options *options, const char *text, struct cyc_error *err)
+{
+	uint64_t baud;
+
+	if (cyc_parse_frequency(text, &baud, err) || baud < MIN_SWO_BAUD || baud > MAX_SWO_BAUD)
+		return cyc_fail(err, CYC_INVALID, "'%s' is not a baud rate from 9600 to 200M, such as 2M",
+				text);
+	options->swo_baud = (uint32_t)baud;
 	return 0;
 }

@@ -41,5 +41,6 @@ int cyc_probe_set_usb_path(struct cyc_probe_options *options, const char *text, 
 int cyc_probe_set_core(struct cyc_probe_options *options, const char *text, struct cyc_error *err);
 int cyc_probe_set_ap(struct cyc_probe_options *options, const char *text, struct cyc_error *err);
 int cyc_probe_set_speed(struct cyc_probe_options *options, const char *text, struct cyc_error *err);
+int cyc_probe_set_swo(struct cyc_probe_options *options, const char *text, struct cyc_error *err);
 
 #endif
