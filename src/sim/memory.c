@@ -43,8 +43,10 @@ static int cover(struct sim_memory *memory, uint64_t start, uint64_t size, bool 
 	start &= ~(GRAIN - 1);
 	for (size_t i = memory->count; i-- > 0;) {
 		struct sim_region *other = &memory->regions[i];
+		bool touches = other->start == end || other->start + other->size == start;
 
-		if (other->start > end || other->start + other->size < start)
+		if (other->start > end || other->start + other->size < start ||
+		    (touches && other->writable != writable))
 			continue;
 		start = CYC_MIN(start, other->start);
 		end = CYC_MAX(end, other->start + other->size);
