@@ -30,9 +30,11 @@ AS_IF([test "x$enable_sanitizers" != xno],
 	[SANITIZE_CFLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZE_CFLAGS])
 
-PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone nettle])
+PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone nettle libprotobuf-c])
 CORE_CFLAGS=$(echo " $CORE_CFLAGS" | sed 's/ -I/ -isystem /g')
 AC_SEARCH_LIBS([sqrt], [m])
+AC_CHECK_PROG([PROTOC_C], [protoc-c], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; on Debian it is in protobuf-c-compiler])])
 AC_CHECK_LIB([iberty], [cplus_demangle], [CORE_LIBS="$CORE_LIBS -liberty"], [AC_MSG_ERROR([libiberty is needed])])
 
 CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Makes text from a user, an image or a target safe for a terminal and for JSON, in place: each byte of a
  * control character or of broken UTF-8 becomes '?'. Returns text. */
@@ -14,6 +15,16 @@ char *cyc_text_clean_lines(char *text);
 
 /* Copies as much as fits, always terminated. */
 void cyc_text_copy(char *to, size_t size, const char *from);
+
+/* FNV-1a, as a key for a struct cyc_map. */
+static inline uint64_t cyc_text_hash(const char *text)
+{
+	uint64_t hash = UINT64_C(0xcbf29ce484222325);
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+	return hash;
+}
 
 /* Finds the candidate that a typing slip most likely meant. Start with { .typed = text }. */
 struct cyc_nearest {

@@ -14,6 +14,7 @@
 	X(sample) \
 	X(ascend) \
 	X(report) \
+	X(diff) \
 	/* end */
 /* clang-format on */
 

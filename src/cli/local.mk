@@ -9,4 +9,4 @@ cyccnt_SOURCES += src/cli/desk.c src/cli/desk.h src/cli/desk_options.c
 cyccnt_SOURCES += src/cli/cmd_probes.c src/cli/cmd_info.c src/cli/cmd_measure.c src/cli/cmd_sample.c
 cyccnt_SOURCES += src/cli/output.c src/cli/output.h src/cli/output_file.c src/cli/output_file.h
 cyccnt_SOURCES += src/cli/output_progress.c src/cli/output_progress.h
-cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_report.c
+cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_diff.c src/cli/cmd_report.c

@@ -33,6 +33,7 @@ struct cyc_output {
 	CYC_ARRAY(struct destination) files;
 	CYC_ARRAY(struct recording) recordings;
 	const char *label;
+	const char *annotate;
 	struct cyc_budgets budgets;
 	struct cyc_report report;
 	bool quiet;
@@ -93,6 +94,13 @@ static int set_view(void *settings, const char *text, struct cyc_error *err)
 	return cyc_view_find(text, &((struct cyc_output *)settings)->report.by, err);
 }
 
+static int set_annotate(void *settings, const char *text, struct cyc_error *err)
+{
+	(void)err;
+	((struct cyc_output *)settings)->annotate = text;
+	return 0;
+}
+
 static int set_limit(void *settings, const char *text, struct cyc_error *err)
 {
 	uint64_t limit = SIZE_MAX;
@@ -118,6 +126,7 @@ const struct cyc_option cyc_output_options[] = {
 	{ "output", 'o', "FILE", "also write FILE, by its ending; .cyc records", add_file },
 	{ "label", 0, "TEXT", "kept with the result", set_label },
 	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack", set_view },
+	{ "annotate", 0, "FUNCTION", "its instructions and lines, with their samples", set_annotate },
 	{ "limit", 0, "N|all", "rows in a table of the text report", set_limit },
 	{ "budget", 0, "NAME:STAT<=LIMIT", "fail unless, say, 'pid_step:max<=50us'", add_budget },
 	{ "budget-file", 0, "FILE", "budgets, one a line", add_budget_file },
@@ -161,6 +170,10 @@ static int check(struct cyc_output *output, const struct cyc_result *result, str
 		if (!status)
 			status = cyc_store_new(&output->recordings.items[i].store, err);
 	}
+	if (!status && output->annotate)
+		status = cyc_result_function(result, output->annotate, &output->report.annotate, err);
+	if (output->annotate && output->report.by == CYC_VIEW_FUNCTION)
+		output->report.by = CYC_VIEW_INSTRUCTION;
 	if (!status && output->report.by < CYC_VIEW_TASK)
 		status = cyc_view_check(result, output->report.by, err);
 	return status;
@@ -314,6 +327,7 @@ static int publish(struct cyc_output *output, const struct cyc_result *result, s
 		collect(finish_recording(&output->recordings.items[i], result, &failure), &failure, err);
 	cyc_budgets_judge(&output->budgets, result);
 	output->report.result = result;
+	output->report.reads_sources = true;
 	output->report.budgets = &output->budgets;
 	if (cyc_result_has_figures(result) && cyc_view_check(result, output->report.by, &failure) != 0) {
 		collect(CYC_INVALID, &failure, err);

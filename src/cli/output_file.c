@@ -55,7 +55,8 @@ int cyc_output_file_open(const char *path, struct cyc_output_file *file, struct 
 
 int cyc_output_file_close(struct cyc_output_file *file, int status, struct cyc_error *err)
 {
-	const bool closed = fclose(file->out) == 0;
+	const bool written = !ferror(file->out);
+	const bool closed = fclose(file->out) == 0 && written;
 
 	if (!status && (!closed || (file->temporary && rename(file->temporary, file->path) != 0)))
 		status = cyc_fail(err, CYC_SYSTEM, "cannot write %s: %s", file->path, strerror(errno));

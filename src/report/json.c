@@ -231,13 +231,15 @@ static void write_share(struct cyc_json *json, struct cyc_share share)
 	cyc_json_number(json, "error", ceil(share.error * 1e9) / 1e9);
 }
 
-static int write_view(struct cyc_json *json, const struct cyc_result *result, enum cyc_view view,
+static int write_view(struct cyc_json *json, const struct cyc_report *report, enum cyc_view view,
 		      struct cyc_error *err)
 {
 	static const char *const keys[] = { "functions",    "inlined", "lines",
 					    "instructions", "tasks",   "callers" };
+	const struct cyc_rows_request request = { view, view == CYC_VIEW_FUNCTION ? NULL : report->annotate,
+						  false };
 	struct cyc_rows rows;
-	const int status = cyc_rows_build(result, &(struct cyc_rows_request){ .view = view }, &rows, err);
+	const int status = cyc_rows_build(report->result, &request, &rows, err);
 
 	cyc_json_open(json, keys[view], '[');
 	for (size_t i = 0; i < rows.count; i++) {
@@ -276,11 +278,11 @@ static int write_profile(struct cyc_json *json, const struct cyc_report *report,
 	}
 	cyc_json_close(json, '}');
 
-	const int status = write_view(json, result, CYC_VIEW_FUNCTION, err);
+	const int status = write_view(json, report, CYC_VIEW_FUNCTION, err);
 
 	if (status || report->by == CYC_VIEW_FUNCTION || report->by >= CYC_VIEW_TASK)
 		return status;
-	return write_view(json, result, report->by, err);
+	return write_view(json, report, report->by, err);
 }
 
 static void write_budgets(struct cyc_json *json, const struct cyc_budgets *budgets)
@@ -316,10 +318,10 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 	if (!status && result->functions.total)
 		status = write_profile(&json, report, err);
 	if (!status && result->task_shares.total)
-		status = write_view(&json, result, CYC_VIEW_TASK, err);
+		status = write_view(&json, report, CYC_VIEW_TASK, err);
 	if (!status && result->stack_count) {
 		cyc_json_count(&json, "stack_samples", result->stack_count);
-		status = write_view(&json, result, CYC_VIEW_STACK, err);
+		status = write_view(&json, report, CYC_VIEW_STACK, err);
 	}
 	cyc_json_close(&json, '}');
 	return status;

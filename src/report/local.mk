@@ -12,3 +12,28 @@ libcyccnt_a_SOURCES += src/report/text.c src/report/text.h
 libcyccnt_a_SOURCES += src/report/text_profile.c
 libcyccnt_a_SOURCES += src/report/text_timing.c
 libcyccnt_a_SOURCES += src/report/tree.h
+
+# pprof's messages. The generated code is not ours to lint, hence -isystem.
+product_cflags += -isystem $(builddir)/generated
+nodist_libcyccnt_a_SOURCES = generated/pprof.pb-c.c generated/pprof.pb-c.h
+BUILT_SOURCES += generated/pprof.pb-c.c generated/pprof.pb-c.h
+CLEANFILES += generated/pprof.pb-c.c generated/pprof.pb-c.h
+EXTRA_DIST += src/report/pprof.proto
+
+generated/pprof.pb-c.c: src/report/pprof.proto
+	$(AM_V_GEN)$(MKDIR_P) generated && \
+		$(PROTOC_C) --proto_path=$(srcdir)/src/report --c_out=generated $(srcdir)/src/report/pprof.proto
+generated/pprof.pb-c.h: generated/pprof.pb-c.c
+src/report/pprof.$(OBJEXT): generated/pprof.pb-c.h
+libcyccnt_a_SOURCES += src/report/bencher.c
+libcyccnt_a_SOURCES += src/report/csv.c
+libcyccnt_a_SOURCES += src/report/diff.c src/report/diff.h
+libcyccnt_a_SOURCES += src/report/diff_load.c
+libcyccnt_a_SOURCES += src/report/diff_write.c
+libcyccnt_a_SOURCES += src/report/folded.c
+libcyccnt_a_SOURCES += src/report/gmon.c
+libcyccnt_a_SOURCES += src/report/junit.c
+libcyccnt_a_SOURCES += src/report/perfetto.c
+libcyccnt_a_SOURCES += src/report/pprof.c
+libcyccnt_a_SOURCES += src/report/text_listing.c
+libcyccnt_a_SOURCES += src/report/tree.c

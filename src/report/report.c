@@ -12,7 +12,14 @@
 #define FORMATS(X) \
 	X(text) \
 	X(json) \
+	X(csv) \
 	X(markdown) \
+	X(folded) \
+	X(pprof) \
+	X(gmon) \
+	X(perfetto) \
+	X(junit) \
+	X(bencher) \
 	/* end */
 /* clang-format on */
 

@@ -16,11 +16,12 @@ struct cyc_report {
 	const struct cyc_result *result;
 	const struct cyc_budgets *budgets; /* already judged; may be NULL */
 	enum cyc_view by;
-	const char *annotate; /* a function to show instruction by instruction, or NULL */
-	size_t limit;         /* of rows in a table for people; 0 for the format's own choice */
-	bool without_calls;   /* JSON: leave out the list of calls */
-	bool colour;          /* text: terminal escapes */
-	bool unicode;         /* text: block characters */
+	const struct cyc_function *annotate; /* text shows its instructions; JSON and CSV only its rows */
+	bool reads_sources;                  /* lines may be quoted from the files that the image names */
+	size_t limit;       /* of rows in a table for people; 0 for the format's own choice */
+	bool without_calls; /* JSON: leave out the list of calls */
+	bool colour;        /* text: terminal escapes */
+	bool unicode;       /* text: block characters */
 };
 
 /* One output format. To add one, define it in a file of its own and name it in report.c. */

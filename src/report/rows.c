@@ -2,6 +2,8 @@
 #include "report/rows.h"
 
 #include "base/text.h"
+#include "image/source.h"
+#include "report/phrases.h"
 #include "result/names.h"
 
 #include <inttypes.h>
@@ -172,12 +174,21 @@ static bool by_function(const struct cyc_result *result, const struct cyc_functi
 static bool add_address(const struct cyc_result *result, enum cyc_view view, struct cyc_row row,
 			struct cyc_rows *rows)
 {
+	struct cyc_source chain[CYC_SOURCE_MAX_DEPTH];
 	struct cyc_label spare;
 
-	if (view == CYC_VIEW_INSTRUCTION && row.function)
+	if (!row.function || !cyc_source_at(result->image, row.address, chain, CYC_COUNT(chain)))
+		return add_row(rows, row, "%s", cyc_result_name_at(result, row.address, &spare));
+	if (view == CYC_VIEW_INLINED)
+		return add_row(rows, row, "%s", chain[0].function);
+	row.file = chain[0].line ? chain[0].file : NULL;
+	row.line = row.file ? chain[0].line : 0;
+	if (view == CYC_VIEW_LINE && row.file)
+		return add_row(rows, row, "%s:%" PRIu32, cyc_path_tail(row.file), row.line);
+	if (view == CYC_VIEW_INSTRUCTION)
 		return add_row(rows, row, "%s+0x%" PRIx32, row.function->name,
 			       row.address - row.function->address);
-	return add_row(rows, row, "%s", cyc_result_name_at(result, row.address, &spare));
+	return add_row(rows, row, "%s", row.function->name);
 }
 
 static int compare_places(const void *left, const void *right)

@@ -64,7 +64,9 @@ static int write_page(struct cyc_page *page, const struct cyc_report *report, st
 		status = cyc_text_timing(page, report, i, err);
 	for (size_t i = 0; i < result->irqs.count; i++)
 		cyc_text_irq(page, result, &result->irqs.items[i]);
-	if (!status)
+	if (report->annotate)
+		cyc_text_listing(page, report);
+	else if (!status)
 		status = cyc_text_profile(page, report, err);
 	if (!result->timings.count && !result->irqs.count && !cyc_result_has_figures(result))
 		cyc_page_line(page, CYC_STYLE_WARNING, "Nothing was measured.");

@@ -11,5 +11,6 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 		    struct cyc_error *err);
 void cyc_text_irq(struct cyc_page *page, const struct cyc_result *result, const struct cyc_irq *irq);
 int cyc_text_profile(struct cyc_page *page, const struct cyc_report *report, struct cyc_error *err);
+void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report);
 
 #endif

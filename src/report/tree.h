@@ -26,6 +26,9 @@ struct cyc_tree {
  * tree must be released even after a failure. */
 int cyc_tree_build(const struct cyc_result *result, bool inlined, struct cyc_tree *tree,
 		   struct cyc_error *err);
+
+/* For a result without samples: each timing, core and handler, weighed by all its cycles. */
+int cyc_tree_of_timings(const struct cyc_result *result, struct cyc_tree *tree, struct cyc_error *err);
 void cyc_tree_release(struct cyc_tree *tree);
 
 #endif

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One table with the same columns for every job; the first tells what a row is. */
+#include "report/report.h"
+
+#include "base/clock.h"
+#include "report/cores.h"
+#include "result/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TITLES                                                                                               \
+	"kind,name,context,count,dropped,interrupted,min,median,mean,p99,max,stddev,low,high,start,"         \
+	"samples,share,error,clock_hz,halts,halted_seconds\n"
+
+/* With its comma in front. An apostrophe keeps a spreadsheet from running it as a formula. */
+static void put_text(FILE *out, const char *text)
+{
+	const char first = text[strspn(text, " ")];
+	const bool formula = first && strchr("=+-@", first);
+	const bool quoted = formula || strpbrk(text, ",;\" ");
+
+	fputs(quoted ? ",\"" : ",", out);
+	if (formula)
+		putc('\'', out);
+	for (; *text; text++) {
+		if (*text == '"')
+			putc('"', out);
+		putc(*text, out);
+	}
+	if (quoted)
+		putc('"', out);
+}
+
+static void begin_row(FILE *out, const char *kind, const char *name, const char *context)
+{
+	fputs(kind, out);
+	put_text(out, name);
+	put_text(out, context);
+}
+
+static void end_row(FILE *out, const struct cyc_result *result)
+{
+	putc(',', out);
+	if (result->clock.hz)
+		fprintf(out, "%" PRIu64, result->clock.hz);
+	fprintf(out, ",%" PRIu64 ",%.6f\n", result->progress.halts, cyc_seconds(result->progress.halted_ns));
+}
+
+static void put_series(FILE *out, const struct cyc_result *result, const struct cyc_series *series,
+		       const uint64_t *drops)
+{
+	const struct cyc_stats stats = cyc_series_stats(series, CYC_GROUP_ALL);
+
+	fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, stats.count, cyc_drops_total(drops),
+		series->groups[CYC_GROUP_INTERRUPTED].count);
+	if (stats.count)
+		fprintf(out,
+			",%" PRIu64 ",%" PRIu64 ",%.15g,%" PRIu64 ",%" PRIu64 ",%.3f,%" PRIu64 ",%" PRIu64,
+			stats.min, stats.median, stats.mean, stats.p99, stats.max, stats.stddev, stats.low,
+			stats.high);
+	else
+		fputs(",,,,,,,,", out);
+	fputs(",,,,", out);
+	end_row(out, result);
+}
+
+static int put_timing(FILE *out, const struct cyc_result *result, size_t index, struct cyc_error *err)
+{
+	const struct cyc_timing *timing = &result->timings.items[index];
+	struct cyc_cores cores;
+	const int status = cyc_cores_build(result, index, &cores, err);
+
+	begin_row(out, "timing", timing->name, cyc_method_name(timing->method));
+	put_series(out, result, &timing->series, timing->drops);
+	for (size_t i = 0; i < cores.count; i++) {
+		const struct cyc_core_time *core = &cores.items[i];
+
+		begin_row(out, "core", core->name, timing->name);
+		fprintf(out, ",%" PRIu64 ",,,,,,,,,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",,,", core->count,
+			core->cycles, core->cycles, core->start);
+		end_row(out, result);
+	}
+	free(cores.items);
+	return status;
+}
+
+static int put_view(FILE *out, const struct cyc_report *report, enum cyc_view view, struct cyc_error *err)
+{
+	static const char *const kinds[] = { NULL, "task", "handler", "state" };
+	const struct cyc_rows_request request = { view, report->annotate, !report->annotate };
+	struct cyc_rows rows;
+	const int status = cyc_rows_build(report->result, &request, &rows, err);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct cyc_row *row = &rows.items[i];
+
+		begin_row(out, row->kind == CYC_ROW_CODE ? cyc_view_name(view) : kinds[row->kind], row->name,
+			  row->function && view != CYC_VIEW_FUNCTION ? row->function->name : "");
+		fprintf(out, ",,,,,,,,,,,,,%" PRIu64 ",%.9f,%.9f", row->share.samples, row->share.share,
+			row->share.error);
+		end_row(out, report->result);
+	}
+	cyc_rows_release(&rows);
+	return status;
+}
+
+static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_error *err)
+{
+	const struct cyc_result *result = report->result;
+	int status = 0;
+
+	fputs(TITLES, out);
+	for (size_t i = 0; !status && i < result->timings.count; i++)
+		status = put_timing(out, result, i, err);
+	for (size_t i = 0; i < result->irqs.count; i++) {
+		const struct cyc_irq *irq = &result->irqs.items[i];
+
+		for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
+			if (series != CYC_IRQ_DURATION &&
+			    !cyc_series_size(&irq->series[series], CYC_GROUP_ALL))
+				continue;
+			begin_row(out, cyc_irq_series_name(series), irq->name, cyc_method_name(irq->method));
+			put_series(out, result, &irq->series[series], irq->drops);
+		}
+	}
+	return status ? status : put_view(out, report, report->by, err);
+}
+
+const struct cyc_format cyc_format_csv = {
+	.name = "csv",
+	.endings = (const char *const[]){ ".csv", NULL },
+	.media_type = "text/csv; charset=utf-8",
+	.write = write_csv,
+};
