@@ -173,10 +173,10 @@ static int fail_unknown(const struct query *query, struct cyc_error *err)
 		cyc_error_append(err, " in %s", query->file);
 	if (nearest)
 		cyc_error_append(err, "; did you mean '%s'?", nearest);
-	else if (image->info.has_lines)
-		cyc_error_append(err, "; if nothing calls it, the linker may have dropped it");
 	else
-		cyc_error_append(err, "; it may have been inlined, which a build with -g would show");
+		cyc_error_append(err, "; if nothing calls it, the linker may have dropped it");
+	if (!image->info.has_lines)
+		cyc_error_append(err, "\nIt may also have been inlined, which a build with -g would show.");
 	return CYC_INVALID;
 }
 

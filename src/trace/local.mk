@@ -2,3 +2,9 @@ libcyccnt_a_SOURCES += \
 	src/trace/itm.c src/trace/itm.h \
 	src/trace/swo.c src/trace/swo.h \
 	src/trace/tpiu.c src/trace/tpiu.h
+
+# For the benchmarks of this folder and of src/image.
+check_PROGRAMS += tests/bench/parts
+tests_bench_parts_SOURCES = tests/bench/parts.c
+tests_bench_parts_LDADD = $(product_libs)
+tests_bench_parts_DEPENDENCIES = libcyccnt.a

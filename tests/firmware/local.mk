@@ -17,6 +17,20 @@ image_flags_cases_gc = -DWITH_GARBAGE -ffunction-sections -Wl,--gc-sections
 # Code in an instruction RAM at address 0, where the dropped function's debug information lies too.
 image_flags_cases_at0 = $(image_flags_cases_gc) -Wl,--defsym=ramfunc_origin=0
 
+test_images += cases-v6m names exits newlib newlib-m0
+image_flags_cases_v6m = -mcpu=cortex-m0plus
+image_sources_names = names.cpp names_spi.c names_uart.c
+image_flags_names = -fno-exceptions
+image_sources_exits = exits.S
+
+# Every function of the C and maths libraries, to disassemble; they are never run.
+whole_newlib = -Wl,--whole-archive,-l:libc.a,-l:libm.a,--no-whole-archive,--no-warnings \
+	-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition
+image_sources_newlib = cases.c
+image_flags_newlib = $(whole_newlib)
+image_sources_newlib_m0 = cases.c
+image_flags_newlib_m0 = -mcpu=cortex-m0 $(whole_newlib)
+
 if CLANG
 test_images += cases-clang
 endif

@@ -9,3 +9,11 @@ tests_unit_run_DEPENDENCIES = libcyccnt.a
 tests_unit_run_SOURCES = tests/unit/main.c tests/unit/suite.h
 tests_unit_run_SOURCES += tests/unit/test_base.c
 tests_unit_run_SOURCES += tests/unit/test_trace.c tests/unit/test_captures.c
+if FIRMWARE
+tests_unit_run_SOURCES += tests/unit/images.c tests/unit/images.h
+tests_unit_run_SOURCES += tests/unit/test_image.c tests/unit/test_site.c tests/unit/test_flow.c
+if SIM
+tests_unit_run_SOURCES += tests/unit/test_unwind.c
+tests_unit_run_LDADD += -lunicorn
+endif
+endif
