@@ -67,14 +67,27 @@ static bool compare_chain(struct cyc_image *image, FILE *tool, char line[1024], 
 	return more;
 }
 
+/* GNU addr2line 2.40 gets the last two variants wrong: it loses a line of libgcc for Armv6-M, depending on
+ * what it was asked before, and the inlined functions of clang's DWARF 5. LLVM's judges those. */
+#define GNU_VARIANTS 9
+
+static bool has_llvm(void)
+{
+	const bool found = system("command -v llvm-addr2line >/dev/null") == 0; /* NOLINT(cert-env33-c) */
+
+	if (!found)
+		fputs("SKIP: two checks of line numbers need llvm-addr2line\n", stderr);
+	return found;
+}
+
 START_TEST(lines_and_inlining_match_addr2line)
 {
 	/* addr2line is itself misled at address 0, so that part has a test of its own. */
 	const char *path = test_image_path(test_variants[_i]);
 	FILE *tool = test_tool(
 		"objdump -d %s | awk -F: '/^ *[0-9a-f]+:\\t/ && $1 !~ /^  / && !/\\t\\.|nop|movs\\tr0, r0/ "
-		"{ print $1 }' | arm-none-eabi-addr2line -afi -e %s",
-		path, path);
+		"{ print $1 }' | %s -afi -e %s",
+		path, _i < GNU_VARIANTS ? "arm-none-eabi-addr2line" : "llvm-addr2line", path);
 	struct cyc_image *image = test_image_open(test_variants[_i]);
 	char line[1024];
 	size_t count = 0, inlined = 0;
@@ -297,7 +310,8 @@ CYC_SUITE(image)
 	const int variants = test_variant_count();
 
 	tcase_add_loop_test(tests, functions_match_readelf, 0, variants);
-	tcase_add_loop_test(tests, lines_and_inlining_match_addr2line, 0, variants);
+	tcase_add_loop_test(tests, lines_and_inlining_match_addr2line, 0,
+			    has_llvm() ? variants : GNU_VARIANTS);
 	tcase_add_test(tests, real_code_at_zero_keeps_its_own_lines);
 	tcase_add_test(tests, an_offset_moves_flash_and_not_ram);
 	tcase_add_test(tests, the_hash_is_sha256);
