@@ -37,7 +37,7 @@ void control_step(void)
 	int32_t measured_rpm = (int32_t)speed_rpm + sensor_noise();
 	float drive = pid_step(&speed_loop, (float)(motor.setpoint_rpm - measured_rpm));
 
-	pwm_update((int32_t)(drive * (PWM_PERIOD / 2)));
+	pwm_update((int32_t)(drive * (PWM_PERIOD * 0.5f)));
 	speed_rpm += (drive * FULL_SPEED_RPM - speed_rpm) * 0.02f;
 	angle += speed_rpm * 0.0001f;
 	if (fabsf(angle) > 1.5f)

@@ -113,11 +113,6 @@ static size_t first_edge(const struct cyc_call_graph *graph, const struct cyc_fu
 	return function->address ? cyc_count_up_to(&graph->edges, function->address - 1) : 0;
 }
 
-static bool is_inside(const struct cyc_function *function, uint32_t address)
-{
-	return address - function->address < function->size;
-}
-
 struct search {
 	const struct cyc_image *image;
 	const struct cyc_function *start;
@@ -132,12 +127,12 @@ static void visit(struct search *search, const struct cyc_function *function)
 	const struct cyc_call_graph *graph = search->image->call_graph;
 
 	for (size_t i = first_edge(graph, function);
-	     i < graph->edges.count && is_inside(function, graph->edges.items[i].address); i++) {
+	     i < graph->edges.count && cyc_function_holds(function, graph->edges.items[i].address); i++) {
 		const struct edge *edge = &graph->edges.items[i];
 
 		search->flow->calls_indirectly |= edge->kind == EDGE_INDIRECT;
 		if (edge->kind != EDGE_CALL &&
-		    (edge->kind != EDGE_BRANCH || is_inside(function, edge->target)))
+		    (edge->kind != EDGE_BRANCH || cyc_function_holds(function, edge->target)))
 			continue;
 
 		const struct cyc_function *callee = cyc_image_function_at(search->image, edge->target);
@@ -253,7 +248,7 @@ int cyc_flow_return_sites(struct cyc_image *image, const struct cyc_function *fu
 			continue;
 		if (edge->kind == EDGE_CALL)
 			why_not = add_return_site(image, edge, sites);
-		else if (edge->kind == EDGE_BRANCH && !is_inside(function, edge->address))
+		else if (edge->kind == EDGE_BRANCH && !cyc_function_holds(function, edge->address))
 			why_not = "it is tail-called";
 		else if (edge->kind == EDGE_ADDRESS || edge->kind == EDGE_LOW_HALF)
 			why_not = "its address is taken";

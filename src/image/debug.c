@@ -42,7 +42,7 @@ void cyc_debug_free(struct cyc_debug *debug)
 	if (!debug)
 		return;
 	for (size_t i = 0; i < debug->names.count; i++)
-		free(debug->names.items[i]);
+		free(debug->names.items[i].name);
 	free(debug->names.items);
 	free(debug->units.items);
 	free(debug->paths.items);

@@ -47,6 +47,11 @@ struct cyc_scope_range {
 	const struct cyc_scope_range *outer;
 };
 
+/* Allocated apart, since scopes point at it while the array grows. */
+struct cyc_kept_name {
+	struct cyc_name *name;
+};
+
 struct cyc_debug {
 	uint8_t *file; /* a copy, since libelf decompresses in place */
 	Elf *elf;
@@ -61,7 +66,7 @@ struct cyc_debug {
 
 	bool scopes_read;
 	struct cyc_map name_numbers; /* from the DWARF's string to an index of names, plus 1 */
-	CYC_ARRAY(struct cyc_name *) names;
+	CYC_ARRAY(struct cyc_kept_name) names;
 	CYC_ARRAY(struct cyc_scope) scopes;
 	CYC_ARRAY(struct cyc_scope_range) ranges;
 

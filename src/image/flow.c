@@ -13,11 +13,6 @@ struct analysis {
 	uint16_t just_popped; /* registers from the stack, with nothing but moves of sp since */
 };
 
-static bool is_inside(const struct cyc_function *function, uint32_t address)
-{
-	return address - function->address < function->size;
-}
-
 static struct cyc_walk walk_of(const struct cyc_image *image, const struct cyc_function *function)
 {
 	return (struct cyc_walk){ .image = image,
@@ -50,7 +45,7 @@ static void add_exit(struct cyc_flow *flow, const struct cyc_op *op, enum cyc_ex
 static void follow_branch(struct analysis *analysis, const struct cyc_op *op)
 {
 	analysis->flow->entry_is_loop |= op->target == analysis->function->address;
-	if (is_inside(analysis->function, op->target))
+	if (cyc_function_holds(analysis->function, op->target))
 		return;
 
 	const struct cyc_function *callee = cyc_image_function_at(analysis->image, op->target);
@@ -67,7 +62,7 @@ static void follow_table(struct analysis *analysis, const struct cyc_op *op)
 
 	for (; cyc_op_table_target(analysis->image, op, count, &target); count++) {
 		analysis->flow->entry_is_loop |= target == analysis->function->address;
-		if (!is_inside(analysis->function, target))
+		if (!cyc_function_holds(analysis->function, target))
 			doubt(analysis->flow, op->address);
 	}
 	if (!count)
@@ -111,7 +106,8 @@ static void analyse_op(struct analysis *analysis, const struct cyc_op *op)
 		break;
 	case CYC_OP_CALL:
 		/* A local subroutine's return looks like the function's own. */
-		if (is_inside(analysis->function, op->target) && op->target != analysis->function->address)
+		if (cyc_function_holds(analysis->function, op->target) &&
+		    op->target != analysis->function->address)
 			doubt(flow, op->address);
 		flow->is_leaf = false;
 		break;

@@ -48,6 +48,11 @@ struct cyc_function {
 
 const struct cyc_function *cyc_image_function(const struct cyc_image *image, size_t index);
 
+static inline bool cyc_function_holds(const struct cyc_function *function, uint32_t address)
+{
+	return address - function->address < function->size;
+}
+
 /* The function that holds an address, or NULL. */
 const struct cyc_function *cyc_image_function_at(const struct cyc_image *image, uint32_t address);
 

@@ -148,8 +148,8 @@ static const char *nearest_name(const struct query *query)
 			cyc_nearest_offer(&nearest, scope += 2);
 	}
 	for (size_t i = 0; debug && i < debug->names.count; i++)
-		if (debug->names.items[i] && debug->names.items[i]->base)
-			cyc_nearest_offer(&nearest, debug->names.items[i]->base);
+		if (debug->names.items[i].name && debug->names.items[i].name->base)
+			cyc_nearest_offer(&nearest, debug->names.items[i].name->base);
 	return nearest.best;
 }
 

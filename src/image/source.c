@@ -20,13 +20,14 @@ static const struct cyc_name *inlined_name(struct cyc_image *image, Dwarf_Die *d
 		return NULL;
 	if (!*number) {
 		const char *symbol = cyc_image_keep(image, strdup(text));
-		struct cyc_name **slot = symbol ? cyc_array_push(&debug->names) : NULL;
+		struct cyc_kept_name *slot = symbol ? cyc_array_push(&debug->names) : NULL;
 
-		if (!slot || !(*slot = calloc(1, sizeof(**slot))) || !cyc_name_parse(image, symbol, *slot))
+		if (!slot || !(slot->name = calloc(1, sizeof(*slot->name))) ||
+		    !cyc_name_parse(image, symbol, slot->name))
 			return NULL;
 		*number = debug->names.count;
 	}
-	return debug->names.items[*number - 1];
+	return debug->names.items[*number - 1].name;
 }
 
 static uint32_t number_of(Dwarf_Die *die, unsigned int kind)

@@ -262,7 +262,7 @@ static void assert_offsets(enum cyc_itm_kind kind, const uint64_t *offsets, size
 
 START_TEST(m7_data_trace_with_losses)
 {
-	uint64_t last = 0, jumps[4];
+	uint64_t last = 0, jumps[4] = { 0 };
 	size_t jump_count = 0;
 
 	decode("m7-datatrace-swo.bin", 0, 0, 0);
@@ -284,7 +284,7 @@ START_TEST(m7_data_trace_with_losses)
 		last = packets[i].value;
 	}
 	ck_assert_uint_eq(jump_count, 4);
-	ck_assert_mem_eq(jumps, ((const uint64_t[]){ 292, 2325, 2616, 3617 }), sizeof(jumps));
+	ck_assert(jumps[0] == 292 && jumps[1] == 2325 && jumps[2] == 2616 && jumps[3] == 3617);
 
 	decode("m7-datatrace-swo.bin", 2708, 8192, 0);
 	ck_assert_uint_eq(tally(CYC_ITM_DATA_PC, 0, 0x0800B8AA), 391);

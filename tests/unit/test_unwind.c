@@ -51,13 +51,13 @@ static struct cyc_machine interrupt(struct run *run, struct cyc_machine machine)
 	const bool with_fp = run->steps & 1, on_psp = run->steps & 2, is_padded = machine.r[13] & 4;
 	const uint32_t *r = machine.r;
 	const uint32_t words[8] = { r[0],  r[1],  r[2],  r[3],
-				    r[12], r[14], r[15], 1u << 24 | (uint32_t)is_padded << 9 };
+				    r[12], r[14], r[15], 1u << 24 | (is_padded ? 1u << 9 : 0) };
 
 	memcpy(run->frame, words, sizeof(words));
 	run->frame_address = r[13] - (with_fp ? 104 : 32) - (is_padded ? 4 : 0);
 	machine.psp = on_psp ? run->frame_address : 0;
 	machine.r[13] = machine.msp = on_psp ? 0x20010000 : run->frame_address;
-	machine.r[14] = 0xFFFFFFE9u | (uint32_t)!with_fp << 4 | (uint32_t)on_psp << 2;
+	machine.r[14] = 0xFFFFFFE9u | (with_fp ? 0 : 0x10) | (on_psp ? 4 : 0);
 	machine.r[15] = run->handler;
 	machine.xpsr |= 15;
 	return machine;
