@@ -31,6 +31,7 @@ static void read_listing(const char *name, listing *list)
 		*slot = one;
 	}
 	test_tool_end(tool);
+	test_require(list->items, "objdump listed nothing");
 }
 
 /* Whether the mnemonic is stem, with or without a condition and a width. */
