@@ -30,6 +30,10 @@ image_sources_newlib = cases.c
 image_flags_newlib = $(whole_newlib)
 image_sources_newlib_m0 = cases.c
 image_flags_newlib_m0 = -mcpu=cortex-m0 $(whole_newlib)
+test_images += counted counted-m0 counted-fpu counted-tasks
+image_flags_counted_m0 = -mcpu=cortex-m0plus
+image_flags_counted_fpu = -mfloat-abi=hard -mfpu=fpv4-sp-d16
+image_flags_counted_tasks = -DTASKS
 
 if CLANG
 test_images += cases-clang
