@@ -26,7 +26,7 @@ uint64_t cyc_core_clock_read_firmware(struct cyc_target *target, const struct cy
 	uint32_t hz;
 
 	if (!image || !cyc_image_variable(image, "SystemCoreClock", &address, &size) || size != 4 ||
-	    address % 4 || cyc_target_read(target, address, &hz, 1, &ignored))
+	    address % 4 || cyc_target_read_awake(target, address, &hz, &ignored))
 		return 0;
 	/* Before start-up code has run, it holds anything. Clocks are round. */
 	return hz >= SLOWEST_HZ && hz <= FASTEST_HZ && (hz % 1000 == 0 || hz % 32768 == 0) ? hz : 0;
@@ -89,7 +89,8 @@ int cyc_core_clock_measure(struct cyc_target *target, const struct cyc_image *im
 	struct cyc_sampler sampler = { 0 };
 
 	*clock = (struct cyc_core_clock){ .firmware_hz = cyc_core_clock_read_firmware(target, image) };
-	if (target->state.halted || target->core.counter != CYC_COUNTER_READY)
+	if (target->state.halted || target->core.counter != CYC_COUNTER_READY ||
+	    target->sleep_bus == CYC_SLEEP_STALLS)
 		return 0;
 
 	int status = cyc_sampler_start(&sampler, target, image, 0, 0, err);

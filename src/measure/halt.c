@@ -286,6 +286,15 @@ static int advance(struct cyc_halt *halt, struct cyc_error *err)
 
 	if (status)
 		return status;
+	/* Only DHCSR can be believed of a chip that reads as 0 in sleep, until it has halted. */
+	if (!halt->stop.halted && halt->job.target->sleep_bus == CYC_SLEEP_READS_ZERO &&
+	    halt->job.target->resets == halt->resets) {
+		if (trip.ran_through)
+			take_run_through(halt, &trip);
+		if (halt->stop.cyccnt)
+			cyc_halt_take_cycles(halt, halt->stop.cyccnt, trip.moment);
+		return 0;
+	}
 	if (halt->job.target->resets != halt->resets || halt->stop.dfsr & DFSR_VCATCH || lost_setup(halt))
 		return take_reset(halt, err);
 	status = take_meddling(halt, err);

@@ -163,6 +163,7 @@ void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *sit
 void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause);
 void cyc_halt_distrust(struct cyc_halt *halt);
 /* Follows the counters up to a look, and drops the open call if they cannot be believed. */
+void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_moment moment);
 void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop,
 			    struct cyc_moment moment);
 void cyc_halt_close(struct cyc_halt *halt, bool late);

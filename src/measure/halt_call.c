@@ -63,17 +63,22 @@ void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause)
 	halt->call.site = NULL;
 }
 
-void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop, struct cyc_moment moment)
+void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_moment moment)
 {
 	const enum cyc_cycles_verdict verdict =
-		cyc_cycles_advance(&halt->cycles, stop->cyccnt, moment, halt->job.clock_hz);
+		cyc_cycles_advance(&halt->cycles, cyccnt, moment, halt->job.clock_hz);
 
 	halt->job.cycles = halt->cycles.total;
-	halt->call.interrupted |= ((stop->exccnt ^ halt->call.exccnt) & EXCCNT_MASK) != 0;
 	if (verdict == CYC_CYCLES_JUMPED)
 		cyc_halt_drop(halt, CYC_DROP_COUNTER_CHANGED);
 	else if (verdict == CYC_CYCLES_STALLED)
 		cyc_halt_drop(halt, CYC_DROP_HOST_STALLED);
+}
+
+void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop, struct cyc_moment moment)
+{
+	halt->call.interrupted |= ((stop->exccnt ^ halt->call.exccnt) & EXCCNT_MASK) != 0;
+	cyc_halt_take_cycles(halt, stop->cyccnt, moment);
 }
 
 static uint64_t minus(uint64_t a, uint64_t b)

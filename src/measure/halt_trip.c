@@ -8,6 +8,9 @@
 #include "target/control.h"
 
 #define ARGUMENT_COUNT 4
+/* The work at either edge of a halt: on the wire, or through a link that makes each access alone. */
+#define EDGE_SWD_CLOCKS 2000
+#define EDGE_ROUND_TRIPS 16
 
 /* Where a batch's results will be. */
 struct reads {
@@ -253,8 +256,8 @@ static int take_look(struct cyc_halt *halt, const struct cyc_batch *batch, const
 	return 0;
 }
 
-/* The host cannot see when the core stops and starts. This errs on the long side: time that the counter does
- * not account for, between two stops, counts as halted. */
+/* The host cannot see when the core stops and starts, so this is an estimate. Between two stops, time that the
+ * counter does not account for counts as halted. */
 static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop *before,
 			      struct cyc_moment moment)
 {
@@ -264,13 +267,17 @@ static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop 
 	const uint64_t ran_ns =
 		job->clock_hz ? (uint32_t)(halt->stop.cyccnt - before->cyccnt) * CYC_NS_PER_S / job->clock_hz
 			      : 0;
+	const uint32_t speed_hz = job->target->link->info.speed_hz;
+	/* From sending a batch until the core runs; likewise from its stop until the answer. */
+	const uint64_t edge_ns = job->target->round_trip_ns / 2 +
+		(speed_hz ? EDGE_SWD_CLOCKS * CYC_NS_PER_S / speed_hz : EDGE_ROUND_TRIPS * job->target->round_trip_ns);
 
 	if (before->halted && halt->stop.halted)
 		job->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, trip_ns);
 	else if (before->halted)
-		job->halted_ns += since_stop_ns + job->target->round_trip_ns;
+		job->halted_ns += since_stop_ns + CYC_MIN(trip_ns, edge_ns);
 	else if (halt->stop.halted)
-		job->halted_ns += CYC_MIN(trip_ns, 2 * job->target->round_trip_ns);
+		job->halted_ns += CYC_MIN(trip_ns, edge_ns);
 	halt->stop_ns = moment.before_ns;
 }
 

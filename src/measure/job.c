@@ -156,6 +156,12 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 		cyc_job_set_clock(job, (struct cyc_clock_event){ .hz = job->request.clock_hz,
 								 .source = CYC_CLOCK_GIVEN });
 
+	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the chip cannot be read while it sleeps, so its clock is kept on in sleep "
+			       "for this run; it "
+			       "draws more current, and the counter counts sleep");
+
 	const int status = job->image ? check_image(job, err) : 0;
 
 	return status ? status : job->ops->start(job, err);

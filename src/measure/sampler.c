@@ -76,6 +76,8 @@ static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, str
 
 	for (size_t i = 1; i < LOOK_COUNTER_READS; i++)
 		sampler->counter_stops_in_sleep |= reads[i] == reads[i - 1] && sampler->target->state.asleep;
+	if (!reads[0] && sampler->target->sleep_bus == CYC_SLEEP_READS_ZERO)
+		return;
 
 	/* Until the counter has been seen at full speed, a wrap is judged by the fastest clock there is. */
 	const uint64_t known_hz =
@@ -99,8 +101,9 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 {
 	struct cyc_target *target = sampler->target;
 	const bool was_halted = target->state.halted;
-	const bool enabled =
-		reads[LOOK_COUNTER_READS] & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA);
+	const uint32_t control = reads[LOOK_COUNTER_READS];
+	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
+			     (!control && target->sleep_bus == CYC_SLEEP_READS_ZERO);
 
 	cyc_target_take_status(target, reads[LOOK_COUNTER_READS + 1]);
 	*(target->state.halted || was_halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;

@@ -168,8 +168,10 @@ static int judge_image(struct survey *survey, struct cyc_error *err)
 		ability(survey, "names", false, "%s", why.message);
 		return 0;
 	}
-	ability(survey, "names", true, "%s functions; all %s bytes of code in flash match the target",
-		cyc_format_count(info->function_count).text, cyc_format_count(comparison.total).text);
+	ability(survey, "names", true, "%s functions; %s %s bytes of code in flash match the target",
+		cyc_format_count(info->function_count).text,
+		comparison.hidden_in_sleep ? "between sleeps," : "all",
+		cyc_format_count(comparison.compared).text);
 	ability(survey, "lines", info->has_lines, "%s",
 		info->has_lines
 			? "regions by source line, and inlined code"

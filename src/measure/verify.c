@@ -56,7 +56,11 @@ static void compare_words(const struct verifier *verifier, uint64_t start, uint6
 
 		for (uint64_t at = CYC_MAX(start, range->address); bytes && at < CYC_MIN(end, end_of(range));
 		     at++) {
-			if (bytes[at - range->address] != (uint8_t)(words[(at - start) / 4] >> at % 4 * 8)) {
+			const uint32_t word = words[(at - start) / 4];
+
+			if (!word && comparison->hidden_in_sleep)
+				continue;
+			if (bytes[at - range->address] != (uint8_t)(word >> at % 4 * 8)) {
 				comparison->differs = true;
 				comparison->address = (uint32_t)at & ~1U;
 				return;
@@ -66,6 +70,34 @@ static void compare_words(const struct verifier *verifier, uint64_t start, uint6
 	}
 }
 
+/* Some chips read as 0 while the core sleeps. */
+static int compare_block(const struct verifier *verifier, uint64_t start, uint64_t end, struct cyc_error *err)
+{
+	struct cyc_comparison *comparison = verifier->comparison;
+	const uint64_t compared = comparison->compared;
+	uint32_t words[BLOCK_WORDS];
+	uint32_t awake = 0;
+	int status = cyc_target_read(verifier->target, (uint32_t)start, words, (end - start) / 4, err);
+
+	if (status == CYC_FAULT) {
+		*comparison = (struct cyc_comparison){ .differs = true,
+						       .unreadable = true,
+						       .address = (uint32_t)start };
+		return 0;
+	}
+	if (!status)
+		compare_words(verifier, start, end, words);
+	if (!status && comparison->differs && !words[(comparison->address - start) / 4])
+		status = cyc_target_read_awake(verifier->target, comparison->address & ~3U, &awake, err);
+	if (!status && awake) {
+		*comparison = (struct cyc_comparison){ .compared = compared,
+						       .total = comparison->total,
+						       .hidden_in_sleep = true };
+		compare_words(verifier, start, end, words);
+	}
+	return status;
+}
+
 /* Compares the instructions from start to end. Neighbouring ranges are read together, with the literal pools
  * between them, since a round trip costs more than those. */
 static int compare_span(const struct verifier *verifier, uint64_t start, uint64_t end, struct cyc_error *err)
@@ -73,7 +105,6 @@ static int compare_span(const struct verifier *verifier, uint64_t start, uint64_
 	for (size_t i = find_range(verifier, start);
 	     i < verifier->range_count && !verifier->comparison->differs;) {
 		const struct cyc_code_range *range = &verifier->ranges[i];
-		uint32_t words[BLOCK_WORDS];
 
 		start = CYC_MAX(start, range->address) & ~UINT64_C(3);
 		if (start >= end)
@@ -83,24 +114,17 @@ static int compare_span(const struct verifier *verifier, uint64_t start, uint64_
 			continue;
 		}
 
-		const uint64_t limit = CYC_MIN(end, start + sizeof(words));
+		const uint64_t limit = CYC_MIN(end, start + 4 * BLOCK_WORDS);
 
 		while (range + 1 < verifier->ranges + verifier->range_count && !range[1].copied &&
 		       range[1].address < CYC_MIN(limit, end_of(range) + PIECE_BYTES))
 			range++;
 
 		const uint64_t stop = (CYC_MIN(limit, end_of(range)) + 3) & ~UINT64_C(3);
-		const int status =
-			cyc_target_read(verifier->target, (uint32_t)start, words, (stop - start) / 4, err);
+		const int status = compare_block(verifier, start, stop, err);
 
-		if (status == CYC_FAULT)
-			*verifier->comparison = (struct cyc_comparison){ .differs = true,
-									 .unreadable = true,
-									 .address = (uint32_t)start };
-		else if (status)
+		if (status)
 			return status;
-		else
-			compare_words(verifier, start, stop, words);
 		start = stop;
 		i = find_range(verifier, start);
 	}

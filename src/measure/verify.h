@@ -11,6 +11,7 @@
 struct cyc_comparison {
 	uint64_t compared; /* bytes */
 	uint64_t total;
+	bool hidden_in_sleep; /* words that read as 0 were left out */
 	bool differs;
 	bool unreadable;  /* the target has no memory there */
 	uint32_t address; /* the first that was found to differ */

@@ -42,7 +42,7 @@
 #define RP2040_CORES 2
 
 #define ATTEMPTS 6
-#define WAKE_NS (500 * CYC_NS_PER_MS)
+#define WAKE_NS (2 * CYC_NS_PER_S)
 
 #define LINE_RESET 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff
 static const uint8_t jtag_to_swd[] = { LINE_RESET, 0x9e, 0xe7, LINE_RESET, 0x00 };
@@ -236,9 +236,12 @@ static int examine_once(struct cyc_adi *adi, struct port *port, struct cyc_error
 static int examine(struct cyc_adi *adi, uint32_t ap, struct port *port, struct cyc_error *err)
 {
 	const bool adiv6 = DPIDR_VERSION(adi->dpidr) == DPIDR_VERSION_ADIV6;
+	const uint64_t deadline = cyc_clock_now() + WAKE_NS;
 	int status = 0;
 
-	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
+	/* A sleeping chip answers WAIT until it wakes. */
+	for (uint32_t attempt = 0; attempt < ATTEMPTS || (status == CYC_BUSY && cyc_clock_now() < deadline);
+	     attempt++) {
 		*port = (struct port){ .select = adiv6 ? ap + ADIV6_AP_REGISTERS : ap << 24 };
 		status = examine_once(adi, port, err);
 		if (!cyc_link_may_recover(status))

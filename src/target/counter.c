@@ -73,10 +73,13 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 		if ((moved || target->state.halted) && core->has_pcsr)
 			return 0;
 	}
-	if (!moved && awake >= AWAKE_LOOKS)
+	if (!moved && awake >= AWAKE_LOOKS && target->sleep_bus != CYC_SLEEP_READS_ZERO)
 		core->counter = CYC_COUNTER_STUCK;
-	core->has_pcsr |= target->state.asleep && !awake;
-	return 0;
+	uint32_t pcsr = core->has_pcsr;
+	const int status = pcsr ? 0 : cyc_target_read_awake(target, DWT_PCSR, &pcsr, err);
+
+	core->has_pcsr = pcsr || (target->sleep_bus == CYC_SLEEP_READS_ZERO && !awake);
+	return status;
 }
 
 int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
@@ -123,6 +126,12 @@ int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *e
 
 int cyc_target_need_pcsr(const struct cyc_target *target, struct cyc_error *err)
 {
+	if (target->core.has_pcsr && target->sleep_bus == CYC_SLEEP_STALLS)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"this chip answers WAIT while it sleeps, so samples would miss its sleep and "
+				"crowd after "
+				"each wake-up; have the firmware keep the debug clock on in sleep, or use "
+				"'cyccnt measure'");
 	if (target->core.has_pcsr)
 		return 0;
 	return cyc_fail(err, CYC_UNSUPPORTED,

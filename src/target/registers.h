@@ -30,6 +30,7 @@
 #define DHCSR_S_HALT (1U << 17)
 #define DHCSR_S_SLEEP (1U << 18)
 #define DHCSR_S_LOCKUP (1U << 19)
+#define DHCSR_S_RETIRE_ST (1U << 24)
 #define DHCSR_S_RESET_ST (1U << 25)
 
 #define DCRSR 0xe000edf4U

@@ -10,8 +10,10 @@
 #include <string.h>
 
 #define ATTEMPTS 12
+#define ID_ATTEMPTS 4
 #define BUSY_ATTEMPTS_NS (2 * CYC_NS_PER_S)
 #define READ_CHUNK 1024
+#define SYSTEM_REGION 0xe0000000U
 
 #define CPUID_ARCHITECTURE_MAIN 0xf
 #define DWT_DEVARCH 0xe0001fbcU
@@ -44,8 +46,8 @@ int cyc_target_run(struct cyc_target *target, struct cyc_batch *batch, struct cy
 	return run_with_attempts(target, batch, ATTEMPTS, err);
 }
 
-int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
-		    struct cyc_error *err)
+static int read_words(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+		      struct cyc_error *err)
 {
 	size_t chunk = READ_CHUNK;
 
@@ -70,6 +72,19 @@ int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *value
 		chunk = CYC_MIN(chunk * 2, READ_CHUNK);
 	}
 	return 0;
+}
+
+int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+		    struct cyc_error *err)
+{
+	const bool doubts_zero = target->sleep_bus == CYC_SLEEP_READS_ZERO && address >= SYSTEM_REGION;
+	int status = read_words(target, address, values, count, err);
+
+	for (uint32_t i = 0; doubts_zero && i < count && !status; i++) {
+		if (!values[i])
+			status = cyc_target_read_awake(target, address + 4 * i, &values[i], err);
+	}
+	return status;
 }
 
 int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err)
@@ -116,33 +131,47 @@ int cyc_target_poll(struct cyc_target *target, struct cyc_error *err)
 static int identify_core(struct cyc_target *target, struct cyc_error *err)
 {
 	struct cyc_core_info *core = &target->core;
-	struct cyc_batch batch = { 0 };
-	const uint32_t *cpuid = cyc_batch_read(&batch, CPUID);
-	const uint32_t *fp_ctrl = cyc_batch_read(&batch, FP_CTRL);
-	int status = cyc_target_run(target, &batch, err);
+	uint32_t cpuid;
+	uint32_t fp_ctrl;
+	int status = cyc_target_read(target, CPUID, &cpuid, 1, err);
 
+	if (!status)
+		status = cyc_target_read(target, FP_CTRL, &fp_ctrl, 1, err);
 	if (status)
 		return status;
 
-	const struct cyc_core_model *model = cyc_core_model_find(*cpuid);
-	const bool mainline = (*cpuid >> 16 & 0xf) == CPUID_ARCHITECTURE_MAIN;
+	const struct cyc_core_model *model = cyc_core_model_find(cpuid);
+	const bool mainline = (cpuid >> 16 & 0xf) == CPUID_ARCHITECTURE_MAIN;
 	uint32_t devarch = 0;
 
-	snprintf(core->revision, sizeof(core->revision), "r%up%u", *cpuid >> 20 & 0xf, *cpuid & 0xf);
-	core->breakpoints = CYC_MIN(FP_CTRL_NUM_CODE(*fp_ctrl), CYC_MAX_BREAKPOINTS);
-	core->fpb_revision = FP_CTRL_REVISION(*fp_ctrl);
+	snprintf(core->revision, sizeof(core->revision), "r%up%u", cpuid >> 20 & 0xf, cpuid & 0xf);
+	core->breakpoints = CYC_MIN(FP_CTRL_NUM_CODE(fp_ctrl), CYC_MAX_BREAKPOINTS);
+	core->fpb_revision = FP_CTRL_REVISION(fp_ctrl);
 	if (model) {
 		cyc_text_copy(core->name, sizeof(core->name), model->name);
 		core->architecture = model->architecture;
 		return 0;
 	}
-	snprintf(core->name, sizeof(core->name), "core with CPUID 0x%08x", *cpuid);
+	snprintf(core->name, sizeof(core->name), "core with CPUID 0x%08x", cpuid);
 	status = cyc_target_read(target, DWT_DEVARCH, &devarch, 1, err);
 	if (DWT_DEVARCH_IS_V8(devarch))
 		core->architecture = mainline ? CYC_ARMV8M_MAINLINE : CYC_ARMV8M_BASELINE;
 	else
 		core->architecture = mainline ? CYC_ARMV7M : CYC_ARMV6M;
 	return status;
+}
+
+/* 0 where another vendor's chip has nothing. */
+static int read_id(struct cyc_target *target, uint32_t address, uint32_t *id, struct cyc_error *err)
+{
+	struct cyc_batch batch = { 0 };
+	const uint32_t *value = cyc_batch_read(&batch, address);
+	const int status = run_with_attempts(target, &batch, ID_ATTEMPTS, err);
+
+	*id = status ? 0 : *value;
+	if (status)
+		return status == CYC_FAULT ? 0 : status;
+	return *id ? 0 : cyc_target_read_awake(target, address, id, err);
 }
 
 static int identify_chip(struct cyc_target *target, struct cyc_error *err)
@@ -154,15 +183,12 @@ static int identify_chip(struct cyc_target *target, struct cyc_error *err)
 		if (chip->architecture != target->core.architecture)
 			continue;
 		if (chip->id.address != address) {
-			struct cyc_batch batch = { 0 };
-			const uint32_t *value = cyc_batch_read(&batch, chip->id.address);
-			/* Another vendor's chip may have nothing there. */
-			const int status = run_with_attempts(target, &batch, 4, err);
-
-			if (status && status != CYC_FAULT)
-				return status;
 			address = chip->id.address;
-			id = status ? 0 : *value;
+
+			const int status = read_id(target, address, &id, err);
+
+			if (status)
+				return status;
 		}
 		for (size_t i = 0; i < CYC_CHIP_MAX_IDS && chip->ids[i]; i++) {
 			if ((id & chip->id.mask) == chip->ids[i]) {
@@ -182,11 +208,15 @@ static int attach(struct cyc_target *target, const struct cyc_probe_options *opt
 		status = cyc_journal_open(&target->journal, target->link->info.name, target->link->info.core,
 					  err);
 	if (!status)
+		status = cyc_target_examine_sleep(target, err);
+	if (!status)
 		status = identify_core(target, err);
 	if (!status)
 		status = cyc_target_undo_killed_run(target, err);
 	if (!status)
 		status = identify_chip(target, err);
+	if (!status)
+		status = cyc_target_keep_clock_in_sleep(target, err);
 	if (!status)
 		status = cyc_target_examine_dwt(target, err);
 	/* The flag may be from power-on, long ago. */

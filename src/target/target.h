@@ -17,6 +17,14 @@ enum cyc_counter_state {
 	CYC_COUNTER_STUCK,  /* enabled, on a core that runs, yet it does not move */
 };
 
+/* What the debugger's reads meet while the core sleeps. */
+enum cyc_sleep_bus {
+	CYC_SLEEP_WORKS,
+	CYC_SLEEP_READS_ZERO,
+	CYC_SLEEP_STALLS,
+	CYC_SLEEP_CLOCK_KEPT, /* it would be one of those two, but we keep the chip's clock on */
+};
+
 /* What a core has. */
 struct cyc_core_info {
 	char name[48]; /* "Cortex-M4" */
@@ -65,6 +73,7 @@ struct cyc_target {
 	uint64_t halts;         /* that we caused */
 	uint64_t round_trip_ns; /* the shortest seen */
 	bool undid_killed_run;
+	enum cyc_sleep_bus sleep_bus;
 
 	struct cyc_journal journal;
 	bool in_reset;
@@ -94,6 +103,17 @@ void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr);
 
 /* Updates target->state and target->resets. */
 int cyc_target_poll(struct cyc_target *target, struct cyc_error *err);
+
+/* sleep.c */
+
+int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err);
+
+/* Only where sleep spoils reads, since it costs power and makes the counter run in sleep. */
+int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err);
+
+/* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
+int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
+			  struct cyc_error *err);
 
 /* counter.c */
 

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Chips that stop their bus clock in sleep answer the debugger with zeros or with WAIT. DHCSR still works. */
+#include "target/target.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+
+#define LOOKS 24
+#define CONVINCING_LOOKS 8
+/* As long on the wire as a read elsewhere and the way back. */
+#define CONTROL_READS 6
+#define WAKEFUL_BURSTS 4
+#define WAKE_NS CYC_NS_PER_S
+
+static bool slept_through(uint32_t dhcsr)
+{
+	return (dhcsr & (DHCSR_S_SLEEP | DHCSR_S_RETIRE_ST)) == DHCSR_S_SLEEP;
+}
+
+struct evidence {
+	uint32_t asleep;
+	uint32_t long_sleeps; /* that outlast a read */
+	bool works;
+	bool zero;
+};
+
+static int look(struct cyc_target *target, struct evidence *evidence, struct cyc_error *err)
+{
+	struct cyc_batch batch = { 0 };
+	const uint32_t *before = cyc_batch_read_repeated(&batch, DHCSR, CONTROL_READS);
+	const uint32_t *cpuid = cyc_batch_read(&batch, CPUID);
+	const uint32_t *after = cyc_target_queue_status(&batch);
+	const int status = cyc_target_run(target, &batch, err);
+	bool slept = true;
+
+	if (status)
+		return status;
+	for (size_t i = 1; i < CONTROL_READS; i++)
+		slept &= slept_through(before[i]);
+	cyc_target_take_status(target, *after);
+	evidence->asleep += ((*before | *after) & DHCSR_S_SLEEP) != 0;
+	evidence->long_sleeps += slept;
+	evidence->zero |= !*cpuid;
+	evidence->works |= *cpuid && before[CONTROL_READS - 1] & DHCSR_S_SLEEP && slept_through(*after);
+	return 0;
+}
+
+int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err)
+{
+	struct evidence evidence = { 0 };
+
+	for (uint32_t i = 0; i < (evidence.asleep ? 4 * LOOKS : LOOKS / 4); i++) {
+		const int status = look(target, &evidence, err);
+
+		if (status)
+			return status;
+		if (evidence.zero || evidence.works || evidence.long_sleeps >= CONVINCING_LOOKS)
+			break;
+	}
+	if (evidence.zero)
+		target->sleep_bus = CYC_SLEEP_READS_ZERO;
+	else if (!evidence.works && evidence.long_sleeps >= CONVINCING_LOOKS)
+		target->sleep_bus = CYC_SLEEP_STALLS;
+	return 0;
+}
+
+int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+
+	if (target->sleep_bus == CYC_SLEEP_WORKS || !chip || !chip->sleep_clock.address)
+		return 0;
+
+	const int status = cyc_target_change(target, chip->sleep_clock.address, chip->sleep_clock.mask,
+					     chip->sleep_clock.mask, err);
+
+	if (!status)
+		target->sleep_bus = CYC_SLEEP_CLOCK_KEPT;
+	return status;
+}
+
+int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value, struct cyc_error *err)
+{
+	const size_t count = CYC_MIN(target->link->info.reads_per_packet, 64);
+	const uint64_t deadline = cyc_clock_now() + WAKE_NS;
+	uint32_t wakeful = 0;
+
+	for (*value = 0; !*value && wakeful < WAKEFUL_BURSTS && cyc_clock_now() < deadline;) {
+		struct cyc_batch batch = { 0 };
+		const uint32_t *before = cyc_target_queue_status(&batch);
+		const uint32_t *reads = cyc_batch_read_repeated(&batch, address, count - 2);
+		const uint32_t *after = cyc_target_queue_status(&batch);
+		const int status = cyc_target_run(target, &batch, err);
+
+		if (status)
+			return status;
+		cyc_target_take_status(target, *before);
+		cyc_target_take_status(target, *after);
+		for (size_t i = 0; i < count - 2 && !*value; i++)
+			*value = reads[i];
+		wakeful += !slept_through(*after);
+	}
+	return 0;
+}
