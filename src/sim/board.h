@@ -38,7 +38,7 @@ struct sim_board {
 };
 
 /* With no config->elf, the core sleeps for ever. */
-int sim_board_new(struct sim_board **board, const struct sim_config *config, struct cyc_error *err);
+int sim_board_new(struct sim_board **result, const struct sim_config *config, struct cyc_error *err);
 void sim_board_free(struct sim_board *board);
 
 static inline uint64_t sim_board_ticks(const struct sim_board *board, double ns)

@@ -73,12 +73,13 @@ struct sim_names {
 };
 
 /* One board and its probe. Strings point into argv; durations are in nanoseconds, shares from 0 to 1. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by topic
 struct sim_config {
 	const char *elf;
 	unsigned index;
 	uint64_t seed;
 
-	uint64_t probe, packet_size, packet_count, latency, access, swo;
+	uint64_t probe, packet_size, packet_count, latency, latency_jitter, access, swo;
 	const char *serial;
 	bool no_serial;
 	double wait, fault, garble, swo_loss;

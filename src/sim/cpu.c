@@ -160,7 +160,7 @@ static inline void begin(struct sim_board *board, const struct sim_instruction *
 
 static void advance_it(struct sim_cpu *cpu)
 {
-	cpu->itstate = (uint8_t)(cpu->itstate & 7 ? (cpu->itstate & 0xe0) | (cpu->itstate << 1 & 0x1f) : 0);
+	cpu->itstate = cpu->itstate & 7 ? (cpu->itstate & 0xe0) | (cpu->itstate << 1 & 0x1f) : 0;
 }
 
 /* Completes the instruction that Unicorn has just run. */

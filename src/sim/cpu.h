@@ -49,9 +49,10 @@ struct sim_cpu {
 	struct sim_function *function;      /* whose cycles are being spent */
 	struct sim_region *region;
 	enum sim_phase phase;
-	uint8_t itstate;
-	bool used_fpu;
-	bool rewind; /* Unicorn is running on past the place where the core left */
+	uint32_t itstate;
+	bool used_fpu; /* written at each instruction: sharing a word with the two above would stall their
+			  load */
+	bool rewind;   /* Unicorn is running on past the place where the core left */
 
 	uint32_t exception, control, primask, basepri, faultmask;
 	uint32_t other_sp, stack_limits[2];

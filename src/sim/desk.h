@@ -12,7 +12,7 @@ struct sim_desk;
 int sim_desk_preload(char **argv, struct cyc_error *err);
 
 /* Also sets the environment in which COMMAND finds the probes. */
-int sim_desk_new(struct sim_desk **desk, struct cyc_error *err);
+int sim_desk_new(struct sim_desk **result, struct cyc_error *err);
 void sim_desk_free(struct sim_desk *desk);
 const char *sim_desk_folder(const struct sim_desk *desk);
 

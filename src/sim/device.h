@@ -10,6 +10,7 @@
 #define SIM_DEVICE_DESCRIPTOR_BYTES 18U
 
 /* What a probe tells the host about itself. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one for each board
 struct sim_device {
 	uint16_t vendor, product_id, endpoint_size;
 	const char *maker, *product, *interface;

@@ -152,7 +152,8 @@ static void report_capabilities(struct sim_usb *usb, size_t size)
 	uint8_t bits[32] = { 0 };
 	bool has_swo = usb->port->board->config.swo != SIM_SWO_NONE;
 
-	cyc_put_le32(bits, 1U | 1U << 1 | 1U << 9 | 1U << 11 | 1U << 17 | (uint32_t)has_swo << 23 | 1U << 27 | 1U << 31);
+	cyc_put_le32(bits, 1U | 1U << 1 | 1U << 9 | 1U << 11 | 1U << 17 | (uint32_t)has_swo << 23 | 1U << 27 |
+				   1U << 31);
 	sim_usb_answer(usb, bits, size, true);
 }
 

@@ -54,6 +54,7 @@ static const struct option table[] = {
 	COUNT("packet-size", packet_size, 64, 4096, "CMSIS-DAP packet bytes (512; 64 for v1)"),
 	COUNT("packet-count", packet_count, 1, 64, "CMSIS-DAP packets in flight (4)"),
 	VALUE("latency", DURATION, "TIME", latency, "USB round trip (125us)"),
+	VALUE("latency-jitter", DURATION, "TIME", latency_jitter, "up to this much more, at random (0)"),
 	VALUE("serial", TEXT, "TEXT", serial, "serial number (SIM0001, SIM0002, ...)"),
 	SWITCH("no-serial", no_serial, "the probe has no serial number"),
 	VALUE("access", CHOICE, "free|denied|held", access, "udev denies access, or another program has it"),

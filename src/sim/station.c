@@ -227,9 +227,6 @@ static void *run(void *context)
 	prctl(PR_SET_TIMERSLACK, 1);
 	while (listen_for(station, work(station)))
 		continue;
-	/* Packets that a program sent just before it ended still arrive. */
-	while (isfinite(sim_usb_next_arrival(&station->usb)))
-		work(station);
 	sim_station_catch_up(station, sim_usb_now(&station->usb));
 	return NULL;
 }

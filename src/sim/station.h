@@ -29,7 +29,7 @@ struct sim_station {
 };
 
 /* station.c. Free the station after a failure too. */
-int sim_station_new(struct sim_station **station, const struct sim_config *config, struct cyc_error *err);
+int sim_station_new(struct sim_station **result, const struct sim_config *config, struct cyc_error *err);
 int sim_station_start(struct sim_station *station, struct sim_desk *desk, struct cyc_error *err);
 void sim_station_stop(struct sim_station *station);
 void sim_station_free(struct sim_station *station);

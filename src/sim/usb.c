@@ -173,6 +173,8 @@ void sim_usb_submit(struct sim_usb *usb, struct sim_client *client, const struct
 		usb->port->board->truth.counts[SIM_ROUND_TRIPS] +=
 			nothing_in_flight(usb, client, message->reaped);
 		memcpy(transfer->bytes, payload, length);
+		transfer->time +=
+			(double)cyc_random_below(&usb->port->random, config_of(usb)->latency_jitter);
 		g_queue_push_tail(&usb->out, transfer);
 	} else if (endpoint == SIM_IN_ENDPOINT) {
 		g_queue_push_tail(&usb->in, transfer);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Stock OpenOCD and gdb must take each virtual probe and chip for a real one.
+# shellcheck disable=SC2016,SC2154 # $ belongs to Tcl, gdb or an inner shell; $shown is from the helpers
 load sim_helpers
 
 # assert_debuggable SIMULATOR_ARGUMENTS... ELF: break, step, read memory, reset.

@@ -1,7 +1,8 @@
 # Shared by the simulator's own tests, which use stock OpenOCD and gdb and nothing of cyccnt's.
+# shellcheck disable=SC2016 # $ belongs to an inner shell
 load helpers
 
-COUNTED=$FIRMWARE/counted.elf
+export COUNTED=$FIRMWARE/counted.elf
 
 # address ELF SYMBOL
 address() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The awkward ways of silicon, seen through OpenOCD's plain memory accesses.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # $ is for Tcl, gdb or an inner shell; helpers set $shown and $output
 load sim_helpers
 
 DHCSR=0xe000edf0 CYCCNT=0xe0001004 PCSR=0xe000101c
@@ -138,4 +139,65 @@ trace() {
 		mww 0xe0001020 $(address "$COUNTED" leaf); mww 0xe0001028 0x422
 		mww 0xe0001030 [expr {$(address "$COUNTED" leaf) + 6}]; mww 0xe0001038 0x422" --core m33 "$COUNTED"
 	assert_contains "$trace" ' 55 01 c0 12 45 01 '
+}
+
+@test "deep sleep can drop the link" {
+	bare_on "$COUNT; $HALT; mww 0xe000e010 0; mww $(address "$COUNTED" deep_sleep) 1; mww 0xe000ed10 4
+		catch {$RESUME}; run_for 40000; show [catch {mrw $DHCSR}]" --deep-sleep drops-link "$COUNTED"
+	assert_shown 1
+	assert_truth '.state.debug_enabled | not'
+}
+
+@test "Secure code stops the counter and hides from PCSR" {
+	bare_on "$COUNT; mww 0xe000e100 1; mww 0xe000e200 1; run_for 20000
+		set before [mrw $CYCCNT]; show [expr {[mrw $CYCCNT] - \$before}] [mrw $PCSR]" \
+		--secure Default_Handler --core m33 "$COUNTED"
+	assert_shown '0 ffffffff'
+}
+
+@test "the Cortex-M7 errata stop in a handler" {
+	entry=$(address "$COUNTED" leaf) handler=$(printf %x "$(address "$COUNTED" TIM3_IRQHandler)")
+	stop="$RESUME; mww 0xe0002000 3; mww 0xe0002008 [expr {$entry | 1}]; $AWAIT_HALT; mww 0xe000e200 0x20000000"
+	bare_on "$stop; $RESUME; $AWAIT_HALT; $READ_PC; show \$pc [mrw 0xe000ed30]" --core m7 --breakpoint-erratum "$COUNTED"
+	assert_shown "$handler 3"
+	bare_on "$stop; mww $DHCSR 0xa05f000b; mww $DHCSR 0xa05f000d; $AWAIT_HALT; $READ_PC; show \$pc" \
+		--core m7 --step-erratum "$COUNTED"
+	assert_shown "$handler"
+}
+
+# answers: the bytes after the first of each raw CMSIS-DAP command that OpenOCD sent.
+answers() {
+	sed -n 's/.*Returned data //p' <<<"$output" | paste -s -d ,
+}
+
+@test "a match read makes one read more than it looks at" {
+	# With a mask of 0 the first value matches, but by then a second read has been started.
+	bare_on "chip.dap apreg 0 0 0xa2000002; chip.dap apreg 0 4 $PCSR
+		cmsis-dap cmd 5 0 2 0x20 0 0 0 0 0x1f 0 0 0 0" "$COUNTED"
+	assert_contains "$(answers)" '02 01'
+	assert_truth '.debugger.pcsr_reads == 2'
+}
+
+@test "an answer that would not fit its packet is refused" {
+	bare_on 'cmsis-dap cmd 6 0 15 0 2; catch {cmsis-dap cmd 6 0 16 0 2}' --packet-size 64 "$COUNTED"
+	assert_contains "$(answers)" '0f 00 01 77'
+	assert_truth '.debugger.oversized == 1'
+}
+
+@test "bus errors and garbled answers can be switched on in a run" {
+	bare_on 'control {set fault 100}; show [catch {mrw 0x20000000}]; control {set fault 0}; show [catch {mrw 0x20000000}]
+		control {set garble 100}; for {set i 0} {$i < 5} {incr i} { catch {cmsis-dap cmd 0 0xff} }
+		control {set garble 0}' "$COUNTED"
+	assert_shown '1 0'
+	assert_truth '.debugger.bus_errors == 1 and .debugger.garbled == 5'
+}
+
+@test "SWO needs its pin" {
+	CONFIG='tpiu create chip.tpiu -dap chip.dap -ap-num 0 -baseaddr 0xe0040000
+		chip.tpiu configure -protocol uart -traceclk 16000000 -pin-freq 8000000 -formatter 0 -output swo.bin' \
+		openocd_on 'chip.tpiu enable; mww 0xe0000e80 0x1000b; mww 0xe0001000 0x10000; run_for 64000
+			cmsis-dap cmd 0x1b' "$COUNTED"
+	assert_contains "$(answers)" '01 00 00 00'
+	[[ ! -s swo.bin ]]
+	assert_truth '.trace_packets > 0'
 }

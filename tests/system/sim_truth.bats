@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The simulator's truth against cycles counted by hand, in tests/firmware/counted.c.
+# shellcheck disable=SC2016 # $ belongs to jq
 load sim_helpers
 
 # assert_calls NAME CYCLES: it was called often, and each call took so long.
@@ -96,4 +97,12 @@ assert_calls() {
 @test "a core that cannot be emulated in real time is reported as behind" {
 	cyccnt-sim --truth truth.json --clock 100GHz "$FIRMWARE/cases.elf" -- cyccnt-sim --control 'wait cycles 20000000'
 	assert_truth '.behind'
+}
+
+@test "watching data and sampling change nothing in the truth" {
+	truth_of --watch qsort --watch recurse "$FIRMWARE/cases.elf"
+	mv truth.json quiet.json
+	TARGET=stm32f4x openocd_on 'profile 10 gmon.out' --watch qsort --watch recurse --task-var sink "$FIRMWARE/cases.elf"
+	assert_json truth.json '.boards[0].calls[:100] | length == 100 and . == $quiet[0].boards[0].calls[:100]' \
+		--slurpfile quiet quiet.json
 }
