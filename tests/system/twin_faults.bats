@@ -1,0 +1,153 @@
+#!/usr/bin/env bats
+# The twin commands on programs that hang or crash, and at a terminal.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # $ names gdb's variables; each test has its own; bats sets the rest
+load twin_helpers
+
+@test "a core that skips the barrier: the deadlock is explained, whichever way the others wait" {
+	for style in spin sleep poll; do
+		debug "-m aiv -b 3 -w $style -f skip -c 1 sum" 'twin-run sum_custom' twin-continue twin-why
+		says 2 Deadlock "$(reply 3)"
+		assert_equal "$(reply 3)" "Waiting:
+  AIV_0, AIV_2: waiting on flag 14 at $(at barrier)
+Not arrived:
+  AIV_1: exited 0"
+	done
+}
+
+@test "a deadlock of cubes and vectors names each one's flag, also from twin-next" {
+	debug '-b 2 -w sleep -f skip -c 4 sum' 'twin-run sum_custom' "twin-until $(line barrier)" twin-next 'print mine'
+	says 3 Deadlock 'AIC_0: waiting on flag 11' 'AIC_1: waiting on flag 12' \
+		'AIV_0, AIV_1, AIV_3: waiting on flag 13' 'AIV_2: exited 0'
+	says 4 '= 100'
+}
+
+@test "deadlocks in a software barrier, and in an unknown runtime, are explained" {
+	debug '-m aiv -b 2 -f skip -c 0 soft' 'twin-run soft_custom' twin-continue
+	says 2 Deadlock "AIV_1: waiting in a software barrier at $(at soft)" 'AIV_0: exited 0'
+	program=$PWD/standin-renamed
+	debug '-m aiv -b 2 -f skip -c 0 sum' 'twin-run sum_custom' twin-continue
+	says 2 Deadlock "CORE_1: waiting on flag 14 at $(at barrier)" 'CORE_0: exited 0'
+}
+
+@test "a core that loops for ever gives the prompt back, in that core" {
+	debug '-m aiv -b 2 -f loop -c 1 sum' 'set $twin_patience = 0.3' 'twin-run sum_custom' twin-continue 'print core' \
+		finish 'set $twin_patience = 10' 'twin-run sum_custom' "twin-until $(line check)" 'set $twin_patience = 0.3' twin-next
+	says 3 'AIV_1 is still computing' 'AIV_0: waiting on flag 14' 'AIV_1: computing at' misbehave
+	says 4 '= 1'
+	says 5 'AIV_1 is still computing'
+	says 10 'AIV_1 is still computing' "AIV_0: held at $(at barrier)"
+	assert_lacks "$output" Deadlock
+}
+
+@test "a slow core is waited for, even if it gets little processor time" {
+	debug '-m aiv -b 2 -w sleep -f slow -c 1 sum' 'twin-run sum_custom' twin-continue
+	assert_lacks "$output" Deadlock
+	says 2 'result 1 of sum: 402' 'The program exited with status 0.'
+}
+
+@test "gdb's own next over a slow call ends on the next line" {
+	debug '-m aiv -f slow sum' 'twin-run sum_custom' "twin-until $(line check)" next
+	says 3 @barrier
+	assert_lacks "$(reply 3)" SIGURG
+}
+
+@test "a crash stops in that core at the faulting line, and the others' wait is then explained" {
+	debug '-w sleep -f crash -c 2 sum' 'twin-run sum_custom' twin-continue 'print core' continue twin-continue
+	says 2 "AIV_1 crashed with SIGSEGV at $(at crash)" '[AIV_1, core 2] #0  misbehave'
+	says 3 '= 2'
+	says 4 'AIV_1 has crashed and cannot go on'
+	says 5 Deadlock "AIV_1: crashed SIGSEGV at $(at crash)"
+}
+
+@test "a failed assertion stops at the user's line, and the launch's end reports what the host ignores" {
+	debug '-m aic -b 2 -f abort -c 1 pipeline' 'twin-run pipeline_custom' twin-continue twin-continue
+	says 2 'AIC_1 crashed with SIGABRT' @abort
+	says 3 'failed cores' "AIC_1: crashed SIGABRT at $(at abort)" 'The program exited with status 0.'
+	debug '-m aic -b 2 -f exit -c 1 pipeline' 'twin-run pipeline_custom' twin-continue
+	says 2 'failed cores' 'AIC_1: exited 255'
+}
+
+@test "field case 27: when a core exits, the others go on and the selected core stays selected" {
+	debug '-m aiv -b 3 -f exit -c 0 sum' 'twin-run sum_custom' 'twin-core 2' "twin-until $(line check)" twin-next \
+		'print core' 'print $twin_live' twin-cores 'twin-core 0'
+	says 4 'AIV_0: exited 255' "AIV_1, AIV_2: held at $(at barrier)" '[AIV_2, core 2]'
+	says 5 '= 2'
+	says 6 '= 2'
+	says 7 '* 2 '
+	says 8 'AIV_0 cannot be selected: it has ended.'
+}
+
+@test "field case 27: when the selected core exits under gdb's own continue, a live one is selected" {
+	debug '-m aic -b 2 pipeline' 'twin-run pipeline_custom' continue twin-cores twin-continue
+	says 2 'AIC_0 has ended' '[AIC_1, core 1]'
+	assert_equal "$(columns 3 2 7)" 'AIC_0:exited AIC_1:held'
+	assert_same_output '-m aic -b 2 pipeline'
+}
+
+# Vector 1 has ended, and the host and the other two cores sleep.
+hangs() {
+	[[ $(ps -o stat= --ppid "$1" | cut -c 1 | xargs) == 'S Z S' ]]
+}
+
+@test "twin-attach adopts a run that hangs, and quit ends it" {
+	"$program" -m aiv -b 3 -w sleep -f skip -c 1 sum >/dev/null 3>&- &
+	local host=$!
+	wait_until hangs $host
+	debug '' "twin-attach $(pgrep -o -P $host)" "twin-attach $host" twin-cores 'twin-print mine' twin-continue quit
+	[[ $output != *'Operation not permitted'* ]] || skip "this system does not let gdb attach"
+	says 1 'has no cores'
+	says 2 'with 2 of its 3 cores' "AIV_0, AIV_2: waiting on flag 14 at $(at barrier)" 'AIV_1: ended'
+	assert_equal "$(columns 3 1 2 7)" '0:AIV_0:waiting 1:AIV_1:ended 2:AIV_2:waiting'
+	assert_equal "$(reply 4 | xargs)" 'AIV_0 100 AIV_1 <exited> AIV_2 102'
+	says 5 Deadlock
+	wait_until none_left
+}
+
+@test "a hang among cores that run free gives the prompt back" {
+	debug '-m aiv -b 3 -w sleep -f skip -c 1 sum sum' 'set $twin_patience = 0.3' 'twin-only sum_custom 2' twin-continue \
+		'twin-run sum_custom 2' 'pipe info inferiors 1 | awk "/process/ { print \"twin-attach\", \$4 }" >adopt' 'source adopt'
+	says 3 'AIV_2 has waited 0.3 s for cores that run free'
+	says 4 'The host has waited 0.3 s for cores that run free'
+	[[ $output != *'Operation not permitted'* ]] || skip "this system does not let gdb attach"
+	says 6 Adopted
+}
+
+@test "no process or file is left after quit, the end of a batch run, or a killed gdb" {
+	for ending in quit 'echo' 'shell kill -KILL $PPID'; do
+		for start in 'twin-run sum_custom' 'twin-only sum_custom 1'; do
+			debug '-w sleep sum' "$start" 'printf "%s\n", $_twin_dir' "$ending" >/dev/null
+			says 1 held
+			wait_until none_left
+			wait_until test ! -e "$(reply 2)"
+		done
+	done
+}
+
+screen_has() {
+	tmux -S tmux capture-pane -p -J -S - | grep -c -- "$1" | grep -qx "${2:-[1-9].*}"
+}
+
+is_looping() {
+	ps -o times= -p "$(leftovers | paste -sd ,)" | grep -qv '^ *0$'
+}
+
+@test "at a small terminal: no pager, Enter repeats, Ctrl-C stops once, and quit asks nothing" {
+	command -v tmux >/dev/null || skip "needs tmux"
+	tmux -S tmux -f /dev/null new-session -d -x 100 -y 5 \
+		"$GDB" -q -nx -x "$SCRIPT" -ex 'set $twin_patience = 1000' --args "$program" -b 2 -w sleep -f loop -c 3 sum 3>&-
+	tmux -S tmux send-keys 'twin-run sum_custom' Enter twin-next Enter Enter twin-cores Enter
+	wait_until screen_has "AIV_3 .* held  *$(at write)"
+	tmux -S tmux send-keys twin-continue Enter
+	wait_until is_looping
+	tmux -S tmux send-keys C-c
+	wait_until screen_has 'AIC_1: computing at'
+	tmux -S tmux send-keys 'twin-core 3' Enter 'set var fault = Fault::none' Enter twin-continue Enter
+	wait_until screen_has 'The program exited with status 0'
+	screen_has Interrupted 1
+	screen_has 'SUCCESS' 6
+	screen_has 'for more' 0
+	tmux -S tmux send-keys 'twin-run sum_custom' Enter
+	wait_until screen_has '6 cores are held' 2
+	tmux -S tmux send-keys quit Enter
+	wait_until none_left
+}

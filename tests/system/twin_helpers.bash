@@ -1,0 +1,83 @@
+# Shared by the tests of gdb-scripts/ascend-twin.gdb. TWIN_GDB names another gdb to test with.
+load helpers
+
+SCRIPT=$TOP/gdb-scripts/ascend-twin.gdb
+GDB=${TWIN_GDB:-gdb}
+
+# Each test has its own copy of the stand-in, so that its processes can be told from any other's.
+setup() {
+	enter_sandbox
+	cp "$BUILD"/tests/twin/{standin,standin-renamed,libcpudebug.so,librenamed.so} .
+	program=$PWD/standin
+}
+
+teardown() {
+	local pid
+	for pid in $(leftovers); do
+		kill -KILL "$pid" 2>/dev/null || true
+	done
+}
+
+# The pids of this test's stand-ins, apart from dead ones that wait to be reaped.
+leftovers() {
+	ps -eo pid=,stat=,args= | awk -v start="$BATS_TEST_TMPDIR/standin" '$2 !~ /Z/ && index($3, start) == 1 { print $1 }'
+}
+
+none_left() {
+	[[ -z $(leftovers) ]]
+}
+
+# line MARK: the number of the stand-in's source line with that @mark.
+line() {
+	grep -n "// @$1\$" "$TOP/tests/twin/standin.cpp" | cut -d: -f1
+}
+
+# at MARK: that line as the twin commands show it.
+at() {
+	echo "standin.cpp:$(line "$1")"
+}
+
+# debug 'ARGUMENTS' COMMAND...: one batch run of gdb; sets status and output. `reply N` is what command N said.
+debug() {
+	local arguments command commands=() number=0
+	read -ra arguments <<<"$1"
+	for command in "${@:2}"; do
+		commands+=(-ex "echo @@$((++number))\\n" -ex "$command")
+	done
+	run "$GDB" -q -nx -batch -x "$SCRIPT" "${commands[@]}" --args "$program" "${arguments[@]}" </dev/null
+}
+
+# shellcheck disable=SC2154 # bats sets output
+reply() {
+	awk -v wanted="@@$1" '/^@@[0-9]+$/ { inside = $0 == wanted; next } inside' <<<"$output"
+}
+
+# says N PART...
+says() {
+	local part
+	for part in "${@:2}"; do
+		assert_contains "$(reply "$1")" "$part"
+	done
+}
+
+# columns N FIELD...: those fields of twin-cores' rows, joined by colons.
+columns() {
+	reply "$1" | cut -c 3- | awk -v fields="${*:2}" 'NR > 1 {
+		count = split(fields, field)
+		for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? ":" : NR > 2 ? " " : ""), $field[i]
+	}'
+}
+
+# The stand-in's own lines, without pids, and sorted, since free cores print in any order.
+program_lines() {
+	grep -E '^(core [0-9]+ of|result|\[SUCCESS|from the shell)' | sed 's/pid [0-9]*//' | sort
+}
+
+# assert_same_output 'ARGUMENTS': the last gdb run printed what the program prints without gdb.
+assert_same_output() {
+	local arguments expected
+	read -ra arguments <<<"$1"
+	expected=$("$program" "${arguments[@]}" | program_lines)
+	assert_contains "$expected" result
+	assert_equal "$(program_lines <<<"$output")" "$expected"
+}
