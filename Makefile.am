@@ -36,6 +36,7 @@ include demo/local.mk
 include gdb-scripts/local.mk
 include openocd-scripts/local.mk
 include tests/firmware/local.mk
+include tests/recordings/local.mk
 include tests/twin/local.mk
 include tests/unit/local.mk
 

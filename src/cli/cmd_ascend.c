@@ -63,6 +63,8 @@ static int convert(struct settings *settings, const struct cyc_operands *files, 
 		return cyc_fail(err, CYC_INVALID,
 				"name a log, a raw dump or a CSV file; '-' is standard input");
 	for (size_t i = 0; !status && i < files->count; i++)
+		status = cyc_output_spare(output, files->items[i], err);
+	for (size_t i = 0; !status && i < files->count; i++)
 		status = cyc_readings_read(&settings->readings, files->items[i], err);
 	if (!status)
 		status = cyc_result_new(NULL, NULL, 0, &result, err);

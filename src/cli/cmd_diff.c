@@ -108,6 +108,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	if (!status && files.count != 2)
 		status = cyc_fail(err, CYC_INVALID,
 				  "name two results, the old and the new: recordings or JSON");
+	for (size_t i = 0; !status && i < 2 * settings.files; i++)
+		status = cyc_output_file_spare(settings.paths[i / 2], files.items[i % 2], err);
 	for (size_t i = 0; !status && i < 2; i++)
 		status = cyc_diff_load(files.items[i], &results[i], err);
 	settings.diff.before = results[0];

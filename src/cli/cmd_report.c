@@ -112,6 +112,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	if (!status && files.count != 1)
 		status = cyc_fail(err, CYC_INVALID, "name one recording, as made by '-o run.cyc'");
 	if (!status)
+		status = cyc_output_spare(output, files.items[0], err);
+	if (!status)
 		status = report(files.items[0], &settings, output, err);
 	cyc_output_free(output);
 	return status;

@@ -155,6 +155,17 @@ void cyc_output_free(struct cyc_output *output)
 	free(output);
 }
 
+int cyc_output_spare(const struct cyc_output *output, const char *input, struct cyc_error *err)
+{
+	int status = 0;
+
+	for (size_t i = 0; !status && i < output->files.count; i++)
+		status = cyc_output_file_spare(output->files.items[i].path, input, err);
+	for (size_t i = 0; !status && i < output->recordings.count; i++)
+		status = cyc_output_file_spare(output->recordings.items[i].path, input, err);
+	return status;
+}
+
 /* Refuses now what would otherwise fail after the measuring. */
 static int check(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
 {
@@ -355,6 +366,12 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 	return status;
 }
 
+static void tell(const struct cyc_texts *texts)
+{
+	for (size_t i = 0; i < texts->count; i++)
+		fprintf(stderr, "cyccnt: %s\n", texts->items[i]);
+}
+
 int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct cyc_error *err)
 {
 	int status = check(output, result, err);
@@ -365,6 +382,11 @@ int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct
 		status = cyc_result_set_label(result, output->label, err);
 	if (status)
 		return status;
+	/* Most formats have no room for them. */
+	if (strcmp(output->format->name, "text") != 0) {
+		tell(&result->notes);
+		tell(&result->incomplete);
+	}
 	err->status = CYC_OK;
 	return publish(output, result, err);
 }

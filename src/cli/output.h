@@ -33,6 +33,9 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err);
 /* In place of begin, sink and end: prints and saves a result that was made elsewhere. */
 int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct cyc_error *err);
 
+/* Fails if -o names a file that the command reads. */
+int cyc_output_spare(const struct cyc_output *output, const char *input, struct cyc_error *err);
+
 /* What the sink has added up so far, for a live view; NULL before cyc_output_begin(). */
 const struct cyc_result *cyc_output_result(const struct cyc_output *output);
 

@@ -81,3 +81,14 @@ int cyc_output_file_check(const char *path, struct cyc_error *err)
 		cyc_output_file_close(&file, CYC_INVALID, err);
 	return status;
 }
+
+int cyc_output_file_spare(const char *path, const char *input, struct cyc_error *err)
+{
+	struct stat a;
+	struct stat b;
+
+	if (stat(path, &a) == 0 && stat(input, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
+		return cyc_fail(err, CYC_INVALID, "-o %s would overwrite the input; choose another name",
+				path);
+	return 0;
+}

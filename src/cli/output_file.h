@@ -9,6 +9,9 @@
 /* Fails if path could not be written, and changes nothing. */
 int cyc_output_file_check(const char *path, struct cyc_error *err);
 
+/* Fails if writing path would destroy input. */
+int cyc_output_file_spare(const char *path, const char *input, struct cyc_error *err);
+
 /* A file that takes its name only once it is whole, so that a failure leaves the old one. */
 struct cyc_output_file {
 	FILE *out;

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 #define SOURCE_MAX (8 << 20)
-#define SOURCE_WIDTH 44
+#define SOURCE_WIDTH 34
 #define HOT_SHARE 0.05
 
 /* The file that was read last. */

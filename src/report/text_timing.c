@@ -208,6 +208,9 @@ static void write_heading(struct cyc_page *page, const struct cyc_result *result
 
 	if (!all->count)
 		cyc_page_heading(page, timing->name, "no call was timed");
+	else if (all->count == 1 && !all->exact)
+		cyc_page_heading(page, timing->name, "%s to %s in %s%s", cyc_format_count(all->low).text,
+				 cycles_and_time(result, all->high).text, count.text, how.text);
 	else if (all->exact && all->min == all->max)
 		cyc_page_heading(page, timing->name, "%s in %s%s, exact%s",
 				 cycles_and_time(result, all->min).text, all->count > 1 ? "each of " : "",
@@ -223,7 +226,7 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 	const struct cyc_result *result = report->result;
 	const struct cyc_timing *timing = &result->timings.items[index];
 	const struct cyc_stats all = cyc_series_stats(&timing->series, CYC_GROUP_ALL);
-	const bool varies = all.count && (!all.exact || all.min != all.max);
+	const bool varies = all.count > 1 && (!all.exact || all.min != all.max);
 	struct cyc_cores cores;
 	const int status = cyc_cores_build(result, index, &cores, err);
 

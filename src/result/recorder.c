@@ -106,7 +106,11 @@ int cyc_recorder_flush(struct cyc_recorder *recorder, struct cyc_error *err)
 
 int cyc_recorder_finish(struct cyc_recorder *recorder, struct cyc_error *err)
 {
-	return write_pending(recorder, true, err);
+	/* Now there is time to wait for the disk. */
+	const int status =
+		recorder->compact ? cyc_db_exec(recorder->store, "PRAGMA synchronous = FULL", err) : 0;
+
+	return status ? status : write_pending(recorder, true, err);
 }
 
 static void write_briefly(struct cyc_recorder *recorder)

@@ -17,3 +17,4 @@ tests_unit_run_SOURCES += tests/unit/test_unwind.c
 tests_unit_run_LDADD += -lunicorn
 endif
 endif
+tests_unit_run_SOURCES += tests/unit/test_result.c
