@@ -5,6 +5,8 @@
 #include "ascend/number.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -173,10 +175,12 @@ static bool is_furniture(const struct row *row, const struct layout *layout, boo
 	const char *after = cell_of(row, layout, AFTER);
 	const char *core = cell_of(row, layout, CORE);
 	const bool has_digits = strpbrk(before, "0123456789") || strpbrk(after, "0123456789");
+	/* Not a spreadsheet's #REF! or #N/A. */
+	const bool is_comment = row->count && *row->cells[0] == '#' &&
+				!(has_digits && isupper((unsigned char)row->cells[0][1]));
 	struct layout again;
 
-	if (!row->count || *row->cells[0] == '#' ||
-	    (row->count == 1 && !isdigit((unsigned char)*row->cells[0])))
+	if (!row->count || is_comment || (row->count == 1 && !isdigit((unsigned char)*row->cells[0])))
 		return true;
 	if (!has_digits && (read_titles(row, &again) || (before_data && !isdigit((unsigned char)*core))))
 		return true;
@@ -190,6 +194,9 @@ static int add_row(struct cyc_readings *readings, const struct row *row, const s
 {
 	const char *core = layout->columns[CORE] == ABSENT ? NULL : cell_of(row, layout, CORE);
 	struct cyc_pair pair = { 0 };
+	struct cyc_error ignored;
+	uint64_t number;
+	char tidy[24];
 
 	if (row->count > layout->width)
 		return cyc_fail(err, CYC_INVALID,
@@ -200,8 +207,12 @@ static int add_row(struct cyc_readings *readings, const struct row *row, const s
 	if (cyc_parse_cell(cell_of(row, layout, BEFORE), &pair.before, err) != 0 ||
 	    cyc_parse_cell(cell_of(row, layout, AFTER), &pair.after, err) != 0)
 		return CYC_INVALID;
-	if (core && !*core)
-		return cyc_fail(err, CYC_INVALID, "its core is empty");
+	if (core && (!*core || *core == '#'))
+		return cyc_fail(err, CYC_INVALID, "its core is %.20s", *core ? core : "empty");
+	if (core && cyc_parse_cell(core, &number, &ignored) == 0 && number != CYC_NOT_WRITTEN) {
+		snprintf(tidy, sizeof(tidy), "%" PRIu64, number);
+		core = tidy;
+	}
 	weigh(rounding, pair.before);
 	weigh(rounding, pair.after);
 	return cyc_readings_add(readings, cell_of(row, layout, LABEL), core, pair, err);

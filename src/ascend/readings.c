@@ -3,12 +3,11 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
-#include "base/units.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define FILE_MAX (256 << 20)
 #define WORD 8
@@ -20,8 +19,9 @@
 static int find_label(struct cyc_readings *readings, const char *label, uint32_t *index,
 		      struct cyc_error *err)
 {
+	/* Spreadsheets capitalise what is typed into them. */
 	for (*index = 0; *index < readings->labels.count; (*index)++)
-		if (strcmp(readings->labels.items[*index], label) == 0)
+		if (strcasecmp(readings->labels.items[*index], label) == 0)
 			return 0;
 	if (*index == CYC_READINGS_LABELS_MAX)
 		return cyc_fail(err, CYC_INVALID, "more than %d different labels", CYC_READINGS_LABELS_MAX);

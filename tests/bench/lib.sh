@@ -42,3 +42,21 @@ timed() {
 	/usr/bin/time -f '%e %U %S %M' -o time.txt "$@"
 	read -r wall cpu peak_mb < <(awk 'END { print $1, $2 + $3, $4 / 1024 }' time.txt)
 }
+
+# big_image FILE COPIES: renamed copies of one object with 200 functions, each with inlined code.
+big_image() {
+	local i
+	{
+		echo 'static volatile unsigned sink;'
+		echo 'static inline unsigned mix(unsigned n) { unsigned sum = 0; while (n--) sum += sink * n; return sum; }'
+		for i in {1..200}; do
+			printf 'unsigned step_%d(unsigned n)\n{\n\tsink = mix(n + %d);\n\treturn mix(sink);\n}\n' "$i" "$i"
+		done
+	} >unit.c
+	arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -O2 -g -c unit.c
+	for i in $(seq "$2"); do
+		arm-none-eabi-objcopy --prefix-symbols="unit${i}_" unit.o "copy$i.o"
+	done
+	arm-none-eabi-ld -Ttext=0x08000000 -Tbss=0x20000000 -e unit1_step_1 -o "$1" copy*.o
+	rm copy*.o
+}

@@ -6,8 +6,9 @@
  * Each line is a verb and its words, parted by '|'. PLACE is an address, a function, or FUNCTION|OFFSET.
  *   clock|HZ   timing|NAME   irq|EXCEPTION|NAME   halts|COUNT|NS   note|TEXT   incomplete|TEXT
  *   call|CYCLES[|LOW|HIGH]   interrupted|CYCLES   figure|SERIES|CYCLES   drop|CAUSE   stack|PLACE...
- *   pc|COUNT|PLACE   asleep|COUNT   task|COUNT|NAME   slice (ends a second)
- *   random|SECONDS|SAMPLES|CALLS   so many of each a second, over all functions
+ *   pc|COUNT|PLACE   asleep|COUNT   task|COUNT|NAME   slice (ends one)
+ *   random|SLICES|SAMPLES|CALLS   so many of each in a slice, over all functions
+ *   step|SECONDS   the length of a slice (1)
  *   daemon   as the first line: append to a store, and thin it as time passes */
 #include "base/clock.h"
 #include "base/random.h"
@@ -28,6 +29,7 @@ struct run {
 	struct cyc_recorder *recorder;
 	bool daemon;
 	uint64_t now_ns;
+	uint64_t step_ns;
 	uint32_t timings;
 	uint32_t exception;
 	struct cyc_map pcs;
@@ -74,13 +76,13 @@ static void call(struct run *run, struct cyc_call figure)
 static void end_slice(struct run *run)
 {
 	const struct cyc_slice_event slice = {
-		.ns = CYC_NS_PER_S, .pcs = &run->pcs, .asleep = run->asleep, .tasks = &run->tasks
+		.ns = run->step_ns, .pcs = &run->pcs, .asleep = run->asleep, .tasks = &run->tasks
 	};
 	bool more = run->daemon && run->now_ns % (60 * CYC_NS_PER_S) == 0;
 
 	emit(run, (struct cyc_event){ .kind = CYC_EVENT_SLICE, .slice = slice });
-	run->now_ns += CYC_NS_PER_S;
-	emit(run, (struct cyc_event){ .kind = CYC_EVENT_PROGRESS, .progress.ns = CYC_NS_PER_S });
+	run->now_ns += run->step_ns;
+	emit(run, (struct cyc_event){ .kind = CYC_EVENT_PROGRESS, .progress.ns = run->step_ns });
 	cyc_map_clear(&run->pcs);
 	cyc_map_clear(&run->tasks);
 	run->asleep = 0;
@@ -88,7 +90,7 @@ static void end_slice(struct run *run)
 		must(run, cyc_store_thin(run->store, STARTED_NS + run->now_ns, WEEK_NS, &more, &run->err));
 }
 
-static void random_second(struct run *run, uint64_t samples, uint64_t calls)
+static void random_slice(struct run *run, uint64_t samples, uint64_t calls)
 {
 	for (uint64_t i = 0; i < samples; i++) {
 		const struct cyc_function *function = cyc_image_function(
@@ -149,11 +151,13 @@ static bool obey_profile(struct run *run, const char *verb, char **words)
 		for (; words[depth]; depth++)
 			pcs[depth] = place(run, words[depth]);
 		emit(run, (struct cyc_event){ .kind = CYC_EVENT_STACK, .stack = { pcs, depth } });
+	} else if (strcmp(verb, "step") == 0) {
+		run->step_ns = number(words[0]) * CYC_NS_PER_S;
 	} else if (strcmp(verb, "slice") == 0) {
 		end_slice(run);
 	} else if (strcmp(verb, "random") == 0) {
 		for (uint64_t left = number(words[0]); left; left--)
-			random_second(run, number(words[1]), number(words[2]));
+			random_slice(run, number(words[1]), number(words[2]));
 	} else {
 		return false;
 	}
@@ -186,7 +190,7 @@ static void obey(struct run *run, char *line)
 
 int main(int argc, char **argv)
 {
-	struct run run = { 0 };
+	struct run run = { .step_ns = CYC_NS_PER_S };
 	char line[1024];
 
 	if (argc < 2 || !fgets(line, sizeof(line), stdin))

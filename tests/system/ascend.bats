@@ -67,7 +67,7 @@ plain_csv() {
 	printf '\xef\xbb\xbfRun 7;;;\r\n;;;\r\nCore;Label;Before (cycles);After (cycles)\r\n0;add;1.000.000;1.001.500\r\n' >a.csv
 	printf ';;;\r\n1;"add";1 000 020;1\xc2\xa0003\xc2\xa0020\r\n2;add;1000100,00;1002100\r\nTotal;;3000120;3006620\r\n' >>a.csv
 	printf '%s\n' sep=, after,before,core,label '"1,001,500","1,000,000",0,add' '1003020,="1000020",1, add' \
-		'0xf4a74,1000100,2,add,' >b.csv
+		'0xf4a74,1000100,2.0,Add,' >b.csv
 	plain_csv | tr , '\t' | iconv -t UTF-16 >c.csv
 	plain_csv | tail -n +2 | tr '\n' '\r' >d.csv
 	for file in a b c d; do
@@ -86,6 +86,7 @@ plain_csv() {
 	refused '0,a,1,2\n1,a,1,000,2,000' "line 3: it has 6 cells"
 	refused '0,a,1.5,2' "not a whole number"
 	refused '0,a,1,18446744073709551616' "line 2"
+	refused '#REF!,a,1,2' "its core is #REF!"
 	refused '0,"a,1,2' "quote"
 	printf 'PK\003\004rest' >book.xlsx
 	run -2 cyccnt ascend book.xlsx
