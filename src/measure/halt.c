@@ -7,8 +7,6 @@
 #include "target/comparators.h"
 #include "target/control.h"
 
-#include <string.h>
-
 /* How long sites wait for a call before others get their comparators. */
 #define TURN_NS (100 * CYC_NS_PER_MS)
 /* With several sites, one that has come this often gets the comparators to itself while it keeps coming.
@@ -17,7 +15,9 @@
 #define QUIET_NS (20 * CYC_NS_PER_MS)
 #define QUIET_POLL_NS CYC_NS_PER_MS
 #define SAY_ARMED_NS (300 * CYC_NS_PER_MS)
-#define MAX_RESETS_IN_A_ROW 3
+#define MAX_RESETS_IN_A_ROW 4
+/* A reset this soon after a stop may be that stop's doing. */
+#define WATCHDOG_NS (500 * CYC_NS_PER_MS)
 
 static int resolve_sites(struct cyc_halt *halt, struct cyc_error *err)
 {
@@ -148,7 +148,8 @@ static bool can_run_through(const struct cyc_halt *halt)
 	const struct cyc_halt_call *call = &halt->call;
 	const struct cyc_halt_site *site = call->site;
 
-	return !call->resumes && !call->late && !call->watches_reentry && call->pairing == CYC_PAIR_BY_SP &&
+	return !call->resumes && !call->late && !call->traps_reentry && !call->traps_exits &&
+	       !halt->registers_are_slow && call->pairing == CYC_PAIR_BY_SP &&
 	       !halt->firmware_writes_counter && cyc_halt_is_breakable(halt, site->site.from) &&
 	       site->calls + call->wanted < halt->job.request.count &&
 	       (site->calls >= FREQUENT_CALLS || count_open_sites(halt) == 1);
@@ -158,10 +159,7 @@ static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
 {
 	const struct cyc_halt_call *call = &halt->call;
 
-	memcpy(trip->traps, call->ends, sizeof(call->ends));
-	trip->trap_count = call->end_count;
-	if (call->watches_reentry)
-		trip->traps[trip->trap_count++] = call->site->site.from;
+	trip->trap_count = cyc_halt_call_traps(call, trip->traps);
 	trip->masked = call->masked;
 	trip->reads_arguments = !call->resumes && !call->late && call->site->site.kind == CYC_SITE_FUNCTION &&
 				!call->is_handler && call->wanted;
@@ -225,9 +223,13 @@ static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
 	/* Its flag, its catch and a lost set-up can each show first, or alone. */
 	if (target->resets == halt->resets && !(caught && halt->awaits_catch))
 		cyc_control_count_reset(target);
-	halt->resets_in_a_row +=
-		target->resets != halt->resets && (halt->entered_since_reset || halt->resets_in_a_row);
-	halt->entered_since_reset = false;
+	if (target->resets != halt->resets) {
+		const bool follows_stop =
+			halt->call.site || halt->stop_ns - halt->quiet_since_ns < WATCHDOG_NS;
+
+		halt->resets_in_a_row = follows_stop ? halt->resets_in_a_row + 1 : 0;
+	}
+	halt->quiet_since_ns = halt->stop_ns;
 	halt->boot_is_watched = caught && halt->stop.halted;
 	halt->awaits_catch = !caught;
 	halt->awaits_reset = false;
@@ -268,7 +270,7 @@ static int take_meddling(struct cyc_halt *halt, struct cyc_error *err)
 static void take_run_through(struct cyc_halt *halt, const struct cyc_halt_trip *trip)
 {
 	cyc_halt_take_counters(halt, &trip->end, trip->moment);
-	if (halt->call.site && trip->end.halted && trip->end.pc == halt->call.ends[0])
+	if (halt->call.site && trip->end.halted && trip->end.pc == halt->call.end)
 		cyc_halt_close(halt, false);
 	else
 		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);

@@ -10,16 +10,15 @@
 #include "measure/cycles.h"
 #include "measure/job_ops.h"
 
-#define CYC_HALT_MAX_ENDS 4
+#define CYC_HALT_MAX_EXITS 6
 #define CYC_HALT_TRUSTED_STACKS 32
-#define CYC_HALT_CALIBRATIONS 3
 
 /* How the stop that ends a call is told from another activation's. */
 enum cyc_pairing {
 	CYC_PAIR_BY_SP,
 	CYC_PAIR_BY_EXCEPTION, /* the same handler, or thread mode, is active */
 	CYC_PAIR_ANY,
-	CYC_PAIR_STEP_OUT, /* a context switch: stop at its return instruction, and step */
+	CYC_PAIR_SWITCH, /* a context switch ends wherever a step from one of its exits leaves the handler */
 };
 
 struct cyc_halt_site {
@@ -29,10 +28,13 @@ struct cyc_halt_site {
 	/* A region's pairing; by SP, the SP at its end less that at its start. */
 	enum cyc_pairing region_pairing;
 	uint32_t region_sp_shift;
-	/* A context switch's return instructions. */
-	uint32_t exits[CYC_HALT_MAX_ENDS];
+	/* Its return instructions, and those of its tail calls, if breakpoints can cover them all. A step
+	 * from one reaches a return address that no breakpoint does. */
+	uint32_t exits[CYC_HALT_MAX_EXITS];
 	size_t exit_count;
+	bool switches_stack;
 
+	bool calibrated;
 	uint32_t calibrations;
 	uint32_t overhead_min;
 	uint32_t overhead_max;
@@ -68,12 +70,13 @@ struct cyc_halt_call {
 	uint32_t entry_sp;
 	uint32_t exception;
 
-	uint32_t ends[CYC_HALT_MAX_ENDS];
-	size_t end_count;
+	bool has_end;
+	uint32_t end;
 	enum cyc_pairing pairing;
 	uint32_t end_sp;
-	bool watches_reentry;
-	bool stepping_out;
+	bool traps_exits;
+	bool traps_reentry;
+	bool at_exit;
 
 	uint64_t at_ns;
 	uint64_t start_cycles;
@@ -130,6 +133,7 @@ struct cyc_halt {
 	bool firmware_writes_counter;
 	bool watchdogs_frozen;
 	bool found_halted;
+	bool registers_are_slow;
 
 	struct cyc_halt_stop stop;
 	uint64_t stop_ns;
@@ -143,8 +147,7 @@ struct cyc_halt {
 	bool boot_is_watched; /* every entry has been armed since the reset vector */
 	bool awaits_catch;    /* a reset has been counted, and its vector catch may be yet to come */
 	uint64_t resets;
-	uint32_t resets_in_a_row; /* each after a stop at an entry, and without a whole call */
-	bool entered_since_reset;
+	uint32_t resets_in_a_row; /* each soon after a stop, and without a whole call */
 	uint32_t stray_pc;
 	uint32_t stray_stops;
 	uint64_t waiting_since_ns;
@@ -162,6 +165,8 @@ void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *sit
 /* halt_call.c */
 void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause);
 void cyc_halt_distrust(struct cyc_halt *halt);
+/* Where the open call must stop the core; at most CYC_HALT_MAX_EXITS. */
+size_t cyc_halt_call_traps(const struct cyc_halt_call *call, uint32_t *traps);
 /* Follows the counters up to a look, and drops the open call if they cannot be believed. */
 void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_moment moment);
 void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop,
@@ -169,7 +174,8 @@ void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *s
 void cyc_halt_close(struct cyc_halt *halt, bool late);
 int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err);
 
-/* halt_return.c: fills in where and how a call that begins at this stop ends. Leaves end_count 0 if unknown.
+/* halt_return.c: fills in where and how a call that begins at this stop ends. Leaves has_end false if
+ * unknown.
  */
 int cyc_halt_find_end(struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err);
 

@@ -14,6 +14,9 @@
 /* How far the caller can move its stack pointer in those few instructions. */
 #define LATE_SP_RANGE 256
 
+#define CALIBRATIONS 8
+#define CALIBRATIONS_IF_UNSTEADY 48
+
 #define EXCCNT_MASK 0xffU
 #define MAX_STRAY_STOPS 3
 
@@ -90,7 +93,7 @@ static struct cyc_call figure(const struct cyc_halt *halt, bool late_end)
 {
 	const struct cyc_halt_call *call = &halt->call;
 	const struct cyc_halt_site *site = call->site;
-	const bool calibrated = site->calibrations == CYC_HALT_CALIBRATIONS;
+	const bool calibrated = site->calibrated;
 	const uint64_t least = calibrated ? site->overhead_min : 0;
 	const uint64_t most = calibrated ? site->overhead_max : UNCALIBRATED_OVERHEAD;
 	const uint64_t raw = halt->cycles.total - call->start_cycles;
@@ -124,7 +127,7 @@ static void emit_call(struct cyc_halt *halt, struct cyc_call result)
 	if (result.cycles > site->slowest) {
 		site->slowest = result.cycles;
 		event.call.has_context = call->has_arguments && !call->is_handler;
-		event.call.return_address = call->ends[0];
+		event.call.return_address = call->end;
 		memcpy(event.call.arguments, call->arguments, sizeof(call->arguments));
 	}
 	if (call->masked && !site->masked) {
@@ -161,7 +164,7 @@ static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
 	const struct cyc_halt_stop *stop = &halt->stop;
 	const struct cyc_halt_stop *before = &halt->calibration_start;
 
-	if (site->calibrations == CYC_HALT_CALIBRATIONS || !cyc_halt_is_breakable(halt, stop->pc))
+	if (site->calibrated || !cyc_halt_is_breakable(halt, stop->pc))
 		return true;
 	/* An NMI or a fault may have run meanwhile. */
 	if (halt->calibrating == site && stop->pc == before->pc && stop->sp == before->sp &&
@@ -173,16 +176,60 @@ static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
 		site->calibrations++;
 	}
 	halt->calibration_start = *stop;
-	halt->calibrating = site->calibrations < CYC_HALT_CALIBRATIONS ? site : NULL;
-	if (!halt->calibrating)
+	site->calibrated =
+		site->calibrations >=
+		(site->overhead_min == site->overhead_max ? CALIBRATIONS : CALIBRATIONS_IF_UNSTEADY);
+	halt->calibrating = site->calibrated ? NULL : site;
+	if (site->calibrated)
 		cyc_halt_site_declare(halt, site);
-	return !halt->calibrating;
+	return site->calibrated;
 }
 
 static bool would_interrupt(const struct cyc_halt_stop *stop)
 {
 	return ICSR_VECTPENDING(stop->icsr) && !ICSR_VECTACTIVE(stop->icsr) &&
 	       !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK));
+}
+
+static bool is_exit(const struct cyc_halt_site *site, uint32_t address)
+{
+	for (size_t i = 0; i < site->exit_count; i++) {
+		if (site->exits[i] == address)
+			return true;
+	}
+	return false;
+}
+
+size_t cyc_halt_call_traps(const struct cyc_halt_call *call, uint32_t *traps)
+{
+	if (call->traps_exits) {
+		memcpy(traps, call->site->exits, sizeof(call->site->exits));
+		return call->site->exit_count;
+	}
+	traps[0] = call->end;
+	traps[1] = call->site->site.from;
+	return call->traps_reentry ? 2 : 1;
+}
+
+static int choose_traps(const struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err)
+{
+	const bool reaches_end = call->pairing != CYC_PAIR_SWITCH && cyc_halt_is_breakable(halt, call->end);
+	uint32_t traps[CYC_HALT_MAX_EXITS];
+
+	call->traps_exits = !reaches_end && call->site->exit_count;
+	/* Without an exact stack pointer at each end, only a second entry shows that two calls overlap. */
+	call->traps_reentry =
+		reaches_end ? call->late && call->site->site.kind == CYC_SITE_REGION : !call->traps_exits;
+	call->at_exit = call->traps_exits && is_exit(call->site, halt->stop.pc);
+
+	const size_t count = cyc_halt_call_traps(call, traps);
+
+	if (cyc_halt_traps_that_fit(halt, traps, count) == count)
+		return 0;
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"%s ends at 0x%08x, for which no breakpoint or watchpoint is free; remove those of "
+			"your debugger",
+			call->site->site.name, call->end);
 }
 
 static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err)
@@ -212,22 +259,9 @@ static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool lat
 	/* Unmasked, a handler that is chained to this one would be counted with it. */
 	call->masked = call->is_handler || halt->job.request.mask_irq;
 	call->interrupt_was_pending = !call->masked && would_interrupt(stop);
-	/* Without an exact stack pointer at each end, only a second entry shows that two calls overlap. */
-	call->watches_reentry =
-		call->end_count && call->pairing != CYC_PAIR_STEP_OUT &&
-		(!cyc_halt_is_breakable(halt, call->ends[0]) || (late && site->site.kind == CYC_SITE_REGION));
-
-	const uint32_t traps[] = { call->ends[0], site->site.from };
-
-	if (!call->end_count)
-		cyc_halt_drop(halt, late ? CYC_DROP_TOO_SHORT : CYC_DROP_UNPAIRED);
-	else if (cyc_halt_traps_that_fit(halt, call->ends, call->end_count) < call->end_count ||
-		 (call->watches_reentry && cyc_halt_traps_that_fit(halt, traps, 2) < 2))
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"%s returns to 0x%08x, for which no breakpoint or watchpoint is free; remove "
-				"those of your "
-				"debugger",
-				site->site.name, call->ends[0]);
+	if (call->has_end)
+		return choose_traps(halt, call, err);
+	cyc_halt_drop(halt, late ? CYC_DROP_TOO_SHORT : CYC_DROP_UNPAIRED);
 	return 0;
 }
 
@@ -235,7 +269,7 @@ static bool is_paired(const struct cyc_halt_call *call, const struct cyc_halt_st
 {
 	if (call->pairing == CYC_PAIR_ANY)
 		return true;
-	if (call->pairing != CYC_PAIR_BY_SP)
+	if (call->pairing == CYC_PAIR_BY_EXCEPTION)
 		return ICSR_VECTACTIVE(stop->icsr) == call->exception;
 	return late ? stop->sp - call->end_sp + LATE_SP_RANGE <= 2 * LATE_SP_RANGE : stop->sp == call->end_sp;
 }
@@ -246,32 +280,23 @@ static bool follow_call(struct cyc_halt *halt)
 	struct cyc_halt_call *call = &halt->call;
 	const struct cyc_halt_stop *stop = &halt->stop;
 	const uint32_t entry = call->site->site.from;
-	const bool stepped_out = call->stepping_out && ICSR_VECTACTIVE(stop->icsr) != call->exception;
+	const bool is_switch = call->pairing == CYC_PAIR_SWITCH;
+	const bool was_at_exit = call->at_exit;
+	const bool late = !is_switch && cyc_halt_matched(halt, call->end);
+	const bool at_end = !is_switch && (late || stop->pc == call->end);
 
-	call->stepping_out = false;
-	if (stepped_out) {
+	call->at_exit = call->traps_exits && is_exit(call->site, stop->pc);
+	if (is_switch && was_at_exit && ICSR_VECTACTIVE(stop->icsr) != call->exception) {
 		cyc_halt_close(halt, false);
-		return true;
-	}
-	if (call->watches_reentry &&
-	    (cyc_halt_matched(halt, entry) || (stop->pc == entry && stop->pc != call->ends[0]))) {
+	} else if (call->traps_reentry && (cyc_halt_matched(halt, entry) || stop->pc == entry)) {
 		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
-		return true;
-	}
-	for (size_t i = 0; i < call->end_count; i++) {
-		const bool late = cyc_halt_matched(halt, call->ends[i]);
-
-		if (!late && stop->pc != call->ends[i])
-			continue;
-		if (!is_paired(call, stop, late))
-			return true;
-		if (call->pairing == CYC_PAIR_STEP_OUT)
-			call->stepping_out = true;
-		else if (late || calibrate(halt, call->site))
+	} else if (at_end && is_paired(call, stop, late)) {
+		if (late || calibrate(halt, call->site))
 			cyc_halt_close(halt, late);
-		return true;
+	} else {
+		return at_end || call->at_exit;
 	}
-	return false;
+	return true;
 }
 
 /* A Cortex-M7 can halt in a handler when it meets a breakpoint and an exception together, so one stray stop
@@ -311,7 +336,6 @@ int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err)
 		explained = true;
 		halt->stray_stops = 0;
 		halt->awaits_catch = false;
-		halt->entered_since_reset = true;
 		if (cyc_halt_site_is_open(halt, site))
 			return late || calibrate(halt, site) ? open_call(halt, site, late, err) : 0;
 	}

@@ -6,8 +6,6 @@
 #include "measure/machine.h"
 #include "target/control.h"
 
-#include <string.h>
-
 /* In a handler LR is EXC_RETURN, which describes the frame that the core stacked. */
 #define IS_EXC_RETURN(lr) ((lr) >> 24 == 0xff)
 #define EXC_RETURN_ES (1U << 0)
@@ -29,8 +27,8 @@
 
 static void end_at(struct cyc_halt_call *call, uint32_t address, uint32_t sp)
 {
-	call->ends[0] = address & ~1U;
-	call->end_count = 1;
+	call->has_end = true;
+	call->end = address & ~1U;
 	call->end_sp = sp;
 }
 
@@ -90,10 +88,14 @@ int cyc_halt_find_end(struct cyc_halt *halt, struct cyc_halt_call *call, struct 
 	if (call->late)
 		return end_of_late_call(halt, call, err);
 	call->is_handler = IS_EXC_RETURN(stop->lr) && call->exception;
-	if (call->is_handler && site->exit_count) {
-		memcpy(call->ends, site->exits, sizeof(call->ends));
-		call->end_count = site->exit_count;
-		call->pairing = CYC_PAIR_STEP_OUT;
+	if (call->is_handler && site->switches_stack) {
+		if (!site->exit_count)
+			return cyc_fail(err, CYC_UNSUPPORTED,
+					"%s switches stacks, and breakpoints cannot cover its exits; time a "
+					"region of it instead",
+					site->site.name);
+		call->has_end = true;
+		call->pairing = CYC_PAIR_SWITCH;
 	} else if (call->is_handler) {
 		return end_of_handler(halt, call, err);
 	} else if (stop->lr < FIRST_NON_ADDRESS && stop->lr & 1) {

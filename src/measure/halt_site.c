@@ -6,11 +6,13 @@
 #include "base/units.h"
 #include "image/flow.h"
 #include "image/unwind.h"
+#include "target/comparators.h"
 
 #include <inttypes.h>
 
 #define MAX_DROPS_IN_A_ROW 10
 #define FEW_CLEAN_SHARE 4
+#define MAX_TAIL_CALLS 3
 
 /* Any RAM address serves, and any code address as a return address. */
 #define IMAGINED_SP 0x20001000U
@@ -51,8 +53,7 @@ static void prepare_region(struct cyc_image *image, struct cyc_halt_site *site)
 	uint32_t at_end;
 
 	site->region_pairing = CYC_PAIR_ANY;
-	if (!function || function != cyc_image_function_at(image, site->site.to) ||
-	    site->site.from == site->site.to)
+	if (!function || function != cyc_image_function_at(image, site->site.to))
 		return;
 	site->region_pairing = CYC_PAIR_BY_EXCEPTION;
 	if (frame_size(image, site->site.from, &at_start) && frame_size(image, site->site.to, &at_end)) {
@@ -61,24 +62,32 @@ static void prepare_region(struct cyc_image *image, struct cyc_halt_site *site)
 	}
 }
 
-/* A context switch never comes back to the address that it interrupted, or only much later. */
-static int prepare_switch(const struct cyc_halt *halt, const struct cyc_flow *flow,
-			  struct cyc_halt_site *site, struct cyc_error *err)
+/* Collects the returns of a function and of those that it ends in. False if breakpoints cannot cover them. */
+static bool find_exits(const struct cyc_halt *halt, const struct cyc_function *function,
+		       struct cyc_halt_site *site)
 {
-	bool plain = !flow->is_uncertain && flow->exit_count <= CYC_COUNT(site->exits);
+	const size_t room = CYC_MIN(CYC_COUNT(site->exits), cyc_breakpoints_free(halt->job.target));
+	const struct cyc_function *chain[MAX_TAIL_CALLS + 1] = { function };
+	size_t length = 1;
 
-	for (size_t i = 0; plain && i < flow->exit_count; i++) {
-		plain = flow->exits[i].kind == CYC_EXIT_RETURN &&
-			cyc_halt_is_breakable(halt, flow->exits[i].address);
-		site->exits[i] = flow->exits[i].address;
+	for (size_t i = 0; i < length; i++) {
+		struct cyc_error ignored;
+		struct cyc_flow flow;
+
+		if (!chain[i] || cyc_flow_analyse(halt->job.image, chain[i], &flow, &ignored) ||
+		    flow.is_uncertain)
+			return false;
+		for (const struct cyc_exit *way = flow.exits; way < flow.exits + flow.exit_count; way++) {
+			if (way->kind == CYC_EXIT_TAIL_CALL && way->target && length < CYC_COUNT(chain))
+				chain[length++] = cyc_image_function_at(halt->job.image, way->target);
+			else if (way->kind == CYC_EXIT_RETURN && site->exit_count < room &&
+				 cyc_halt_is_breakable(halt, way->address))
+				site->exits[site->exit_count++] = way->address;
+			else
+				return false;
+		}
 	}
-	if (!plain)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"%s switches stacks, and breakpoints cannot cover its exits; time a region "
-				"of it instead",
-				site->site.name);
-	site->exit_count = flow->exit_count;
-	return 0;
+	return true;
 }
 
 static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *site, struct cyc_error *err)
@@ -92,8 +101,11 @@ static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *s
 	if (status)
 		return status;
 	site->entry_is_loop = flow.entry_is_loop;
+	site->switches_stack = flow.switches_stack;
+	if (is_known && !find_exits(halt, function, site))
+		site->exit_count = 0;
 	if (cyc_halt_is_breakable(halt, site->site.from))
-		return flow.switches_stack ? prepare_switch(halt, &flow, site, err) : 0;
+		return 0;
 	if (!is_known || !cyc_image_info(image)->has_frames)
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"no breakpoint reaches %s, and a watchpoint stops too late to see its "
@@ -139,7 +151,7 @@ void cyc_halt_site_declare(struct cyc_halt *halt, const struct cyc_halt_site *si
 		.address = site->site.from,
 		.end_address = site->site.to,
 		.masked = site->masked,
-		.calibrated = site->calibrations == CYC_HALT_CALIBRATIONS,
+		.calibrated = site->calibrated,
 		.overhead = (site->overhead_min + site->overhead_max) / 2,
 	};
 

@@ -225,6 +225,7 @@ static int take_registers(struct cyc_halt *halt, const struct reads *reads, stru
 	stop->halted = target->state.halted;
 	if (in_time || !stop->halted)
 		return 0;
+	halt->registers_are_slow = true;
 
 	const int status = cyc_control_read_registers(target, CYC_REG_SP, values, 3, err);
 
@@ -256,8 +257,8 @@ static int take_look(struct cyc_halt *halt, const struct cyc_batch *batch, const
 	return 0;
 }
 
-/* The host cannot see when the core stops and starts, so this is an estimate. Between two stops, time that the
- * counter does not account for counts as halted. */
+/* The host cannot see when the core stops and starts, so this is an estimate. Between two stops, time that
+ * the counter does not account for counts as halted. */
 static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop *before,
 			      struct cyc_moment moment)
 {
@@ -269,8 +270,9 @@ static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop 
 			      : 0;
 	const uint32_t speed_hz = job->target->link->info.speed_hz;
 	/* From sending a batch until the core runs; likewise from its stop until the answer. */
-	const uint64_t edge_ns = job->target->round_trip_ns / 2 +
-		(speed_hz ? EDGE_SWD_CLOCKS * CYC_NS_PER_S / speed_hz : EDGE_ROUND_TRIPS * job->target->round_trip_ns);
+	const uint64_t edge_ns =
+		job->target->round_trip_ns / 2 + (speed_hz ? EDGE_SWD_CLOCKS * CYC_NS_PER_S / speed_hz
+							   : EDGE_ROUND_TRIPS * job->target->round_trip_ns);
 
 	if (before->halted && halt->stop.halted)
 		job->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, trip_ns);

@@ -13,8 +13,9 @@
 #include <stdlib.h>
 
 #define PROGRESS_NS (100 * CYC_NS_PER_MS)
+#define GIVE_UP_NS (2 * CYC_NS_PER_S)
 /* A chip in standby drops the link until it wakes. */
-#define GIVE_UP_NS (10 * CYC_NS_PER_S)
+#define GIVE_UP_ON_STANDBY_NS (10 * CYC_NS_PER_S)
 #define RECONNECT_PAUSE_NS (5 * CYC_NS_PER_MS)
 
 void cyc_job_emit_at(struct cyc_job *job, uint64_t at_ns, struct cyc_event event)
@@ -230,13 +231,15 @@ static int note_failure(struct cyc_job *job, int status, struct cyc_error *err)
 {
 	const uint64_t now = cyc_clock_now();
 	const uint64_t duration_ns = job->request.duration_ns;
+	const uint64_t standby_ns = job->request.timeout_ns ? CYC_MAX(GIVE_UP_NS, job->request.timeout_ns)
+							    : GIVE_UP_ON_STANDBY_NS;
+	const uint64_t patience_ns = status == CYC_NO_TARGET || status == CYC_BUSY ? standby_ns : GIVE_UP_NS;
 
 	if (!job->broken)
 		job->ops->interrupt(job);
 	if (!job->failing_since_ns)
 		job->failing_since_ns = now;
-	if (!cyc_link_may_recover(status) ||
-	    now - job->failing_since_ns > CYC_MAX(GIVE_UP_NS, job->request.timeout_ns))
+	if (!cyc_link_may_recover(status) || now - job->failing_since_ns > patience_ns)
 		return status;
 	job->link_errors += !job->broken;
 	job->link_error = *err;

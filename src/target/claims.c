@@ -84,29 +84,34 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 	return 0;
 }
 
-/* Whether the killed run's traces are still there, or a power cycle or another debugger has been since. */
+static bool arms_comparator(uint32_t address)
+{
+	return is_comparator(address) && (address >= FP_CTRL || address % 16 == DWT_FUNCTION(0) % 16);
+}
+
+/* Whether the core is as the killed run left it, or a power cycle or another debugger has been since. Both
+ * clear the comparators. */
 static int is_as_left(struct cyc_target *target, bool *as_left, struct cyc_error *err)
 {
 	const struct cyc_journal_file *file = target->journal.file;
+	bool any_armed = false;
 	bool any_changed = false;
 
-	*as_left = false;
-	for (uint32_t i = 0; i < file->count && !*as_left; i++) {
+	for (uint32_t i = 0; i < file->count; i++) {
 		const struct cyc_journal_entry *entry = &file->entries[i];
 		uint32_t current;
 
-		/* Every debugger turns the FPB on, and a vendor's bits outlive them. */
-		if (entry->address != DEMCR && !is_comparator(entry->address))
+		if (!arms_comparator(entry->address))
 			continue;
 
 		const int status = cyc_target_read(target, entry->address, &current, 1, err);
 
 		if (status)
 			return status;
-		*as_left = cyc_journal_matches(entry, current) && (current ^ entry->original) & entry->mask;
+		any_armed |= cyc_journal_matches(entry, current) && (current ^ entry->original) & entry->mask;
 		any_changed |= !cyc_journal_matches(entry, current);
 	}
-	*as_left |= !any_changed;
+	*as_left = any_armed || !any_changed;
 	return 0;
 }
 

@@ -166,12 +166,12 @@ static int read_id(struct cyc_target *target, uint32_t address, uint32_t *id, st
 {
 	struct cyc_batch batch = { 0 };
 	const uint32_t *value = cyc_batch_read(&batch, address);
-	const int status = run_with_attempts(target, &batch, ID_ATTEMPTS, err);
+	int status = run_with_attempts(target, &batch, ID_ATTEMPTS, err);
 
 	*id = status ? 0 : *value;
-	if (status)
-		return status == CYC_FAULT ? 0 : status;
-	return *id ? 0 : cyc_target_read_awake(target, address, id, err);
+	if (!status && !*id)
+		status = cyc_target_read_awake(target, address, id, err);
+	return status == CYC_FAULT ? 0 : status;
 }
 
 static int identify_chip(struct cyc_target *target, struct cyc_error *err)

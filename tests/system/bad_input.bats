@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# Bad input gets one clear message and the right exit status, and no figure.
+# shellcheck disable=SC2154 # set by run
+load helpers
+load sim
+
+CASES=$FIRMWARE/cases.elf
+
+# assert_refused STATUS PART: one line on standard error that holds PART, and nothing on standard output.
+assert_refused() {
+	assert_status "$1"
+	assert_contains "$stderr" "$2"
+	assert_equal "${#stderr_lines[@]}:$output" "1:"
+}
+
+@test "bad input: no probe" {
+	for command in info sample "measure 0x08000100"; do
+		on_board "$CASES" -- bash -c "cyccnt-sim --control unplug && cyccnt $command"
+		assert_refused 3 "no probe is attached"
+	done
+}
+
+@test "bad input: an unknown name is refused before the probe is touched" {
+	measure_on "$CASES" -- recruse
+	assert_refused 2 "recurse"
+	assert_truth '.debugger.packets == 0'
+	on_board "$CASES" -- cyccnt measure leaf
+	assert_refused 2 "-e"
+}
+
+@test "bad input: a file that is no ELF, or is not there" {
+	echo hello >notes.txt
+	on_board "$CASES" -- cyccnt sample -e notes.txt
+	assert_refused 2 "notes.txt"
+	on_board "$CASES" -- cyccnt sample -e missing.elf
+	assert_refused 2 "missing.elf"
+}
+
+@test "bad input: nonsense commands and options" {
+	local row
+	while IFS='|' read -r row part; do
+		# shellcheck disable=SC2086 # the row holds several words
+		run --separate-stderr cyccnt $row
+		assert_refused 2 "$part"
+	done <<-'EOF2'
+		mesure|did you mean 'measure'
+		measure|name a function
+		measure --mask-irg 0x100|did you mean --mask-irq
+		measure -Z 0x100|unknown option '-Z'
+		measure 0x100 -n|--count needs a value
+		measure 0x100 -n 0|--count: '0' is outside
+		measure 0x100 -n 1e3|not a whole number
+		measure 0x100 --method guess|not auto, halt, poll or trace
+		measure 0x100 --no-halt --method halt|contradict
+		measure 0x100 --no-halt --mask-irq|--mask-irq needs to halt
+		measure 0x100 --timeout soon|not a duration
+		measure 0x100 --clock 168|write 168MHz
+		measure 0x100 --freeze all|only 'timers'
+		sample --rate -5|not a frequency
+		sample --speed 4|outside 50kHz
+		sample -p swd|not cmsis-dap
+		sample --usb-path /dev/bus|not a USB path
+		sample --offset 0x4000|name it with -e
+		sample firmware.elf|unexpected 'firmware.elf'
+		info --format html|text or json
+	EOF2
+}
+
+@test "bad input: every command has a help page" {
+	for command in $(cyccnt --help | awk '/^  [a-z]/ { print $1 }'); do
+		run cyccnt "$command" --help
+		assert_status 0
+		assert_contains "$output" "Usage: cyccnt $command"
+	done
+}
+
+@test "bad input: a function that is never called" {
+	measure_on "$CASES" -- --clock 16MHz --timeout 200ms never_called
+	assert_status 4
+	assert_contains "$stderr" "never_called: never entered"
+	assert_json result.json '.timings[0] | .count == 0 and (has("min") or has("mean") | not)'
+}
+
+@test "bad input: a probe whose every answer is garbled" {
+	measure_on --garble 100 "$CASES" -- leaf
+	assert_refused 3 "garbled"
+}
+
+@test "bad input: a probe that garbles some answers costs calls, and no figure is wrong" {
+	measure_on --garble 4 "$CASES" -- --clock 16MHz -n 60 leaf
+	assert_status 0
+	assert_exact leaf 60 60
+	assert_contains "$stderr" "garbled"
+	assert_truth '.debugger.garbled > 0'
+	assert_untouched
+}
+
+@test "bad input: a probe that turns bad in a run ends it, and keeps the good calls" {
+	on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 40; sim set garble 100' \
+		cyccnt measure -e "$CASES" --format json --clock 16MHz --timeout 500ms -n 1000000 leaf
+	assert_status 3
+	assert_contains "$stderr" "garbled"
+	assert_exact leaf "$(jq '.timings[0].count' result.json)" 3
+}

@@ -1,0 +1,101 @@
+# Running commands on a virtual board, and judging them by its truth. Load it after helpers.
+
+# on_board [SIM_OPTION...] ELF -- COMMAND...
+# Sets status, output and stderr, and leaves the output in result.json and the truth in truth.json.
+on_board() {
+	run --separate-stderr cyccnt-sim --truth truth.json "$@"
+	# shellcheck disable=SC2154 # set by run
+	printf '%s\n' "$output" >result.json
+}
+
+# on_board_in_time ARGUMENT...: the same, repeated while the simulator fell behind the host's clock.
+on_board_in_time() {
+	for _ in 1 2 3 4 5 6 7 8; do
+		on_board "$@"
+		jq -e '.boards[0].behind' truth.json >/dev/null || return 0
+	done
+	fail "the simulator could not keep real time in 8 runs"
+}
+
+# measure_on [SIM_OPTION...] ELF -- ARGUMENT...: cyccnt measure with that ELF, as JSON.
+measure_on() {
+	local board=()
+	while [[ $1 != -- ]]; do
+		board+=("$1")
+		shift
+	done
+	on_board "${board[@]}" -- cyccnt measure -e "${board[-1]}" --format json "${@:2}"
+}
+
+# during ACTION COMMAND...: for use as a board's command. Runs the shell code ACTION beside COMMAND, whose
+# process is $pid there, and ends with COMMAND's status. In ACTION, `sim VERB...` controls the board.
+# shellcheck disable=SC2016,SC2034 # expanded by the inner shell; used by the tests
+DURING=(bash -c 'sim() { cyccnt-sim --control "$*"; }; set -m; "${@:2}" & pid=$!; set +m; eval "$1"; wait $pid' during)
+
+# shellcheck disable=SC2154 # set by run
+assert_status() {
+	((status == $1)) || fail "expected status $1, not $status" "stdout: ${output:0:2000}" "stderr: $stderr"
+}
+
+# assert_truth FILTER: true of the first board's truth, with the result as $result.
+assert_truth() {
+	local result
+	result=$(jq -sc '.[0] | del(.timings[]?.calls)' result.json 2>/dev/null) || result=null
+	jq -e --argjson result "$result" ".boards[0] | $1" truth.json >/dev/null ||
+		fail "not true of the board: $1" "$(jq -c '.boards[0] | del(.calls, .functions, .sampled)' truth.json)" "$result"
+}
+
+# Promises 1 and 4: the firmware is untouched, and the core runs on as it was found.
+assert_untouched() {
+	assert_truth '.debugger | .memory_writes == 0 and .cyccnt_writes == 0 and .counter_disables == 0 and .oversized == 0'
+	assert_truth '.faults == 0 and (.state | (.halted or .masked or .debug_enabled | not) and .demcr % 2 == 0
+		and .breakpoints == 0 and .watchpoints == 0 and .fp_ctrl % 2 == 0 and (.dwt_ctrl / 262144 | floor) % 2 == 0
+		and .dbgmcu == 0 and .dbgmcu_freeze == 0 and .dbgmcu_freeze2 == 0)'
+}
+
+# true_calls NAME: the calls at whose both ends the debugger stopped the core.
+true_calls() {
+	jq -c --arg name "$1" '[.boards[0].calls[] | select(.name == $name and .entry_halts > 0 and .return_halts > 0)]' truth.json
+}
+
+# assert_calls NAME COUNT TRUE_CALLS SPARE MATCH: the result has COUNT calls of NAME, and each fits (the jq
+# filter MATCH, of $call and $true) one of TRUE_CALLS, in order, of which at most SPARE are left over.
+assert_calls() {
+	printf '%s\n' "$3" >true-calls.json
+	# shellcheck disable=SC2016 # jq's variables
+	assert_json result.json '[.timings[] | select(.name == $name) | .calls[]?] as $calls
+		| (reduce $all[0][] as $true (0; . as $i | $calls[$i] as $call | if $call and ('"$5"') then $i + 1 else $i end)) as $met
+		| ($calls | length) == $count and $met == $count and ($all[0] | length) <= $count + $spare' \
+		--arg name "$1" --argjson count "$2" --slurpfile all true-calls.json --argjson spare "$4" ||
+		fail "the truth: $(jq -c 'map(.cycles)' true-calls.json | cut -c 1-2000)"
+}
+
+# assert_exact NAME COUNT [SPARE [TRUE_NAME]]: every figure is exact and true, and so is its interrupted flag.
+assert_exact() {
+	# shellcheck disable=SC2016 # jq's variables
+	assert_calls "$1" "$2" "$(true_calls "${4:-$1}")" "${3:-0}" \
+		'$call == {cycles: $true.cycles, low: $true.cycles, high: $true.cycles, interrupted: $true.interrupted}'
+}
+
+# assert_bounded NAME COUNT SPARE: the bounds of every figure hold a true call; needs the board's --watch NAME.
+assert_bounded() {
+	# shellcheck disable=SC2016 # jq's variables
+	assert_calls "$1" "$2" "$(jq -c --arg name "$1" '[.boards[0].calls[]
+		| select(.name == $name and .entry_halts + .inner_halts > 0)]' truth.json)" "$3" \
+		'$call.low <= $true.cycles and $true.cycles <= $call.high'
+}
+
+# assert_true_profile POINTS: each function's share, and that of sleep, is within POINTS of the truth.
+assert_true_profile() {
+	jq -e --slurpfile result result.json --argjson points "$1" '.boards[0].sampled as $truth
+		| [($truth.functions[] | . as $function | {name, true: (.cycles / $truth.cycles),
+			got: ([$result[0].functions[] | select(.name | IN($function.name, $function.aliases[])) | .share] | add // 0)}),
+		   {name: "asleep", true: ($truth.sleep_cycles / $truth.cycles), got: ($result[0].states.asleep.share // 0)}]
+		| map(select((.true - .got | fabs) * 100 > $points)) | if length == 0 then true else debug | false end' \
+		truth.json >/dev/null || fail "a share is more than $1 points from the truth"
+}
+
+# address_of ELF SYMBOL: from binutils, in hex.
+address_of() {
+	printf '0x%08x\n' $((0x$(arm-none-eabi-nm "$1" | awk -v name="$2" '$3 == name { print $1 }') & ~1))
+}
