@@ -39,6 +39,8 @@ AC_CHECK_LIB([iberty], [cplus_demangle], [CORE_LIBS="$CORE_LIBS -liberty"], [AC_
 
 CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])
 CYC_FEATURE([hid], [HID], [hidapi-libusb >= 0.11], [CMSIS-DAP v1 probes])
+CYC_FEATURE([jlink], [JLINK], [libjaylink >= 0.2 libusb-1.0], [J-Link probes])
+AM_CONDITIONAL([USB], [test -z "$CMSIS_DAP_TRUE" || test -z "$JLINK_TRUE"])
 CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the virtual board, cyccnt-sim])
 CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
 

@@ -59,9 +59,25 @@ PROBE_SETTER(ap)
 PROBE_SETTER(speed)
 PROBE_SETTER(swo)
 
+static int add_openocd_config(void *settings, const char *text, struct cyc_error *err)
+{
+	struct cyc_probe_options *probe = &((struct cyc_desk *)settings)->probe;
+
+	if (!text[0])
+		return cyc_fail(err, CYC_INVALID, "the name of the file is empty");
+	if (probe->openocd_config_count == CYC_MAX_OPENOCD_CONFIGS)
+		return cyc_fail(err, CYC_INVALID,
+				"it can be given %d times at most; let one file source the rest",
+				CYC_MAX_OPENOCD_CONFIGS);
+	probe->openocd_configs[probe->openocd_config_count++] = text;
+	return 0;
+}
+
 const struct cyc_option cyc_probe_option_table[] = {
 	{ "probe", 'p', "KIND[:ID]", "cmsis-dap, jlink, stlink [:SERIAL]; openocd [:HOST:PORT]",
 	  set_selector },
+	{ "openocd-config", 'f', "FILE", "start an OpenOCD with this file; may be repeated",
+	  add_openocd_config },
 	{ "usb-path", 0, "BUS-PORT", "the probe in this socket", set_usb_path },
 	{ "core", 0, "N", "which core of the chip (0)", set_core },
 	{ "ap", 0, "N", "which access port (the first with a core)", set_ap },

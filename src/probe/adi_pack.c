@@ -188,8 +188,9 @@ bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch
 	struct packer packer = { .adi = adi, .batch = batch, .packet = *packet, .cache = adi->cache, .cursor = *cursor };
 
 	/* A packet in flight before this one may stop short. Its failure voids our reads, but a write must
-	 * not go to wherever TAR was left, so a packet that may write sets the port up itself. */
-	if (has_kind(batch, cursor->access, CYC_ACCESS_WRITE))
+	 * not go to wherever TAR was left, so a packet that may write sets the port up itself. With
+	 * overrun detection, nothing runs behind a failure. */
+	if (!adi->detect_overruns && has_kind(batch, cursor->access, CYC_ACCESS_WRITE))
 		packer.cache.has_bank = packer.cache.has_tar = false;
 
 	/* The last place where the packet may end: anywhere up to a wait, and then only with that group. */

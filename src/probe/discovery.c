@@ -36,7 +36,7 @@ static int by_usb_path(const void *a, const void *b)
 
 int cyc_probe_scan(cyc_probe_list *list, struct cyc_error *err)
 {
-#if HAVE_CMSIS_DAP
+#if HAVE_CMSIS_DAP || HAVE_JLINK
 	const int status = cyc_usb_scan(list, err);
 #else
 	const int status = cyc_fail(err, CYC_UNSUPPORTED,

@@ -18,6 +18,7 @@ struct cyc_link_info {
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool waits_on_probe;     /* else each wait costs a round trip */
+	bool wiped_comparators;  /* attaching has cleared them and DEMCR, as OpenOCD does when it starts */
 	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
 };
 
@@ -43,6 +44,12 @@ struct cyc_link_ops {
 	int (*swo_read)(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
 			struct cyc_error *err);
 	void (*swo_stop)(struct cyc_link *link);
+
+	/* Both or neither, for a back end that shares the core with another debugger. They come before a job
+	 * first moves the core, and once it is running or halted as it was found. *halted_again says that the
+	 * other debugger had to run and halt it once more, to learn where it is. */
+	int (*borrow_core)(struct cyc_link *link, struct cyc_error *err);
+	int (*return_core)(struct cyc_link *link, bool halted, bool *halted_again, struct cyc_error *err);
 };
 
 /* A back end's own struct begins with this. One thread owns a link. */

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "probe/dap.h"
 #include "probe/discovery.h"
+#include "probe/jlink.h"
 #include "probe/link.h"
+#include "probe/openocd.h"
 
 static int open_back_end(const struct cyc_probe_options *options, struct cyc_link **link,
 			 struct cyc_error *err)
 {
+	if (options->kind == CYC_PROBE_OPENOCD || options->openocd_config_count)
+		return cyc_openocd_open(options, link, err);
+
 	struct cyc_probe probe;
 	const int status = cyc_probe_choose(options, &probe, err);
 
@@ -15,8 +20,14 @@ static int open_back_end(const struct cyc_probe_options *options, struct cyc_lin
 	if (probe.kind == CYC_PROBE_CMSIS_DAP)
 		return cyc_dap_open(&probe, options, link, err);
 #endif
-	(void)link;
-	return cyc_fail(err, CYC_UNSUPPORTED, "this build of cyccnt cannot drive %s probes",
+#if HAVE_JLINK
+	if (probe.kind == CYC_PROBE_JLINK)
+		return cyc_jlink_open(&probe, options, link, err);
+#endif
+	if (probe.kind == CYC_PROBE_STLINK)
+		return cyc_openocd_open_stlink(&probe, options, link, err);
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"this build of cyccnt cannot drive %s probes; reach it through OpenOCD with -f",
 			cyc_probe_kind_name(probe.kind));
 }
 

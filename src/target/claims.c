@@ -111,7 +111,8 @@ static int is_as_left(struct cyc_target *target, bool *as_left, struct cyc_error
 		any_armed |= cyc_journal_matches(entry, current) && (current ^ entry->original) & entry->mask;
 		any_changed |= !cyc_journal_matches(entry, current);
 	}
-	*as_left = any_armed || !any_changed;
+	/* An OpenOCD that we started has wiped the traces, but a core that was left halted still is. */
+	*as_left = any_armed || !any_changed || target->link->info.wiped_comparators;
 	return 0;
 }
 

@@ -30,7 +30,12 @@ int cyc_control_enable(struct cyc_target *target, struct cyc_error *err)
 
 int cyc_control_claim(struct cyc_target *target, struct cyc_error *err)
 {
-	const int status = cyc_target_poll(target, err);
+	struct cyc_link *link = target->link;
+	int status = link->ops->borrow_core ? link->ops->borrow_core(link, err) : 0;
+
+	if (!status)
+		status = cyc_target_poll(target, err);
+
 	const struct cyc_core_state *state = &target->state;
 	const uint32_t found = (state->debug_enabled ? DHCSR_C_DEBUGEN : 0) |
 			       (state->halted ? DHCSR_C_HALT : 0) | (state->masked ? DHCSR_C_MASKINTS : 0);
@@ -185,7 +190,7 @@ static void queue_towards(struct cyc_target *target, struct cyc_batch *batch, ui
 	}
 }
 
-int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)
+static int restore_state(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)
 {
 	for (uint32_t attempt = 0; attempt < RESTORE_ATTEMPTS; attempt++) {
 		struct cyc_batch batch = { 0 };
@@ -208,4 +213,16 @@ int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, stru
 	if (!(original_dhcsr & DHCSR_C_HALT) && !target->state.masked)
 		return original_dhcsr & DHCSR_C_DEBUGEN ? 0 : cyc_target_write(target, DHCSR, DHCSR_KEY, err);
 	return cyc_fail(err, CYC_BUSY, "the core does not halt on request; it may be in a deep sleep");
+}
+
+int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)
+{
+	struct cyc_link *link = target->link;
+	bool halted_again = false;
+	int status = restore_state(target, original_dhcsr, err);
+
+	if (!status && link->ops->return_core)
+		status = link->ops->return_core(link, original_dhcsr & DHCSR_C_HALT, &halted_again, err);
+	target->halts += halted_again;
+	return status;
 }

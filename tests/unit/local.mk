@@ -18,3 +18,4 @@ tests_unit_run_LDADD += -lunicorn
 endif
 endif
 tests_unit_run_SOURCES += tests/unit/test_result.c
+tests_unit_run_SOURCES += tests/unit/test_swd.c tests/unit/test_openocd.c
