@@ -83,6 +83,36 @@ static double slack(const json_t *stats)
 	return (number(stats, "mean_high") - number(stats, "mean_low")) / 2;
 }
 
+/* Cores differ because their work does, which is no noise. So each is held against itself, and the noise is
+ * the scatter of those ratios. Negative unless both results have the same cores. */
+static double paired_scatter(const json_t *before, const json_t *after)
+{
+	const json_t *old_cores = json_object_get(before, "cores");
+	const json_t *new_cores = json_object_get(after, "cores");
+	const size_t count = json_array_size(old_cores);
+	double mean = 0;
+	double squares = 0;
+
+	if (count < 2 || count != json_array_size(new_cores))
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		const json_t *old = json_array_get(old_cores, i);
+		const json_t *new = json_array_get(new_cores, i);
+
+		if (!json_equal(json_object_get(old, "core"), json_object_get(new, "core")) ||
+		    number(old, "count") != number(new, "count") || number(old, "cycles") <= 0)
+			return -1;
+
+		const double ratio = number(new, "cycles") / number(old, "cycles");
+		const double gap = ratio - mean;
+
+		mean += gap / (double)(i + 1);
+		squares += gap * (ratio - mean);
+	}
+	return STRICTER * cyc_student_t(count - 1) * sqrt(squares / (double)count / (double)(count - 1)) *
+	       number(before, "mean");
+}
+
 static bool has_enough_clean(const json_t *stats)
 {
 	return number(json_object_get(stats, "clean"), "count") >=
@@ -101,6 +131,9 @@ static void compare_series(struct comparison *comparison, struct cyc_change chan
 			add(comparison, change);
 		return;
 	}
+
+	const double paired = paired_scatter(before, after);
+
 	if (has_enough_clean(before) && has_enough_clean(after)) {
 		change.clean_only = has_figure(json_object_get(before, "interrupted")) ||
 				    has_figure(json_object_get(after, "interrupted"));
@@ -109,7 +142,8 @@ static void compare_series(struct comparison *comparison, struct cyc_change chan
 	}
 	change.before = number(before, "mean");
 	change.after = number(after, "mean");
-	judge(comparison, change, hypot(scatter(before), scatter(after)) + slack(before) + slack(after));
+	judge(comparison, change,
+	      paired >= 0 ? paired : hypot(scatter(before), scatter(after)) + slack(before) + slack(after));
 }
 
 /* The compare_ functions below get two rows of one name, either of which may be NULL. */

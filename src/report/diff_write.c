@@ -70,7 +70,8 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, si
 	cyc_page_gap(page);
 	if (unclear)
 		cyc_page_line(page, CYC_STYLE_WARNING,
-			      "Unclear: over the limit, but within the noise. More calls (-n) will tell.");
+			      "Unclear: over the limit, but within the noise. More calls (-n), or "
+			      "--mask-irq, will tell.");
 	if (old_hz > 0 && new_hz > 0 && fabs(new_hz / old_hz - 1) > CLOCK_TOLERANCE)
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "The clocks differ, %s and %s; cycles are compared, not time.",

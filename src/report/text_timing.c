@@ -140,8 +140,7 @@ static void write_slowest(struct cyc_page *page, const struct cyc_result *result
 	struct cyc_label spare;
 
 	cyc_page_text(page, CYC_STYLE_PLAIN,
-		      "Slowest call: from %s with r0-r3 = 0x%" PRIx32 ", 0x%" PRIx32 ", 0x%" PRIx32
-		      ", 0x%" PRIx32,
+		      "Slowest: from %s, r0-r3 0x%" PRIx32 " 0x%" PRIx32 " 0x%" PRIx32 " 0x%" PRIx32,
 		      cyc_slowest_caller(result, slowest, &spare), r[0], r[1], r[2], r[3]);
 }
 

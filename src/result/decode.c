@@ -119,13 +119,19 @@ static uint64_t get_map(struct reader *in, struct cyc_map *map)
 {
 	uint64_t key = 0;
 	uint64_t total = 0;
-
+	size_t next = 0;
 	for (size_t left = get_count(in); left && is_fine(in); left--) {
 		key += get(in);
 
 		const uint64_t count = get(in);
 
-		in->starved = !cyc_map_add(map, key, count);
+		/* Slices list much the same keys in the same order, which spares most of the hashing. */
+		while (next < map->size && map->entries[next].key < key)
+			next++;
+		if (next < map->size && map->entries[next].key == key)
+			map->entries[next++].count += count;
+		else
+			in->starved = !cyc_map_add(map, key, count);
 		total += count;
 	}
 	return total;

@@ -123,4 +123,7 @@ plain_csv() {
 	assert_equal "$(xmllint --xpath 'count(//testcase[@name="add"])' a.xml)" 1
 	assert_equal "$(sqlite3 :memory: '.import --csv a.csv t' "SELECT sum(high), max(start + 0) FROM t WHERE kind = 'core'")" '6500|100'
 	cyccnt diff run.cyc run.cyc --max-regression 0%
+	printf '%s\n' 0,add,10,1660 1,add,10,3310 2,add,10,2210 | cyccnt ascend - -o slow.cyc
+	run -1 cyccnt diff run.cyc slow.cyc --max-regression 5%
+	assert_contains "$output" "+10.00%"
 }
