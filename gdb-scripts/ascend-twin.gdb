@@ -74,9 +74,15 @@ init-if-undefined $_twin_event = -1
 # ---------------------------------------------------------------------------------------------------------------------
 # What the language lacks
 
-# Aborts the command, and any script around it, after the caller has said why. gdb has no `error` command.
+# Aborts the command, and any script around it, after the caller has said why. gdb has no `error` command, and
+# every error that can be provoked has misleading words; an interrupt has only "Quit".
 define _twin-fail
-  add-inferior refused
+  pipe echo | kill -INT $PPID
+  set $_twin_f = 100000
+  while $_twin_f--
+    echo
+  end
+  _twin-refused
 end
 
 # $_twin_words_N is the text "$arg0 $arg1 ..." for N arguments. `eval` expands it inside a command, quotes and all.
@@ -269,11 +275,14 @@ end
 # Clears the way for a new session, in the inferior that the last one began in.
 define _twin-reset
   _twin-sync
+  # Each inferior has its own arguments, and a `set args` made in a core is meant for the program.
+  eval "pipe show args | cd %s && exec awk -f arguments >arguments.gdb", $_twin_dir
   if $_twin_host_pid
     _twin-kill
   end
   if $_twin_host
     eval "_twin-quietly inferior %d", $_twin_host
+    eval "source %s/arguments.gdb", $_twin_dir
   end
   set $_twin_host = $_inferior, $_twin_first = $_twin_newest + 1
   set $_twin_forking = 0, $_twin_attached = 0, $_twin_only = 0, $_twin_skipping = 0, $_twin_seen = 0, $_twin_to_skip = 0
@@ -445,6 +454,7 @@ define _twin-go
 end
 
 # Ctrl-C reaches every process, and each would stop for it later. Resumed now, it stops before it has run at all.
+# A core that has yet to enter the kernel is left alone, and _twin-enter takes its signal.
 define _twin-drain
   set $_twin_d = -1, $_twin_drained = $twin_core
   while $_twin_d < $twin_cores
@@ -453,27 +463,17 @@ define _twin-drain
     if $_twin_d >= 0
       _twin-load $_twin_d
     end
-    if $_twin_state >= $_twin_READY
+    if $_twin_state > $_twin_READY || ($_twin_state == $_twin_READY && !$_twin_parked)
       eval "pipe echo | exec sh %s/interrupted %d", $_twin_dir, $_twin_pid
       if !$_shell_exitcode
-        _twin-quietly _twin-take-signal
+        _twin-select
+        _twin-timer $_twin_pid 20
+        _twin-quietly signal 0
       end
     end
     set $_twin_d++
   end
   set $twin_core = $_twin_drained
-end
-
-# Returns to the host at once, since any expression in a READY core makes gdb read that core's debug information.
-define _twin-take-signal
-  _twin-timer $_twin_pid 20
-  eval "_twin-visit %d %d", $_twin_inf, $_twin_host
-end
-
-define _twin-visit
-  inferior $arg0
-  signal 0
-  inferior $arg1
 end
 
 # ---------------------------------------------------------------------------------------------------------------------
@@ -616,8 +616,8 @@ end
 
 # Runs the loaded child to the trap. Sets $_twin_mark, unless it ends, waits or computes for a second first.
 define _twin-probe
-  set $_twin_patience = 50
-  while $_twin_patience--
+  set $_twin_tries = 50
+  while $_twin_tries--
     _twin-go 20
     if $_twin_mark || !$_twin_depth || $_twin_crashed || $_twin_wait >= 0
       loop_break
@@ -654,6 +654,7 @@ define _twin-examine-fork
   set $_twin_kernel_depth = $_twin_depth - $_twin_source + 1
   _twin-note-libraries
   _twin-keep-child
+  # What gdb spends on the first child's debug information, it would spend on every other.
   eval "pipe echo | exec sh %s/effort start $PPID", $_twin_dir
   _twin-probe-runtime
   set $_twin_wanted = $_twin_is_core, $_twin_launched = $_twin_is_core && $_twin_ok
@@ -669,6 +670,11 @@ define _twin-examine-fork
   set $_twin_heavy |= $_shell_exitcode
   if $_twin_wanted && $_twin_to_skip
     set $_twin_to_skip--, $_twin_wanted = 0
+  end
+  # A later launch that lacks twin-only's core runs free.
+  if $_twin_wanted && $_twin_only && $_twin_seen
+    _twin-read-shape
+    set $_twin_wanted = !$_twin_known || $_twin_only_index < $_twin_count
   end
   if $_twin_wanted
     _twin-gather
@@ -711,11 +717,7 @@ end
 # The launch's first child is loaded. Lets the host fork the rest.
 define _twin-gather
   set $_twin_first = $_twin_inf, $_twin_cursor = 0
-  if $_twin_entry
-    _twin-read-shape
-  else
-    with language c++ -- _twin-read-shape
-  end
+  _twin-read-shape
   if $_twin_only
     _twin-gather-one
   else
@@ -745,7 +747,7 @@ define _twin-gather-one
     _twin-kill
     _twin-fail
   end
-  set $_twin_cursor = $_twin_found, $_twin_forks = 1, $twin_core = -1
+  set $_twin_cursor = $_twin_found, $_twin_only_index = $_twin_found, $_twin_forks = 1, $twin_core = -1
   if $_twin_found
     _twin-release
   end
@@ -753,10 +755,9 @@ define _twin-gather-one
   _twin-load-host
   _twin-select
   _twin-quietly catch fork
-  set $_twin_watchpoint = $bpnum
-  eval "_twin-quietly condition %d ($_twin_mark = $_twin_forks++ == $_twin_found ? 2 : 0)", $bpnum
-  set $_twin_counter = $bpnum, $_twin_watchpoint = 0
-  set $_twin_mark = 2
+  # This catchpoint counts the forks, and leaves the mark 2 at the one that we want.
+  set $_twin_counter = $bpnum, $_twin_mark = 2
+  eval "_twin-quietly condition %d ($_twin_mark = $_twin_forks++ == $_twin_found ? 2 : 0)", $_twin_counter
   while $_twin_mark == 2
     _twin-set-trap break -qualified waitpid
     _twin-hurry-host
@@ -790,8 +791,8 @@ define _twin-enter
     else
       eval "set $_twin_command = \"advance %s\"", $_twin_entry_name
     end
-    set $_twin_patience = 10
-    while $_twin_patience--
+    set $_twin_tries = 10
+    while $_twin_tries--
       # From the outermost frame, since `advance` also ends when its frame returns.
       _twin-move 1000 1000
       if $_twin_state < $_twin_READY || $_twin_in_kernel
@@ -905,7 +906,6 @@ define _twin-present-launch
 end
 
 define _twin-start
-  # An error leaves nothing half made: `starti` fails before there is a process.
   _twin-quietly starti
   set $_twin_host = $_inferior
   _twin-list-inferiors
@@ -1533,7 +1533,9 @@ define _twin-guard
 end
 
 # After such a command. If the alarm cut it short, the scheduler finishes it for this one core.
-define _twin-unguard
+# A hookpost would not do: at a terminal it runs while the core is still running.
+define hook-stop
+  set $_twin_own = 0
   if $_twin_guarded
     set $_twin_guarded = 0
     _twin-do _twin-after-plain
@@ -1595,24 +1597,6 @@ define hook-until
 end
 define hook-advance
   _twin-guard $_twin_UNTIL $twin_patience*1000
-end
-define hookpost-next
-  _twin-unguard
-end
-define hookpost-step
-  _twin-unguard
-end
-define hookpost-continue
-  _twin-unguard
-end
-define hookpost-finish
-  _twin-unguard
-end
-define hookpost-until
-  _twin-unguard
-end
-define hookpost-advance
-  _twin-unguard
 end
 
 define hook-quit
@@ -1996,6 +1980,7 @@ echo $! >timer.pid
 # for waits that yield. When the host is gone, this ends the cores that ran free; when gdb is gone, it clears up.
 exec 9<>nap
 measure() {
+    state=
     read -r stat <"/proc/$pid/stat" || return
     set -- ${stat##*) }
     state=$1 ns=0 runs=0
@@ -2025,6 +2010,9 @@ while kill -0 "$1"; do
     else
         last=$serial nap=1
     fi
+    # A command that was aborted leaves its request behind.
+    [[ $serial:$ns == "$seen" && $state != S ]] || seen=$serial:$ns unchanged=0
+    ((++unchanged > 1000)) && nap=50
     printf -v nap 0.%03d "$nap"
     read -r -t "$nap" -u 9
 done
@@ -2097,6 +2085,8 @@ END {
         if (sub(/^[0-9]+: +y +/, "")) { sub(/ \(cannot be evaluated.*/, ""); print "_twin-try display " $0; back = 1 }
     if (back) print "display"
 }
+## arguments
+sub(/^[^"]*"/, "") && sub(/"\.$/, "") && length() { print "set args " $0 }
 ## level
 /^#[0-9]/ { print "set $_twin_frame_level = " substr($1, 2) }
 ## stack

@@ -39,7 +39,7 @@ Not arrived:
 	assert_lacks "$output" Deadlock
 }
 
-@test "a slow core is waited for, even if it gets little processor time" {
+@test "a slow core is waited for, not called a deadlock" {
 	debug '-m aiv -b 2 -w sleep -f slow -c 1 sum' 'twin-run sum_custom' twin-continue
 	assert_lacks "$output" Deadlock
 	says 2 'result 1 of sum: 402' 'The program exited with status 0.'
@@ -115,7 +115,7 @@ hangs() {
 @test "no process or file is left after quit, the end of a batch run, or a killed gdb" {
 	for ending in quit 'echo' 'shell kill -KILL $PPID'; do
 		for start in 'twin-run sum_custom' 'twin-only sum_custom 1'; do
-			debug '-w sleep sum' "$start" 'printf "%s\n", $_twin_dir' "$ending" >/dev/null
+			debug '-w sleep sum' "$start" 'printf "%s\n", $_twin_dir' "$ending"
 			says 1 held
 			wait_until none_left
 			wait_until test ! -e "$(reply 2)"
@@ -137,6 +137,8 @@ is_looping() {
 		"$GDB" -q -nx -x "$SCRIPT" -ex 'set $twin_patience = 1000' --args "$program" -b 2 -w sleep -f loop -c 3 sum 3>&-
 	tmux -S tmux send-keys 'twin-run sum_custom' Enter twin-next Enter Enter twin-cores Enter
 	wait_until screen_has "AIV_3 .* held  *$(at write)"
+	tmux -S tmux send-keys next Enter Enter Enter
+	wait_until screen_has 'AIC_0 waits for other cores'
 	tmux -S tmux send-keys twin-continue Enter
 	wait_until is_looping
 	tmux -S tmux send-keys C-c
@@ -146,8 +148,8 @@ is_looping() {
 	screen_has Interrupted 1
 	screen_has 'SUCCESS' 6
 	screen_has 'for more' 0
-	tmux -S tmux send-keys 'twin-run sum_custom' Enter
-	wait_until screen_has '6 cores are held' 2
+	tmux -S tmux send-keys 'twin-run sum_custom' Enter 'set args -b 1 sum' Enter 'twin-run sum_custom' Enter
+	wait_until screen_has '3 cores are held'
 	tmux -S tmux send-keys quit Enter
 	wait_until none_left
 }

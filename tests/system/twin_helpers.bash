@@ -13,6 +13,7 @@ setup() {
 
 teardown() {
 	local pid
+	[[ ! -S tmux ]] || tmux -S tmux kill-server 2>/dev/null || true
 	for pid in $(leftovers); do
 		kill -KILL "$pid" 2>/dev/null || true
 	done
