@@ -37,3 +37,17 @@ libcyccnt_a_SOURCES += src/report/perfetto.c
 libcyccnt_a_SOURCES += src/report/pprof.c
 libcyccnt_a_SOURCES += src/report/text_listing.c
 libcyccnt_a_SOURCES += src/report/tree.c
+
+# The pages. Each file of web/ becomes a list of bytes, which html_page.c includes.
+libcyccnt_a_SOURCES += src/report/html.c src/report/html.h src/report/html_charts.c src/report/html_page.c
+libcyccnt_a_SOURCES += src/report/html_profile.c src/report/quotes.c src/report/quotes.h
+libcyccnt_a_SOURCES += src/report/status_page.c src/report/status_page.h
+web_files = style.css basics.js charts.js tables.js profile.js report.js status.js
+web_lists = $(web_files:%=src/report/web/%.inc)
+EXTRA_DIST += $(web_files:%=src/report/web/%)
+BUILT_SOURCES += $(web_lists)
+CLEANFILES += $(web_lists)
+
+src/report/web/%.inc: src/report/web/%
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< >$@.tmp && sed 's/[0-9][0-9]*/&,/g' $@.tmp >$@ && rm $@.tmp
+src/report/html_page.$(OBJEXT): $(web_lists)

@@ -14,6 +14,7 @@
 	X(json) \
 	X(csv) \
 	X(markdown) \
+	X(html) \
 	X(folded) \
 	X(pprof) \
 	X(gmon) \

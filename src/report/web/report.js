@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report. `result` is the JSON format without its calls, and `drawing` is what html.c adds. */
+
+const METHODS = {
+	halt: 'by halting at both ends',
+	poll: 'by polling watchpoints, without halts',
+	trace: 'by trace, without halts',
+	readings: 'from readings of the counter',
+};
+const IRQ_SERIES = ['duration', 'own', 'period', 'latency'];
+const TILES = 5;
+
+function dropNotices(owner, drawing) {
+	return Object.entries(owner.drops).map(([cause, count]) =>
+		notice('warn', `${format.number(count)} dropped:`, `${drawing.causes[cause]}.`));
+}
+
+function approximation(stats) {
+	return stats.approximate && remark('Figures with ~ come from buckets, since not every call was kept.');
+}
+
+function coresView(timing, hz) {
+	const longest = greatest(timing.cores.map(core => core.cycles)) || 1;
+	const row = core => html(core.core === timing.slowest_core ? 'tr.strong' : 'tr', nameCell(core.core),
+		meterCell(core.cycles / longest), numberCell(format.number(core.cycles)),
+		numberCell(hz ? format.seconds(core.cycles / hz) : ''), numberCell(`+${format.number(core.start)}`),
+		numberCell(format.number(core.count)));
+
+	return [
+		facts([['Slowest core', timing.slowest_core], ['Spread', format.cycles(timing.spread, hz)],
+			['Start skew', format.cycles(timing.start_skew, hz)], ['First start to last end', format.cycles(timing.span, hz)]]),
+		growingTable(['Core', '=', '>Cycles', '>Time', '>Start', '>Readings'], timing.cores, row, 32),
+	];
+}
+
+function timingFigures(timing, data, hz) {
+	const {clean, interrupted, slowest} = timing;
+
+	return [
+		statisticsTable('', [seriesRows('cycles', timing, data, hz), clean.count > 0 && interrupted.count > 0 && [
+			statisticsRow('', 'clean', clean.count, clean), statisticsRow('', 'interrupted', interrupted.count, interrupted)]]),
+		seriesCharts(timing, data, hz, timing.method === 'readings' ? 'reading' : 'call'),
+		timing.cores?.length > 1 && coresView(timing, hz),
+		!clean.count && notice('warn', 'Every call was interrupted,', 'so the figures include handlers.'),
+		slowest && html('p', 'The slowest call came from ', html('code', slowest.caller), ' with r0 to r3 = ',
+			html('code', slowest.arguments.map(value => `0x${value.toString(16)}`).join(', ')), '.'),
+		timing.overhead > 0 && remark(`A halt overhead of ${format.count(timing.overhead, 'cycle')} a stop is subtracted.`),
+		approximation(timing),
+	];
+}
+
+function timingsSection(result, drawing) {
+	return section('timings', 'Timings', null, result.timings.map((timing, i) => html('article.card',
+		html('div.row', html('h3', timing.name),
+			timing.count ? accuracyBadge(timing, drawing.timings[i]) : badge('bad', 'no call was timed'),
+			html('span.faint', joined(METHODS[timing.method], timing.masked && 'interrupts masked'))),
+		timing.count > 0 && timingFigures(timing, drawing.timings[i], result.clock_hz),
+		dropNotices(timing, drawing))));
+}
+
+/* The charts show one series at a time. */
+function irqFigures(irq, data, hz) {
+	const names = IRQ_SERIES.filter(name => irq[name]);
+	const buttons = names.map(name => html('button', {click: () => choose(name)}, name));
+	const charts = html('div');
+
+	function choose(chosen) {
+		names.forEach((name, i) => buttons[i].setAttribute('aria-pressed', name === chosen));
+		fill(charts, seriesCharts(irq[chosen], data[chosen], hz, 'activation'));
+	}
+
+	choose(names[0]);
+	return [
+		statisticsTable('Cycles', names.map(name => seriesRows(name, irq[name], data[name], hz))),
+		irq.period?.count > 1 && irq.period.exact && html('p', `Jitter is ${format.cycles(irq.period.max - irq.period.min, hz)} ` +
+			`peak to peak, with a deviation of ${format.number(irq.period.stddev)}.`),
+		html('div.row', buttons), charts, names.map(name => approximation(irq[name])).find(Boolean),
+	];
+}
+
+function irqsSection(result, drawing) {
+	return section('irqs', 'Interrupts', null, result.irqs.map((irq, i) => html('article.card',
+		html('div.row', html('h3', irq.name),
+			!irq.count ? badge('bad', 'never timed')
+				: IRQ_SERIES.every(name => irq[name]?.exact ?? true) ? badge('good', 'exact') : badge('warn', 'with bounds'),
+			html('span.faint', joined(irq.irq < 0 ? `exception ${irq.exception}` : `IRQ ${irq.irq}`, METHODS[irq.method]))),
+		irq.count > 0 && irqFigures(irq, drawing.irqs[i], result.clock_hz),
+		dropNotices(irq, drawing))));
+}
+
+function budgetsSection({budgets}) {
+	return section('budgets', 'Budgets', null, html('div.card', table('', ['Verdict', 'Budget', 'Measured'], budgets.map(budget =>
+		html('tr', html('td', badge(budget.verdict === 'met' ? 'good' : 'bad', budget.verdict)), nameCell(budget.budget),
+			html('td', budget.finding))))));
+}
+
+function runSection(result, drawing) {
+	const halts = result.disturbance.halts;
+
+	return section('run', 'This run', null, html('div.card', html('div.pair',
+		facts([
+			['Cost', halts ? `${drawing.cost}. Peripherals may have run on meanwhile.` : 'No halts: the firmware was never stopped.'],
+			['Measured for', result.seconds && format.duration(result.seconds)],
+			['Samples', result.samples && joined(format.number(result.samples),
+				result.seconds && `${format.number(Math.round(result.samples / result.seconds))} a second`)],
+			['Clock', drawing.clock],
+			['Resets', format.number(result.resets)],
+		]),
+		facts([
+			['Started', result.started && format.date(result.started)],
+			['Image', result.image && [result.image.name, ' ', html('code.faint', {'data-tip': result.image.hash},
+				result.image.hash.slice(0, 16))]],
+			['Core', result.core], ['Chip', result.chip], ['Probe', result.probe],
+		]))));
+}
+
+/* The longest that a call took; where that is not exact, the most that it can have been. */
+function worstTile(title, stats, hz) {
+	const most = stats.exact ? '' : '≤ ';
+
+	return hz ? tile(title, most + format.seconds(stats.high / hz), `longest: ${most}${format.count(stats.high, 'cycle')}`)
+		: tile(title, most + format.number(stats.high), 'cycles, the longest');
+}
+
+function summaryTiles(result) {
+	const {halts, halted_seconds: halted} = result.disturbance;
+	const failed = result.budgets?.filter(budget => budget.verdict !== 'met').length;
+	const load = result.samples > 0 && loadOf(result);
+	const hottest = result.functions?.[0];
+
+	return html('div.tiles', [
+		result.budgets && tile('Budgets', failed ? `${failed} failed` : 'All met', `of ${result.budgets.length}`, failed ? 'bad' : 'good'),
+		load && tile('Load', `${format.number(load.share * 100)}%`, `${format.error(load.error)}; the core ran code`),
+		hottest && tile('Hottest function', hottest.name, `${format.share(hottest.share)} of the time`),
+		...(result.timings ?? []).filter(timing => timing.count).map(timing => worstTile(timing.name, timing, result.clock_hz)),
+		...(result.irqs ?? []).filter(irq => irq.duration).map(irq => worstTile(irq.name, irq.duration, result.clock_hz)),
+		load && tile('Samples', format.number(result.samples), result.seconds ? `in ${format.duration(result.seconds)}` : ''),
+		result.clock_hz && tile('Clock', format.hertz(result.clock_hz),
+			{firmware: 'from SystemCoreClock', soc: 'fixed by the product'}[result.clock_source] ?? result.clock_source),
+	].filter(Boolean).slice(0, TILES - 1),
+	tile('Cost of measuring', halts ? format.count(halts, 'halt') : 'No halts',
+		halts ? `stopped for ${format.seconds(halted)}` : 'the core never stopped'));
+}
+
+function notices(result) {
+	return [
+		result.incomplete?.map(text => notice('bad', 'Incomplete:', text)),
+		result.resets > 0 && notice('warn', 'The target reset', result.resets === 1 ? 'once.' : `${format.count(result.resets, 'time')}.`),
+		result.notes?.map(text => notice('faint', 'Note:', text)),
+		!(result.samples || result.timings || result.irqs || result.tasks || result.callers) && notice('warn', 'Nothing was measured.', ''),
+	];
+}
+
+function saveButton(text) {
+	return html('button', {click: () => {
+		const href = URL.createObjectURL(new Blob([text], {type: 'application/json'}));
+
+		html('a', {href, download: 'result.json'}).click();
+		setTimeout(() => URL.revokeObjectURL(href), 60000);
+	}}, 'Save JSON');
+}
+
+function showReport() {
+	const text = document.getElementById('result').textContent;
+	const result = JSON.parse(text);
+	const drawing = JSON.parse(document.getElementById('drawing').textContent);
+	const sections = [
+		result.budgets && budgetsSection(result),
+		result.timings && timingsSection(result, drawing),
+		result.irqs && irqsSection(result, drawing),
+		drawing.load.points.length > 1 && html('section.card', {id: 'load'}, loadChart(drawing.load)),
+		result.tasks && tasksSection(result),
+		drawing.tree && flameSection(result, drawing),
+		result.samples && functionsSection(result, drawing),
+		result.callers && callersSection(result),
+		result.functions?.length && linesSection(result, drawing),
+		runSection(result, drawing),
+	].filter(Boolean);
+
+	showPage('cyccnt', sections.map(part => html('a', {href: `#${part.id}`}, part.querySelector('h2, h4').textContent)),
+		saveButton(text), html('main', html('h1', document.title),
+			html('p.faint', joined(result.label && result.image?.name, result.chip, result.core,
+				result.clock_hz && format.hertz(result.clock_hz), result.started && format.date(result.started))),
+			summaryTiles(result), notices(result), sections,
+			html('footer.faint.small', `Made by ${document.querySelector('meta[name=generator]').content}.`)));
+}
+
+showReport();

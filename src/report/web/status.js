@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The daemon's status page. Addresses are relative, so that it works under any path of a reverse proxy. */
+
+const STATE_TONES = {sampling: 'good', busy: 'good', idle: 'faint', starting: 'faint', lent: 'warn', down: 'bad'};
+const RANGES = [['5m', 'Last 5 minutes'], ['1h', 'Last hour'], ['24h', 'Last 24 hours'], ['7d', 'Last 7 days']];
+const BOARDS_EVERY_MS = 2000;
+const HISTORY_EVERY_MS = 5000;
+/* A round of histories is followed by a rest this many times as long, so an open page costs a lab little. */
+const HISTORY_REST = 20;
+const PATIENCE_MS = 20000;
+const TOP_FUNCTIONS = 6;
+
+const page = {
+	trouble: html('div', {id: 'trouble', role: 'alert'}),
+	summary: html('p.faint', {id: 'summary'}, 'Asking the daemon…'),
+	boards: html('div', {id: 'boards'}),
+	views: new Map(),
+	range: '1h',
+	token: '',
+	locked: false, /* waiting for a token */
+	historyDue: 0,
+	fetchingHistory: false,
+};
+
+/* The token is kept for this tab only. A browser may refuse even that. */
+function remembered(token) {
+	try {
+		if (token !== undefined)
+			sessionStorage.setItem('token', token);
+		return sessionStorage.getItem('token') ?? '';
+	} catch {
+		return token ?? '';
+	}
+}
+
+/* Throws an error with the daemon's own words, and its status. */
+async function ask(path) {
+	const response = await fetch(`api/v1/${path}`, {cache: 'no-store', signal: AbortSignal.timeout(PATIENCE_MS),
+		headers: page.token ? {Authorization: `Bearer ${page.token}`} : {}});
+
+	if (response.ok)
+		return response;
+
+	const body = await response.json().catch(() => ({}));
+
+	throw Object.assign(new Error(body.error ?? `status ${response.status}`), {status: response.status});
+}
+
+const askForReport = name => ask(`boards/${encodeURIComponent(name)}/result?since=${page.range}&format=html`);
+
+function askForToken() {
+	const field = html('input', {id: 'token', type: 'password', autocomplete: 'current-password', required: '',
+		pattern: '[ -~]+', title: 'A token is plain ASCII.'});
+	const submit = event => {
+		event.preventDefault();
+		page.token = remembered(field.value.trim());
+		page.locked = false;
+		refreshBoards();
+	};
+
+	page.locked = true;
+	page.views.clear();
+	fill(page.boards);
+	fill(page.summary, 'This daemon needs its token.');
+	fill(page.trouble, page.token !== '' && notice('bad', 'The token is wrong.', ''), html('section', html('form.card', {submit},
+		html('div.row', html('label', {for: 'token'}, 'Token'), field, html('button', 'Show the boards')),
+		remark('It is in the file that token_file names in the daemon\'s configuration.'))));
+	field.focus();
+}
+
+async function saveReport(name) {
+	const href = URL.createObjectURL(await (await askForReport(name)).blob());
+
+	html('a', {href, download: `${name}.html`}).click();
+	setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+const localTime = text => new Date(text).toLocaleString('en-GB', {dateStyle: 'medium', timeStyle: 'medium'});
+
+function boardState(board) {
+	const troubles = [board.error, board.image_error, board.storage_error];
+
+	return [
+		html('div.row', html('h3', board.name), badge(STATE_TONES[board.state] ?? 'faint', board.state),
+			board.locked_up && badge('bad', 'locked up'), board.halted && badge('warn', 'halted'),
+			board.since && html('span.faint.small', `since ${localTime(board.since)}`)),
+		html('p.faint', joined(board.image?.name, board.chip, board.core, board.clock_hz && format.hertz(board.clock_hz),
+			board.probe, board.resets && format.count(board.resets, 'reset'), board.outages && format.count(board.outages, 'outage'),
+			board.queued && `${board.queued} waiting`)),
+		board.error && notice(board.state === 'down' ? 'bad' : 'warn', 'Error:', board.error),
+		board.image_error && notice('warn', 'Image:', board.image_error),
+		board.storage_error && notice('bad', 'Not stored:', board.storage_error),
+		board.timings?.map(timing => [timing.error && notice('warn', `${timing.name}:`, timing.error),
+			timing.over_budget > 0 && notice('bad', `${timing.name}:`, `${format.count(timing.over_budget, 'call')} over budget`)]),
+		board.last_error && !troubles.includes(board.last_error) &&
+			remark(`Last error${board.last_error_time ? `, ${localTime(board.last_error_time)}` : ''}: ${board.last_error}`),
+	];
+}
+
+function topFunctions(result) {
+	const top = result.functions.slice(0, TOP_FUNCTIONS);
+
+	return table('shares', ['Top functions', ...SHARE_TITLES], top.map(item =>
+		html('tr', nameCell(item.name), shareCells(item, result.samples, top[0].samples))));
+}
+
+function timingView(timing, data, hz) {
+	return html('div.stack.timing',
+		html('div.row', html('h4.name', timing.name), timing.count ? accuracyBadge(timing, data) : badge('faint', 'no call was timed'),
+			html('span.faint.small', joined(timing.method, timing.dropped && `${format.number(timing.dropped)} dropped`))),
+		timing.count > 0 && statisticsTable('', seriesRows('cycles', timing, data, hz)));
+}
+
+function boardHistory(result, drawing, now) {
+	const start = Date.parse(result.started);
+	const points = drawing.load.points;
+	const load = result.samples > 0 && loadOf(result);
+
+	return [
+		/* It runs up to the present, so that an outage shows as a gap. */
+		points.length > 0 && loadChart(drawing.load, {start, to: Math.max((now - start) / 1000 || 0, points.at(-1)[0] + drawing.load.step),
+			height: 80, wanted: 6, detail: `${format.number(load.share * 100)}% on average, from ${format.count(result.samples, 'sample')}`}),
+		html('div.pair', result.functions?.length > 0 && topFunctions(result),
+			result.timings && html('div.stack', result.timings.map((timing, i) => timingView(timing, drawing.timings[i], result.clock_hz)))),
+		result.notes?.map(text => remark(`Note: ${text}`)),
+	];
+}
+
+/* The HTML report holds the JSON format and the data of the charts. Parsing it runs nothing. */
+async function refreshHistory(name, view) {
+	try {
+		const response = await askForReport(name);
+		const report = new DOMParser().parseFromString(await response.text(), 'text/html');
+		const [result, drawing] = ['result', 'drawing'].map(id => JSON.parse(report.getElementById(id).textContent));
+		const save = () => saveReport(name).catch(error => view.history.append(notice('bad', 'No report:', error.message)));
+
+		fill(view.history, boardHistory(result, drawing, Date.parse(response.headers.get('Date'))),
+			html('div', html('button.small', {click: save}, 'Save the full report')));
+	} catch (error) {
+		fill(view.history, error.status === 404 ? remark('Nothing is stored for this range.') : notice('warn', 'No history:', error.message));
+	}
+}
+
+/* One board after the other, since the daemon adds up only a few ranges at once. */
+async function refreshHistories() {
+	if (page.fetchingHistory || performance.now() < page.historyDue)
+		return;
+
+	const [began, range] = [performance.now(), page.range];
+
+	page.fetchingHistory = true;
+	for (const [name, view] of page.views)
+		await refreshHistory(name, view);
+	page.fetchingHistory = false;
+	if (range === page.range)
+		page.historyDue = performance.now() + Math.max(HISTORY_EVERY_MS, HISTORY_REST * (performance.now() - began));
+}
+
+function makeView(name) {
+	const view = {state: html('div.stack'), history: html('div.stack.history')};
+
+	page.historyDue = 0;
+	return {...view, card: html('section.card', {'data-board': name}, view.state, view.history)};
+}
+
+/* Only what changed is drawn again, so that a selection of text lasts. */
+function showBoards(boards) {
+	const views = new Map(boards.map(board => [board.name, page.views.get(board.name) ?? makeView(board.name)]));
+	const down = boards.filter(board => board.state === 'down').map(board => board.name);
+
+	if ([...views.keys()].join() !== [...page.views.keys()].join())
+		fill(page.boards, [...views.values()].map(view => view.card));
+	page.views = views;
+	for (const board of boards) {
+		const view = views.get(board.name);
+		const state = html('div', boardState(board));
+
+		if (state.textContent !== view.state.textContent)
+			fill(view.state, [...state.children]);
+	}
+	document.title = down.length ? `cyccntd: ${down.length} down` : 'cyccntd';
+	fill(page.summary, format.count(boards.length, 'board'), ' · ',
+		down.length ? html('b.bad', `down: ${down.join(', ')}`) : 'none down', ` · updated ${new Date().toLocaleTimeString('en-GB')}`);
+}
+
+async function refreshBoards() {
+	try {
+		showBoards((await (await ask('boards')).json()).boards);
+		fill(page.trouble);
+		page.boards.classList.remove('stale');
+		refreshHistories();
+	} catch (error) {
+		if (error.status === 401)
+			return askForToken();
+		page.boards.classList.add('stale');
+		fill(page.trouble, notice('bad', error.status ? 'The daemon refuses:' : 'The daemon does not answer.',
+			error.status ? error.message : 'What is below is old; this page keeps trying.'));
+	}
+}
+
+async function keepRefreshing() {
+	if (!page.locked && !document.hidden)
+		await refreshBoards();
+	setTimeout(keepRefreshing, BOARDS_EVERY_MS);
+}
+
+function rangeMenu() {
+	const change = event => {
+		page.range = event.target.value;
+		page.historyDue = 0;
+		refreshHistories();
+	};
+
+	return html('select', {id: 'range', 'aria-label': 'Range', change},
+		RANGES.map(([value, text]) => html('option', {value, selected: value === page.range ? '' : undefined}, text)));
+}
+
+page.token = remembered();
+showPage('cyccntd', null, rangeMenu(), html('main', html('h1', `Boards on ${location.hostname}`), page.summary, page.trouble, page.boards));
+keepRefreshing();

@@ -1,0 +1,182 @@
+#!/usr/bin/env bats
+# The HTML report, as Chromium shows it.
+load helpers
+load report
+load browser
+
+setup_file() {
+	browser_start
+}
+
+teardown_file() {
+	browser_stop
+}
+
+# show RECORDING [OPTION...]
+show() {
+	cyccnt report "$@" -o report.html >/dev/null 2>&1 || (($? == 1 || $? == 4))
+	visit report.html
+	assert_sound_page
+}
+
+# The width of each frame of the flame graph, in whole percent.
+frames() {
+	evaluate 'all(".flame button").map(e => e.textContent + " " + Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth))' |
+		jq -r 'join(", ")'
+}
+
+@test "html: a timing has its figures, groups, charts, drops, budgets and cost" {
+	fake_timing run.cyc
+	show run.cyc --label nightly --budget 'crc32:max<=1200' --budget 'crc32:min<=1200'
+	assert_equal "$(texts h1)" nightly
+	assert_equal "$(texts '#timings tbody tr')" "cycles|100|1,180|1,180|1,183.2|1,260|1,260
+time|7.024 µs|7.024 µs|7.043 µs|7.5 µs|7.5 µs
+clean|96|1,180|1,180|1,180|1,180|1,180
+interrupted|4|1,260|1,260|1,260|1,260|1,260"
+	assert_equal "$(tips .bin)" "1,180 cycles (7.024 µs)|96 calls
+1,260 cycles (7.5 µs)|4 calls · 4 interrupted"
+	assert_equal "$(evaluate '["line.clean", "line.interrupted", "line.bounds"].map(css => all(css).length)')" '[96,4,0]'
+	assert_equal "$(texts '#budgets .badge' | paste -s -d ' ')" "over met"
+	assert_contains "$(texts .tiles)" "1 failed"
+	assert_contains "$(texts '#timings')" "1 dropped: the target reset"
+	assert_contains "$(texts '#run')" "200 halts, 310 ms halted"
+}
+
+@test "html: bounds are never shown as exact, and a timing without calls has no figure" {
+	printf '%s\n' 'timing|polled' 'call|1000|900|1100' slice 'call|2000|1500|2500' 'timing|never' \
+		'incomplete|never entered' 'note|mind the gap' | fake run.cyc
+	show run.cyc
+	assert_equal "$(texts '#timings .badge')" $'bounds up to 1,000 cycles apart\nno call was timed'
+	assert_equal "$(texts '#timings tr.faint')" $'at least|900|900|1,200|1,500|1,500\nat most|1,100|1,100|1,800|2,500|2,500'
+	assert_equal "$(evaluate 'all("line.bounds").length')" 2
+	assert_contains "$(texts .tiles)" "≤ 2,500"
+	assert_equal "$(texts 'main > .notice')" $'Incomplete: never entered\nNote: mind the gap'
+}
+
+@test "html: one slow call among 100,000 shows in both charts, and the file stays small" {
+	printf '%s\n' 'timing|f' 'random|50|0|1000' 'call|777777' 'random|50|0|1000' | fake run.cyc
+	show run.cyc
+	(($(stat -c %s report.html) < 150000))
+	assert_contains "$(tips 'figure:last-child g' | grep 777,777)" "at 50 s"
+	assert_contains "$(tips .bin | tail -n 1)" "to 777,777 cycles|1 call"
+	assert_equal "$(evaluate 'all(".bin rect.clean").at(-1).getBBox().height >= 2')" true
+}
+
+@test "html: an interrupt has each of its series, and a button for their charts" {
+	printf '%s\n' 'irq|44|TIM2_IRQHandler' 'figure|0|41' 'figure|0|41' 'figure|2|16000' 'figure|2|16012' 'irq|15|SysTick' |
+		fake run.cyc
+	show run.cyc
+	assert_contains "$(texts '#irqs')" "IRQ 28"
+	assert_contains "$(texts '#irqs')" "Jitter is 12 cycles"
+	assert_equal "$(texts '#irqs .badge')" $'exact\nnever timed'
+	assert_equal "$(tips .bin)" "41 cycles|2 activations"
+	click '#irqs button:last-child'
+	assert_equal "$(tips .bin)" $'16,000 cycles|1 activation\n16,012 cycles|1 activation'
+}
+
+@test "html: functions are searched and opened, and sleep is no load" {
+	fake_profile run.cyc
+	show run.cyc
+	assert_contains "$(texts .tiles)" "Load|50%"
+	assert_equal "$(tips '#load .hover' | cut -d '|' -f 1 | uniq)" "50% running"
+	assert_equal "$(texts '#functions tbody tr' | cut -d '|' -f 1,2 | paste -s -d ' ')" \
+		"[asleep]|50.00% crc32|30.00% pid_step|10.00% 0x1fff0100|5.00% pwm_update|5.00%"
+	assert_equal "$(frames)" "awake 100, crc32 60, pid_step 20, 0x1fff0100 10, pwm_update 10"
+
+	local place text
+	place=$(arm-none-eabi-addr2line -s -e "$DEMO" "$(printf %x $(($(address_of crc32) + 32)))" | cut -d ' ' -f 1)
+	text=$(sed -n "${place#*:}s/^\t*//p" "$TOP/demo/crc32.c")
+	assert_contains "$(texts '#lines tbody tr:first-child')" "$place|$text|crc32|20.00%"
+	type_into '#search' CRC
+	assert_equal "$(texts '#functions .name')" crc32
+	assert_equal "$(texts '#functions [role=status]')" "1 found, with 30.00%"
+	click '#functions button.link'
+	assert_contains "$(texts '.opened tbody tr')" "$place|$text|66.67%|2,000"
+	type_into '#search' '(['
+	assert_contains "$(texts '#functions')" "No function"
+	assert_sound_page
+}
+
+@test "html: stacks make a flame graph that zooms, and tasks a table" {
+	{
+		repeat 6 'stack|crc32|comms_poll|main'
+		repeat 2 'stack|crc32|telemetry_send|main'
+		repeat 2 'stack|pid_step'
+		printf '%s\n' 'task|75|control' 'task|25|net' slice
+	} | fake run.cyc "$DEMO"
+	show run.cyc
+	assert_equal "$(frames)" "all 100, main 80, comms_poll 60, crc32 60, telemetry_send 20, crc32 20, pid_step 20"
+	click '.flame [data-tip^=main]'
+	assert_equal "$(frames)" "all 100, main 100, comms_poll 75, crc32 75, telemetry_send 25, crc32 25"
+	assert_contains "$(texts '#callers tbody tr')" "crc32|comms_poll|60.00%"
+	assert_equal "$(texts '#tasks tbody tr' | cut -d '|' -f 1,2)" $'control|75.00%\nnet|25.00%'
+}
+
+@test "html: names, labels, notes and source lines stay text" {
+	local names=('operator<<' 'a,"b"' '</script><script>document.title=1</script>' '<!--<script>' '<img src=x>&amp;' __proto__)
+	local symbols=(crc32 pid_step main comms_poll control_step telemetry_send) renames=() i
+	for i in "${!names[@]}"; do
+		renames+=(--redefine-sym "${symbols[i]}=${names[i]}")
+	done
+	arm-none-eabi-objcopy "${renames[@]}" "$DEMO" '<b>.elf'
+	for name in "${names[@]}"; do
+		printf 'timing|%s\ncall|10\npc|5|%s\nnote|%s\nstack|%s\n' "$name" "$name" "$name" "$name"
+	done | cat - <(printf 'task|20|\033[2J\xff\xc2\x9bx\nirq|16|</pre><hr>\nslice\n') | fake run.cyc '<b>.elf'
+	show run.cyc --label '</title><hr>&lt;'
+	iconv -f UTF-8 -t UTF-8 report.html >/dev/null
+	assert_lacks "$(<report.html)" $'\033'
+	assert_equal "$(texts h1)" '</title><hr>&lt;'
+	for place in '#timings h3' '#functions td.name' '.flame button:not(.above)' 'main > .notice span'; do
+		assert_equal "$(texts "$place" | sort)" "$(printf '%s\n' "${names[@]}" | sort)"
+	done
+	assert_equal "$(texts '#tasks td.name')" '?[2J???x'
+	assert_equal "$(evaluate '[all("script").length, all("img, hr").length]')" '[3,0]'
+
+	printf 'int f(void) { return 1; } /* </script><hr> \033[2J\xff */\r\n' >f.c
+	arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb -g -nostdlib -e f -o f.elf f.c
+	printf '%s\n' 'pc|5|f' slice | fake run.cyc f.elf
+	show run.cyc
+	assert_equal "$(texts '#lines code')" 'int f(void) { return 1; } /* </script><hr> ?[2J? */'
+}
+
+@test "html: light and dark follow the system and the button, and nothing is fetched" {
+	local brightness='+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] > 128'
+	fake_profile run.cyc
+	prefer dark
+	show run.cyc
+	assert_equal "$(evaluate "$brightness")" false
+	click '#theme'
+	assert_equal "$(evaluate "$brightness")" true
+	prefer light
+	visit report.html
+	assert_equal "$(evaluate "$brightness")" true
+	assert_equal "$(evaluate 'performance.getEntriesByType("resource").length')" 0
+}
+
+@test "html: where scripts do not run, the page shows the text report" {
+	fake_timing run.cyc
+	cyccnt report run.cyc --format html | sed "s/script-src '[^']*'/script-src 'none'/" >report.html
+	visit report.html
+	assert_contains "$(texts body)" "1,183.2"
+}
+
+@test "html: a result without an image, lines or any figure says so" {
+	printf '%s\n' 'pc|5|0x100' slice | fake run.cyc
+	show run.cyc
+	assert_contains "$(texts '#lines')" "need the firmware image"
+	printf '%s\n' 'asleep|5' slice 'asleep|5' slice | fake run.cyc "$DEMO"
+	show run.cyc
+	assert_contains "$(texts .tiles)" "Load|0%"
+	echo 'note|empty' | fake run.cyc
+	show run.cyc
+	assert_contains "$(texts main)" "Nothing was measured"
+}
+
+@test "html: a run on a board shows the calls that really happened" {
+	cyccnt-sim --truth truth.json "$DEMO" -- cyccnt measure -e "$DEMO" -n 20 pid_step -o report.html
+	visit report.html
+	assert_sound_page
+	assert_equal "$(tips 'figure:last-child g' | tr -d , | cut -d ' ' -f 1 | sort -n)" \
+		"$(jq '[.boards[0].calls[] | select(.name == "pid_step" and .return_halts > 0).cycles][:20][]' truth.json | sort -n)"
+	assert_contains "$(texts '#timings')" "The slowest call came from control_step"
+}
