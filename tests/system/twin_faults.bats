@@ -142,10 +142,11 @@ is_looping() {
 	tmux -S tmux send-keys twin-continue Enter
 	wait_until is_looping
 	tmux -S tmux send-keys C-c
-	wait_until screen_has 'AIC_1: computing at'
+	# gdb itself takes a Ctrl-C that falls between two turns.
+	wait_until screen_has 'Interrupted\|Quit'
 	tmux -S tmux send-keys 'twin-core 3' Enter 'set var fault = Fault::none' Enter twin-continue Enter
 	wait_until screen_has 'The program exited with status 0'
-	screen_has Interrupted 1
+	screen_has 'Interrupted\|Quit' 1
 	screen_has 'SUCCESS' 6
 	screen_has 'for more' 0
 	tmux -S tmux send-keys 'twin-run sum_custom' Enter 'set args -b 1 sum' Enter 'twin-run sum_custom' Enter
