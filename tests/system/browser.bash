@@ -25,36 +25,41 @@ browser_stop() {
 	kill "$DRIVER_PID"
 }
 
-# driver PATH JSON: prints the value of the answer.
+# driver PATH JSON [FILTER]: prints the value of the answer, through the jq filter.
 driver() {
 	curl -sS --noproxy '*' -H 'Content-Type: application/json' -d "$2" "$DRIVER$1" |
-		jq -c '.value | if type == "object" and has("error") then .message | halt_error else . end'
+		jq -rc ".value | if type == \"object\" and has(\"error\") then .message | halt_error else ${3:-.} end"
+}
+
+# As a JSON string. jq would do, but takes longer to start than the browser to answer.
+quoted() {
+	local text=${1//\\/\\\\}
+	text=${text//\"/\\\"}
+	printf '"%s"' "${text//$'\n'/\\n}"
 }
 
 # visit FILE|URL: also forgets the errors of earlier pages.
 visit() {
 	local url=$1
 	[[ $url == http:* ]] || url=file://$(realpath "$url")
-	driver /url '{"url": "about:blank"}' >/dev/null
 	browser_errors >/dev/null
-	driver /url "$(jq -n --arg url "$url" '{$url}')" >/dev/null
+	driver /url "{\"url\": $(quoted "$url")}" empty
 }
 
-# evaluate EXPRESSION: prints it as JSON. all(SELECTOR) gives the elements that match.
+# evaluate EXPRESSION [FILTER]: prints it as JSON, or bare if it is text. all(SELECTOR) gives what matches.
 evaluate() {
-	driver /execute/sync "$(jq -n --arg code "$1" \
-		'{script: "const all = css => [...document.querySelectorAll(css)]; return \($code)", args: []}')"
+	driver /execute/sync \
+		"{\"args\": [], \"script\": $(quoted "const all = css => [...document.querySelectorAll(css)]; return $1")}" "${2:-.}"
 }
 
 # texts SELECTOR: what a reader sees of each match, one a line, with '|' between cells.
 texts() {
-	evaluate "all($(jq -n --arg css "$1" '$css')).map(e => e.innerText ?? e.textContent)" |
-		jq -r '.[] | gsub("\u00a0"; " ") | gsub("[\t\n]+"; "|")'
+	evaluate "all('$1').map(e => e.innerText.trim().replace(/\xa0/g, ' ').replace(/[\t\n]+/g, '|'))" '.[]'
 }
 
 # tips SELECTOR: the same for their tooltips.
 tips() {
-	evaluate "all('$1').map(e => e.dataset.tip)" | jq -r '.[] | gsub("\u00a0"; " ") | gsub("\n"; "|")'
+	evaluate "all('$1').map(e => e.dataset.tip.replace(/\xa0/g, ' ').replace(/\n/g, '|'))" '.[]'
 }
 
 # shows SELECTOR TEXT: for wait_until.
@@ -63,32 +68,36 @@ shows() {
 }
 
 element() {
-	driver /element "$(jq -n --arg value "$1" '{using: "css selector", $value}')" | jq -re '.[]'
+	driver /element "{\"using\": \"css selector\", \"value\": $(quoted "$1")}" '.[]'
 }
 
 # click SELECTOR
 click() {
-	driver "/element/$(element "$1")/click" '{}' >/dev/null
+	driver "/element/$(element "$1")/click" '{}' empty
 }
 
 # type_into SELECTOR TEXT
 type_into() {
-	driver "/element/$(element "$1")/value" "$(jq -n --arg text "$2" '{$text}')" >/dev/null
+	driver "/element/$(element "$1")/value" "{\"text\": $(quoted "$2")}" empty
 }
 
 # prefer light|dark: the system's theme.
 prefer() {
 	driver /goog/cdp/execute '{"cmd": "Emulation.setEmulatedMedia",
-		"params": {"features": [{"name": "prefers-color-scheme", "value": "'"$1"'"}]}}' >/dev/null
+		"params": {"features": [{"name": "prefers-color-scheme", "value": "'"$1"'"}]}}' empty
 }
 
 # Exceptions, failed loads and breaches of the page's policy since the last call.
 browser_errors() {
-	driver /se/log '{"type": "browser"}' | jq -r '.[].message'
+	driver /se/log '{"type": "browser"}' '.[].message'
 }
 
-# No error, and no figure that went wrong on its way into a text or a coordinate.
+# No figure went wrong on its way into a text or a coordinate.
+assert_sound_figures() {
+	assert_equal "$(evaluate 'all("main")[0].innerHTML.match(/.{0,60}(NaN|undefined|Infinity|\[object).{0,20}/)')" null
+}
+
 assert_sound_page() {
 	assert_equal "$(browser_errors)" ""
-	assert_equal "$(evaluate 'all("main")[0].innerHTML.match(/.{0,60}(NaN|undefined|Infinity|\[object).{0,20}/)')" null
+	assert_sound_figures
 }

@@ -21,8 +21,7 @@ show() {
 
 # The width of each frame of the flame graph, in whole percent.
 frames() {
-	evaluate 'all(".flame button").map(e => e.textContent + " " + Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth))' |
-		jq -r 'join(", ")'
+	evaluate 'all(".flame button").map(e => e.textContent + " " + Math.round(100 * e.offsetWidth / e.parentNode.offsetWidth)).join(", ")'
 }
 
 @test "html: a timing has its figures, groups, charts, drops, budgets and cost" {
@@ -36,7 +35,7 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 	assert_equal "$(tips .bin)" "1,180 cycles (7.024 µs)|96 calls
 1,260 cycles (7.5 µs)|4 calls · 4 interrupted"
 	assert_equal "$(evaluate '["line.clean", "line.interrupted", "line.bounds"].map(css => all(css).length)')" '[96,4,0]'
-	assert_equal "$(texts '#budgets .badge' | paste -s -d ' ')" "over met"
+	assert_equal "$(texts '#budgets .badge' | paste -s -d ' ')" "over ok"
 	assert_contains "$(texts .tiles)" "1 failed"
 	assert_contains "$(texts '#timings')" "1 dropped: the target reset"
 	assert_contains "$(texts '#run')" "200 halts, 310 ms halted"
@@ -99,22 +98,22 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 
 @test "html: stacks make a flame graph that zooms, and tasks a table" {
 	{
-		repeat 6 'stack|crc32|comms_poll|main'
-		repeat 2 'stack|crc32|telemetry_send|main'
+		repeat 6 'stack|crc32|control_step|TIM2_IRQHandler'
+		repeat 2 'stack|crc32|pwm_update|TIM2_IRQHandler'
 		repeat 2 'stack|pid_step'
 		printf '%s\n' 'task|75|control' 'task|25|net' slice
 	} | fake run.cyc "$DEMO"
 	show run.cyc
-	assert_equal "$(frames)" "all 100, main 80, comms_poll 60, crc32 60, telemetry_send 20, crc32 20, pid_step 20"
-	click '.flame [data-tip^=main]'
-	assert_equal "$(frames)" "all 100, main 100, comms_poll 75, crc32 75, telemetry_send 25, crc32 25"
-	assert_contains "$(texts '#callers tbody tr')" "crc32|comms_poll|60.00%"
+	assert_equal "$(frames)" "all 100, TIM2_IRQHandler 80, control_step 60, crc32 60, pwm_update 20, crc32 20, pid_step 20"
+	click '.flame [data-tip^=TIM2]'
+	assert_equal "$(frames)" "all 100, TIM2_IRQHandler 100, control_step 75, crc32 75, pwm_update 25, crc32 25"
+	assert_contains "$(texts '#callers tbody tr')" "crc32|control_step|60.00%"
 	assert_equal "$(texts '#tasks tbody tr' | cut -d '|' -f 1,2)" $'control|75.00%\nnet|25.00%'
 }
 
 @test "html: names, labels, notes and source lines stay text" {
 	local names=('operator<<' 'a,"b"' '</script><script>document.title=1</script>' '<!--<script>' '<img src=x>&amp;' __proto__)
-	local symbols=(crc32 pid_step main comms_poll control_step telemetry_send) renames=() i
+	local symbols=(crc32 pid_step pwm_update TIM2_IRQHandler control_step SysTick_Handler) renames=() i
 	for i in "${!names[@]}"; do
 		renames+=(--redefine-sym "${symbols[i]}=${names[i]}")
 	done

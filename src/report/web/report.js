@@ -90,7 +90,7 @@ function irqsSection(result, drawing) {
 
 function budgetsSection({budgets}) {
 	return section('budgets', 'Budgets', null, html('div.card', table('', ['Verdict', 'Budget', 'Measured'], budgets.map(budget =>
-		html('tr', html('td', badge(budget.verdict === 'met' ? 'good' : 'bad', budget.verdict)), nameCell(budget.budget),
+		html('tr', html('td', badge(budget.verdict === 'ok' ? 'good' : 'bad', budget.verdict)), nameCell(budget.budget),
 			html('td', budget.finding))))));
 }
 
@@ -124,7 +124,7 @@ function worstTile(title, stats, hz) {
 
 function summaryTiles(result) {
 	const {halts, halted_seconds: halted} = result.disturbance;
-	const failed = result.budgets?.filter(budget => budget.verdict !== 'met').length;
+	const failed = result.budgets?.filter(budget => budget.verdict !== 'ok').length;
 	const load = result.samples > 0 && loadOf(result);
 	const hottest = result.functions?.[0];
 
