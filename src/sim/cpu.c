@@ -305,7 +305,7 @@ static void on_data(uc_engine *uc, uc_mem_type type, uint64_t address, int size,
 
 	(void)uc;
 	sim_dwt_access(board, (uint32_t)address, (unsigned)size, (uint32_t)value, type == UC_MEM_WRITE);
-	if (address == board->truth.task_address)
+	if (type == UC_MEM_WRITE && address == board->truth.task_address)
 		board->cpu.deadline = 0;
 }
 

@@ -107,7 +107,7 @@ static const struct option table[] = {
 
 	SECTION("Trace"),
 	VALUE("swo", CHOICE, "endpoint|polled|none", swo, "how the probe can deliver SWO"),
-	VALUE("swo-loss", PERCENT, "PERCENT", swo_loss, "SWO deliveries that lose bytes without notice"),
+	VALUE("swo-loss", PERCENT, "PERCENT", swo_loss, "SWO deliveries after which bytes vanish"),
 	COUNT("itm-fifo", itm_fifo, 8, 4096, "bytes that the ITM can hold (16)"),
 	VALUE("trace-clock", FREQUENCY, "HZ", trace_clock_hz, "the TPIU's clock (the core's)"),
 	SWITCH("exact-timestamps", exact_timestamps, "local timestamps are not one short"),

@@ -4,6 +4,7 @@
 #include "base/array.h"
 
 #define UART_TOLERANCE 0.03
+#define MAX_LOST 64
 
 void sim_swo_start(struct sim_swo *swo)
 {
@@ -18,6 +19,10 @@ void sim_swo_receive(struct sim_swo *swo, uint8_t byte, uint64_t tick, double ba
 
 	if (!swo->active)
 		return;
+	if (swo->doomed) {
+		swo->doomed--;
+		return;
+	}
 	if (swo->count == SIM_SWO_BYTES) {
 		swo->overrun = true;
 		return;
@@ -41,17 +46,13 @@ size_t sim_swo_available(const struct sim_swo *swo, uint64_t now)
 
 size_t sim_swo_take(struct sim_swo *swo, uint64_t now, double loss, uint8_t *bytes, size_t max)
 {
-	size_t available = sim_swo_available(swo, now), lost = 0;
-
-	if (available && max && sim_chance(&swo->random, loss))
-		lost = 1 + (size_t)cyc_random_below(&swo->random, CYC_MIN(available, 64));
-
-	size_t count = CYC_MIN(available - lost, max);
-	size_t gap = (size_t)cyc_random_below(&swo->random, count + 1);
+	size_t available = sim_swo_available(swo, now), count = CYC_MIN(available, max);
 
 	for (size_t i = 0; i < count; i++)
-		bytes[i] = swo->bytes[(swo->head + i + (i < gap ? 0 : lost)) % SIM_SWO_BYTES];
-	swo->head = (swo->head + count + lost) % SIM_SWO_BYTES;
-	swo->count -= count + lost;
+		bytes[i] = swo->bytes[(swo->head + i) % SIM_SWO_BYTES];
+	swo->head = (swo->head + count) % SIM_SWO_BYTES;
+	swo->count -= count;
+	if (count && sim_chance(&swo->random, loss))
+		swo->doomed = 1 + (unsigned)cyc_random_below(&swo->random, MAX_LOST);
 	return count;
 }

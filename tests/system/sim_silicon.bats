@@ -116,8 +116,8 @@ SLEEP='mww 0xe000e010 0; run_for 20000'
 trace() {
 	rm -f swo.bin
 	CONFIG='tpiu create chip.tpiu -dap chip.dap -ap-num 0 -baseaddr 0xe0040000
-		chip.tpiu configure -protocol uart -traceclk 16000000 -pin-freq 8000000 -formatter 0 -output swo.bin' \
-		openocd_on "chip.tpiu enable; $1; run_for 64000; halt; while {[file size swo.bin] == 0} { sleep 5 }; sleep 30" "${@:2}"
+		chip.tpiu configure -protocol uart -traceclk 16000000 -pin-freq 8000000 -output swo.bin' \
+		openocd_on "chip.tpiu configure -formatter ${FORMATTER:-0}; chip.tpiu enable; $1; run_for 64000; halt; while {[file size swo.bin] == 0} { sleep 5 }; sleep 30" "${@:2}"
 	trace=$(od -An -v -tx1 swo.bin | tr -s ' \n' ' ')
 }
 
@@ -200,4 +200,31 @@ answers() {
 	assert_contains "$(answers)" '01 00 00 00'
 	[[ ! -s swo.bin ]]
 	assert_truth '.trace_packets > 0'
+}
+
+@test "the formatter wraps the same packets in frames" {
+	FORMATTER=1 trace 'mww 0xe0042004 0x21; mww 0xe0000e80 0x10009; mww 0xe0001000 0x10000' --itm-fifo 200 "$COUNTED"
+	od -An -v -tu1 -w16 swo.bin | jq -R '[splits(" +") | select(. != "") | tonumber]' | jq -s '
+		reduce (.[] as $frame | range(0; 15; 2) as $i | [$frame[$i], ($frame[15] / pow(2; $i / 2) | floor % 2),
+			(if $i < 14 then $frame[$i + 1] else empty end)]) as [$even, $bit, $odd] ({ bytes: [] };
+			def keep(byte): if .id == 1 and byte != null then .bytes += [byte] else . end;
+			if $even % 2 == 0 then keep($even + $bit) | keep($odd)
+			elif $bit == 1 then keep($odd) | .id = ($even - 1) / 2
+			else .id = ($even - 1) / 2 | keep($odd) end) | .bytes' >bytes.json
+	assert_json bytes.json 'length > 150 and all(range(0; length; 3) as $i | .[$i]; . == 14) and
+		index([14, 11, 16, 14, 11, 32, 14, 0, 48])'
+}
+
+@test "PC samples come at their period, and say when the core sleeps" {
+	trace 'mww 0xe0042004 0x21; mww 0xe0000e80 0x1000b; mww 0xe0001000 0x121f; mww 0xe000e010 0' "$COUNTED"
+	# 16,384 cycles, one short, in two groups of seven bits.
+	assert_contains "$trace" ' 15 00 c0 ff 7f 15 00 c0 ff 7f '
+}
+
+@test "SWO bytes can vanish without notice" {
+	trace 'mww 0xe0042004 0x21; mww 0xe0000e80 0x10009; mww 0xe0001000 0x10000
+		for {set i 0} {$i < 10} {incr i} { run_for 64000; sleep 2 }' \
+		--itm-fifo 200 --swo-loss 100 "$COUNTED"
+	assert_truth '.trace_drops == 0'
+	[[ ! $trace =~ ^(\ 0e\ ..\ ..)*\ $ ]] || fail "whole packets only: $trace"
 }

@@ -102,7 +102,7 @@ assert_calls() {
 @test "watching data and sampling change nothing in the truth" {
 	truth_of --watch qsort --watch recurse "$FIRMWARE/cases.elf"
 	mv truth.json quiet.json
-	TARGET=stm32f4x openocd_on 'profile 10 gmon.out' --watch qsort --watch recurse --task-var sink "$FIRMWARE/cases.elf"
+	TARGET=stm32f4x openocd_on 'profile 10 gmon.out' --watch qsort --watch recurse --task-var ticks "$FIRMWARE/cases.elf"
 	assert_json truth.json '.boards[0].calls[:100] | length == 100 and . == $quiet[0].boards[0].calls[:100]' \
 		--slurpfile quiet quiet.json
 }
