@@ -74,7 +74,7 @@ static char cut_cell(char **cursor, char delimiter, size_t *line, bool *unclosed
 static void cut_row(char **cursor, char delimiter, size_t *line, struct row *row)
 {
 	*row = (struct row){ .line = ++*line };
-	for (char end = delimiter; end == delimiter;) {
+	for (char end = delimiter; *cursor && end == delimiter;) {
 		char *cell = *cursor;
 
 		end = cut_cell(cursor, delimiter, line, &row->unclosed);

@@ -15,42 +15,46 @@ static bool is_special(const char *path)
 	return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
-/* Returns an errno. */
-static int open_file(const char *path, struct cyc_output_file *file)
+/* NULL, with errno set, on failure. */
+static FILE *open_file(const char *path, struct cyc_output_file *file)
 {
 	struct stat old;
 	const bool exists = stat(path, &old) == 0;
+	const bool special = is_special(path);
+	char *temporary;
 
-	if (exists && S_ISDIR(old.st_mode))
-		return EISDIR;
-	if (exists && access(path, W_OK) != 0)
-		return errno;
-	file->path = exists && !is_special(path) ? realpath(path, NULL) : strdup(path);
-	if (!file->path)
-		return errno;
-	if (!is_special(path) && asprintf(&file->temporary, "%s.%ld.part", file->path, (long)getpid()) < 0) {
-		file->temporary = NULL;
-		return ENOMEM;
+	if (exists && S_ISDIR(old.st_mode)) {
+		errno = EISDIR;
+		return NULL;
 	}
-	file->out = file->temporary ? fopen(file->temporary, "wxe") : fopen(path, "we");
-	if (!file->out)
-		return errno;
-	if (exists && file->temporary)
-		fchmod(fileno(file->out), old.st_mode & 0777);
-	return 0;
+	if (exists && access(path, W_OK) != 0)
+		return NULL;
+	file->path = exists && !special ? realpath(path, NULL) : strdup(path);
+	if (!file->path)
+		return NULL;
+	if (special)
+		return fopen(path, "we");
+	if (asprintf(&temporary, "%s.%ld.part", file->path, (long)getpid()) < 0)
+		return NULL;
+	file->temporary = temporary;
+
+	FILE *out = fopen(temporary, "wxe");
+
+	if (out && exists)
+		fchmod(fileno(out), old.st_mode & 0777);
+	return out;
 }
 
 int cyc_output_file_open(const char *path, struct cyc_output_file *file, struct cyc_error *err)
 {
 	*file = (struct cyc_output_file){ 0 };
-
-	const int cause = open_file(path, file);
-
+	file->out = open_file(path, file);
 	if (file->out)
 		return 0;
+	cyc_error_set(err, CYC_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 	free(file->path);
 	free(file->temporary);
-	return cyc_fail(err, CYC_SYSTEM, "cannot write %s: %s", path, strerror(cause));
+	return CYC_SYSTEM;
 }
 
 int cyc_output_file_close(struct cyc_output_file *file, int status, struct cyc_error *err)
