@@ -1,1 +1,2 @@
 dist_pkgdata_DATA += gdb-scripts/ascend-twin.gdb
+dist_pkgdata_DATA += gdb-scripts/cyccnt.gdb
