@@ -31,6 +31,7 @@ include src/measure/local.mk
 include src/ascend/local.mk
 include src/report/local.mk
 include src/cli/local.mk
+include src/daemon/local.mk
 include src/sim/local.mk
 include demo/local.mk
 include gdb-scripts/local.mk

@@ -10,3 +10,4 @@ base_sources = \
 
 libcyccnt_a_SOURCES += $(base_sources)
 libcyccnt_a_SOURCES += src/base/file.c src/base/file.h
+libcyccnt_a_SOURCES += src/base/base64.c src/base/base64.h

@@ -100,6 +100,13 @@ static int show(const json_t *survey, bool json, bool force)
 		       : CYC_STATUS_DONE;
 }
 
+static int examine(struct cyc_desk *desk, json_t **survey, struct cyc_error *err)
+{
+	const int status = cyc_desk_open_target(desk, err);
+
+	return status ? status : cyc_survey(desk->target, desk->image, desk->request.clock_hz, survey, err);
+}
+
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct cyc_desk desk = { 0 };
@@ -108,6 +115,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 		{ "Options", cyc_text_or_json_options, &json },
 		{ "Firmware", cyc_image_options, &desk },
 		{ "Probe", cyc_probe_option_table, &desk },
+		{ "Daemon", cyc_remote_options, &desk.remote },
 		{ 0 },
 	};
 	struct cyc_operands operands;
@@ -117,9 +125,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	if (!status)
 		status = cyc_desk_open_image(&desk, err);
 	if (!status)
-		status = cyc_desk_open_target(&desk, err);
-	if (!status)
-		status = cyc_survey(desk.target, desk.image, desk.request.clock_hz, &survey, err);
+		status = cyc_remote_wanted(&desk.remote) ? cyc_remote_survey(&desk, &survey, err)
+							 : examine(&desk, &survey, err);
 	if (!status)
 		status = show(survey, json, desk.request.force);
 	json_decref(survey);

@@ -15,6 +15,8 @@
 	X(ascend) \
 	X(report) \
 	X(diff) \
+	X(boards) \
+	X(lend) \
 	/* end */
 /* clang-format on */
 

@@ -2,6 +2,7 @@
 #include "cli/desk.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err)
 {
@@ -10,13 +11,33 @@ int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err)
 	return desk->elf ? cyc_image_open(desk->elf, desk->offset, &desk->image, err) : 0;
 }
 
+/* `cyccnt lend` names the probe that it has borrowed. */
+static int choose_lent_probe(struct cyc_probe_options *probe, struct cyc_error *err)
+{
+	const char *selector = getenv("CYCCNT_PROBE");
+	const char *usb_path = getenv("CYCCNT_USB_PATH");
+	int status = 0;
+
+	if (probe->kind != CYC_PROBE_ANY || *probe->usb_path || probe->openocd_config_count)
+		return 0;
+	if (selector && *selector)
+		status = cyc_probe_set_selector(probe, selector, err);
+	if (!status && usb_path && *usb_path)
+		status = cyc_probe_set_usb_path(probe, usb_path, err);
+	if (status)
+		cyc_error_prefix(err, "CYCCNT_PROBE or CYCCNT_USB_PATH: ");
+	return status;
+}
+
 int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err)
 {
 	/* From here on, a signal must not end the program before the target has been restored. */
 	cyc_signals_catch();
 
-	const int status = cyc_target_open(&desk->probe, &desk->target, err);
+	int status = choose_lent_probe(&desk->probe, err);
 
+	if (!status)
+		status = cyc_target_open(&desk->probe, &desk->target, err);
 	if (!status && desk->target->undid_killed_run)
 		fputs("cyccnt: a killed run had left debug registers set; they are restored\n", stderr);
 	return status;
@@ -48,6 +69,9 @@ static int run_job(struct cyc_desk *desk, struct cyc_error *err)
 
 int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
 {
+	if (cyc_remote_wanted(&desk->remote))
+		return cyc_remote_run(desk, err);
+
 	const struct cyc_request *request = &desk->request;
 	int status = cyc_desk_open_image(desk, err);
 

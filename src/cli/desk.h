@@ -3,6 +3,7 @@
 #define CYC_CLI_DESK_H
 
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "measure/job.h"
 
 /* What the commands that need a board share: its options, opening it, and running a job on it. */
@@ -11,6 +12,7 @@ struct cyc_desk {
 	const char *elf;
 	uint32_t offset;
 	struct cyc_request request;
+	struct cyc_remote remote;
 
 	struct cyc_image *image;
 	struct cyc_target *target;

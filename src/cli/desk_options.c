@@ -107,6 +107,7 @@ int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, con
 		{ "Options", options, &desk->request },
 		{ "Firmware", cyc_image_options, desk },
 		{ "Probe", cyc_probe_option_table, desk },
+		{ "Daemon", cyc_remote_options, &desk->remote },
 		{ "Output", cyc_output_options, desk->output },
 		{ 0 },
 	};

@@ -10,3 +10,6 @@ cyccnt_SOURCES += src/cli/cmd_probes.c src/cli/cmd_info.c src/cli/cmd_measure.c 
 cyccnt_SOURCES += src/cli/output.c src/cli/output.h src/cli/output_file.c src/cli/output_file.h
 cyccnt_SOURCES += src/cli/output_progress.c src/cli/output_progress.h
 cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_diff.c src/cli/cmd_report.c
+product_cflags += $(REMOTE_CFLAGS)
+cyccnt_SOURCES += src/cli/remote.c src/cli/remote.h src/cli/remote_http.c src/cli/remote_job.c
+cyccnt_SOURCES += src/cli/cmd_boards.c src/cli/cmd_lend.c

@@ -2,6 +2,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/remote.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -68,6 +69,7 @@ int main(int argc, char **argv)
 
 	/* A closed pipe must not end the program while the target is still halted. */
 	signal(SIGPIPE, SIG_IGN);
+	cyc_remote_reorder(argc, argv);
 
 	int status = run(argc, argv, &err);
 

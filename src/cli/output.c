@@ -166,8 +166,7 @@ int cyc_output_spare(const struct cyc_output *output, const char *input, struct 
 	return status;
 }
 
-/* Refuses now what would otherwise fail after the measuring. */
-static int check(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
+int cyc_output_check_files(const struct cyc_output *output, struct cyc_error *err)
 {
 	int status = 0;
 
@@ -176,11 +175,18 @@ static int check(struct cyc_output *output, const struct cyc_result *result, str
 				output->format->name, output->format->endings[0]);
 	for (size_t i = 0; !status && i < output->files.count; i++)
 		status = cyc_output_file_check(output->files.items[i].path, err);
-	for (size_t i = 0; !status && i < output->recordings.count; i++) {
+	for (size_t i = 0; !status && i < output->recordings.count; i++)
 		status = cyc_output_file_check(output->recordings.items[i].path, err);
-		if (!status)
-			status = cyc_store_new(&output->recordings.items[i].store, err);
-	}
+	return status;
+}
+
+/* Refuses now what would otherwise fail after the measuring. */
+static int check(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
+{
+	int status = cyc_output_check_files(output, err);
+
+	for (size_t i = 0; !status && i < output->recordings.count; i++)
+		status = cyc_store_new(&output->recordings.items[i].store, err);
 	if (!status && output->annotate)
 		status = cyc_result_function(result, output->annotate, &output->report.annotate, err);
 	if (output->annotate && output->report.by == CYC_VIEW_FUNCTION)

@@ -21,6 +21,9 @@ void cyc_output_free(struct cyc_output *output);
 int cyc_output_begin(struct cyc_output *output, struct cyc_image *image, uint64_t calls_wanted,
 		     uint64_t duration_ns, struct cyc_error *err);
 
+/* Only that refusal, for a result that will be made elsewhere. */
+int cyc_output_check_files(const struct cyc_output *output, struct cyc_error *err);
+
 struct cyc_sink cyc_output_sink(struct cyc_output *output);
 
 /* True once a call, a drop, a sample or an interrupt has come. */

@@ -163,7 +163,7 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 			       "for this run; it "
 			       "draws more current, and the counter counts sleep");
 
-	const int status = job->image ? check_image(job, err) : 0;
+	const int status = job->image && !job->request.image_checked ? check_image(job, err) : 0;
 
 	return status ? status : job->ops->start(job, err);
 }

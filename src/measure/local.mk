@@ -7,3 +7,4 @@ libcyccnt_a_SOURCES += src/measure/sampler.c src/measure/sampler.h src/measure/s
 libcyccnt_a_SOURCES += src/measure/halt.c src/measure/halt.h src/measure/halt_call.c src/measure/halt_return.c
 libcyccnt_a_SOURCES += src/measure/halt_site.c src/measure/halt_trip.c
 libcyccnt_a_SOURCES += src/measure/survey.c src/measure/survey.h
+libcyccnt_a_SOURCES += src/measure/request_json.c src/measure/request_json.h

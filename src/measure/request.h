@@ -17,12 +17,14 @@ enum cyc_job_kind {
 	CYC_JOB_KIND_COUNT,
 };
 
-/* What a user asks of a target. It holds no pointer of its own: its strings must outlive the job. */
+/* What a user asks of a target. It holds no pointer of its own: its strings must outlive the job.
+ * An option reaches a daemon only if request_json.c names it. */
 struct cyc_request {
 	enum cyc_job_kind kind;
 	uint64_t clock_hz; /* 0 to measure it */
 	bool force;        /* go on although the image differs from the target's code */
 	bool no_halt;
+	bool image_checked; /* the caller has compared the image with the target */
 
 	const char *what[CYC_MAX_SITES];
 	size_t what_count;

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "daemon/board.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Longer than the slowest probe needs to compare a large image. */
+#define STUCK_NS (60 * CYC_NS_PER_S)
+#define PROFILE_POLL_NS (200 * CYC_NS_PER_MS)
+
+static char *path_for(const char *folder, const char *name, const char *ending)
+{
+	char *path;
+
+	return asprintf(&path, "%s/%s%s", folder, name, ending) < 0 ? NULL : path;
+}
+
+int cyc_board_start(struct cyc_board_config *config, const char *data_dir, uint64_t retention_ns,
+		    struct cyc_board **board, struct cyc_error *err)
+{
+	struct cyc_board *made = calloc(1, sizeof(*made));
+	pthread_condattr_t attributes;
+
+	if (!made) {
+		cyc_board_config_free(config);
+		return cyc_fail_memory(err);
+	}
+	pthread_mutex_init(&made->lock, NULL);
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&made->changed, &attributes);
+	pthread_condattr_destroy(&attributes);
+	cyc_text_copy(made->name, sizeof(made->name), config->name);
+	cyc_text_copy(made->figures.name, sizeof(made->figures.name), config->name);
+	cyc_figures_configure(&made->figures, config);
+	made->figures.state_since_ns = cyc_clock_wall();
+	made->references = 1;
+	made->retention_ns = retention_ns;
+	made->alive_ns = cyc_clock_now();
+	made->config = config;
+	made->history_path = path_for(data_dir, made->name, ".cyc");
+	made->upload_path = path_for(data_dir, made->name, ".uploaded.elf");
+	if (!made->history_path || !made->upload_path ||
+	    pthread_create(&made->thread, NULL, cyc_worker_main, made) != 0) {
+		cyc_error_set(err, CYC_SYSTEM, "no memory or thread is left for board %s", made->name);
+		cyc_board_unref(made);
+		return CYC_SYSTEM;
+	}
+	*board = made;
+	return 0;
+}
+
+bool cyc_board_configure(struct cyc_board *board, struct cyc_board_config *config)
+{
+	pthread_mutex_lock(&board->lock);
+
+	const bool differs = !cyc_board_config_equal(board->config, config);
+	struct cyc_board_config *unwanted = differs ? board->config : config;
+
+	if (differs)
+		board->config = config;
+	if (unwanted != board->config_used)
+		cyc_board_config_free(unwanted);
+	pthread_mutex_unlock(&board->lock);
+	return differs;
+}
+
+void cyc_board_stop(struct cyc_board *board)
+{
+	pthread_mutex_lock(&board->lock);
+	board->stopping = true;
+	pthread_cond_broadcast(&board->changed);
+	pthread_mutex_unlock(&board->lock);
+}
+
+void cyc_board_join(struct cyc_board *board)
+{
+	pthread_join(board->thread, NULL);
+}
+
+struct cyc_board *cyc_board_ref(struct cyc_board *board)
+{
+	board->references++;
+	return board;
+}
+
+void cyc_board_unref(struct cyc_board *board)
+{
+	if (!board || --board->references)
+		return;
+	if (board->config_used != board->config)
+		cyc_board_config_free(board->config_used);
+	cyc_board_config_free(board->config);
+	pthread_cond_destroy(&board->changed);
+	pthread_mutex_destroy(&board->lock);
+	free(board->history_path);
+	free(board->upload_path);
+	free(board);
+}
+
+void cyc_board_figures(struct cyc_board *board, struct cyc_figures *figures)
+{
+	pthread_mutex_lock(&board->lock);
+	*figures = board->figures;
+	for (const struct cyc_ticket *ticket = board->tickets; ticket; ticket = ticket->next)
+		figures->queued += !ticket->running;
+	pthread_mutex_unlock(&board->lock);
+	if (board->alive_ns + STUCK_NS < cyc_clock_now()) {
+		figures->state = CYC_BOARD_DOWN;
+		cyc_figures_set_text(figures->error,
+				     "the probe or the disk has not answered for over a minute");
+	}
+}
+
+bool cyc_board_wait(struct cyc_board *board, uint64_t deadline_ns)
+{
+	const struct timespec until = { (time_t)(deadline_ns / CYC_NS_PER_S),
+					(long)(deadline_ns % CYC_NS_PER_S) };
+
+	return cyc_clock_now() < deadline_ns &&
+	       pthread_cond_timedwait(&board->changed, &board->lock, &until) == 0;
+}
+
+void cyc_board_feed_taps(struct cyc_board *board, struct cyc_image *image,
+			 const struct cyc_slice_event *slice)
+{
+	for (struct cyc_tap *tap = board->taps; tap; tap = tap->next) {
+		/* One profile has one image: the newest. */
+		if (tap->image != image) {
+			cyc_image_unref(tap->image);
+			tap->image = cyc_image_ref(image);
+			cyc_map_clear(&tap->pcs);
+			tap->sum = (struct cyc_slice_event){ 0 };
+		}
+		for (size_t i = 0; i < slice->pcs->size; i++)
+			cyc_map_add(&tap->pcs, slice->pcs->entries[i].key, slice->pcs->entries[i].count);
+		tap->sum.ns += slice->ns;
+		tap->sum.asleep += slice->asleep;
+		tap->sum.halted += slice->halted;
+		tap->sum.unreadable += slice->unreadable;
+		tap->clock_hz = board->figures.clock_hz;
+	}
+}
+
+static int add_up(struct cyc_tap *tap, uint64_t started_ns, struct cyc_result **result, struct cyc_error *err)
+{
+	const struct cyc_image_info *info = tap->image ? cyc_image_info(tap->image) : NULL;
+	struct cyc_image *image = NULL;
+	int status =
+		info ? cyc_image_load(info->name, info->bytes, info->size, info->offset, &image, err) : 0;
+
+	tap->sum.pcs = &tap->pcs;
+
+	const struct cyc_event events[] = {
+		{ .kind = CYC_EVENT_CLOCK, .clock = { .hz = tap->clock_hz, .source = CYC_CLOCK_MEASURED } },
+		{ .kind = CYC_EVENT_SLICE, .slice = tap->sum },
+		{ .kind = CYC_EVENT_PROGRESS, .progress = { .ns = tap->sum.ns } },
+	};
+
+	if (!status)
+		status = cyc_result_new(image, NULL, started_ns, result, err);
+	for (size_t i = 0; !status && i < CYC_COUNT(events); i++)
+		status = cyc_result_add(*result, &events[i], err);
+	cyc_image_unref(image);
+	return status;
+}
+
+int cyc_board_profile(struct cyc_board *board, uint64_t duration_ns, bool (*gone)(void *), void *context,
+		      struct cyc_result **result, struct cyc_error *err)
+{
+	const uint64_t started_ns = cyc_clock_wall();
+	const uint64_t end_ns = cyc_clock_now() + duration_ns;
+	struct cyc_tap tap = { 0 };
+
+	pthread_mutex_lock(&board->lock);
+	tap.next = board->taps;
+	board->taps = &tap;
+	pthread_mutex_unlock(&board->lock);
+	while (cyc_clock_now() < end_ns && !board->stopping && !gone(context))
+		cyc_clock_sleep_until(CYC_MIN(end_ns, cyc_clock_now() + PROFILE_POLL_NS));
+	pthread_mutex_lock(&board->lock);
+	for (struct cyc_tap **link = &board->taps; *link; link = &(*link)->next) {
+		if (*link == &tap) {
+			*link = tap.next;
+			break;
+		}
+	}
+
+	const enum cyc_board_state state = board->figures.state;
+
+	pthread_mutex_unlock(&board->lock);
+
+	const int status = tap.sum.ns
+				   ? add_up(&tap, started_ns, result, err)
+				   : cyc_fail(err, CYC_BUSY, "board %s took no sample in that time; it is %s",
+					      board->name, cyc_board_state_name(state));
+
+	cyc_image_unref(tap.image);
+	cyc_map_release(&tap.pcs);
+	return status;
+}

@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The routes that act on a board: jobs, leases and a new image. */
+#include "daemon/http.h"
+
+#include "base/base64.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "daemon/firmware.h"
+#include "measure/request_json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define LISTEN_NS (100 * CYC_NS_PER_MS)
+/* An empty line this often keeps proxies from closing, and shows when a client's host has vanished. */
+#define HEARTBEAT_NS CYC_NS_PER_S
+#define BLOCK_BYTES 65536
+#define MAX_LEASE_BODY 1024
+
+/* The answer to a job or a lease: lines of JSON, for as long as the ticket lasts. */
+struct stream {
+	struct cyc_exchange *exchange; /* valid while it is being read */
+	struct cyc_board *board;
+	struct cyc_ticket *ticket;
+	char *text;
+	size_t size;
+	size_t sent;
+	bool ended;
+};
+
+static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_t room)
+{
+	struct stream *stream = context;
+	const uint64_t heartbeat_ns = cyc_clock_now() + HEARTBEAT_NS;
+
+	(void)position;
+	while (stream->sent == stream->size) {
+		if (stream->ended)
+			return MHD_CONTENT_READER_END_OF_STREAM;
+		if (cyc_exchange_gone(stream->exchange))
+			return MHD_CONTENT_READER_END_WITH_ERROR;
+		if (cyc_clock_now() >= heartbeat_ns) {
+			*buffer = '\n';
+			return 1;
+		}
+		free(stream->text);
+		stream->text = cyc_ticket_listen(stream->board, stream->ticket, cyc_clock_now() + LISTEN_NS,
+						 &stream->ended);
+		stream->size = stream->text ? strlen(stream->text) : 0;
+		stream->sent = 0;
+	}
+
+	const size_t size = CYC_MIN(room, stream->size - stream->sent);
+
+	memcpy(buffer, stream->text + stream->sent, size);
+	stream->sent += size;
+	return (ssize_t)size;
+}
+
+static void close_stream(void *context)
+{
+	struct stream *stream = context;
+
+	cyc_ticket_leave(stream->board, stream->ticket);
+	cyc_board_unref(stream->board);
+	free(stream->text);
+	free(stream);
+}
+
+/* Takes ticket. status and err tell whether it could be made. */
+static enum MHD_Result follow(struct cyc_exchange *exchange, struct cyc_ticket *ticket, int status,
+			      struct cyc_error *err)
+{
+	struct stream *stream = status ? NULL : calloc(1, sizeof(*stream));
+
+	if (!status)
+		status = stream ? cyc_ticket_queue(exchange->board, ticket, err) : cyc_fail_memory(err);
+	if (status) {
+		cyc_ticket_free(ticket);
+		free(stream);
+		return cyc_reply_failure(exchange, err);
+	}
+	*stream = (struct stream){ .exchange = exchange,
+				   .board = cyc_board_ref(exchange->board),
+				   .ticket = ticket };
+
+	struct MHD_Response *response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES,
+									  read_stream, stream, close_stream);
+
+	if (response)
+		MHD_add_response_header(response, "X-Accel-Buffering", "no");
+	else
+		close_stream(stream);
+	return cyc_reply(exchange, MHD_HTTP_OK, "application/x-ndjson", response);
+}
+
+static int parse_wait(const struct cyc_exchange *exchange, struct cyc_ticket *ticket, struct cyc_error *err)
+{
+	const char *wait = cyc_exchange_parameter(exchange, "wait");
+	uint64_t ns = CYC_MAX_WAIT_NS;
+	const int status = *wait ? cyc_parse_duration(wait, &ns, err) : 0;
+
+	ticket->give_up_ns = cyc_clock_now() + ns;
+	return status || ns <= CYC_MAX_WAIT_NS ? status
+					       : cyc_fail(err, CYC_INVALID, "the longest wait is 24h");
+}
+
+static int load_image(json_t *elf, struct cyc_image **image, struct cyc_error *err)
+{
+	const char *name = "the image";
+	const char *text = NULL;
+	json_int_t offset = 0;
+	struct cyc_file file = { 0 };
+
+	if (json_unpack(elf, "{ss s?s s?I !}", "base64", &text, "name", &name, "offset", &offset) != 0 ||
+	    offset < 0 || offset > UINT32_MAX || offset % 2)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"\"elf\": must be {\"base64\": TEXT}, with a \"name\" and an even \"offset\" if "
+			"wanted; the daemon opens no file for a client");
+
+	int status = cyc_base64_decode(text, &file, err);
+
+	if (status)
+		cyc_error_prefix(err, "\"elf\": ");
+	else
+		status = cyc_firmware_load_foreign(name, file.bytes, file.size, (uint32_t)offset, image, err);
+	free(file.bytes);
+	return status;
+}
+
+static int check_limits(const struct cyc_request *request, struct cyc_error *err)
+{
+	if (request->duration_ns > CYC_MAX_JOB_NS)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"a remote job lasts an hour at most; the daemon's history covers longer ranges");
+	if (request->count > CYC_MAX_JOB_CALLS)
+		return cyc_fail(err, CYC_INVALID, "a remote job times %s calls at most",
+				cyc_format_count(CYC_MAX_JOB_CALLS).text);
+	return 0;
+}
+
+static int parse_job(const struct cyc_file *body, struct cyc_ticket *ticket, struct cyc_error *err)
+{
+	json_error_t problem;
+	int status = 0;
+
+	ticket->body = json_loadb(body->bytes, body->size, JSON_REJECT_DUPLICATES, &problem);
+	if (!json_is_object(ticket->body))
+		return cyc_fail(err, CYC_INVALID, "the body must be one JSON object%s%s",
+				ticket->body ? "" : ": ", ticket->body ? "" : problem.text);
+
+	json_t *kind = json_object_get(ticket->body, "kind");
+
+	/* It shares the options of the jobs, and has none of its own. */
+	if (json_is_string(kind) && strcmp(json_string_value(kind), "info") == 0) {
+		ticket->kind = CYC_TICKET_INFO;
+		json_string_set(kind, "sample");
+	}
+	if (json_object_get(ticket->body, "elf"))
+		status = load_image(json_object_get(ticket->body, "elf"), &ticket->image, err);
+	json_object_del(ticket->body, "elf");
+	if (!status)
+		status = cyc_request_from_json(ticket->body, &ticket->request, err);
+	return status ? status : check_limits(&ticket->request, err);
+}
+
+static enum MHD_Result post_job(struct cyc_exchange *exchange)
+{
+	const char *format = cyc_exchange_parameter(exchange, "format");
+	struct cyc_ticket *ticket = NULL;
+	struct cyc_error err;
+	int status = cyc_ticket_new(CYC_TICKET_JOB, &ticket, &err);
+
+	if (!status && *format && strcmp(format, "json") != 0 && strcmp(format, "cyc") != 0)
+		status = cyc_fail(&err, CYC_INVALID, "a job's format is json or cyc");
+	if (!status) {
+		ticket->as_recording = strcmp(format, "cyc") == 0;
+		cyc_text_copy(ticket->lease, sizeof(ticket->lease),
+			      cyc_exchange_parameter(exchange, "lease"));
+		status = parse_wait(exchange, ticket, &err);
+	}
+	if (!status)
+		status = parse_job(&exchange->body, ticket, &err);
+	return follow(exchange, ticket, status, &err);
+}
+
+static enum MHD_Result post_lease(struct cyc_exchange *exchange)
+{
+	struct cyc_ticket *ticket = NULL;
+	struct cyc_error err;
+	int status = cyc_ticket_new(CYC_TICKET_LEASE, &ticket, &err);
+
+	if (!status)
+		status = parse_wait(exchange, ticket, &err);
+	return follow(exchange, ticket, status, &err);
+}
+
+static enum MHD_Result reply_done(struct cyc_exchange *exchange)
+{
+	return cyc_reply(exchange, MHD_HTTP_NO_CONTENT, "text/plain",
+			 MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
+}
+
+static enum MHD_Result cancel(struct cyc_exchange *exchange, bool is_lease)
+{
+	if (cyc_ticket_cancel(exchange->board, is_lease, cyc_exchange_parameter(exchange, "id")))
+		return reply_done(exchange);
+	return cyc_reply_error(exchange, MHD_HTTP_NOT_FOUND, "board %s has no such %s", exchange->board->name,
+			       is_lease ? "lease" : "job");
+}
+
+static enum MHD_Result delete_job(struct cyc_exchange *exchange)
+{
+	return cancel(exchange, false);
+}
+
+static enum MHD_Result delete_lease(struct cyc_exchange *exchange)
+{
+	return cancel(exchange, true);
+}
+
+static int save(const char *path, const struct cyc_file *file, struct cyc_error *err)
+{
+	char *temporary;
+
+	if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
+		return cyc_fail_memory(err);
+
+	const int fd = mkostemp(temporary, O_CLOEXEC);
+	int status = 0;
+
+	/* A short write leaves errno alone. */
+	errno = ENOSPC;
+	if (fd < 0 || write(fd, file->bytes, file->size) != (ssize_t)file->size || fsync(fd) != 0 ||
+	    rename(temporary, path) != 0) {
+		status = cyc_fail(err, CYC_SYSTEM, "the daemon cannot write %s: %s", path,
+				  fd < 0 ? "its folder takes no new file" : strerror(errno));
+		if (fd >= 0)
+			unlink(temporary);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(temporary);
+	return status;
+}
+
+/* The worker sees the file change, and uses the image as soon as it matches the target. */
+static enum MHD_Result put_image(struct cyc_exchange *exchange)
+{
+	struct cyc_board *board = exchange->board;
+	struct cyc_image *image = NULL;
+	struct cyc_error err;
+
+	pthread_mutex_lock(&board->lock);
+
+	const uint32_t offset = board->config->offset;
+
+	pthread_mutex_unlock(&board->lock);
+
+	const int status = cyc_firmware_load_foreign("the image", exchange->body.bytes, exchange->body.size,
+						     offset, &image, &err);
+
+	cyc_image_unref(image);
+	if (status || save(board->upload_path, &exchange->body, &err))
+		return cyc_reply_failure(exchange, &err);
+	return reply_done(exchange);
+}
+
+const struct cyc_route cyc_ticket_routes[] = {
+	{ "POST", "/jobs", post_job, " format lease wait ", CYC_MAX_BODY_BYTES, .of_board = true,
+	  .is_long = true },
+	{ "DELETE", "/jobs", delete_job, " id ", .of_board = true },
+	{ "POST", "/lease", post_lease, " wait ", MAX_LEASE_BODY, .of_board = true, .is_long = true },
+	{ "DELETE", "/lease", delete_lease, " id ", .of_board = true },
+	{ "PUT", "/elf", put_image, "", CYC_MAX_IMAGE_BYTES, .of_board = true },
+	{ 0 },
+};

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The `measure` key. Comparators are few, so its functions are timed one at a time. */
+#include "daemon/worker.h"
+
+#define TURN_NS CYC_NS_PER_S
+#define RETRY_NS (60 * CYC_NS_PER_S)
+/* Halting disturbs the firmware and stops the sampler, so it comes in short bursts. */
+#define BURST_CALLS 10
+#define BURST_NS (500 * CYC_NS_PER_MS)
+#define BURST_EVERY_NS (5 * CYC_NS_PER_S)
+
+static void set_trouble(struct cyc_worker *worker, const char *text)
+{
+	struct cyc_timed_figures *timed = &worker->board->figures.timed[worker->watch.turns.index];
+	char begins[CYC_LABEL_SIZE + 32];
+
+	snprintf(begins, sizeof(begins), "%s is not timed", timed->name);
+	cyc_worker_set_trouble(worker, timed->error, text, begins, NULL);
+}
+
+/* A job numbers its one timing 0, and counts the time and the resets that the sampler has counted too. */
+static int take(void *context, const struct cyc_event *event, struct cyc_error *err)
+{
+	struct cyc_worker *worker = context;
+	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_event own = *event;
+
+	switch (event->kind) {
+	case CYC_EVENT_TIMING:
+		own.timing.id = turns->index;
+		own.timing.name = worker->config->timed[turns->index].what;
+		break;
+	case CYC_EVENT_CALL:
+		own.call.id = turns->index;
+		turns->has_calls = true;
+		break;
+	case CYC_EVENT_DROP:
+		/* The call that the end of a turn cuts off tells nothing of the firmware. */
+		if (turns->finishing && event->drop.cause == CYC_DROP_NOT_RETURNED)
+			return 0;
+		own.drop.id = turns->index;
+		break;
+	case CYC_EVENT_NOTICE:
+		if (event->notice.level == CYC_NOTICE_INCOMPLETE && !turns->complaint.status)
+			cyc_error_set(&turns->complaint, CYC_UNSUPPORTED, "%s", event->notice.text);
+		return 0;
+	case CYC_EVENT_CLOCK:
+		if (worker->clock_hz || worker->watch.sampler)
+			return 0;
+		break;
+	default:
+		if (worker->watch.sampler)
+			return 0;
+	}
+	return cyc_watch_hold(worker, &own, turns->start_ns, err);
+}
+
+static int start(struct cyc_worker *worker, bool halts, struct cyc_error *err)
+{
+	const struct cyc_sink sink = { take, worker };
+	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
+	struct cyc_turns *turns = &worker->watch.turns;
+
+	request.what[request.what_count++] = worker->config->timed[turns->index].what;
+	request.method = halts ? CYC_METHOD_HALT : worker->config->method;
+	request.no_halt = !halts;
+	request.count = halts ? BURST_CALLS : 0;
+	request.timeout_ns = 0;
+	request.image_checked = true;
+	request.clock_hz = worker->config->clock_hz ? worker->config->clock_hz : worker->clock_hz;
+	turns->start_ns = cyc_clock_now();
+	turns->has_calls = false;
+	turns->complaint.status = CYC_OK;
+
+	const int status =
+		cyc_job_start(&request, worker->target, worker->watch.image, &sink, &turns->job, err);
+
+	turns->start_ns = cyc_clock_now();
+	return status;
+}
+
+void cyc_turns_stop(struct cyc_worker *worker)
+{
+	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_error shows_in_the_next_step;
+
+	turns->finishing = true;
+	if (turns->job)
+		cyc_job_finish(turns->job, &shows_in_the_next_step);
+	turns->finishing = false;
+	turns->job = NULL;
+}
+
+/* A function that cannot be timed waits; only a failure of the link is the board's. */
+static int judge(struct cyc_worker *worker, int status, const struct cyc_error *err)
+{
+	struct cyc_turns *turns = &worker->watch.turns;
+
+	if (status == CYC_INVALID || status == CYC_UNSUPPORTED) {
+		turns->retry_ns[turns->index] = cyc_clock_now() + RETRY_NS;
+		set_trouble(worker, err->message);
+		return 0;
+	}
+	if (!status && turns->has_calls)
+		set_trouble(worker, NULL);
+	return cyc_link_may_recover(status) ? 0 : status;
+}
+
+static int burst(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_turns *turns = &worker->watch.turns;
+
+	/* A halt that the sampler did not see would lower the clock that it measures. */
+	cyc_watch_stop_sampler(worker);
+
+	int status = start(worker, true, err);
+
+	while (!status && !cyc_job_done(turns->job) && cyc_clock_now() - turns->start_ns < BURST_NS)
+		status = cyc_job_step(turns->job, err);
+	cyc_turns_stop(worker);
+	turns->retry_ns[turns->index] = cyc_clock_now() + BURST_EVERY_NS * worker->config->timed_count;
+	status = judge(worker, status, err);
+	return status ? status : cyc_watch_start_sampler(worker, err);
+}
+
+/* Moves on to the next function that is due; false if there is none. */
+static bool advance(const struct cyc_worker *worker, uint32_t *index)
+{
+	const size_t count = worker->config->timed_count;
+
+	for (size_t step = 1; step <= count; step++) {
+		const size_t next = (*index + step) % count;
+
+		if (cyc_clock_now() >= worker->watch.turns.retry_ns[next]) {
+			*index = (uint32_t)next;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
+{
+	const struct cyc_board_config *config = worker->config;
+	struct cyc_turns *turns = &worker->watch.turns;
+
+	/* The sampler finds the clock first, which spares each turn the measuring. */
+	if ((worker->watch.sampler && !worker->clock_hz &&
+	     cyc_clock_now() - worker->watch.sampler_start_ns < TURN_NS) ||
+	    !advance(worker, &turns->index))
+		return 0;
+	if (!worker->watch.image && worker->firmware.mismatch.status)
+		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
+	if (config->method == CYC_METHOD_HALT)
+		return burst(worker, err);
+
+	const int status = start(worker, false, err);
+
+	if (status == CYC_UNSUPPORTED && config->allow_halt && config->method == CYC_METHOD_AUTO)
+		return burst(worker, err);
+	return judge(worker, status, err);
+}
+
+int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_turns *turns = &worker->watch.turns;
+
+	if (!turns->job)
+		return begin_turn(worker, err);
+
+	int status = cyc_job_step(turns->job, err);
+	const bool gave_up = !status && cyc_job_done(turns->job);
+	uint32_t next = turns->index;
+
+	if (status || gave_up ||
+	    (cyc_clock_now() - turns->start_ns >= TURN_NS && advance(worker, &next) && next != turns->index))
+		cyc_turns_stop(worker);
+	if (gave_up)
+		status = cyc_fail(err, CYC_UNSUPPORTED, "%s",
+				  turns->complaint.status ? turns->complaint.message : "the method gave up");
+	return judge(worker, status, err);
+}

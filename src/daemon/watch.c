@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sampling in the background. Nothing is counted or stored until a later look at the target has shown the
+ * same firmware, so a board that is flashed behind our back never has samples under the old names. */
+#include "daemon/worker.h"
+
+#include "daemon/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* With the recorder's own second, a kill loses under two. */
+#define CHECK_NS (300 * CYC_NS_PER_MS)
+/* A chip may drop the link for a moment in a reset or in standby. */
+#define GIVE_UP_NS (2 * CYC_NS_PER_S)
+/* Each packet costs the host far more than each sample in it. */
+#define PACKETS_PER_SECOND 100
+
+static bool copy_pcs(struct cyc_map *to, const struct cyc_map *from)
+{
+	for (size_t i = 0; i < from->size; i++) {
+		if (!cyc_map_add(to, from->entries[i].key, from->entries[i].count))
+			return false;
+	}
+	return true;
+}
+
+int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
+		   struct cyc_error *err)
+{
+	if (event->kind == CYC_EVENT_SOURCE) {
+		cyc_history_add(&worker->history, event);
+		return 0;
+	}
+
+	struct cyc_held *held = cyc_array_push(&worker->watch.held);
+
+	if (!held)
+		return cyc_fail_memory(err);
+	held->event = *event;
+	held->event.at_ns += start_ns;
+	if (event->kind == CYC_EVENT_NOTICE)
+		held->event.notice.text = held->text = strdup(event->notice.text);
+	if ((event->kind == CYC_EVENT_NOTICE && !held->text) ||
+	    (event->kind == CYC_EVENT_SLICE && !copy_pcs(&held->pcs, event->slice.pcs))) {
+		cyc_map_release(&held->pcs);
+		worker->watch.held.count--;
+		return cyc_fail_memory(err);
+	}
+	return 0;
+}
+
+static void drop_held(struct cyc_watch *watch)
+{
+	for (size_t i = 0; i < watch->held.count; i++) {
+		cyc_map_release(&watch->held.items[i].pcs);
+		free(watch->held.items[i].text);
+	}
+	watch->held.count = 0;
+}
+
+static void release_held(struct cyc_worker *worker)
+{
+	struct cyc_watch *watch = &worker->watch;
+	struct cyc_board *board = worker->board;
+
+	pthread_mutex_lock(&board->lock);
+	for (size_t i = 0; i < watch->held.count; i++) {
+		struct cyc_event *event = &watch->held.items[i].event;
+
+		if (event->kind == CYC_EVENT_SLICE) {
+			event->slice.pcs = &watch->held.items[i].pcs;
+			event->slice.tasks = NULL;
+			cyc_board_feed_taps(board, watch->image, &event->slice);
+		}
+		cyc_figures_add(&board->figures, &worker->labels, watch->image, event);
+	}
+	worker->clock_hz = board->figures.clock_hz;
+	pthread_mutex_unlock(&board->lock);
+	for (size_t i = 0; i < watch->held.count; i++)
+		cyc_history_add(&worker->history, &watch->held.items[i].event);
+	drop_held(watch);
+}
+
+static int take_from_sampler(void *context, const struct cyc_event *event, struct cyc_error *err)
+{
+	struct cyc_worker *worker = context;
+
+	if (event->kind == CYC_EVENT_NOTICE && event->notice.level != CYC_NOTICE_NOTE)
+		return 0;
+	return cyc_watch_hold(worker, event, worker->watch.sampler_start_ns, err);
+}
+
+int cyc_watch_start_sampler(struct cyc_worker *worker, struct cyc_error *err)
+{
+	const struct cyc_sink sink = { take_from_sampler, worker };
+	struct cyc_request request = cyc_request_make(CYC_JOB_SAMPLE);
+	struct cyc_watch *watch = &worker->watch;
+
+	request.no_halt = true;
+	request.image_checked = true;
+	request.clock_hz = worker->config->clock_hz;
+	request.rate_hz = worker->config->rate_hz;
+	request.packets_per_second = PACKETS_PER_SECOND;
+	watch->sampler_start_ns = cyc_clock_now();
+
+	const int status = request.rate_hz ? cyc_job_start(&request, worker->target, watch->image, &sink,
+							   &watch->sampler, err)
+					   : 0;
+
+	watch->sampler_start_ns = cyc_clock_now();
+	if (status && status != CYC_UNSUPPORTED)
+		return status;
+	cyc_worker_set_state(worker, watch->sampler ? CYC_BOARD_SAMPLING : CYC_BOARD_IDLE,
+			     status ? err->message : NULL);
+	return 0;
+}
+
+void cyc_watch_stop_sampler(struct cyc_worker *worker)
+{
+	struct cyc_error shows_in_the_next_step;
+
+	if (worker->watch.sampler)
+		cyc_job_finish(worker->watch.sampler, &shows_in_the_next_step);
+	worker->watch.sampler = NULL;
+}
+
+static int start(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_watch *watch = &worker->watch;
+	struct cyc_figures *figures = &worker->board->figures;
+	const bool was_away = worker->in_outage || figures->state == CYC_BOARD_STARTING;
+	int status = cyc_worker_identify(worker, err);
+
+	if (status)
+		return status;
+	watch->active = true;
+	watch->image = cyc_image_ref(worker->firmware.current);
+	watch->check_ns = cyc_clock_now() + CHECK_NS;
+
+	const bool is_new =
+		watch->image && strcmp(cyc_image_info(watch->image)->hash, figures->image_hash) != 0;
+
+	pthread_mutex_lock(&worker->board->lock);
+	cyc_figures_set_image(figures, &worker->labels, watch->image);
+	pthread_mutex_unlock(&worker->board->lock);
+	cyc_history_begin(&worker->history, watch->image);
+	status = cyc_watch_start_sampler(worker, err);
+	if (status)
+		return status;
+	if (was_away)
+		cyc_log(figures->name, "up: %s on %s%s%s", figures->core, figures->probe,
+			*figures->error ? ", but not sampled: " : "", figures->error);
+	if (is_new) {
+		cyc_log(figures->name, "the firmware is %s (%.12s)", figures->image_name,
+			figures->image_hash);
+		watch->turns = (struct cyc_turns){ 0 };
+	}
+	worker->in_outage = false;
+	return 0;
+}
+
+static size_t newest_pcs(const struct cyc_watch *watch, uint32_t pcs[CYC_SPOT_PCS])
+{
+	size_t count = 0;
+
+	for (size_t i = watch->held.count; i-- > 0;) {
+		const struct cyc_map *map = &watch->held.items[i].pcs;
+
+		for (size_t entry = map->size; entry-- > 0 && count < CYC_SPOT_PCS;)
+			pcs[count++] = (uint32_t)map->entries[entry].key;
+	}
+	return count;
+}
+
+static bool is_same_image(const struct cyc_image *a, const struct cyc_image *b)
+{
+	return a == b || (a && b && strcmp(cyc_image_info(a)->hash, cyc_image_info(b)->hash) == 0);
+}
+
+/* Releases what is held if the firmware is the same. */
+static int check(struct cyc_worker *worker, bool *same, struct cyc_error *err)
+{
+	struct cyc_watch *watch = &worker->watch;
+	uint32_t pcs[CYC_SPOT_PCS];
+	const size_t count = newest_pcs(watch, pcs);
+	bool suspect = false;
+	int status = cyc_firmware_spot_check(&worker->firmware, worker->target, pcs, count, &suspect, err);
+
+	worker->must_choose |= suspect || status;
+	if (!status)
+		status = cyc_worker_identify(worker, err);
+	*same = is_same_image(worker->firmware.current, watch->image);
+	if (!status && *same)
+		release_held(worker);
+	return status;
+}
+
+void cyc_watch_stop(struct cyc_worker *worker, bool keep)
+{
+	struct cyc_watch *watch = &worker->watch;
+	struct cyc_error shows_in_the_next_step;
+	bool same;
+
+	if (!watch->active)
+		return;
+	cyc_turns_stop(worker);
+	cyc_watch_stop_sampler(worker);
+	if (keep)
+		check(worker, &same, &shows_in_the_next_step);
+	drop_held(watch);
+	free(watch->held.items);
+	cyc_history_end(&worker->history);
+	cyc_image_unref(watch->image);
+	*watch = (struct cyc_watch){ .turns = watch->turns };
+}
+
+static int check_in_time(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_watch *watch = &worker->watch;
+	const uint64_t now = cyc_clock_now();
+	bool same = true;
+
+	if (now < watch->check_ns)
+		return 0;
+
+	const int status = check(worker, &same, err);
+
+	watch->check_ns = cyc_clock_now() + CHECK_NS;
+	if (!status || !watch->failing_since_ns)
+		watch->failing_since_ns = status ? now : 0;
+	if (status)
+		return cyc_link_may_recover(status) && now - watch->failing_since_ns < GIVE_UP_NS ? 0
+												  : status;
+	if (!same)
+		cyc_watch_stop(worker, false);
+	return 0;
+}
+
+int cyc_watch_step(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_watch *watch = &worker->watch;
+	int status = watch->active ? 0 : start(worker, err);
+
+	if (!status && watch->sampler)
+		status = cyc_job_step(watch->sampler, err);
+	/* Comparators are set only by the addresses of an image that is above suspicion. */
+	if (!status && !worker->must_choose && worker->target->resets == worker->chosen_at_resets)
+		status = cyc_turns_step(worker, err);
+	return status ? status : check_in_time(worker, err);
+}

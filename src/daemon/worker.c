@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A board's thread: it keeps hold of the probe, and serves the queue before it samples. */
+#include "daemon/worker.h"
+
+#include "base/text.h"
+#include "daemon/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FIRST_BACK_OFF_NS (125 * CYC_NS_PER_MS)
+#define LONGEST_BACK_OFF_NS (2 * CYC_NS_PER_S)
+#define IDLE_NS (200 * CYC_NS_PER_MS)
+
+static void note_error(struct cyc_figures *figures, const char *text)
+{
+	cyc_figures_set_text(figures->last_error, text);
+	figures->last_error_ns = cyc_clock_wall();
+}
+
+void cyc_worker_set_state(struct cyc_worker *worker, enum cyc_board_state state, const char *error)
+{
+	struct cyc_figures *figures = &worker->board->figures;
+
+	pthread_mutex_lock(&worker->board->lock);
+	if (figures->state != state) {
+		figures->state_since_ns = cyc_clock_wall();
+		if (error)
+			note_error(figures, error);
+	}
+	figures->state = state;
+	cyc_figures_set_text(figures->error, error);
+	pthread_mutex_unlock(&worker->board->lock);
+}
+
+void cyc_worker_set_trouble(struct cyc_worker *worker, char *field, const char *text, const char *begins,
+			    const char *ends)
+{
+	/* Only this thread writes the figures, so it may read them without the lock. */
+	const bool had = *field;
+
+	if (!had && !text)
+		return;
+	pthread_mutex_lock(&worker->board->lock);
+	cyc_figures_copy_text(field, CYC_REASON_SIZE, text);
+	if (!had)
+		note_error(&worker->board->figures, text);
+	pthread_mutex_unlock(&worker->board->lock);
+	if (!had)
+		cyc_log(worker->board->name, "%s: %s", begins, text);
+	else if (!text && ends)
+		cyc_log(worker->board->name, "%s", ends);
+}
+
+static void publish_target(struct cyc_worker *worker)
+{
+	const struct cyc_target *target = worker->target;
+	struct cyc_figures *figures = &worker->board->figures;
+
+	pthread_mutex_lock(&worker->board->lock);
+	figures->halted = target && target->state.halted && figures->state != CYC_BOARD_BUSY;
+	figures->locked_up = target && target->state.locked_up;
+	if (target) {
+		figures->resets += target->resets - worker->counted_resets;
+		figures->halts += target->halts - worker->counted_halts;
+		worker->counted_resets = target->resets;
+		worker->counted_halts = target->halts;
+	}
+	pthread_mutex_unlock(&worker->board->lock);
+}
+
+void cyc_worker_tick(struct cyc_worker *worker)
+{
+	struct cyc_board *board = worker->board;
+
+	board->alive_ns = cyc_clock_now();
+	publish_target(worker);
+	/* Upkeep would lengthen a job's halts. */
+	if (board->figures.state != CYC_BOARD_BUSY)
+		cyc_history_tend(&worker->history, board->retention_ns);
+	cyc_worker_set_trouble(worker, board->figures.storage_error, cyc_history_trouble(&worker->history),
+			       "nothing is being stored", "storing again");
+}
+
+/* Another probe that is plugged in while ours is away must not be taken for it. */
+static void narrow_to_probe(struct cyc_probe_options *probe, const char *name)
+{
+	struct cyc_error stays_wide;
+
+	if (*probe->id || *probe->usb_path || probe->kind == CYC_PROBE_OPENOCD || probe->openocd_config_count)
+		return;
+	if (strchr(name, ':'))
+		cyc_probe_set_selector(probe, name, &stays_wide);
+	else if (strchr(name, '@'))
+		cyc_probe_set_usb_path(probe, strchr(name, '@') + 1, &stays_wide);
+}
+
+int cyc_worker_attach(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_figures *figures = &worker->board->figures;
+
+	if (worker->target)
+		return 0;
+
+	const int status = cyc_target_open(&worker->probe, &worker->target, err);
+
+	if (status) {
+		worker->target = NULL;
+		return status;
+	}
+
+	const struct cyc_core_info *core = &worker->target->core;
+
+	narrow_to_probe(&worker->probe, worker->target->link->info.name);
+	worker->must_choose = true;
+	worker->counted_resets = worker->target->resets;
+	worker->counted_halts = worker->target->halts;
+	pthread_mutex_lock(&worker->board->lock);
+	cyc_figures_set_text(figures->probe, worker->target->link->info.name);
+	snprintf(figures->core, sizeof(figures->core), "%s %s", core->name, core->revision);
+	cyc_figures_set_text(figures->chip, core->chip ? core->chip->name : NULL);
+	pthread_mutex_unlock(&worker->board->lock);
+	if (worker->target->undid_killed_run)
+		cyc_log(worker->board->name, "a killed run had left debug registers set; they are restored");
+	return 0;
+}
+
+void cyc_worker_detach(struct cyc_worker *worker)
+{
+	publish_target(worker);
+	cyc_target_close(worker->target);
+	worker->target = NULL;
+}
+
+void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why)
+{
+	char text[CYC_ERROR_MAX];
+
+	/* The advice is for someone at a desk. */
+	cyc_text_copy(text, sizeof(text), why->message);
+	if (strstr(text, " and run the command again"))
+		*strstr(text, " and run the command again") = '\0';
+	cyc_worker_set_state(worker, CYC_BOARD_DOWN, text);
+	cyc_watch_stop(worker, false);
+	cyc_worker_detach(worker);
+	if (!worker->in_outage) {
+		cyc_log(worker->board->name, "down, and retried until it is back: %s", text);
+		pthread_mutex_lock(&worker->board->lock);
+		worker->board->figures.outages++;
+		pthread_mutex_unlock(&worker->board->lock);
+		worker->back_off_ns = FIRST_BACK_OFF_NS;
+	}
+	worker->in_outage = true;
+	worker->retry_ns = cyc_clock_now() + worker->back_off_ns;
+	worker->back_off_ns = CYC_MIN(2 * worker->back_off_ns, LONGEST_BACK_OFF_NS);
+}
+
+int cyc_worker_identify(struct cyc_worker *worker, struct cyc_error *err)
+{
+	struct cyc_firmware *firmware = &worker->firmware;
+
+	worker->must_choose |= cyc_firmware_refresh(firmware);
+	if (!worker->must_choose && worker->target->resets == worker->chosen_at_resets)
+		return 0;
+	worker->must_choose = true;
+	worker->chosen_at_resets = worker->target->resets;
+
+	const int status = cyc_firmware_choose(firmware, worker->target, err);
+
+	if (status)
+		return status;
+	worker->must_choose = false;
+	cyc_worker_set_trouble(worker, worker->board->figures.image_error,
+			       firmware->mismatch.status ? firmware->mismatch.message : NULL,
+			       "samples are kept without names", NULL);
+	return 0;
+}
+
+static void take_config(struct cyc_worker *worker)
+{
+	struct cyc_board *board = worker->board;
+
+	pthread_mutex_lock(&board->lock);
+
+	const bool is_new = board->config != board->config_used;
+
+	pthread_mutex_unlock(&board->lock);
+	if (!is_new)
+		return;
+	cyc_watch_stop(worker, true);
+	cyc_worker_detach(worker);
+	cyc_firmware_release(&worker->firmware);
+	pthread_mutex_lock(&board->lock);
+	cyc_board_config_free(board->config_used);
+	worker->config = board->config_used = board->config;
+	cyc_figures_configure(&board->figures, worker->config);
+	pthread_mutex_unlock(&board->lock);
+	worker->probe = worker->config->probe;
+	worker->firmware.candidates[CYC_IMAGE_UPLOADED].path = board->upload_path;
+	worker->firmware.candidates[CYC_IMAGE_CONFIGURED].path = worker->config->elf;
+	worker->firmware.offset = worker->config->offset;
+	worker->watch.turns = (struct cyc_turns){ 0 };
+	worker->retry_ns = 0;
+}
+
+/* How long the worker may wait for a ticket. */
+static uint64_t idle_until(const struct cyc_worker *worker)
+{
+	const struct cyc_watch *watch = &worker->watch;
+
+	if (!worker->target)
+		return CYC_MIN(worker->retry_ns, cyc_clock_now() + IDLE_NS);
+	return watch->active && !watch->sampler && !watch->turns.job ? cyc_clock_now() + IDLE_NS : 0;
+}
+
+static void go_round(struct cyc_worker *worker)
+{
+	struct cyc_ticket *ticket = cyc_ticket_take(worker->board, NULL, idle_until(worker));
+	struct cyc_error err;
+
+	take_config(worker);
+	if (ticket)
+		cyc_serve_ticket(worker, ticket);
+	else if ((worker->target || cyc_clock_now() >= worker->retry_ns) &&
+		 (cyc_worker_attach(worker, &err) || cyc_watch_step(worker, &err)))
+		cyc_worker_lose(worker, &err);
+	cyc_worker_tick(worker);
+}
+
+void *cyc_worker_main(void *board)
+{
+	struct cyc_worker worker = { .board = board };
+
+	worker.history.path = worker.board->history_path;
+	while (!worker.board->stopping)
+		go_round(&worker);
+	cyc_watch_stop(&worker, true);
+	cyc_worker_detach(&worker);
+	cyc_history_release(&worker.history);
+	cyc_firmware_release(&worker.firmware);
+	cyc_labels_release(&worker.labels);
+	return NULL;
+}
