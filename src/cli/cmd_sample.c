@@ -13,7 +13,7 @@ static int set_rate(void *settings, const char *text, struct cyc_error *err)
 	return cyc_parse_frequency(text, &((struct cyc_request *)settings)->rate_hz, err);
 }
 
-static const struct cyc_option options[] = {
+const struct cyc_option cyc_sample_options[] = {
 	{ "time", 't', "DURATION", "how long (until Ctrl-C)", set_time },
 	{ "rate", 0, "HZ", "samples a second (the link's limit)", set_rate },
 	{ 0 },
@@ -23,7 +23,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 {
 	struct cyc_desk desk = { .request = cyc_request_make(CYC_JOB_SAMPLE) };
 	struct cyc_operands operands;
-	int status = cyc_desk_parse(&desk, command, options, argc, argv, &operands, err);
+	int status = cyc_desk_parse(&desk, command, cyc_sample_options, argc, argv, &operands, err);
 
 	if (!status)
 		status = cyc_desk_run(&desk, err);

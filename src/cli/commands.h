@@ -12,6 +12,7 @@
 	X(info) \
 	X(measure) \
 	X(sample) \
+	X(top) \
 	X(ascend) \
 	X(report) \
 	X(diff) \

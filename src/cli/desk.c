@@ -45,15 +45,20 @@ int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err)
 
 static int run_job(struct cyc_desk *desk, struct cyc_error *err)
 {
-	const struct cyc_sink sink = cyc_output_sink(desk->output);
+	const struct cyc_viewer *viewer = desk->viewer;
+	const struct cyc_sink sink = viewer ? viewer->sink : cyc_output_sink(desk->output);
+	bool quit = false;
 	struct cyc_error late;
 	struct cyc_job *job;
 	int status = cyc_job_start(&desk->request, desk->target, desk->image, &sink, &job, err);
 
 	if (status)
 		return status;
-	while (!status && !cyc_job_done(job) && !cyc_signal_caught())
+	while (!status && !quit && !cyc_job_done(job) && !cyc_signal_caught()) {
 		status = cyc_job_step(job, err);
+		if (!status && viewer)
+			status = viewer->turn(sink.context, &quit, err);
+	}
 
 	const int finish_status = cyc_job_finish(job, &late);
 
@@ -86,6 +91,8 @@ int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
 	if (status)
 		return status;
 	status = run_job(desk, err);
+	if (desk->viewer)
+		desk->viewer->end(desk->viewer->sink.context);
 	/* Others can have the probe while the reports are written. */
 	cyc_target_close(desk->target);
 	desk->target = NULL;

@@ -6,6 +6,13 @@
 #include "cli/remote.h"
 #include "measure/job.h"
 
+/* A live view of a job. Its functions get the context of its sink. */
+struct cyc_viewer {
+	struct cyc_sink sink; /* gets the events, and passes them on to the output */
+	int (*turn)(void *context, bool *quit, struct cyc_error *err); /* after each step */
+	void (*end)(void *context); /* once the job is over or failed to start; before anything is printed */
+};
+
 /* What the commands that need a board share: its options, opening it, and running a job on it. */
 struct cyc_desk {
 	struct cyc_probe_options probe;
@@ -17,11 +24,15 @@ struct cyc_desk {
 	struct cyc_image *image;
 	struct cyc_target *target;
 	struct cyc_output *output;
+	const struct cyc_viewer *viewer; /* may be NULL */
 };
 
 /* Their settings are a struct cyc_desk. */
 extern const struct cyc_option cyc_image_options[];
 extern const struct cyc_option cyc_probe_option_table[];
+
+/* Those of `sample` and `top`; their settings are a struct cyc_request. */
+extern const struct cyc_option cyc_sample_options[];
 
 /* Parses the options of a command that runs a job: its own, whose settings are desk->request, then the
  * image's, the probe's and the output's. */

@@ -13,3 +13,9 @@ cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_diff.c src/cli/cmd_report.c
 product_cflags += $(REMOTE_CFLAGS)
 cyccnt_SOURCES += src/cli/remote.c src/cli/remote.h src/cli/remote_http.c src/cli/remote_job.c
 cyccnt_SOURCES += src/cli/cmd_boards.c src/cli/cmd_lend.c
+cyccnt_SOURCES += src/cli/cmd_top.c src/cli/top.h src/cli/top_window.c
+if CURSES
+cyccnt_SOURCES += src/cli/top_draw.c src/cli/top_list.c src/cli/top_screen.c
+cyccnt_LDADD += $(CURSES_LIBS)
+product_cflags += $(filter-out -D%,$(CURSES_CFLAGS))
+endif

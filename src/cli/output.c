@@ -265,6 +265,16 @@ const struct cyc_result *cyc_output_result(const struct cyc_output *output)
 	return output->result;
 }
 
+const struct cyc_format *cyc_output_format(const struct cyc_output *output)
+{
+	return output->format;
+}
+
+const struct cyc_report *cyc_output_report(const struct cyc_output *output)
+{
+	return &output->report;
+}
+
 void cyc_output_quiet(struct cyc_output *output)
 {
 	output->quiet = true;

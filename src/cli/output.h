@@ -42,6 +42,10 @@ int cyc_output_spare(const struct cyc_output *output, const char *input, struct 
 /* What the sink has added up so far, for a live view; NULL before cyc_output_begin(). */
 const struct cyc_result *cyc_output_result(const struct cyc_output *output);
 
+/* What the options ask for. */
+const struct cyc_format *cyc_output_format(const struct cyc_output *output);
+const struct cyc_report *cyc_output_report(const struct cyc_output *output);
+
 /* Keeps the progress line, calls and notices off standard error, for a command that owns the screen. */
 void cyc_output_quiet(struct cyc_output *output);
 
