@@ -44,13 +44,6 @@ static bool keep(struct cyc_top_window *window, const struct cyc_event *event)
 	return piece->stack;
 }
 
-int cyc_top_window_add(struct cyc_top_window *window, const struct cyc_event *event, struct cyc_error *err)
-{
-	if (event->kind != CYC_EVENT_SLICE && event->kind != CYC_EVENT_STACK)
-		return 0;
-	return keep(window, event) ? 0 : cyc_fail_memory(err);
-}
-
 static void forget(struct cyc_top_window *window, uint64_t before_ns)
 {
 	struct cyc_top_piece *pieces = window->pieces.items;
@@ -64,6 +57,22 @@ static void forget(struct cyc_top_window *window, uint64_t before_ns)
 	window->pieces.count -= old;
 	if (old)
 		memmove(pieces, pieces + old, window->pieces.count * sizeof(*pieces));
+}
+
+static void forget_the_old(struct cyc_top_window *window)
+{
+	const uint64_t now = cyc_clock_now();
+
+	forget(window, now - CYC_MIN(now, window->length_ns));
+}
+
+int cyc_top_window_add(struct cyc_top_window *window, const struct cyc_event *event, struct cyc_error *err)
+{
+	if (event->kind != CYC_EVENT_SLICE && event->kind != CYC_EVENT_STACK)
+		return 0;
+	/* Here too, since no update comes while the screen is paused. */
+	forget_the_old(window);
+	return keep(window, event) ? 0 : cyc_fail_memory(err);
 }
 
 static int add_up(struct cyc_top_window *window, struct cyc_error *err)
@@ -89,7 +98,6 @@ static int add_up(struct cyc_top_window *window, struct cyc_error *err)
 int cyc_top_window_update(struct cyc_top_window *window, const struct cyc_result *whole,
 			  struct cyc_error *err)
 {
-	const uint64_t now = cyc_clock_now();
 	int status = window->recent ? 0 : cyc_result_new(whole->image, NULL, 0, &window->recent, err);
 
 	for (size_t i = 0; !status && i < whole->tasks.count; i++) {
@@ -99,7 +107,7 @@ int cyc_top_window_update(struct cyc_top_window *window, const struct cyc_result
 
 		status = cyc_result_add(window->recent, &named, err);
 	}
-	forget(window, now - CYC_MIN(now, window->length_ns));
+	forget_the_old(window);
 	return status ? status : add_up(window, err);
 }
 

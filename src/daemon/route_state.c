@@ -3,6 +3,7 @@
 #include "daemon/http.h"
 
 #include "report/json_writer.h"
+#include "report/status_page.h"
 
 #include <stdlib.h>
 
@@ -10,15 +11,13 @@ static int write_page(void *context, FILE *out, struct cyc_error *err)
 {
 	(void)context;
 	(void)err;
-	fputs("<!doctype html><title>cyccntd</title><a href=api/v1/boards>boards</a> <a "
-	      "href=metrics>metrics</a>\n",
-	      out);
+	cyc_status_page_write(out);
 	return 0;
 }
 
 static enum MHD_Result get_page(struct cyc_exchange *exchange)
 {
-	return cyc_reply_written(exchange, "text/html; charset=utf-8", write_page, NULL);
+	return cyc_reply_written(exchange, CYC_STATUS_PAGE_MEDIA_TYPE, write_page, NULL);
 }
 
 static enum MHD_Result get_health(struct cyc_exchange *exchange)
