@@ -61,7 +61,7 @@ static void listen(struct sim_port *port, bool level)
 
 	wire->history[0] = wire->history[0] >> 1 | wire->history[1] << 63;
 	wire->history[1] = wire->history[1] >> 1 | wire->history[2] << 63;
-	wire->history[2] = wire->history[2] >> 1 | (uint64_t)level << 63;
+	wire->history[2] = wire->history[2] >> 1 | (level ? UINT64_C(1) << 63 : 0);
 	wire->ones = level ? wire->ones + 1 : 0;
 	wire->since_reset = wire->ones >= RESET_ONES ? 0 : CYC_MIN(wire->since_reset + 1, 100);
 	if (wire->state < SIM_WIRE_CONFUSED || wire->since_reset <= 16)
