@@ -3,10 +3,23 @@
 #include "probe/usb.h"
 
 #include <libusb.h>
+#include <string.h>
 
-/* Longer than the probe takes to shift a batch of samples. */
-#define DRAIN_TIMEOUT_MS 20
-#define MAX_STALE_ANSWERS 64
+#define GET_CAPABILITIES 0xe8
+#define CAPABILITIES_SIZE 4
+
+/* Longer than the longest shift. */
+#define ANSWER_TIMEOUT_MS 700
+#define QUIET_MS 5
+#define MAX_STALE_ANSWERS 200
+#define FILLER_SIZE 64
+#define LONGEST_COMMAND 16388
+
+struct pipe {
+	libusb_device_handle *handle;
+	uint8_t in;
+	uint8_t out;
+};
 
 /* The interface that libjaylink takes. */
 static const struct libusb_interface_descriptor *find_interface(const struct libusb_config_descriptor *config)
@@ -22,24 +35,61 @@ static const struct libusb_interface_descriptor *find_interface(const struct lib
 	return NULL;
 }
 
+static void ask(const struct pipe *pipe, int count)
+{
+	uint8_t commands[FILLER_SIZE];
+	int sent;
+
+	memset(commands, GET_CAPABILITIES, sizeof(commands));
+	libusb_bulk_transfer(pipe->handle, pipe->out, commands, count, &sent, ANSWER_TIMEOUT_MS);
+}
+
+/* Reads until the probe is quiet after an answer that may be ours. False if nothing came. */
+static bool read_answers(const struct pipe *pipe, unsigned int first_timeout_ms)
+{
+	unsigned int timeout_ms = first_timeout_ms;
+	uint32_t count = 0;
+
+	for (; count < MAX_STALE_ANSWERS; count++) {
+		uint8_t answer[2048];
+		int size;
+
+		if (libusb_bulk_transfer(pipe->handle, pipe->in, answer, sizeof(answer), &size, timeout_ms))
+			break;
+		timeout_ms = size == CAPABILITIES_SIZE ? QUIET_MS : ANSWER_TIMEOUT_MS;
+	}
+	return count > 0;
+}
+
+static void drain_pipe(const struct pipe *pipe)
+{
+	read_answers(pipe, QUIET_MS);
+	/* A stale answer may still be in the making, but it comes before the answer to this. */
+	ask(pipe, 1);
+	if (read_answers(pipe, ANSWER_TIMEOUT_MS))
+		return;
+	/* The probe waits for the rest of a long command. As SWD, these bytes hold no valid request. */
+	for (size_t sent = 0; sent < LONGEST_COMMAND; sent += FILLER_SIZE) {
+		ask(pipe, FILLER_SIZE);
+		if (read_answers(pipe, 1))
+			return;
+	}
+	read_answers(pipe, ANSWER_TIMEOUT_MS);
+}
+
 static int drain_interface(libusb_device_handle *handle, const struct libusb_interface_descriptor *interface)
 {
 	const int code = libusb_claim_interface(handle, interface->bInterfaceNumber);
-	uint8_t endpoint = 0;
+	struct pipe pipe = { .handle = handle };
 
 	if (code)
 		return code;
 	for (uint8_t i = 0; i < interface->bNumEndpoints; i++) {
-		if (interface->endpoint[i].bEndpointAddress & LIBUSB_ENDPOINT_IN)
-			endpoint = interface->endpoint[i].bEndpointAddress;
-	}
-	for (uint32_t i = 0; endpoint && i < MAX_STALE_ANSWERS; i++) {
-		uint8_t stale[2048];
-		int size;
+		const uint8_t address = interface->endpoint[i].bEndpointAddress;
 
-		if (libusb_bulk_transfer(handle, endpoint, stale, sizeof(stale), &size, DRAIN_TIMEOUT_MS))
-			break;
+		*(address & LIBUSB_ENDPOINT_IN ? &pipe.in : &pipe.out) = address;
 	}
+	drain_pipe(&pipe);
 	return libusb_release_interface(handle, interface->bInterfaceNumber);
 }
 

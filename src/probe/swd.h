@@ -48,7 +48,6 @@ struct cyc_swd {
 	bool overrun;          /* STICKYORUN may be set */
 	size_t stride;         /* transfers that are worth sending at once, given how often WAIT comes */
 	size_t idle_clocks;    /* after each AP access */
-	uint64_t latency_ns;   /* the least that a shift has taken, beyond its clocks */
 	/* How often the first waits of a batch read their word in the trip that leads up to them. */
 	size_t looks[CYC_SWD_LEARNT_WAITS];
 
@@ -74,10 +73,5 @@ void cyc_swd_release(struct cyc_swd *swd);
 
 /* swd_batch.c: the link's submit. It runs the batch whole. */
 void cyc_swd_submit(struct cyc_link *link, struct cyc_batch *batch);
-
-static inline uint64_t cyc_swd_wire_ns(const struct cyc_swd *swd, size_t clocks)
-{
-	return clocks * UINT64_C(1000000000) / swd->adi.link.info.speed_hz;
-}
 
 #endif

@@ -9,7 +9,8 @@
 #include <string.h>
 
 #define WAIT_NS (2 * CYC_NS_PER_MS)
-#define MAX_LOOKS 128
+#define LOOKS_NS CYC_NS_PER_MS
+#define MAX_LOOKS 256
 
 #define DCRDR 0xe000edf8U
 #define DWT_CTRL 0xe0001000U
@@ -106,16 +107,16 @@ static int run_trip(struct cyc_swd *swd, struct cyc_batch *batch, struct trip *t
 	return 0;
 }
 
-/* More looks in the first trip spare a second one, while they take less time than it would. */
-static size_t learn_looks(const struct cyc_swd *swd, size_t looks, size_t trips, size_t met_at)
+/* A look too many costs one transfer, and one too few a whole trip, so they rise fast and fall slowly. */
+static size_t learn_looks(const struct cyc_swd *swd, size_t looks, bool in_first_trip, size_t met_at)
 {
-	const size_t worth =
-		CYC_MIN(swd->latency_ns / cyc_swd_wire_ns(swd, CYC_SWD_TRANSFER_CLOCKS), MAX_LOOKS);
+	const uint64_t look_ns = CYC_SWD_TRANSFER_CLOCKS * CYC_NS_PER_S / swd->adi.link.info.speed_hz;
 
-	if (trips == 1)
-		return met_at < looks ? looks - (looks - met_at + 1) / 4 : looks;
-	/* Looks that reached their limit in vain start over, and so stay few for a wait that is too long. */
-	return trips == 2 && met_at && looks < worth ? CYC_MIN(2 * looks, worth) : 1;
+	if (!met_at)
+		return looks;
+	if (in_first_trip)
+		return looks - (looks - met_at + 15) / 16;
+	return CYC_MIN(looks + looks / 4 + 4, CYC_MIN(LOOKS_NS / look_ns + 1, MAX_LOOKS));
 }
 
 /* Runs the next trip, and more for as long as its wait deserves. Moves *next on. */
@@ -131,13 +132,13 @@ static int run_to_wait(struct cyc_swd *swd, struct cyc_batch *batch, size_t *nex
 
 	const uint64_t deadline = cyc_clock_now() + WAIT_NS;
 	const uint8_t group = batch->accesses[trip.wait].group;
-	size_t trips = 1;
+	const bool in_first_trip = trip.met_at;
 
-	for (; !status && !trip.met_at && cyc_clock_now() < deadline; trips++) {
+	while (!status && !trip.met_at && cyc_clock_now() < deadline) {
 		trip = plan_trip(batch, trip.wait, 1);
 		status = run_trip(swd, batch, &trip, err);
 	}
-	*looks = learn_looks(swd, *looks, trips, trip.met_at);
+	*looks = learn_looks(swd, *looks, in_first_trip, trip.met_at);
 	if (trip.met_at)
 		return status;
 	batch->unmet |= 1U << group;

@@ -33,18 +33,6 @@ struct flight {
 	bool shielded;
 };
 
-static int shift(struct cyc_swd *swd, struct cyc_error *err)
-{
-	const uint64_t start = cyc_clock_now();
-	const int status = swd->shift(swd, &swd->bits, err);
-	const uint64_t took = cyc_clock_now() - start;
-	const uint64_t wire_ns = cyc_swd_wire_ns(swd, swd->bits.count);
-
-	if (!status && took > wire_ns)
-		swd->latency_ns = CYC_MIN(swd->latency_ns, took - wire_ns);
-	return status;
-}
-
 static size_t post_reads(const struct cyc_transfer *transfers, size_t count, struct cyc_transfer *steps)
 {
 	struct cyc_transfer collect = { .request = DP_RDBUFF | CYC_REQUEST_READ };
@@ -177,7 +165,7 @@ static int run_steps(struct cyc_swd *swd, size_t count, size_t *done, uint32_t *
 		const struct cyc_transfer *steps = swd->steps + *done;
 		const struct flight flight = put_flight(swd, steps, count - *done);
 		size_t taken = 0;
-		int status = shift(swd, err);
+		int status = swd->shift(swd, &swd->bits, err);
 
 		if (status == CYC_BUSY)
 			continue;
@@ -232,7 +220,7 @@ static int wire_sequence(struct cyc_adi *adi, const uint8_t *levels, size_t coun
 	swd->bits.count = 0;
 	for (size_t i = 0; i < count; i += 8)
 		cyc_swd_put(&swd->bits, levels[i / 8], CYC_MIN(count - i, 8));
-	return shift(swd, err);
+	return swd->shift(swd, &swd->bits, err);
 }
 
 static int wire_select_target(struct cyc_adi *adi, uint32_t id, struct cyc_error *err)
@@ -242,7 +230,7 @@ static int wire_select_target(struct cyc_adi *adi, uint32_t id, struct cyc_error
 	swd->bits.count = 0;
 	cyc_swd_put_transfer(&swd->bits, DP_TARGETSEL, id);
 	cyc_swd_put_idle(&swd->bits, CLOSING_CLOCKS);
-	return shift(swd, err);
+	return swd->shift(swd, &swd->bits, err);
 }
 
 void cyc_swd_init(struct cyc_swd *swd)
@@ -256,7 +244,6 @@ void cyc_swd_init(struct cyc_swd *swd)
 	swd->adi.wire = &wire_ops;
 	swd->adi.detect_overruns = true;
 	swd->stride = MAX_STRIDE;
-	swd->latency_ns = CYC_NS_PER_MS;
 	for (size_t i = 0; i < CYC_COUNT(swd->looks); i++)
 		swd->looks[i] = 1;
 }

@@ -82,8 +82,8 @@ START_TEST(failures_name_their_access)
 }
 
 static const char *const nonsense[] = {
-	"",     "ok",          "ok 1 0xa 0xb",     "ok 0 0x1 0x2", "ok 2 0x1", "ok 0 0x100000000",
-	"ok 0 -1", "ok 0 failed", "okay 0 0x1", "fault 4",          "fault",        "lost 1 2",
+	"",        "ok",          "ok 1 0xa 0xb", "ok 0 0x1 0x2", "ok 2 0x1", "ok 0 0x100000000",
+	"ok 0 -1", "ok 0 failed", "okay 0 0x1",   "fault 4",      "fault",    "lost 1 2",
 };
 
 START_TEST(nonsense_is_never_a_value)
@@ -169,12 +169,14 @@ START_TEST(trace_comes_between_answers_and_in_pieces)
 	ck_assert_ok(ask(pair, &result, &err), err);
 	ck_assert_str_eq(result, "done");
 	say(pair, "ace data a0\r\n" END "type target_trace data 5");
-	ck_assert_ok(cyc_openocd_swo_read(&pair.openocd->link, bytes, sizeof(bytes), &size, &lost, &err), err);
+	ck_assert_ok(cyc_openocd_swo_read(&pair.openocd->link, bytes, sizeof(bytes), &size, &lost, &err),
+		     err);
 	ck_assert_uint_eq(size, 3);
 	ck_assert_mem_eq(bytes, "\x01\xff\xa0", 3);
 	ck_assert(!lost);
 	say(pair, "\r\n" END);
-	ck_assert_ok(cyc_openocd_swo_read(&pair.openocd->link, bytes, sizeof(bytes), &size, &lost, &err), err);
+	ck_assert_ok(cyc_openocd_swo_read(&pair.openocd->link, bytes, sizeof(bytes), &size, &lost, &err),
+		     err);
 	ck_assert(lost);
 	free_pair(pair);
 }

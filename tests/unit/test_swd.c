@@ -190,6 +190,7 @@ START_TEST(real_logs_replay_bit_for_bit)
 	uint32_t values[MAX_LINES];
 	struct cyc_error err;
 	size_t count = 0;
+	size_t sent = 0;
 	size_t found = 0;
 	uint32_t tar = 0;
 
@@ -201,9 +202,14 @@ START_TEST(real_logs_replay_bit_for_bit)
 		if (line->ack == CYC_ACK_OK && line->byte != READ_RDBUFF) {
 			transfers[count] = transfer_of(line, &values[count]);
 			count++;
+		} else if (line->ack == CYC_ACK_OK) {
+			/* The logged host ended a run of its own here. */
+			ck_assert_ok(cyc_swd_transfer(&port->swd, transfers + sent, count - sent, NULL, &err),
+				     err);
+			sent = count;
 		}
 	}
-	ck_assert_ok(cyc_swd_transfer(&port->swd, transfers, count, NULL, &err), err);
+	ck_assert_ok(cyc_swd_transfer(&port->swd, transfers + sent, count - sent, NULL, &err), err);
 	ck_assert_uint_eq(port->next_line, port->line_count);
 	ck_assert_uint_gt(port->shifts, logs[_i].waits);
 	for (size_t i = 0; i < count && found < logs[_i].value_count; i++) {
@@ -254,7 +260,8 @@ START_TEST(a_real_overrun_resumes_at_the_refused_write)
 		free(port);
 		return;
 	}
-	/* From the TAR write that begins the burst; each word is numbered, so that none passes for another. */
+	/* From the TAR write that begins the burst; each word is numbered, so that none passes for another.
+	 */
 	port->next_line = 6;
 	for (const struct line *line = &port->lines[6]; line->byte != WRITE_ABORT; line++, count++) {
 		transfers[count] = transfer_of(line, NULL);
@@ -333,9 +340,11 @@ static void assert_ran_once_in_order(const struct port *port, const struct cyc_b
 		const struct cyc_access *access = &batch->accesses[i];
 
 		for (uint32_t word = 0; word < CYC_MAX(access->count, 1U); word++, event++) {
-			const uint32_t address = access->address + (access->kind == CYC_ACCESS_BLOCK ? 4 * word : 0);
+			const uint32_t address =
+				access->address + (access->kind == CYC_ACCESS_BLOCK ? 4 * word : 0);
 
-			if (port->events[event].byte != address || port->events[event].data != access->value ||
+			if (port->events[event].byte != address ||
+			    port->events[event].data != access->value ||
 			    (access->count && batch->values[access->slot + word] != event))
 				ck_abort_msg("word %u of access %zu went wrong", word, i);
 		}
