@@ -15,3 +15,4 @@ endif
 demo/demo.elf: $(demo_files) $(board_files)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(ARM_CC) $(firmware_cflags) -ffunction-sections -Wl,--gc-sections -o $@ $(filter %.c,$^) $(firmware_ldflags)
+EXTRA_DIST += demo/run.sh

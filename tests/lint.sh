@@ -42,7 +42,18 @@ tidy() {
 		"-I$top/tests/firmware")
 }
 
+# A folder of src/ includes only those before it here; cli and daemon not each other, and sim only base.
+check_layers() {
+	grep -rHo '^#include "[a-z]*/' src | awk -F '[/"]' '
+		BEGIN { for (n = split("base probe target image trace result measure ascend report", name, " "); n; n--) rank[name[n]] = n }
+		$2 != $(NF - 1) && !($(NF - 1) in rank && ($2 == "sim" ? $(NF - 1) == "base" : !($2 in rank) || rank[$(NF - 1)] < rank[$2])) {
+			print $0 " breaks the layering"; bad = 1
+		}
+		END { exit bad }'
+}
+
 status=0
+check_layers || status=1
 ((${#formatted[@]} == 0)) || clang-format --dry-run --Werror "${formatted[@]}" || status=1
 ((${#scripts[@]} == 0)) || shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || status=1
 tidy host_flags "${host[@]}" || status=1

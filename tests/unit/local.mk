@@ -19,3 +19,4 @@ endif
 endif
 tests_unit_run_SOURCES += tests/unit/test_result.c
 tests_unit_run_SOURCES += tests/unit/test_swd.c tests/unit/test_openocd.c
+tests_unit_run_SOURCES += tests/unit/test_adi_pack.c tests/unit/test_cycles.c

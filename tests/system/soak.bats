@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Random WAIT, FAULT, garbled answers, resets, unplugs and signals, at every job on every back end: no crash,
+# hang, leak or wrong figure, and the target is left as it was found.
+# CYC_SOAK=FIRST-LAST runs other seeds, as in CYC_SOAK=1-1000.
+# shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
+load helpers
+load sim
+
+SEEDS=${CYC_SOAK:-1-30}
+[[ -z ${CYC_SOAK:-} ]] || unset BATS_TEST_TIMEOUT
+
+WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
+JOBS=(halt handler masked ram sample stacks)
+EVENTS=(none reset unplug signal kill wipe)
+
+# pick NAME CHOICE...: from bash's generator, which the seed has set.
+pick() {
+	local -n picked=$1
+	local choices=("${@:2}")
+	picked=${choices[RANDOM % ${#choices[@]}]}
+}
+
+plan_job() {
+	case $job in
+	halt) pick name leaf recurse qsort loop_head shared_work called_from_ram ;;
+	handler) name=SysTick_Handler ;;
+	masked) name=recurse arguments=(--mask-irq) ;;
+	ram) name=ram_func board+=(--watch ram_func) ;;
+	sample) arguments=(sample -t 300ms) ;;
+	stacks) arguments=(sample -t 300ms --stacks) ;;
+	esac
+	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 2s -n 40 "${arguments[@]}" "$name")
+}
+
+plan() {
+	RANDOM=$1
+	board=(--seed "$1") arguments=() name='' elf=$FIRMWARE/cases.elf
+	way=${WAYS[$1 % ${#WAYS[@]}]} job=${JOBS[$1 / ${#WAYS[@]} % ${#JOBS[@]}]}
+	CYC_WAY=$way
+	pick event "${EVENTS[@]}"
+	pick wait 0 5 25
+	pick fault 0 0.02 0.2
+	pick garble 0 0.5 3
+	pick wipes none units all
+	pick signal INT TERM HUP
+	packets=$((20 + RANDOM % 250))
+	board+=(--reset-wipes "$wipes")
+	case $way in
+	small-packets) board+=(--packet-size 64 --packet-count 2 --latency 250us) ;;
+	cmsis-dap-v1) board+=(--probe cmsis-dap-v1 --packet-size 512) ;;
+	esac
+	plan_job
+}
+
+# The board's command. After a fatal event, the next command has to clean up.
+script='sim() { cyccnt-sim --control "$*"; }
+	sim set wait "$wait"; sim set fault "$fault"; sim set garble "$garble"
+	set -m; timeout --foreground --preserve-status -s ABRT 100 bash -c "echo \$\$ >pid; exec \"\$@\"" - "$@" & job=$!; set +m
+	{
+		sim wait packets "$packets"
+		case $event in
+		reset | wipe | unplug) sim "$event" ;;
+		signal) kill -"$signal" "$(cat pid)" ;;
+		kill) kill -KILL "$(cat pid)" ;;
+		esac
+	} >/dev/null 2>&1 &
+	trouble=$!
+	wait $job; status=$?
+	pkill -P $trouble; kill $trouble 2>/dev/null; wait $trouble
+	sim set wait 0; sim set fault 0; sim set garble 0; sim plug 2>/dev/null
+	[[ $status == [04] && $event != unplug ]] || cyccnt info --clock 16MHz >&2 || exit 100
+	exit $status'
+
+judge() {
+	# 137 is the kill. A signal can also come before the program has begun.
+	case $status in
+	0) ;;
+	3 | 4) [[ $event != none || $fault$garble != 00 ]] || fail "status $status without a cause" "$stderr" ;;
+	137) assert_equal "$event" kill ;;
+	*) fail "status $status" "$stderr" ;;
+	esac
+	assert_untouched
+	jq -e 'type == "object"' result.json >/dev/null 2>&1 && [[ -n $output ]] || return 0
+	if [[ -z $name ]]; then
+		assert_truth '($result.samples // 0) <= .debugger.pcsr_reads and ($result.cycles // 0) <= .cycles + 3 * .debugger.halts'
+	elif [[ $job == ram ]]; then
+		assert_bounded "$name" "$(jq '.timings[0].count' result.json)" 1000
+	else
+		assert_exact "$name" "$(jq '.timings[0].count' result.json)" 1000
+	fi
+}
+
+@test "soak: seeds $SEEDS" {
+	for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
+		plan "$seed"
+		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
+		export event wait fault garble signal packets
+		on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
+		judge
+	done
+}
