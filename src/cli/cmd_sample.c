@@ -13,9 +13,24 @@ static int set_rate(void *settings, const char *text, struct cyc_error *err)
 	return cyc_parse_frequency(text, &((struct cyc_request *)settings)->rate_hz, err);
 }
 
+static int set_task_var(void *settings, const char *text, struct cyc_error *err)
+{
+	(void)err;
+	((struct cyc_request *)settings)->task_var = text;
+	return 0;
+}
+
+CYC_SWITCH(struct cyc_request, tasks)
+CYC_SWITCH(struct cyc_request, stacks)
+CYC_SWITCH(struct cyc_request, no_halt)
+
 const struct cyc_option cyc_sample_options[] = {
 	{ "time", 't', "DURATION", "how long (until Ctrl-C)", set_time },
 	{ "rate", 0, "HZ", "samples a second (the link's limit)", set_rate },
+	{ "tasks", 0, NULL, "load by FreeRTOS task too", set_tasks },
+	{ "task-var", 0, "NAME", "the same for any RTOS, by its current-task variable", set_task_var },
+	{ "stacks", 0, NULL, "callers too, from brief halts", set_stacks },
+	{ "no-halt", 0, NULL, "refuse what would halt the core", set_no_halt },
 	{ 0 },
 };
 

@@ -49,6 +49,7 @@ static const char *disturbing_option(const struct cyc_request *request)
 		{ request->reset, "--reset" },
 		{ request->wait_reset, "--wait-reset" },
 		{ request->trigger, "--trigger" },
+		{ request->stacks, "--stacks" },
 	};
 
 	for (size_t i = 0; i < CYC_COUNT(options); i++) {

@@ -59,6 +59,9 @@ const struct cyc_function *cyc_image_function_at(const struct cyc_image *image, 
 /* Finds a data symbol. */
 bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_t *address, uint32_t *size);
 
+/* The name of a data symbol that begins at an address, or NULL. */
+const char *cyc_image_variable_at(const struct cyc_image *image, uint32_t address);
+
 /* The image's own bytes at an address, or NULL unless it has all of them. */
 const uint8_t *cyc_image_bytes(const struct cyc_image *image, uint32_t address, uint32_t size);
 

@@ -94,6 +94,17 @@ bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_
 	return found;
 }
 
+const char *cyc_image_variable_at(const struct cyc_image *image, uint32_t address)
+{
+	for (size_t i = 0; i < image->symbols.count; i++) {
+		const struct cyc_symbol *symbol = &image->symbols.items[i];
+
+		if (symbol->kind == CYC_SYMBOL_DATA && symbol->address == address && symbol->size)
+			return symbol->text;
+	}
+	return NULL;
+}
+
 const struct cyc_code_range *cyc_image_code(const struct cyc_image *image, size_t *count)
 {
 	*count = image->code.count;

@@ -105,6 +105,8 @@ int cyc_job_check(const struct cyc_request *request, struct cyc_image *image, st
 {
 	int status = cyc_request_check(request, err);
 
+	if (!status && request->kind == CYC_JOB_SAMPLE)
+		return cyc_sample_check(request, image, err);
 	for (size_t i = 0; request->kind == CYC_JOB_MEASURE && i < request->what_count && !status; i++) {
 		struct cyc_site site;
 

@@ -61,6 +61,9 @@ void cyc_job_set_clock(struct cyc_job *job, struct cyc_clock_event clock);
 /* Measures and emits the clock, unless the request gives it. */
 int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err);
 
+/* The part of cyc_job_check() that is for sampling. */
+int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err);
+
 extern const struct cyc_job_ops cyc_sample_job;
 extern const struct cyc_job_ops cyc_halt_job;
 

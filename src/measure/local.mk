@@ -8,3 +8,5 @@ libcyccnt_a_SOURCES += src/measure/halt.c src/measure/halt.h src/measure/halt_ca
 libcyccnt_a_SOURCES += src/measure/halt_site.c src/measure/halt_trip.c
 libcyccnt_a_SOURCES += src/measure/survey.c src/measure/survey.h
 libcyccnt_a_SOURCES += src/measure/request_json.c src/measure/request_json.h
+libcyccnt_a_SOURCES += src/measure/stacks.c src/measure/stacks.h src/measure/tasks.c src/measure/tasks.h
+libcyccnt_a_SOURCES += src/measure/vectors.c src/measure/vectors.h

@@ -23,8 +23,7 @@ static bool read_word(void *context, uint32_t address, uint32_t *value)
 {
 	struct memory *memory = context;
 
-	/* A wrong guess of the unwinder's must not reach a peripheral, where reading can have effects. */
-	if (address >> 29 == 2 || address >= 0xa0000000U || (memory->status && memory->status != CYC_FAULT))
+	if (!cyc_machine_is_memory(address) || (memory->status && memory->status != CYC_FAULT))
 		return false;
 	if (!memory->has_block || memory->address != (address & ~BLOCK_MASK)) {
 		memory->address = address & ~BLOCK_MASK;

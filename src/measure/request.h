@@ -42,7 +42,10 @@ struct cyc_request {
 	uint32_t trigger_address;
 	uint32_t trigger_value;
 
-	uint64_t duration_ns;        /* 0 until it is cancelled */
+	uint64_t duration_ns; /* 0 until it is cancelled */
+	bool stacks;
+	bool tasks;
+	const char *task_var;        /* NULL for FreeRTOS's; it implies tasks */
 	uint64_t rate_hz;            /* 0 for the link's limit */
 	uint64_t packets_per_second; /* below the limit, samples are bunched to stay under this */
 };

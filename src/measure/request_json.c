@@ -38,6 +38,8 @@ static const struct field fields[] = {
 	{ "reset", FIELD_SWITCH, AT(reset), 0 },
 	{ "wait_reset", FIELD_SWITCH, AT(wait_reset), 0 },
 	{ "trigger", FIELD_SWITCH, AT(trigger), 0 },
+	{ "tasks", FIELD_SWITCH, AT(tasks), 0 },
+	{ "stacks", FIELD_SWITCH, AT(stacks), 0 },
 	{ "seconds", FIELD_SECONDS, AT(duration_ns), MAX_SECONDS },
 	{ "rate_hz", FIELD_NUMBER, AT(rate_hz), MAX_HZ },
 };
@@ -80,6 +82,11 @@ int cyc_request_to_json(const struct cyc_request *request, json_t **json, struct
 {
 	if (request->trigger_write)
 		return refuse_write(err);
+	if (request->task_var)
+		return cyc_fail(err, CYC_INVALID,
+				"--task-var is refused remotely, since a daemon shows no variable that a "
+				"client names; use "
+				"--tasks, or run the command under 'cyccnt lend'");
 
 	json_t *object = json_pack("{ss ss s[]}", "kind", kind_names[request->kind], "method",
 				   cyc_method_name(request->method), "what");

@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "measure/core_clock.h"
 #include "measure/sampler.h"
+#include "measure/stacks.h"
+#include "measure/tasks.h"
 
 /* A slice is long enough to be independent of the next, and to hold some samples. */
 #define SLICE_NS (40 * CYC_NS_PER_MS)
@@ -17,17 +19,42 @@ struct sample {
 	struct cyc_job job;
 	struct cyc_sampler sampler;
 	struct cyc_core_clock clock;
+	struct cyc_tasks tasks;
+	struct cyc_stacks stacks;
 	uint64_t slice_start_ns;
 	uint64_t clock_reported_ns;
 };
 
+static int prepare(const struct cyc_request *request, struct cyc_image *image, struct cyc_tasks *tasks,
+		   struct cyc_error *err)
+{
+	const int status = request->stacks ? cyc_stacks_check(request, image, err) : 0;
+
+	return status || !(request->tasks || request->task_var) ? status
+								: cyc_tasks_find(tasks, request, image, err);
+}
+
+int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err)
+{
+	return prepare(request, image, &(struct cyc_tasks){ 0 }, err);
+}
+
 static int sample_start(struct cyc_job *job, struct cyc_error *err)
 {
 	struct sample *sample = (struct sample *)job;
-	int status = cyc_target_need_pcsr(job->target, err);
+	int status = prepare(&job->request, job->image, &sample->tasks, err);
 
+	if (!status)
+		status = cyc_target_need_pcsr(job->target, err);
+	/* Halts stop the counter, so the clock is measured before them. */
+	if (!status && job->request.stacks)
+		status = cyc_job_find_clock(job, err);
+	if (!status && job->request.stacks)
+		status = cyc_stacks_start(&sample->stacks, job, err);
 	if (status)
 		return status;
+	if (sample->tasks.size)
+		sample->sampler.rider = cyc_tasks_start(&sample->tasks, job);
 	sample->clock.firmware_hz = cyc_core_clock_read_firmware(job->target, job->image);
 	status = cyc_sampler_start(&sample->sampler, job->target, job->image, job->request.rate_hz,
 				   job->request.packets_per_second, err);
@@ -45,6 +72,8 @@ static void emit_slice(struct sample *sample, uint64_t now)
 				   .slice = cyc_sampler_close_slice(&sample->sampler) };
 
 	event.slice.ns = now - sample->slice_start_ns;
+	if (sample->tasks.size)
+		event.slice.tasks = cyc_tasks_close_slice(&sample->tasks);
 	if (sample->sampler.samples)
 		cyc_job_emit_at(&sample->job, sample->slice_start_ns, event);
 	cyc_sampler_next_slice(&sample->sampler);
@@ -54,9 +83,24 @@ static void emit_slice(struct sample *sample, uint64_t now)
 
 static void emit_clock(struct sample *sample)
 {
+	if (sample->job.request.clock_hz || sample->job.request.stacks)
+		return;
 	sample->clock.measured = cyc_sampler_clock(&sample->sampler);
-	if (!sample->job.request.clock_hz)
-		cyc_job_set_clock(&sample->job, cyc_core_clock_choose(&sample->clock));
+	cyc_job_set_clock(&sample->job, cyc_core_clock_choose(&sample->clock));
+}
+
+static int run_until(struct sample *sample, uint64_t deadline_ns, struct cyc_error *err)
+{
+	int status = 0;
+
+	while (!status && sample->stacks.job && sample->stacks.due_ns < deadline_ns) {
+		status = cyc_sampler_run(&sample->sampler, sample->stacks.due_ns, err);
+		if (!status)
+			status = cyc_stream_drain(sample->sampler.stream, err);
+		if (!status)
+			status = cyc_stacks_take(&sample->stacks, err);
+	}
+	return status ? status : cyc_sampler_run(&sample->sampler, deadline_ns, err);
 }
 
 static int sample_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
@@ -64,7 +108,7 @@ static int sample_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_err
 	struct sample *sample = (struct sample *)job;
 	const uint64_t end_ns =
 		job->request.duration_ns ? job->start_ns + job->request.duration_ns : UINT64_MAX;
-	const int status = cyc_sampler_run(&sample->sampler, CYC_MIN(deadline_ns, end_ns), err);
+	const int status = run_until(sample, CYC_MIN(deadline_ns, end_ns), err);
 	const uint64_t now = cyc_clock_now();
 	const uint64_t age_ns = now - sample->slice_start_ns;
 
@@ -86,13 +130,18 @@ static void sample_interrupt(struct cyc_job *job)
 	cyc_sampler_interrupt(sampler);
 }
 
+static int sample_resume(struct cyc_job *job, struct cyc_error *err)
+{
+	return cyc_stacks_let_go(&((struct sample *)job)->stacks, err);
+}
+
 static void report_oddities(struct sample *sample)
 {
 	const struct cyc_sampler *sampler = &sample->sampler;
 	struct cyc_job *job = &sample->job;
 	char text[256];
 
-	if (!job->request.clock_hz && cyc_core_clock_disagrees(&sample->clock, text, sizeof(text)))
+	if (cyc_core_clock_disagrees(&sample->clock, text, sizeof(text)))
 		cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", text);
 	if (sampler->counter_jumps)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
@@ -126,6 +175,7 @@ static void sample_finish(struct cyc_job *job, bool started)
 		report_oddities(sample);
 	}
 	cyc_sampler_release(&sample->sampler);
+	cyc_tasks_release(&sample->tasks);
 }
 
 const struct cyc_job_ops cyc_sample_job = {
@@ -133,5 +183,6 @@ const struct cyc_job_ops cyc_sample_job = {
 	.start = sample_start,
 	.step = sample_step,
 	.interrupt = sample_interrupt,
+	.resume = sample_resume,
 	.finish = sample_finish,
 };

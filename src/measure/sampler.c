@@ -48,17 +48,28 @@ static void queue_look(const struct cyc_sampler *sampler, struct cyc_batch *batc
 	cyc_target_queue_status(batch);
 }
 
+/* A batch holds the rider's reads, the samples and perhaps a look, each a group of its own. */
+enum group {
+	RIDER,
+	SAMPLES,
+	LOOK
+};
+
 static void fill(void *context, struct cyc_batch *batch)
 {
 	struct cyc_sampler *sampler = context;
-	const size_t room = sampler->target->link->info.reads_per_packet;
 	const uint64_t now = cyc_clock_now();
 	const bool looks = now >= sampler->next_look_ns || !knows_blanks(sampler);
-	const size_t left = looks && room > LOOK_READS ? room - LOOK_READS : room;
+	size_t room = sampler->target->link->info.reads_per_packet;
 
-	/* The samples come first, so that nothing shifts them from their random moment. */
-	cyc_batch_read_repeated(batch, DWT_PCSR, CYC_MIN(sampler->samples_per_batch, left));
+	if (sampler->rider.fill)
+		room -= sampler->rider.fill(sampler->rider.context, batch, sampler->samples_per_batch, room);
+	if (looks && room > LOOK_READS)
+		room -= LOOK_READS;
+	cyc_batch_group(batch);
+	cyc_batch_read_repeated(batch, DWT_PCSR, CYC_MIN(sampler->samples_per_batch, room));
 	if (looks) {
+		cyc_batch_group(batch);
 		queue_look(sampler, batch);
 		sampler->next_look_ns = now + LOOK_NS;
 	}
@@ -130,12 +141,20 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 {
 	struct cyc_sampler *sampler = context;
 	const struct cyc_batch *batch = &item->batch;
-	const size_t count = batch->accesses[0].count;
+	const struct cyc_access *access = batch->accesses;
 
+	while (access->group != SAMPLES)
+		access++;
+
+	const uint32_t *pcs = batch->values + access->slot;
+	const size_t count = access->count;
+
+	if (!status && sampler->rider.take)
+		status = sampler->rider.take(sampler->rider.context, batch->values, access->slot, err);
 	if (status)
 		return status;
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t pc = batch->values[i];
+		const uint32_t pc = pcs[i];
 
 		if (pc == DWT_PCSR_NONE || !pc) {
 			sampler->unplaced++;
@@ -149,9 +168,8 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 		++*samples;
 	}
 	sampler->samples += count;
-	if (batch->value_count > count)
-		take_look(sampler, batch->values + count,
-			  (struct cyc_moment){ item->sent_ns, item->done_ns });
+	if (batch->group == LOOK)
+		take_look(sampler, pcs + count, (struct cyc_moment){ item->sent_ns, item->done_ns });
 	return 0;
 }
 
@@ -187,6 +205,8 @@ int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, co
 	if (rate_hz) {
 		sampler->samples_per_batch =
 			CYC_MIN((rate_hz + packets_per_second - 1) / packets_per_second, room);
+		if (sampler->rider.fill)
+			sampler->samples_per_batch = CYC_MIN(sampler->samples_per_batch, room / 2);
 		period_ns = sampler->samples_per_batch * CYC_NS_PER_S / rate_hz;
 	}
 

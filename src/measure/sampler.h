@@ -8,11 +8,20 @@
 #include "result/event.h"
 #include "target/target.h"
 
+/* Further reads that go with each batch of samples. */
+struct cyc_sampler_rider {
+	/* Adds its reads, and returns how many of the room's reads it has taken up. */
+	size_t (*fill)(void *context, struct cyc_batch *batch, size_t samples, size_t room);
+	int (*take)(void *context, const uint32_t *values, size_t count, struct cyc_error *err);
+	void *context;
+};
+
 /* Streams DWT_PCSR, and now and then looks at the counter and the core's state. It never halts. */
 struct cyc_sampler {
 	struct cyc_target *target;
 	const struct cyc_image *image;
 	struct cyc_stream *stream;
+	struct cyc_sampler_rider rider; /* optional; set it before the start */
 	size_t samples_per_batch;
 	uint64_t next_look_ns;
 	uint64_t resets;

@@ -4,6 +4,7 @@
 #define CONTROL_BITS (DHCSR_C_DEBUGEN | DHCSR_C_HALT | DHCSR_C_MASKINTS)
 #define ATTEMPTS 50
 #define RESTORE_ATTEMPTS 40
+#define NO_HALT "the core does not halt on request; it may be in a deep sleep"
 
 static void queue_control(struct cyc_batch *batch, uint32_t bits, bool masked)
 {
@@ -69,6 +70,36 @@ void cyc_control_queue_step(struct cyc_target *target, struct cyc_batch *batch)
 void cyc_control_queue_wait(struct cyc_batch *batch)
 {
 	cyc_batch_wait(batch, DHCSR, DHCSR_S_HALT, DHCSR_S_HALT);
+}
+
+int cyc_control_halt(struct cyc_target *target, struct cyc_error *err)
+{
+	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
+		struct cyc_batch batch = { 0 };
+
+		cyc_control_queue_halt(target, &batch);
+
+		const uint32_t *dhcsr = cyc_target_queue_status(&batch);
+		const int status = cyc_target_run(target, &batch, err);
+
+		if (status)
+			return status;
+		cyc_target_take_status(target, *dhcsr);
+		if (target->state.halted) {
+			cyc_control_count_halt(target);
+			return 0;
+		}
+	}
+	return cyc_fail(err, CYC_BUSY, NO_HALT);
+}
+
+int cyc_control_resume(struct cyc_target *target, struct cyc_error *err)
+{
+	struct cyc_batch batch = { 0 };
+
+	cyc_control_queue_resume(target, &batch, target->state.masked);
+	target->state.halted = false;
+	return cyc_target_run(target, &batch, err);
 }
 
 void cyc_control_count_halt(struct cyc_target *target)
@@ -212,7 +243,7 @@ static int restore_state(struct cyc_target *target, uint32_t original_dhcsr, str
 	 */
 	if (!(original_dhcsr & DHCSR_C_HALT) && !target->state.masked)
 		return original_dhcsr & DHCSR_C_DEBUGEN ? 0 : cyc_target_write(target, DHCSR, DHCSR_KEY, err);
-	return cyc_fail(err, CYC_BUSY, "the core does not halt on request; it may be in a deep sleep");
+	return cyc_fail(err, CYC_BUSY, NO_HALT);
 }
 
 int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)

@@ -14,6 +14,10 @@ void cyc_control_queue_halt(struct cyc_target *target, struct cyc_batch *batch);
 void cyc_control_queue_resume(struct cyc_target *target, struct cyc_batch *batch, bool masked);
 void cyc_control_queue_step(struct cyc_target *target, struct cyc_batch *batch);
 
+/* These two see it through, whatever state the core is in. */
+int cyc_control_halt(struct cyc_target *target, struct cyc_error *err);
+int cyc_control_resume(struct cyc_target *target, struct cyc_error *err);
+
 /* Ends the group unless the core halts soon. */
 void cyc_control_queue_wait(struct cyc_batch *batch);
 

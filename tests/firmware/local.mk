@@ -8,7 +8,7 @@ test_images += gate gate-slow
 image_flags_gate_slow = -DROUNDS=220
 
 test_images += cases-m7 cases-m33 slow marathon delay delay-own zeroing zeroing-boot
-test_images += sleepy sleepy-deep product product-watchdog product-hangs
+test_images += rtos sleepy sleepy-deep product product-watchdog product-hangs
 
 image_flags_cases_m7 = -mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16
 image_flags_cases_m33 = -mcpu=cortex-m33

@@ -9,12 +9,6 @@ CASES=$FIRMWARE/cases.elf
 PRODUCT=$FIRMWARE/product.elf
 SLEEPY=$FIRMWARE/sleepy.elf
 
-# sample_on COUNT [SIM_OPTION...] ELF: samples until the board has been read COUNT times.
-sample_on() {
-	on_board_in_time "${@:2}" -- "${DURING[@]}" "sim wait pcsr_reads $1; kill -INT \$pid" \
-		cyccnt sample -e "${*: -1}" --format json
-}
-
 assert_no_figure() {
 	assert_status "$1"
 	assert_contains "$stderr" "$2"
@@ -60,7 +54,7 @@ assert_no_figure() {
 	measure_on "$FIRMWARE/zeroing-boot.elf" -- --reset -n 5 innocent
 	assert_status 0
 	assert_exact innocent 5
-	sample_on 30000 "$FIRMWARE/zeroing.elf"
+	sample_until 30000 "$FIRMWARE/zeroing.elf" --
 	assert_contains "$stderr" "wrote the cycle counter"
 	assert_truth '($result.cycles // 0) <= .cycles and $result.clock_source == "firmware"'
 }
@@ -75,8 +69,7 @@ assert_no_figure() {
 @test "field 6: without a counter, measure names the core and sample works where PCSR does" {
 	measure_on --no-cyccnt "$CASES" -- leaf
 	assert_no_figure 3 "Cortex-M4 has no cycle counter"
-	sample_on 30000 --core m0plus "$FIRMWARE/cases-v6m.elf"
-	assert_status 0
+	sample_until 30000 --core m0plus "$FIRMWARE/cases-v6m.elf" --
 	assert_true_profile 2
 	assert_json result.json 'has("cycles") | not'
 	on_board --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf" -- cyccnt sample -t 100ms
@@ -88,8 +81,7 @@ assert_no_figure() {
 		"--sleep-bus zero" "--sleep-bus zero-memory" "--sleep-bus zero --chip unknown"; do
 		echo "$behaviour"
 		# shellcheck disable=SC2086 # several words
-		sample_on 60000 --clock 12MHz $behaviour "$SLEEPY"
-		assert_status 0
+		sample_until 60000 --clock 12MHz $behaviour "$SLEEPY" --
 		assert_true_profile 1.5
 		assert_truth '$result.states.asleep.share > 0.8 and $result.clock_source == "measured"
 			and ($result.clock_hz / .clock_hz - 1 | fabs) < ([0.01, 2 * $result.clock_error] | max) and $result.clock_error < 0.1'
@@ -315,8 +307,7 @@ assert_no_figure() {
 		assert_status 0
 		assert_exact report 400 40
 		assert_json result.json '.resets > 0 or any(.notes[]?; test("armed again"))'
-		sample_on 50000 --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf"
-		assert_status 0
+		sample_until 50000 --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf" --
 		assert_contains "$stderr" "armed again"
 		assert_truth '$result.cycles <= .cycles'
 	done

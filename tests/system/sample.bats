@@ -4,19 +4,6 @@
 load helpers
 load sim
 
-# sample_until COUNT [SIM_OPTION...] ELF -- OPTION...: samples until the board has been read COUNT times.
-sample_until() {
-	local count=$1 board=()
-	shift
-	while [[ $1 != -- ]]; do
-		board+=("$1")
-		shift
-	done
-	on_board_in_time "${board[@]}" -- "${DURING[@]}" "sim wait pcsr_reads $count; kill -INT \$pid" \
-		cyccnt sample -e "${board[-1]}" --format json "${@:2}"
-	assert_status 0
-}
-
 assert_true_clock() {
 	assert_truth '$result.clock_source == "measured" and ($result.clock_hz / .clock_hz - 1 | fabs) < 0.01'
 }
@@ -33,7 +20,7 @@ assert_true_clock() {
 }
 
 @test "sample: true profile and clock through 64-byte packets at 1 ms" {
-	sample_until 101000 --clock 14MHz --packet-size 64 --latency 1ms "$FIRMWARE/cases.elf" --
+	sample_until 101000 --clock 6MHz --packet-size 64 --latency 1ms "$FIRMWARE/cases.elf" --
 	assert_json result.json '.samples >= 100000'
 	assert_true_profile 1
 	assert_true_clock
