@@ -155,6 +155,14 @@ int sim_desk_new(struct sim_desk **result, struct cyc_error *err)
 	if (access(g_get_tmp_dir(), W_OK))
 		return cyc_fail(err, CYC_SYSTEM, "cannot write to %s: %s; set TMPDIR", g_get_tmp_dir(),
 				strerror(errno));
+	/* Adding a variable moves the environment, which the testbed's thread reads at every wrapped call.
+	 * So all are added before it starts, and the folder's name only replaces a value. */
+	setenv(SIM_DESK_VARIABLE, "", 1);
+	setenv("UMOCKDEV_DIR", "", 0);
+	/* AddressSanitizer refuses to run behind a preloaded library unless it is told to. */
+	prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+	if (preload_shim(err))
+		return err->status;
 
 	struct sim_desk *desk = *result = g_new0(struct sim_desk, 1);
 
@@ -164,9 +172,7 @@ int sim_desk_new(struct sim_desk **result, struct cyc_error *err)
 	if (!umockdev_in_mock_environment())
 		return cyc_fail(err, CYC_SYSTEM, "%s did not load; install umockdev", UMOCKDEV_LIBRARY);
 	setenv(SIM_DESK_VARIABLE, desk->folder, 1);
-	/* AddressSanitizer refuses to run behind a preloaded library unless it is told to. */
-	prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
-	return preload_shim(err) ? err->status : add_device(desk, HUB, 1, &hub, err);
+	return add_device(desk, HUB, 1, &hub, err);
 }
 
 void sim_desk_free(struct sim_desk *desk)
