@@ -18,6 +18,7 @@
 	X(diff) \
 	X(boards) \
 	X(lend) \
+	X(setup) \
 	/* end */
 /* clang-format on */
 

@@ -19,3 +19,12 @@ cyccnt_SOURCES += src/cli/top_draw.c src/cli/top_list.c src/cli/top_screen.c
 cyccnt_LDADD += $(CURSES_LIBS)
 product_cflags += $(filter-out -D%,$(CURSES_CFLAGS))
 endif
+cyccnt_SOURCES += src/cli/cmd_setup.c
+
+# `cyccnt setup` finds the scripts through these links when it runs from the build folder.
+script_links = share/cyccnt/cyccnt.cfg share/cyccnt/cyccnt.gdb share/cyccnt/ascend-twin.gdb
+noinst_DATA += $(script_links)
+CLEANFILES += $(script_links)
+$(script_links):
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	ln -sf "$(abs_srcdir)/$(if $(filter %.cfg,$@),openocd,gdb)-scripts/$(@F)" $@
