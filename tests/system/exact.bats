@@ -2,6 +2,7 @@
 # Every way in gives the simulator's true cycles for every shape of call, with halt overhead on.
 load helpers
 load sim
+load scripts
 
 # Firmware, function, true calls that may go unreported, options of the board.
 CASES=(
@@ -48,4 +49,24 @@ by_command() {
 @test "exact through a CMSIS-DAP probe with two 64-byte buffers" {
 	PROBE=(--packet-size 64 --packet-count 2 --latency 1ms) OPTIONS=()
 	each_case by_command
+}
+
+by_tcl() {
+	tcl_on "keep [cyccnt measure $2 8]" "${@:4}" "$1"
+	assert_true_figures "$2" 8 "$3"
+	assert_as_found
+}
+
+@test "exact through cyccnt.cfg" {
+	each_case by_tcl
+}
+
+by_gdb() {
+	gdb_on "cyc-measure $2 3"$'\nkeep' "${@:4}" "$1"
+	assert_true_figures "$2" 3 "$3"
+	assert_as_found
+}
+
+@test "exact through cyc-measure in gdb" {
+	each_case by_gdb
 }
