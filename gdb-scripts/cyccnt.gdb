@@ -59,6 +59,11 @@ define _cyc_enter_quietly
   $arg0 $arg1
 end
 
+# Runs a command, and goes on if it fails.
+define _cyc_try
+  eval "thread apply %d -q -s $arg0", $_thread
+end
+
 # ---- Answers from text
 
 # _cyc_number QUESTION BYTES ARGUMENT: QUESTION is a command that takes a shift and ARGUMENT. Sets $_cyc_n.
@@ -172,7 +177,6 @@ end
 
 # ARMv7-M Architecture Reference Manual, B3 and C1. Typed here, where the target's types are known.
 define _cyc_name_registers
-  set $_cyc_SYST_CSR = (unsigned *) 0xe000e010
   set $_cyc_ISER = (unsigned *) 0xe000e100
   set $_cyc_ICER = (unsigned *) 0xe000e180
   set $_cyc_ISPR = (unsigned *) 0xe000e200
@@ -207,9 +211,7 @@ set $_cyc_C_MASKINTS = 0x8
 set $_cyc_DO_RUN = 0xa05f0001
 set $_cyc_DO_HALT = 0xa05f0003
 set $_cyc_DO_STEP = 0xa05f0005
-set $_cyc_TICKINT = 0x2
 set $_cyc_PENDSTSET = 0x4000000
-set $_cyc_PENDSTCLR = 0x2000000
 
 # Never writes CYCCNT, since firmware uses it for its own delays.
 define _cyc_turn_on
@@ -247,6 +249,7 @@ define _cyc_begin
     _cyc_name_registers
     # An error, or Ctrl-C in some versions of gdb, can end a command before it has tidied up.
     if $_cyc_claimed || $_cyc_suspended
+      set $_cyc_thread = $_thread
       pipe _cyc_release | cat >/dev/null
     end
     _cyc_turn_on
@@ -468,7 +471,10 @@ define _cyc_release
     set $_cyc_catchpoint = 0
   end
   if $_cyc_claimed && $_thread
-    frame apply level 0 -s _cyc_release_target
+    # Ctrl-C can leave gdb with half a stack frame.
+    maintenance flush register-cache
+    eval "thread %d", $_cyc_thread
+    _cyc_try _cyc_release_target
   end
   set $_cyc_claimed = 0
   while $_cyc_suspended
@@ -546,6 +552,7 @@ end
 # Reads the counters, then the signs that they cannot be believed.
 define _cyc_look
   set $_cyc_pc = (unsigned) $pc
+  set $_cyc_thread = $_thread
   set $_cyc_cyccnt = *$_cyc_CYCCNT
   set $_cyc_exccnt = *$_cyc_EXCCNT
   set $_cyc_sleepcnt = *$_cyc_SLEEPCNT
@@ -707,6 +714,11 @@ define _cyc_close_call
 end
 
 # Follows the call that begins at this stop to its end.
+# Ctrl-C between two runs ends any script at once. interpreter-exec turns that into an error, which can be caught.
+define _cyc_shield_loop
+  interpreter-exec console _cyc_try_loop
+end
+
 define _cyc_time_call
   set $_cyc_in_call = 1
   if $_cyc_kind == $_cyc_REGION
@@ -742,11 +754,9 @@ define _cyc_time_call
   end
 end
 
-# Keeps every interrupt but ours from being taken. They stay pending, or become so again.
+# Keeps every IRQ but ours from being taken; they stay pending. SysTick needs no such care, since it stops in a halt.
 define _cyc_hold_irqs
   set $_cyc_found_iser = {0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}
-  set $_cyc_found_tickint = $_cyc_exception == 15 ? 0 : *$_cyc_SYST_CSR & $_cyc_TICKINT
-  set $_cyc_found_tick = 0
   set $_cyc_holds_irqs = 1
   set $_cyc_i = 0
   while $_cyc_i < 16
@@ -755,11 +765,6 @@ define _cyc_hold_irqs
       set $_cyc_ICER[$_cyc_i] = ~($_cyc_irq >= 0 && $_cyc_irq / 32 == $_cyc_i ? 1U << ($_cyc_irq & 31) : 0U)
     end
     set $_cyc_i = $_cyc_i + 1
-  end
-  if $_cyc_found_tickint
-    set *$_cyc_SYST_CSR &= 5
-    set $_cyc_found_tick = *$_cyc_ICSR & $_cyc_PENDSTSET
-    set *$_cyc_ICSR = $_cyc_PENDSTCLR
   end
 end
 
@@ -770,10 +775,6 @@ define _cyc_let_irqs_go
       set $_cyc_ISER[$_cyc_i] = $_cyc_found_iser[$_cyc_i]
     end
     set $_cyc_i = $_cyc_i + 1
-  end
-  if $_cyc_holds_irqs && $_cyc_found_tickint
-    set *$_cyc_SYST_CSR |= $_cyc_TICKINT
-    set *$_cyc_ICSR = $_cyc_found_tick
   end
   set $_cyc_holds_irqs = 0
 end
@@ -858,7 +859,7 @@ end
 
 # Catches an error, and prints it in place of all the loop's output.
 define _cyc_try_loop
-  frame apply level 0 -q -c -- with print frame-info location -- with print frame-arguments none -- _cyc_loop
+  eval "thread apply %d -q -c -- with print frame-info location -- with print frame-arguments none -- _cyc_loop", $_thread
 end
 
 # ---- Results
@@ -1006,10 +1007,11 @@ define _cyc_time
   set $_cyc_drops = {0, 0, 0, 0, 0, 0, 0, 0, 0}
   set $_cyc_resumes = $_cyc_resets = $_cyc_interrupted = $_cyc_slept = $_cyc_queued = $_cyc_most_stops = 0
   set $_cyc_losses = $_cyc_resets_in_a_row = $_cyc_cause = $_cyc_gives_up = $_cyc_quit = $_cyc_finished = 0
+  set $_cyc_thread = $_thread
+  select-frame 0
   set $_cyc_calibrated = $_cyc_entered = $_cyc_in_call = $_cyc_masks = 0
-  # Ctrl-C between two runs ends any script at once. interpreter-exec turns that into an error, which can be caught.
-  pipe frame apply level 0 -s interpreter-exec console _cyc_try_loop | trap '' INT; \
-    awk '/^cyc-finished$/ {done = 1} NF && !/^#0 / {text = text $0 "\n"} END {if (!done) printf "%s", text; exit !done && text != ""}'
+  pipe _cyc_try _cyc_shield_loop | trap '' INT; \
+    awk '/^cyc-finished$/ {done = 1} NF {text = text $0 "\n"} END {if (!done) printf "%s", text; exit !done && text != ""}'
   set $_cyc_failed = $_shell_exitcode
   pipe _cyc_release | trap '' INT; cat >/dev/null
   _cyc_report

@@ -19,10 +19,11 @@ interrupt_on() {
 	cp "$GDB_SCRIPT" alone.gdb
 	GDB_SCRIPT=alone.gdb write_gdb_script ''
 	printf '%s\n' 'set height 3' 'cyc-clock 1MHz' 'cyc-measure fixed 3' 'set height 0' keep 'set confirm off' quit >keys
-	# With a Python home that is not there, gdb's Python does not start.
-	run cyccnt-sim --truth truth.json "$CASES" -- env PYTHONHOME=/nowhere TERM=dumb script -qec \
-		"gdb-multiarch -nx -q '$CASES' -x test.gdb -ex 'python print(6 * 7)'" /dev/null <keys
-	assert_contains "$output" "Python not initialized"
+	# The hooks tell of any use of Python, such as the one on the command line.
+	printf 'define hook-%s\necho interpreter used\\n\nend\n' python python-interactive guile >hooks.gdb
+	run cyccnt-sim --truth truth.json "$CASES" -- env TERM=dumb script -qec \
+		"gdb-multiarch -nx -q '$CASES' -x hooks.gdb -x test.gdb -ex 'python pass'" /dev/null <keys
+	assert_equal "$(grep -c 'interpreter used' <<<"$output")" 1
 	assert_true_figures fixed 3
 	assert_contains "$output" " $(jq .max result.json) us  at 1 MHz"
 	assert_lacks "$output" "<RET>"
@@ -65,7 +66,7 @@ interrupt_on() {
 @test "field 15: Ctrl-C keeps the calls so far, says where it waited, and leaves nothing behind" {
 	local after=$'\nprintf "primask %d\\n", $primask\ninfo breakpoints'
 	# Five stops calibrate; then each call has two.
-	interrupt_on 'sim wait halts 13; sim wait cycles +8000000' $'cyc-mask-irq on\ncyc-measure fourth_hangs 10\nkeep'"$after" \
+	interrupt_on 'sim wait halts 12; sim wait cycles +8000000' $'cyc-mask-irq on\ncyc-measure fourth_hangs 10\nkeep'"$after" \
 		--start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
 	assert_contains "$output" "3 of 10 calls: interrupted; entered, not returned with interrupts masked"
@@ -106,15 +107,16 @@ interrupt_on() {
 
 @test "cyc-irq-trigger gives an interrupt's latency and duration, also behind a tick that is held back" {
 	local latency=$'\nprintf "latency %d %d.\\n", $cyc_latency_min, $cyc_latency_max'
-	gdb_on $'cyc-irq-trigger 7\ncyc-irq-trigger EXTI0_IRQHandler 2\nkeep'"$latency" "$PRODUCT"
+	# With the lowest priority, it waits for the timer that is pending after every halt.
+	gdb_on $'thbreak *compute\ncontinue\ncyc-irq-trigger 7\nset *(int *) 0xe000e404 = 0xf00000
+		cyc-irq-trigger 6 1 0xe000ef00 6\ncyc-mask-irq on\ncyc-irq-trigger EXTI0_IRQHandler 2\nkeep'"$latency"'
+		printf "enabled %x.\n", *(int *) 0xe000e100' "$PRODUCT"
 	assert_contains "$output" "IRQ 7 is not enabled"
-	assert_true_figures EXTI0_IRQHandler 2
+	assert_true_figures EXTI0_IRQHandler 2 1
 	# A Cortex-M4 takes 12 cycles to enter a handler.
 	assert_contains "$output" "latency 12 12."
-	gdb_on $'thbreak *fixed\ncontinue\ncyc-irq-trigger 28 1 0xe000ef00 28\ncyc-mask-irq on\ncyc-irq-trigger 28'"$latency"'
-		printf "tick %d\n", *(int *) 0xe000e010 & 7' "$FIRMWARE/pending.elf"
-	assert_equal "$(grep -c 'latencies include another handler' <<<"$output")" 1
-	assert_contains "$output" $'latency 12 12.\ntick 7'
+	assert_contains "$output" "1 of 1 latencies include another handler"
+	assert_contains "$output" "enabled 10000040."
 }
 
 @test "field 13 and 14: static and C++ names work, and ambiguous or inlined ones list their places" {
@@ -161,7 +163,7 @@ interrupt_on() {
 
 @test "field 8 and 9: a reset costs its call, and a watchdog is named" {
 	for wipes in none all; do
-		gdb_on $'cyc-measure slow 2\nkeep' --start-halted --reset-at-halt 9 --reset-wipes $wipes "$FIRMWARE/slow.elf"
+		gdb_on $'cyc-measure slow 2\nkeep' --start-halted --reset-at-halt 8 --reset-wipes $wipes "$FIRMWARE/slow.elf"
 		assert_true_figures slow 2
 		assert_contains "$output" "Dropped 1: the target was reset"
 		assert_as_found
