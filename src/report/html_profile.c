@@ -2,6 +2,7 @@
 /* The data of the flame graph and of the source lines. web/profile.js draws them. */
 #include "report/html.h"
 
+#include "image/source.h"
 #include "report/quotes.h"
 #include "report/tree.h"
 
@@ -18,7 +19,8 @@
 
 struct writer {
 	struct cyc_json *json;
-	const struct cyc_report *report;
+	const struct cyc_result *result;
+	bool reads_sources;
 	struct cyc_quotes quotes;
 };
 
@@ -34,7 +36,7 @@ static void write_line(struct writer *writer, const struct cyc_row *row, bool wi
 		cyc_json_string(json, "function", row->function->name);
 	if (row->line)
 		cyc_json_count(json, "line", row->line);
-	if (writer->report->reads_sources)
+	if (writer->reads_sources)
 		cyc_json_string(json, "text", cyc_quotes_line(&writer->quotes, row->file, row->line).text);
 	cyc_json_close(json, '}');
 }
@@ -63,7 +65,7 @@ static int write_lines(struct writer *writer, const struct cyc_result *result, b
 static int write_function(struct writer *writer, const struct cyc_function *function, size_t *room,
 			  struct cyc_error *err)
 {
-	const struct cyc_result *result = writer->report->result;
+	const struct cyc_result *result = writer->result;
 	const uint64_t samples = cyc_map_get(&result->functions.counts, function->address);
 	struct cyc_result part = *result;
 	size_t written = LINES_OF_A_FUNCTION;
@@ -93,8 +95,8 @@ static int write_functions(struct writer *writer, struct cyc_error *err)
 {
 	size_t room = LINES_IN_FUNCTIONS;
 	struct cyc_rows rows;
-	int status = cyc_rows_build(writer->report->result,
-				    &(struct cyc_rows_request){ .view = CYC_VIEW_FUNCTION }, &rows, err);
+	int status = cyc_rows_build(writer->result, &(struct cyc_rows_request){ .view = CYC_VIEW_FUNCTION },
+				    &rows, err);
 
 	cyc_json_open(writer->json, "functions", '{');
 	for (size_t i = 0; !status && room && i < CYC_MIN(rows.count, OPENED_FUNCTIONS); i++)
@@ -121,7 +123,7 @@ static int write_tree(const struct writer *writer, struct cyc_error *err)
 {
 	struct cyc_json *json = writer->json;
 	struct cyc_tree tree;
-	const int status = cyc_tree_build(writer->report->result, true, &tree, err);
+	const int status = cyc_tree_build(writer->result, true, &tree, err);
 	uint64_t least = 1;
 
 	while (least < UINT64_MAX / 2 && tree_bytes(&tree, least) > TREE_BYTES)
@@ -145,26 +147,82 @@ static int write_tree(const struct writer *writer, struct cyc_error *err)
 	return status;
 }
 
-int cyc_html_profile(struct cyc_json *json, const struct cyc_report *report, struct cyc_error *err)
+static bool same_source(const struct cyc_source *a, const struct cyc_source *b, size_t depth)
 {
-	const struct cyc_result *result = report->result;
-	struct writer writer = { .json = json, .report = report };
+	while (depth-- > 0)
+		if (a[depth].function != b[depth].function || a[depth].file != b[depth].file ||
+		    a[depth].line != b[depth].line)
+			return false;
+	return true;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	return CYC_COMPARE(((const struct cyc_count *)left)->key, ((const struct cyc_count *)right)->key);
+}
+
+/* Gives the samples of neighbouring addresses from one source line to the first of them. Lines and frames
+ * come out the same, from a fraction of the rows. False when memory runs out. */
+static bool condense(const struct cyc_result *result, struct cyc_map *pcs)
+{
+	struct cyc_count *sorted = calloc(result->pcs.size + 1, sizeof(*sorted));
+	struct cyc_source chains[2][CYC_SOURCE_MAX_DEPTH];
+	const struct cyc_function *holder = NULL;
+	size_t last_depth = 0;
+	uint64_t *count = NULL;
+
+	if (!sorted)
+		return false;
+	for (size_t i = 0; i < result->pcs.size; i++)
+		sorted[i] = result->pcs.entries[i];
+	qsort(sorted, result->pcs.size, sizeof(*sorted), compare_addresses);
+	for (size_t i = 0; i < result->pcs.size; i++) {
+		const uint32_t pc = (uint32_t)sorted[i].key;
+		const struct cyc_function *function = cyc_result_function_at(result, pc);
+		const size_t depth =
+			function ? cyc_source_at(result->image, pc, chains[i % 2], CYC_SOURCE_MAX_DEPTH) : 0;
+
+		if (!count || !depth || depth != last_depth || function != holder ||
+		    !same_source(chains[0], chains[1], depth))
+			count = cyc_map_at(pcs, pc);
+		if (!count)
+			break;
+		*count += sorted[i].count;
+		holder = function;
+		last_depth = depth;
+	}
+	free(sorted);
+	return count || !result->pcs.size;
+}
+
+static int write_views(struct writer *writer, struct cyc_error *err)
+{
 	struct cyc_error cause;
 	size_t room = HOT_LINES;
+	int status = write_tree(writer, err);
 
-	if (!result->functions.total && !result->stack_count)
-		return 0;
-
-	int status = write_tree(&writer, err);
-
-	if (cyc_view_check(result, CYC_VIEW_LINE, &cause)) {
-		cyc_json_string(json, "no_lines", cause.message);
+	if (cyc_view_check(writer->result, CYC_VIEW_LINE, &cause)) {
+		cyc_json_string(writer->json, "no_lines", cause.message);
 		return status;
 	}
 	if (!status)
-		status = write_lines(&writer, result, true, &room, err);
-	if (!status)
-		status = write_functions(&writer, err);
+		status = write_lines(writer, writer->result, true, &room, err);
+	return status ? status : write_functions(writer, err);
+}
+
+int cyc_html_profile(struct cyc_json *json, const struct cyc_report *report, struct cyc_error *err)
+{
+	struct cyc_result condensed = *report->result;
+	struct writer writer = { .json = json, .result = &condensed, .reads_sources = report->reads_sources };
+
+	if (!condensed.functions.total && !condensed.stack_count)
+		return 0;
+	condensed.pcs = (struct cyc_map){ 0 };
+
+	const int status =
+		condense(report->result, &condensed.pcs) ? write_views(&writer, err) : cyc_fail_memory(err);
+
+	cyc_map_release(&condensed.pcs);
 	cyc_quotes_release(&writer.quotes);
 	return status;
 }
