@@ -1,31 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "base/units.h"
 #include "cli/commands.h"
 #include "cli/desk.h"
-
-#include <string.h>
-
-static int set_count(void *settings, const char *text, struct cyc_error *err)
-{
-	return cyc_parse_integer(text, 1, CYC_MAX_CALLS, &((struct cyc_request *)settings)->count, err);
-}
 
 static int set_method(void *settings, const char *text, struct cyc_error *err)
 {
 	return cyc_request_set_method(settings, text, err);
-}
-
-static int set_timeout(void *settings, const char *text, struct cyc_error *err)
-{
-	return cyc_parse_duration(text, &((struct cyc_request *)settings)->timeout_ns, err);
-}
-
-static int set_freeze(void *settings, const char *text, struct cyc_error *err)
-{
-	if (strcmp(text, "timers") != 0)
-		return cyc_fail(err, CYC_INVALID, "only 'timers' can be frozen, not '%s'", text);
-	((struct cyc_request *)settings)->freeze_timers = true;
-	return 0;
 }
 
 CYC_SWITCH(struct cyc_request, no_halt)
@@ -34,12 +13,13 @@ CYC_SWITCH(struct cyc_request, reset)
 CYC_SWITCH(struct cyc_request, wait_reset)
 
 static const struct cyc_option options[] = {
-	{ "count", 'n', "COUNT", "calls to time of each (100)", set_count },
+	{ "count", 'n', "COUNT", "calls to time of each (100)", cyc_desk_set_count },
 	{ "method", 0, "NAME", "auto, halt, poll or trace", set_method },
 	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
-	{ "timeout", 0, "10s", "give up after this long without a call; 0 waits for ever", set_timeout },
+	{ "timeout", 0, "10s", "give up after this long without a call; 0 waits for ever",
+	  cyc_desk_set_timeout },
 	{ "mask-irq", 0, NULL, "keep interrupts out of each call", set_mask_irq },
-	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", set_freeze },
+	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_desk_set_freeze },
 	{ "reset", 0, NULL, "reset the target and catch its boot", set_reset },
 	{ "wait-reset", 0, NULL, "wait for a reset and catch the boot", set_wait_reset },
 	{ 0 },

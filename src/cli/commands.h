@@ -13,6 +13,8 @@
 	X(measure) \
 	X(sample) \
 	X(top) \
+	X(irq) \
+	X(decode) \
 	X(ascend) \
 	X(report) \
 	X(diff) \

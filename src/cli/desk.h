@@ -39,6 +39,11 @@ extern const struct cyc_option cyc_sample_options[];
 int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, const struct cyc_option *options,
 		   int argc, char **argv, struct cyc_operands *operands, struct cyc_error *err);
 
+/* Options that `measure` and `irq` share; their settings are a struct cyc_request. */
+int cyc_desk_set_count(void *settings, const char *text, struct cyc_error *err);
+int cyc_desk_set_timeout(void *settings, const char *text, struct cyc_error *err);
+int cyc_desk_set_freeze(void *settings, const char *text, struct cyc_error *err);
+
 int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err);
 int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err);
 

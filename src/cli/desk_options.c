@@ -114,3 +114,21 @@ int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, con
 
 	return status ? status : cyc_options_parse(command, groups, argc, argv, operands, err);
 }
+
+int cyc_desk_set_count(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_parse_integer(text, 1, CYC_MAX_CALLS, &((struct cyc_request *)settings)->count, err);
+}
+
+int cyc_desk_set_timeout(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_parse_duration(text, &((struct cyc_request *)settings)->timeout_ns, err);
+}
+
+int cyc_desk_set_freeze(void *settings, const char *text, struct cyc_error *err)
+{
+	if (strcmp(text, "timers") != 0)
+		return cyc_fail(err, CYC_INVALID, "only 'timers' can be frozen, not '%s'", text);
+	((struct cyc_request *)settings)->freeze_timers = true;
+	return 0;
+}

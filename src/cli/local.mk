@@ -28,3 +28,4 @@ CLEANFILES += $(script_links)
 $(script_links):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	ln -sf "$(abs_srcdir)/$(if $(filter %.cfg,$@),openocd,gdb)-scripts/$(@F)" $@
+cyccnt_SOURCES += src/cli/cmd_irq.c src/cli/cmd_decode.c

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "image/site.h"
 #include "measure/core_clock.h"
+#include "measure/trace.h"
 #include "measure/verify.h"
 
 #include <stdarg.h>
@@ -115,16 +116,17 @@ int cyc_job_check(const struct cyc_request *request, struct cyc_image *image, st
 	return status;
 }
 
-static int choose_ops(const struct cyc_request *request, const struct cyc_job_ops **ops,
-		      struct cyc_error *err)
+static const struct cyc_job_ops *choose_ops(const struct cyc_request *request,
+					    const struct cyc_target *target, struct cyc_image *image)
 {
-	*ops = request->kind == CYC_JOB_SAMPLE ? &cyc_sample_job : &cyc_halt_job;
-	if (request->kind == CYC_JOB_MEASURE &&
-	    (request->no_halt || (request->method != CYC_METHOD_AUTO && request->method != CYC_METHOD_HALT)))
-		return cyc_fail(
-			err, CYC_UNSUPPORTED,
-			"calls can be timed by --method halt only; 'cyccnt sample' profiles without halting");
-	return 0;
+	if (request->kind != CYC_JOB_MEASURE)
+		return request->kind == CYC_JOB_IRQ ? &cyc_irq_job : &cyc_sample_job;
+	if (request->method == CYC_METHOD_HALT || cyc_request_halting_option(request))
+		return &cyc_halt_job;
+	if (request->method == CYC_METHOD_TRACE ||
+	    (request->method == CYC_METHOD_AUTO && cyc_trace_suits(request, target, image)))
+		return &cyc_trace_job;
+	return request->method == CYC_METHOD_POLL || request->no_halt ? &cyc_poll_job : &cyc_halt_job;
 }
 
 static int check_image(struct cyc_job *job, struct cyc_error *err)
@@ -173,14 +175,12 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 int cyc_job_start(const struct cyc_request *request, struct cyc_target *target, struct cyc_image *image,
 		  const struct cyc_sink *sink, struct cyc_job **job, struct cyc_error *err)
 {
-	const struct cyc_job_ops *ops = NULL;
 	int status = cyc_request_check(request, err);
 
-	if (!status)
-		status = choose_ops(request, &ops, err);
 	if (status)
 		return status;
 
+	const struct cyc_job_ops *ops = choose_ops(request, target, image);
 	struct cyc_job *started = calloc(1, ops->size);
 
 	if (!started)

@@ -66,5 +66,8 @@ int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image,
 
 extern const struct cyc_job_ops cyc_sample_job;
 extern const struct cyc_job_ops cyc_halt_job;
+extern const struct cyc_job_ops cyc_poll_job;
+extern const struct cyc_job_ops cyc_trace_job;
+extern const struct cyc_job_ops cyc_irq_job;
 
 #endif

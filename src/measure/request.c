@@ -36,8 +36,10 @@ int cyc_request_set_method(struct cyc_request *request, const char *name, struct
 	return cyc_fail(err, CYC_INVALID, "'%s' is not auto, halt, poll or trace", name);
 }
 
-static const char *halting_option(const struct cyc_request *request)
+const char *cyc_request_halting_option(const struct cyc_request *request)
 {
+	if (request->trigger || request->trigger_write)
+		return request->trigger_write ? "--trigger-write" : "--trigger";
 	if (request->mask_irq)
 		return "--mask-irq";
 	if (request->freeze_timers)
@@ -45,6 +47,24 @@ static const char *halting_option(const struct cyc_request *request)
 	if (request->reset)
 		return "--reset";
 	return request->wait_reset ? "--wait-reset" : NULL;
+}
+
+static int check_irq(const struct cyc_request *request, bool never_halts, struct cyc_error *err)
+{
+	if (request->method == CYC_METHOD_POLL)
+		return cyc_fail(err, CYC_INVALID, "interrupts are timed by trace or by halt, not by poll");
+	if (never_halts && cyc_request_halting_option(request))
+		return cyc_fail(err, CYC_INVALID, "%s needs to halt the core, which --no-halt forbids",
+				cyc_request_halting_option(request));
+	if (request->trigger && !request->what_count)
+		return cyc_fail(err, CYC_INVALID,
+				"--trigger runs handlers, so name each, as in 'cyccnt irq --trigger 28'");
+	if (request->trigger_write && request->what_count != 1)
+		return cyc_fail(err, CYC_INVALID, "name the one IRQ that --trigger-write requests");
+	if (request->trigger_write && request->trigger_address % 4)
+		return cyc_fail(err, CYC_INVALID,
+				"--trigger-write writes a word, so its address must be a multiple of 4");
+	return 0;
 }
 
 int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
@@ -57,10 +77,12 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 				"name a function to time, as in 'cyccnt measure -e firmware.elf crc32'");
 	if (request->no_halt && request->method == CYC_METHOD_HALT)
 		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
-	if (never_halts && halting_option(request))
+	if (request->kind == CYC_JOB_IRQ)
+		return check_irq(request, never_halts, err);
+	if (never_halts && cyc_request_halting_option(request))
 		return cyc_fail(err, CYC_INVALID,
 				"%s needs to halt the core, so it works with --method halt only",
-				halting_option(request));
+				cyc_request_halting_option(request));
 	if (request->reset && request->wait_reset)
 		return cyc_fail(err, CYC_INVALID, "choose one of --reset and --wait-reset");
 	return 0;

@@ -58,6 +58,9 @@ int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_er
 
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err);
 
+/* The first of its options that cannot work without a halt, or NULL. */
+const char *cyc_request_halting_option(const struct cyc_request *request);
+
 /* Refuses what contradicts itself, before any probe is opened. */
 int cyc_request_check(const struct cyc_request *request, struct cyc_error *err);
 

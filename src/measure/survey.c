@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "measure/core_clock.h"
+#include "measure/poll.h"
+#include "measure/trace.h"
 #include "measure/verify.h"
 #include "result/names.h"
 #include "target/comparators.h"
@@ -134,6 +136,42 @@ static void judge_halting(struct survey *survey)
 			"cyccnt cannot stop this chip's timers; use --mask-irq");
 }
 
+static int judge_polling(struct survey *survey, struct cyc_error *err)
+{
+	enum cyc_watch_purpose purpose;
+	struct cyc_error why;
+	int status = cyc_target_need_counter(survey->target, &why);
+
+	if (!status)
+		status = cyc_poll_prove(survey->target, &purpose, &why);
+	if (status && status != CYC_UNSUPPORTED) {
+		*err = why;
+		return status;
+	}
+	ability(survey, "poll", !status, "%s",
+		status ? why.message : "measure --no-halt gives bounds without any halt");
+	return 0;
+}
+
+static void judge_tracing(struct survey *survey)
+{
+	const struct cyc_core_info *core = &survey->target->core;
+	struct cyc_error why;
+
+	if (cyc_trace_check_core(survey->target, &why))
+		ability(survey, "trace", false, "%s", why.message);
+	else
+		ability(survey, "trace", true,
+			"measure --swo BAUD gives cycles without any halt, if SWO is wired");
+	if (core->has_trace)
+		ability(survey, "irq", true,
+			"durations and periods without any halt, with --swo BAUD; else by halts");
+	else
+		ability(survey, "irq", core->counter == CYC_COUNTER_READY, "%s",
+			core->counter == CYC_COUNTER_READY ? "by halts only, since the core sends no trace"
+							   : "it needs a cycle counter or SWO");
+}
+
 static void judge_sampling(struct survey *survey)
 {
 	struct cyc_error why;
@@ -193,6 +231,10 @@ int cyc_survey(struct cyc_target *target, struct cyc_image *image, uint64_t cloc
 		describe_hardware(&survey);
 		judge_sampling(&survey);
 		judge_halting(&survey);
+		status = judge_polling(&survey, err);
+	}
+	if (!status) {
+		judge_tracing(&survey);
 		status = judge_image(&survey, err);
 	}
 	if (!status)

@@ -240,6 +240,9 @@ int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *
 		.collect = cyc_dap_collect,
 		.reconnect = dap_reconnect,
 		.close = dap_close,
+		.swo_start = cyc_dap_swo_start,
+		.swo_read = cyc_dap_swo_read,
+		.swo_stop = cyc_dap_swo_stop,
 	};
 	static const struct cyc_wire_ops wire_ops = {
 		.sequence = wire_sequence,

@@ -48,4 +48,11 @@ void cyc_dap_land_all(struct cyc_dap *dap);
 int cyc_dap_transfer(struct cyc_adi *adi, const struct cyc_transfer *transfers, size_t count,
 		     struct cyc_error *err);
 
+/* dap_swo.c */
+int cyc_dap_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
+		      struct cyc_error *err);
+int cyc_dap_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
+		     struct cyc_error *err);
+void cyc_dap_swo_stop(struct cyc_link *link);
+
 #endif

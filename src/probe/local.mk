@@ -18,7 +18,7 @@ endif
 
 if CMSIS_DAP
 libcyccnt_a_SOURCES += src/probe/dap.c src/probe/dap_link.h src/probe/dap_transfer.c
-libcyccnt_a_SOURCES += src/probe/dap_bulk.c
+libcyccnt_a_SOURCES += src/probe/dap_bulk.c src/probe/dap_swo.c
 product_cflags += $(CMSIS_DAP_CFLAGS)
 product_libs += $(CMSIS_DAP_LIBS)
 if HID

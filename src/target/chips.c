@@ -90,9 +90,10 @@ const struct cyc_chip cyc_chips[] = {
 	  .watchdogs = { { DBG_H7 + 0x34, 1U << 6 }, { DBG_H7 + 0x54, 1U << 18 } },
 	  .timers = { { DBG_H7 + 0x3c, 0x3ff }, { DBG_H7 + 0x4c, 0x70003 } },
 	  .sleep_clock = { DBG_H7 + 4, DBG_SLEEP }, .swo = { { DBG_H7 + 4, 0x700000 } },
+	  .swo_block = 0x5c003000, .swo_funnel = 0x5c004000,
 	  .cores = "0 is the Cortex-M7, 1 the Cortex-M4 where there is one" },
 	{ .name = "nRF52", .architecture = CYC_ARMV7M, .id = { 0x10000100, 0xfffff000 }, .ids = { 0x52000 },
-	  .swo = { { 0x4000055c, 0x10000 } } },
+	  .swo = { { 0x4000055c, 0x10000 } }, .trace_hz = 32000000 },
 
 	{ STM32_V6("STM32F0"), .ids = { 0x440, 0x442, 0x444, 0x445, 0x448 },
 	  .timers = { { DBG_V6 + 0x08, 0x133 }, { DBG_V6 + 0x0c, 0x70800 } } },

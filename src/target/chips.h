@@ -41,10 +41,12 @@ struct cyc_chip {
 
 	struct cyc_bits watchdogs[2]; /* stop them while the core is halted */
 	struct cyc_bits timers[2];
-	bool pauses_itself;          /* watchdog and timer stop in a halt unasked */
-	struct cyc_bits sleep_clock; /* keeps the core's clock and the bus on in sleep */
-	struct cyc_bits swo[2];      /* route SWO to its pin */
-	const char *cores;           /* what --core selects, on a chip with several */
+	bool pauses_itself;             /* watchdog and timer stop in a halt unasked */
+	struct cyc_bits sleep_clock;    /* keeps the core's clock and the bus on in sleep */
+	struct cyc_bits swo[2];         /* route SWO to its pin */
+	uint32_t swo_block, swo_funnel; /* where SWO is a unit of its own, in place of the TPIU */
+	uint32_t trace_hz;              /* if SWO's clock is not the core's */
+	const char *cores;              /* what --core selects, on a chip with several */
 };
 
 extern const struct cyc_chip cyc_chips[];

@@ -120,10 +120,15 @@ void cyc_breakpoints_doubt(struct cyc_target *target)
 	target->lost_comparators |= (1U << CYC_MAX_BREAKPOINTS) - 1;
 }
 
+static bool is_on_data(enum cyc_watch_purpose purpose)
+{
+	return purpose == CYC_WATCH_HALT_ON_WRITE || purpose == CYC_WATCH_MATCH_WRITE;
+}
+
 static bool can_serve(const struct cyc_watchpoint *watchpoint, enum cyc_watch_purpose purpose)
 {
 	return !watchpoint->foreign && !watchpoint->taken &&
-	       (purpose == CYC_WATCH_HALT_ON_WRITE || watchpoint->matches_instructions);
+	       (is_on_data(purpose) || watchpoint->matches_instructions);
 }
 
 uint32_t cyc_watchpoints_free(const struct cyc_target *target, enum cyc_watch_purpose purpose)
@@ -158,6 +163,7 @@ static uint32_t encode_function(const struct cyc_target *target, enum cyc_watch_
 		[CYC_WATCH_HALT_ON_WRITE] = { 6, 0x815 },
 		[CYC_WATCH_MATCH_PC] = { 8, 0x402 },
 		[CYC_WATCH_TRACE_PC] = { 0, 0x422 },
+		[CYC_WATCH_MATCH_WRITE] = { 0xa, 0x805 },
 	};
 
 	return is_v8(target) ? functions[purpose].v8 : functions[purpose].v7;
@@ -192,7 +198,7 @@ void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, ui
 		return;
 	queue_watch_register(target, batch, index, COMP, address);
 	if (!is_v8(target))
-		queue_watch_register(target, batch, index, MASK, purpose == CYC_WATCH_HALT_ON_WRITE ? 2 : 0);
+		queue_watch_register(target, batch, index, MASK, is_on_data(purpose) ? 2 : 0);
 	cyc_watchpoint_queue_read(batch, index);
 	queue_watch_register(target, batch, index, FUNCTION, function);
 }

@@ -27,6 +27,7 @@ enum cyc_watch_purpose {
 	CYC_WATCH_HALT_ON_WRITE, /* likewise */
 	CYC_WATCH_MATCH_PC,      /* sets MATCHED only */
 	CYC_WATCH_TRACE_PC,      /* emits a packet; ARMv8-M Mainline */
+	CYC_WATCH_MATCH_WRITE,   /* sets MATCHED only */
 };
 
 uint32_t cyc_watchpoints_free(const struct cyc_target *target, enum cyc_watch_purpose purpose);

@@ -3,3 +3,4 @@ libcyccnt_a_SOURCES += src/target/claims.c src/target/journal.c src/target/journ
 libcyccnt_a_SOURCES += src/target/chips.c src/target/chips.h src/target/control.c src/target/control.h
 libcyccnt_a_SOURCES += src/target/comparators.c src/target/comparators.h
 libcyccnt_a_SOURCES += src/target/sleep.c
+libcyccnt_a_SOURCES += src/target/swo.c src/target/swo.h

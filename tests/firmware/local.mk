@@ -47,6 +47,16 @@ image_flags_counted_m0 = -mcpu=cortex-m0plus
 image_flags_counted_fpu = -mfloat-abi=hard -mfpu=fpv4-sp-d16
 image_flags_counted_tasks = -DTASKS
 
+test_images += nohalt nohalt-varied nohalt-fast nohalt-flood nohalt-sleep nohalt-meddle nohalt-tasks
+test_images += interrupts interrupts-quiet
+image_flags_nohalt_varied = -DVARIED
+image_flags_nohalt_fast = -DFAST
+image_flags_nohalt_flood = -DFLOOD
+image_flags_nohalt_sleep = -DSLEEP
+image_flags_nohalt_meddle = -DMEDDLE
+image_flags_nohalt_tasks = -DTASKS
+image_flags_interrupts_quiet = -DQUIET
+
 if CLANG
 test_images += cases-clang
 endif
