@@ -209,10 +209,11 @@ uint64_t sim_dwt_sync(struct sim_board *board)
 	if (!is_on(board, SIM_DWT_CYCCNTENA))
 		return next;
 	dwt->cyccnt += (uint32_t)cycles;
+	if (has_ended(board, sample_period(dwt), cycles, &next))
+		sim_itm_sample(board, cpu->now - dwt->counted % sample_period(dwt),
+			       cpu->sleep ? 0 : sample_pc(board), cpu->sleep ? 1 : 4);
 	if (has_ended(board, sync_period(dwt), cycles, &next))
 		sim_itm_synchronise(board);
-	if (has_ended(board, sample_period(dwt), cycles, &next))
-		sim_itm_hardware(board, 2, cpu->sleep ? 0 : sample_pc(board), cpu->sleep ? 1 : 4);
 	return next;
 }
 

@@ -146,10 +146,10 @@ static unsigned encode_stamp(const struct sim_board *board, uint64_t tick, bool 
 }
 
 /* A timestamp follows all packets of its cycle, so it can be sent only once that cycle is over. */
-static void send_stamps(struct sim_board *board)
+static void send_stamps(struct sim_board *board, uint64_t now)
 {
 	struct sim_itm *itm = &board->itm;
-	uint64_t now = board->cpu.now, period = STAMP_PERIOD << prescaler_shift(itm);
+	uint64_t period = STAMP_PERIOD << prescaler_shift(itm);
 	uint8_t bytes[5];
 
 	while (is_on(board, TSENA)) {
@@ -164,34 +164,51 @@ static void send_stamps(struct sim_board *board)
 	}
 }
 
-static void catch_up(struct sim_board *board)
+static void catch_up(struct sim_board *board, uint64_t now)
 {
 	static const uint8_t overflow = OVERFLOW;
 
-	send_stamps(board);
-	if (board->itm.overflowed && room_at(board, 1) <= board->cpu.now) {
+	send_stamps(board, now);
+	if (board->itm.overflowed && room_at(board, 1) <= now) {
 		enqueue(board, room_at(board, 1), &overflow, 1);
 		board->itm.overflowed = false;
 	}
 }
 
-static void send_source(struct sim_board *board, unsigned header, uint32_t value, unsigned size)
+static void send_source_at(struct sim_board *board, uint64_t now, unsigned header, uint32_t value,
+			   unsigned size)
 {
 	struct sim_itm *itm = &board->itm;
 	uint8_t bytes[5] = { (uint8_t)(header | CYC_MIN(size, 3)) };
 
-	catch_up(board);
-	if (itm->overflowed || room_at(board, 1 + size) > board->cpu.now) {
+	catch_up(board, now);
+	if (itm->overflowed || room_at(board, 1 + size) > now) {
 		itm->overflowed = true;
 		board->truth.counts[SIM_TRACE_DROPS]++;
 		return;
 	}
 	cyc_put_le32(bytes + 1, value);
-	enqueue(board, board->cpu.now, bytes, 1 + size);
+	enqueue(board, now, bytes, 1 + size);
 	board->truth.counts[SIM_TRACE_PACKETS]++;
 	if (!itm->unstamped)
-		itm->packet_tick = board->cpu.now;
+		itm->packet_tick = now;
 	itm->unstamped = true;
+}
+
+/* A PC sample that fell due inside the last instruction goes first. */
+static void send_source(struct sim_board *board, unsigned header, uint32_t value, unsigned size)
+{
+	sim_dwt_sync(board);
+	send_source_at(board, board->cpu.now, header, value, size);
+}
+
+void sim_itm_sample(struct sim_board *board, uint64_t tick, uint32_t value, unsigned size)
+{
+	const struct sim_itm *itm = &board->itm;
+
+	if (is_on(board, TXENA))
+		send_source_at(board, CYC_MAX(tick, CYC_MAX(itm->packet_tick, itm->stamp_tick)), 2 << 3 | 4,
+			       value, size);
 }
 
 void sim_itm_hardware(struct sim_board *board, unsigned id, uint32_t value, unsigned size)
@@ -211,14 +228,14 @@ void sim_itm_synchronise(struct sim_board *board)
 	static const uint8_t sync[] = { 0, 0, 0, 0, 0, 0x80 };
 
 	if (is_on(board, SYNCENA)) {
-		catch_up(board);
+		catch_up(board, board->cpu.now);
 		enqueue(board, board->cpu.now, sync, sizeof(sync));
 	}
 }
 
 void sim_itm_flush(struct sim_board *board)
 {
-	catch_up(board);
+	catch_up(board, board->cpu.now);
 	if (board->itm.frame_size)
 		send_frame(board);
 }
@@ -260,7 +277,7 @@ uint32_t sim_itm_read(struct sim_board *board, uint32_t address)
 	if (plain)
 		return *plain | (address == TCR && itm->drained > (double)board->cpu.now ? BUSY : 0);
 	if (address < STIMULUS + 0x80) {
-		catch_up(board);
+		catch_up(board, board->cpu.now);
 		return room_at(board, 5) <= board->cpu.now;
 	}
 	if (address == LSR)

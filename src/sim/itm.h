@@ -32,6 +32,8 @@ void sim_itm_clear(struct sim_board *board);
 
 /* Packets from the DWT. size is 1, 2 or 4 bytes. */
 void sim_itm_hardware(struct sim_board *board, unsigned id, uint32_t value, unsigned size);
+/* A PC sample has the time of its own cycle, as on silicon, though that may lie inside an instruction. */
+void sim_itm_sample(struct sim_board *board, uint64_t tick, uint32_t value, unsigned size);
 void sim_itm_exception(struct sim_board *board, unsigned number, enum sim_trace_event event);
 void sim_itm_synchronise(struct sim_board *board);
 
