@@ -310,7 +310,7 @@ static void take_latency(struct cyc_irq_job *irq, const struct stop *stop)
 	const uint32_t raw = is_systick(irq) ? ticks_between(&(struct stop){ 0 }, stop)
 					     : stop->cyccnt - trials->start_cycles;
 	const double most = FASTEST_CLOCK_HZ * cyc_seconds(cyc_clock_now() - trials->started_ns);
-	/* SysTick saw a stop without a resume, so any part of the overhead may be in its figure. */
+	/* SysTick saw a stop without a resume, so at most a part of the overhead is in its figure. */
 	const uint32_t least = is_systick(irq) ? 0 : trials->overhead_min;
 
 	if (raw <= trials->overhead_max || (!is_systick(irq) && raw > most)) {
@@ -319,7 +319,9 @@ static void take_latency(struct cyc_irq_job *irq, const struct stop *stop)
 		cyc_irq_drop(irq, trials->exception, CYC_DROP_HOST_STALLED);
 	} else {
 		const struct cyc_call figure = { .low = raw - trials->overhead_max,
-						 .cycles = raw - (least + trials->overhead_max) / 2,
+						 .cycles = is_systick(irq)
+								   ? raw
+								   : raw - (least + trials->overhead_max) / 2,
 						 .high = raw - least };
 
 		trials->queued += trials->was_queued;

@@ -2,7 +2,7 @@
 #include "measure/poll_pair.h"
 
 /* Bounds further apart than this say nothing, and their middle would spoil the statistics. */
-#define WIDEST_RATIO 6
+#define WIDEST_RATIO 4
 
 bool cyc_poll_pair_in_call(const struct cyc_poll_pair *pair)
 {
@@ -88,7 +88,7 @@ static void take_flags(struct cyc_poll_pair *pair, const struct cyc_poll_round *
 			pair->state = CYC_POLL_IDLE;
 		break;
 	case CYC_POLL_EXITED:
-		if (round->entered)
+		if (round->entered || round->exits)
 			drop(pair, CYC_DROP_UNPAIRED);
 		else
 			close_call(pair);

@@ -7,7 +7,7 @@
  * A round reads the counter, then the entry's flag, then each exit's. So a flag in round i dates its event
  * between the counters of rounds i - 1 and i + 1, however long the gaps are. A call is taken only if
  *  - no exit shows in the round of its entry or the one before, so it was still open after that round; and
- *  - no other entry shows up to the round after its exit, so no nested call can have made that exit. */
+ *  - nothing else shows up to the round after its exit, so no nested call can have made that exit. */
 
 #include "measure/watch_plan.h"
 

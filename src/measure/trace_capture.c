@@ -4,7 +4,6 @@
 #include "base/array.h"
 #include "base/units.h"
 
-#define WARY_EVENTS 2048
 #define HOLD_NS (120 * CYC_NS_PER_MS)
 #define LOOK_NS (10 * CYC_NS_PER_MS)
 /* At 2 Mbaud, a probe's smallest buffer takes five times as long to fill. */
@@ -31,7 +30,7 @@ int cyc_capture_open(struct cyc_capture *capture, struct cyc_job *job,
 	capture->is_open = true;
 	capture->timeline.handler = handler;
 	capture->timeline.context = context;
-	capture->timeline.wary_events = WARY_EVENTS;
+	capture->timeline.wary_events = CYC_TIMELINE_WARY_EVENTS;
 	capture->timeline.beat = CYC_SWO_BEAT_CYCLES;
 	return status ? status : restart(capture, false, err);
 }

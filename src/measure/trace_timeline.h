@@ -14,6 +14,7 @@
 #include "trace/itm.h"
 
 #define CYC_TIMELINE_HELD 8192
+#define CYC_TIMELINE_WARY_EVENTS 2048 /* for a live link */
 
 struct cyc_trace_event {
 	enum cyc_itm_kind kind; /* an exception, a match, or a PC sample of any kind */

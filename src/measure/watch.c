@@ -208,8 +208,8 @@ static const char *advice(const struct cyc_watch *watch, enum cyc_drop_cause cau
 {
 	switch (cause) {
 	case CYC_DROP_TOO_SHORT:
-		return "they are too short for polling at this speed; raise --speed, time a caller, or use "
-		       "--method trace or halt";
+		return "they are too short for polling at this speed, or fell into its gaps on a busy "
+		       "computer; raise --speed, time a caller, or use --method trace or halt";
 	case CYC_DROP_UNPAIRED:
 		return watch->method == CYC_METHOD_POLL ? "they come too close together to tell apart; raise "
 							  "--speed, time a caller, or "
