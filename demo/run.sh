@@ -18,6 +18,6 @@ show() {
 	"$@"
 }
 
-show cyccnt measure -e demo.elf --mask-irq pid_step crc32 TIM2_IRQHandler
+show cyccnt measure -e demo.elf --mask-irq crc32 TIM2_IRQHandler
 show cyccnt sample -e demo.elf -t 2s --limit 8
 printf '\nFor a shell with this board plugged in:\n  cd %q && PATH=%q:"$%s" cyccnt-sim demo.elf -- bash\n' "$PWD" "$build" PATH

@@ -34,6 +34,7 @@ tidy() {
 		{ grep -v '^[0-9]* warnings\? generated\.$' || true; }
 }
 
+make -s -C "$build" Makefile >/dev/null
 # shellcheck disable=SC2034 # read through tidy's name reference
 {
 	mapfile -t host_flags < <(make -s --no-print-directory -C "$build" lint-flags)

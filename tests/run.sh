@@ -6,6 +6,7 @@ set -uo pipefail
 CYC_BUILD=$(cd "$1" && pwd)
 cd "$(dirname "$0")/.." || exit
 export CYC_BUILD CYC_SHARED=${CYC_SHARED:-$PWD/../shared}
+FILE_SECONDS=600
 logs=$CYC_BUILD/logs
 rm -rf "$logs"
 mkdir -p "$logs"
@@ -38,7 +39,13 @@ unit_tests() {
 }
 
 system_tests() {
-	bats --tap --timing --print-output-on-failure tests/system </dev/null || echo "not ok - the system test runner"
+	local file
+	# bats cannot end a test whose children hang, so each file has a limit of its own.
+	for file in tests/system/*.bats; do
+		timeout --kill-after 10 "$FILE_SECONDS" bats --tap --timing --print-output-on-failure "$file" </dev/null 2>&1 |
+			tee "$logs/$(basename "$file" .bats).tap"
+		((PIPESTATUS[0] == 0)) || echo "not ok - the $file runner" | tee -a "$logs/$(basename "$file" .bats).tap"
+	done
 }
 
 # The system tests keep real time, so the rest runs beside them on idle processor time only.
@@ -49,7 +56,7 @@ system_tests() {
 	wait
 ) &
 unit_tests 2>&1 | tee "$logs/unit.tap"
-system_tests 2>&1 | tee "$logs/system.tap"
+system_tests
 wait
 cat "$logs/lint.tap" "$logs/distcheck.tap"
 

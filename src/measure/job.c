@@ -208,12 +208,10 @@ int cyc_job_start(const struct cyc_request *request, struct cyc_target *target, 
 
 static int mend(struct cyc_job *job, struct cyc_error *err)
 {
-	int status = 0;
+	const bool is_off = job->link_error.status == CYC_NO_TARGET;
+	int status = is_off ? cyc_link_reconnect(job->target->link, err) : 0;
 
-	if (job->link_error.status == CYC_NO_TARGET) {
-		status = cyc_link_reconnect(job->target->link, err);
-		job->link_dropped |= status != 0;
-	}
+	job->link_dropped |= is_off;
 	if (!status)
 		status = cyc_target_rearm(job->target, err);
 	if (!status && job->ops->resume)

@@ -9,7 +9,6 @@ libcyccnt_a_SOURCES += src/measure/halt_site.c src/measure/halt_trip.c
 libcyccnt_a_SOURCES += src/measure/survey.c src/measure/survey.h
 libcyccnt_a_SOURCES += src/measure/request_json.c src/measure/request_json.h
 libcyccnt_a_SOURCES += src/measure/stacks.c src/measure/stacks.h src/measure/tasks.c src/measure/tasks.h
-libcyccnt_a_SOURCES += src/measure/vectors.c src/measure/vectors.h
 libcyccnt_a_SOURCES += src/measure/vectors.c src/measure/vectors.h src/measure/watch.c src/measure/watch.h
 libcyccnt_a_SOURCES += src/measure/watch_plan.c src/measure/watch_plan.h
 libcyccnt_a_SOURCES += src/measure/poll.c src/measure/poll.h src/measure/poll_proof.c

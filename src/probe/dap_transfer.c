@@ -78,7 +78,7 @@ static int receive_transfers(struct cyc_dap *dap, const struct cyc_transfer *tra
 		return take_values(dap, transfers, done, answer, size, err);
 	if (ack & ACK_PARITY_ERROR)
 		return cyc_fail(
-			err, CYC_NO_TARGET,
+			err, CYC_GARBLED,
 			"data from the target has a parity error; shorten the wires or lower --speed");
 	return cyc_adi_fail(ack & ACK_MASK, batch ? &batch->accesses[reached] : NULL, err);
 }

@@ -73,6 +73,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 	for (; file->count > mark; file->count--) {
 		const int status = undo(target, &file->entries[file->count - 1], false, err);
 
+		target->restore_failed = status != 0;
 		if (status) {
 			cyc_error_append(
 				err,

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/random.h"
 
 #define LOOKS 24
 #define CONVINCING_LOOKS 8
@@ -15,6 +16,14 @@
 static bool slept_through(uint32_t dhcsr)
 {
 	return (dhcsr & (DHCSR_S_SLEEP | DHCSR_S_RETIRE_ST)) == DHCSR_S_SLEEP;
+}
+
+/* Without it, looks can keep step with the firmware's tick, and always miss the time when it is awake. */
+static void pause_at_random(void)
+{
+	struct cyc_random random = { cyc_clock_now() };
+
+	cyc_clock_sleep_until(cyc_clock_now() + cyc_random_below(&random, CYC_NS_PER_MS));
 }
 
 struct evidence {
@@ -56,6 +65,7 @@ int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err)
 			return status;
 		if (evidence.zero || evidence.works || evidence.long_sleeps >= CONVINCING_LOOKS)
 			break;
+		pause_at_random();
 	}
 	if (evidence.zero)
 		target->sleep_bus = CYC_SLEEP_READS_ZERO;
@@ -98,7 +108,10 @@ int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t 
 		cyc_target_take_status(target, *after);
 		for (size_t i = 0; i < count - 2 && !*value; i++)
 			*value = reads[i];
-		wakeful += !slept_through(*after);
+		/* Awake at one end only, it may have slept through all the reads between. */
+		wakeful += !slept_through(*after) && !((*before ^ *after) & DHCSR_S_SLEEP);
+		if (!*value && (*before | *after) & DHCSR_S_SLEEP)
+			pause_at_random();
 	}
 	return 0;
 }

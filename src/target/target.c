@@ -11,7 +11,7 @@
 
 #define ATTEMPTS 12
 #define ID_ATTEMPTS 4
-#define BUSY_ATTEMPTS_NS (2 * CYC_NS_PER_S)
+#define ATTEMPTS_NS (2 * CYC_NS_PER_S)
 #define READ_CHUNK 1024
 #define SYSTEM_REGION 0xe0000000U
 
@@ -34,9 +34,9 @@ static int run_with_attempts(struct cyc_target *target, struct cyc_batch *batch,
 			target->round_trip_ns = took;
 		if (!cyc_link_may_recover(status))
 			return status;
-		/* A sleeping chip answers WAIT until it wakes, so that is bounded in time. */
-		if (status == CYC_BUSY ? sent - start > BUSY_ATTEMPTS_NS
-				       : attempt >= (status == CYC_FAULT ? fault_attempts : ATTEMPTS))
+		/* A sleeping chip answers WAIT until it wakes, so only time bounds that. */
+		if (sent - start > ATTEMPTS_NS ||
+		    (status != CYC_BUSY && attempt >= (status == CYC_FAULT ? fault_attempts : ATTEMPTS)))
 			return status;
 	}
 }
@@ -135,6 +135,14 @@ static int identify_core(struct cyc_target *target, struct cyc_error *err)
 	uint32_t fp_ctrl;
 	int status = cyc_target_read(target, CPUID, &cpuid, 1, err);
 
+	if (!status && !cpuid) {
+		target->sleep_bus = CYC_SLEEP_READS_ZERO;
+		status = cyc_target_read(target, CPUID, &cpuid, 1, err);
+	}
+	if (!status && !cpuid)
+		return cyc_fail(err, CYC_NO_TARGET,
+				"the core reads as 0 and does not wake; wake it, or have the firmware keep "
+				"the debug clock on in sleep");
 	if (!status)
 		status = cyc_target_read(target, FP_CTRL, &fp_ctrl, 1, err);
 	if (status)
@@ -254,6 +262,7 @@ void cyc_target_close(struct cyc_target *target)
 
 	if (!target)
 		return;
-	cyc_target_restore(target, 0, &ignored);
+	if (!target->restore_failed)
+		cyc_target_restore(target, 0, &ignored);
 	release(target);
 }

@@ -76,6 +76,7 @@ struct cyc_target {
 	enum cyc_sleep_bus sleep_bus;
 
 	struct cyc_journal journal;
+	bool restore_failed;
 	bool in_reset;
 	bool halt_counted; /* the present halt is in halts, or was not our doing */
 	struct cyc_breakpoint breakpoints[CYC_MAX_BREAKPOINTS];

@@ -9,6 +9,10 @@ CASES=$FIRMWARE/cases.elf
 PRODUCT=$FIRMWARE/product.elf
 SLEEPY=$FIRMWARE/sleepy.elf
 
+not_through_openocd() {
+	[[ ${CYC_WAY:-} != openocd ]] || skip "$1"
+}
+
 assert_no_figure() {
 	assert_status "$1"
 	assert_contains "$stderr" "$2"
@@ -91,6 +95,7 @@ assert_no_figure() {
 
 @test "field 7: calls are exact on a sleeping chip, and sampling is refused where it would mislead" {
 	for behaviour in "zero" "wait" "zero --chip unknown" "wait --chip unknown"; do
+		not_through_openocd "OpenOCD cannot attach to a core that reads as 0"
 		echo "$behaviour"
 		# shellcheck disable=SC2086 # several words
 		measure_on --sleep-bus $behaviour "$SLEEPY" -- --clock 16MHz -n 20 filter
@@ -127,6 +132,7 @@ assert_no_figure() {
 }
 
 @test "field 10: three functions take turns on one comparator, and the foreign one is left alone" {
+	not_through_openocd "OpenOCD clears all comparators when it attaches"
 	measure_on --breakpoints 2 --foreign-breakpoints 1 --foreign-watchpoints 1 "$CASES" -- --timeout 1s -n 10 never_called leaf qsort
 	assert_status 4
 	assert_exact leaf 10 1
@@ -203,6 +209,7 @@ assert_no_figure() {
 }
 
 @test "field 17: a held probe, no permission, no power and a locked chip each get one line with the cure" {
+	not_through_openocd "OpenOCD opens the probe, and its own messages are shown"
 	while IFS='|' read -r options cure; do
 		# shellcheck disable=SC2086 # several words
 		on_board $options "$CASES" -- cyccnt info
@@ -218,7 +225,8 @@ assert_no_figure() {
 }
 
 @test "field 18: three probes are listed, and each selector that is offered works" {
-	on_board --serial A1 "$CASES" --serial B2 "$DEMO" --no-serial "$SLEEPY" -- bash -c '
+	not_through_openocd "OpenOCD's files select the probe"
+	on_board --serial 111 "$CASES" --serial 222 "$DEMO" --no-serial "$SLEEPY" -- bash -c '
 		cyccnt probes --format json >probes.json
 		cyccnt info 2>refusal.txt
 		echo $? >status.txt
@@ -227,13 +235,13 @@ assert_no_figure() {
 		done < <(tail -n 3 refusal.txt)' - "$CASES" "$DEMO" "$SLEEPY"
 	assert_status 0
 	assert_equal "$(cat status.txt)" 2
-	assert_json probes.json '.probes | map(.serial) == ["A1", "B2", ""]'
+	assert_json probes.json '.probes | map(.serial) == ["111", "222", ""]'
 }
 
 @test "field 19: when the probe is pulled, a command keeps what it has and fails" {
 	on_board "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 20000; sim unplug' cyccnt sample -e "$CASES" --format json -t 1h
 	assert_status 3
-	assert_contains "$stderr" "unplugged"
+	[[ $stderr == *unplugged* || $stderr == *disconnected* ]]
 	assert_truth '$result.samples > 15000 and $result.samples <= .debugger.pcsr_reads'
 }
 
@@ -273,9 +281,10 @@ assert_no_figure() {
 }
 
 @test "field 21: a core that is stopped at the entry has that very call timed" {
+	not_through_openocd "the test needs the probe for an OpenOCD of its own"
 	# OpenOCD leaves the core halted only if it is killed.
 	on_board "$PRODUCT" -- bash -c 'openocd -c "gdb_port disabled; tcl_port disabled; telnet_port disabled" \
-		-f interface/cmsis-dap.cfg -f target/stm32f4x.cfg \
+		-f "interface/${CYC_WAY:-cmsis-dap}.cfg" -c "transport select swd" -f target/stm32f4x.cfg \
 		-c "init; reset halt; bp $2 2 hw; resume; wait_halt; rbp all; exec kill -KILL [pid]" 2>/dev/null
 		cyccnt measure -e "$1" --format json -n 1 board_init' - "$PRODUCT" "$(address_of "$PRODUCT" board_init)"
 	assert_status 0

@@ -48,6 +48,8 @@ plan() {
 	case $way in
 	small-packets) board+=(--packet-size 64 --packet-count 2 --latency 250us) ;;
 	cmsis-dap-v1) board+=(--probe cmsis-dap-v1 --packet-size 512) ;;
+	# OpenOCD 0.12 passes a short answer on as if it were data; see docs/probes.md.
+	openocd) garble=0 ;;
 	esac
 	plan_job
 }
