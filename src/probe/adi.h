@@ -42,8 +42,8 @@ enum cyc_ack {
 };
 
 struct cyc_transfer {
-	uint32_t value;
 	uint32_t *into; /* for a read */
+	uint32_t value;
 	uint8_t request;
 	uint8_t access; /* the index in its batch of the access that it serves */
 };

@@ -12,12 +12,13 @@
  * user has enabled refuses to be configured, and so is left alone. */
 #define START_SCRIPT                                                                                         \
 	"set core [target current]\n"                                                                        \
+	"if {[catch {$core cget -ap-num} ap]} {set ap 0}\n"                                                  \
 	"if {![llength [tpiu names]]} {\n"                                                                   \
-	"  tpiu create cyccnt.tpiu -dap [$core cget -dap] -ap-num [$core cget -ap-num]\n"                    \
+	"  tpiu create cyccnt.tpiu -dap [$core cget -dap] -ap-num $ap\n"                                     \
 	"}\n"                                                                                                \
 	"set tpiu [lindex [tpiu names] 0]\n"                                                                 \
 	"foreach name [tpiu names] {\n"                                                                      \
-	"  if {[$name cget -dap] eq [$core cget -dap] && [$name cget -ap-num] == [$core cget -ap-num]} {\n"  \
+	"  if {[$name cget -dap] eq [$core cget -dap] && [$name cget -ap-num] == $ap} {\n"                   \
 	"    set tpiu $name; break\n"                                                                        \
 	"  }\n"                                                                                              \
 	"}\n"                                                                                                \

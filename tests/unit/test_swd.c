@@ -187,7 +187,7 @@ START_TEST(real_logs_replay_bit_for_bit)
 {
 	struct port *port = new_port(answer_from_log);
 	struct cyc_transfer transfers[MAX_LINES];
-	uint32_t values[MAX_LINES];
+	uint32_t values[MAX_LINES] = { 0 };
 	struct cyc_error err;
 	size_t count = 0;
 	size_t sent = 0;
