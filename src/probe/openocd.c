@@ -191,6 +191,8 @@ static void openocd_close(struct cyc_link *link)
 	struct cyc_error ignored;
 	char *result;
 
+	/* Also a capture that a killed run has left on. */
+	openocd->traces |= openocd->joined && !rpc->child.pid;
 	cyc_openocd_swo_stop(link);
 	if (openocd->joined && !rpc->child.pid && !rpc->lost)
 		call(openocd, leave_script, &result, &ignored);

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* _cyccnt's entry `tpiu` holds the object that we have enabled, and its settings from before. One that the
- * user has enabled refuses to be configured, and so is left alone. */
+/* _cyccnt's entry `tpiu` holds, for each core, the object that we have enabled and its settings from before.
+ * One that the user has enabled refuses to be configured, and so is left alone. */
 #define START_SCRIPT                                                                                         \
 	"set core [target current]\n"                                                                        \
 	"if {[catch {$core cget -ap-num} ap]} {set ap 0}\n"                                                  \
@@ -28,16 +28,16 @@
 	"if {[catch {$tpiu configure -protocol uart -traceclk %u -pin-freq %u -formatter 0 -output -}]} {\n" \
 	"  return busy\n"                                                                                    \
 	"}\n"                                                                                                \
-	"dict set ::_cyccnt tpiu [list $tpiu $settings]\n"                                                   \
+	"dict set ::_cyccnt tpiu $core [list $tpiu $settings]\n"                                             \
 	"if {[catch {$tpiu enable}]} {return 0}\n"                                                           \
 	"tcl_trace on\n"                                                                                     \
 	"$tpiu cget -pin-freq"
 
 static const char stop_script[] =
 	"tcl_trace off\n"
-	"if {[dict exists $::_cyccnt tpiu]} {\n"
-	"  lassign [dict get $::_cyccnt tpiu] tpiu settings\n"
-	"  dict unset ::_cyccnt tpiu\n"
+	"if {[dict exists $::_cyccnt tpiu [target current]]} {\n"
+	"  lassign [dict get $::_cyccnt tpiu [target current]] tpiu settings\n"
+	"  dict unset ::_cyccnt tpiu [target current]\n"
 	"  catch {$tpiu disable}\n"
 	"  foreach {option value} $settings {catch {$tpiu configure $option $value}}\n"
 	"}";

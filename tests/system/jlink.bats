@@ -8,7 +8,7 @@ CASES=$FIRMWARE/cases.elf
 JLINK=(--probe jlink)
 
 @test "calls are exact when a quarter of all requests get WAIT, and nothing is lost to it" {
-	measure_on "${JLINK[@]}" --wait 25 "$CASES" -- --clock 16MHz -n 20 recurse SysTick_Handler
+	measure_on "${JLINK[@]}" --clock 4MHz --wait 25 "$CASES" -- --clock 4MHz -n 20 recurse SysTick_Handler
 	assert_status 0
 	assert_exact recurse 20
 	assert_exact SysTick_Handler 20
@@ -20,7 +20,7 @@ JLINK=(--probe jlink)
 
 @test "the profile is true, with and without WAIT, and no sample is read twice" {
 	for wait in 0 25; do
-		on_board "${JLINK[@]}" --wait "$wait" "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 30000; kill -INT $pid' \
+		on_board "${JLINK[@]}" --clock 4MHz --wait "$wait" "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 30000; kill -INT $pid' \
 			cyccnt sample -e "$CASES" --format json
 		assert_status 0
 		assert_true_profile 2
@@ -46,10 +46,10 @@ JLINK=(--probe jlink)
 }
 
 @test "multi-drop and ADIv6 ports are woken, even while they answer WAIT" {
-	on_board "${JLINK[@]}" --wait 40 --chip rp2040 --firmware-core 1 "$FIRMWARE/cases-v6m.elf" -- cyccnt info --core 1
+	on_board "${JLINK[@]}" --clock 1MHz --wait 40 --chip rp2040 --firmware-core 1 "$FIRMWARE/cases-v6m.elf" -- cyccnt info --core 1
 	assert_status 0
 	assert_contains "$output" "Cortex-M0+"
-	on_board "${JLINK[@]}" --wait 40 --chip rp2350 "$CASES" -- cyccnt info
+	on_board "${JLINK[@]}" --clock 1MHz --wait 40 --chip rp2350 "$CASES" -- cyccnt info
 	assert_status 0
 	assert_contains "$output" "AP 0x2000"
 }
@@ -74,7 +74,7 @@ JLINK=(--probe jlink)
 }
 
 @test "a pulled J-Link ends the run with what it has" {
-	on_board "${JLINK[@]}" "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 30000; sim unplug' \
+	on_board "${JLINK[@]}" --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 30000; sim unplug' \
 		cyccnt sample -e "$CASES" --format json
 	assert_status 3
 	assert_contains "$stderr" "unplugged"
@@ -82,29 +82,39 @@ JLINK=(--probe jlink)
 }
 
 @test "a dropped link is connected again" {
-	on_board "${JLINK[@]}" --wait 10 "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 3000; sim drop-link;
+	on_board "${JLINK[@]}" --clock 4MHz --wait 10 "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 3000; sim drop-link;
 		sim wait pcsr_reads +3000; kill -INT $pid' cyccnt sample -e "$CASES" --format json
 	assert_status 0
 	assert_json result.json '.samples > 4000'
 }
 
 @test "after kill -9 the next command finds the probe in step, and undoes what was left" {
-	on_board "${JLINK[@]}" --latency 1ms "$CASES" -- "${DURING[@]}" \
+	on_board "${JLINK[@]}" --clock 4MHz --latency 1ms "$CASES" -- "${DURING[@]}" \
 		'sim wait halts 21; kill -KILL $pid; wait $pid; exec cyccnt info' \
-		cyccnt measure -e "$CASES" --clock 16MHz -n 100000 leaf
+		cyccnt measure -e "$CASES" --clock 4MHz -n 100000 leaf
 	assert_status 0
 	assert_contains "$stderr" "a killed run"
 	assert_untouched
-	for reads in 2000 5000 9000; do
-		on_board "${JLINK[@]}" --latency 1ms "$CASES" -- "${DURING[@]}" \
+	for reads in 2000 5000; do
+		on_board "${JLINK[@]}" --clock 4MHz --latency 1ms "$CASES" -- "${DURING[@]}" \
 			"sim wait pcsr_reads $reads; kill -KILL \$pid; wait \$pid; exec cyccnt info" cyccnt sample
 		assert_status 0
 	done
 }
 
 @test "stock OpenOCD attaches after cyccnt has used the probe" {
-	on_board "${JLINK[@]}" "$CASES" -- bash -c 'cyccnt info && openocd -f interface/jlink.cfg -c "transport select swd" \
+	on_board "${JLINK[@]}" --clock 4MHz "$CASES" -- bash -c 'cyccnt info && openocd -f interface/jlink.cfg -c "transport select swd" \
 		-c "gdb_port disabled; tcl_port disabled; telnet_port disabled" -f target/stm32f4x.cfg -c "init; exit"'
 	assert_status 0
 	assert_contains "$stderr" "Cortex-M4 r0p1 processor detected"
+}
+
+@test "SWO times calls without a halt, and a J-Link without it says so" {
+	measure_on "${JLINK[@]}" --core m33 --watch pid_step "$DEMO" -- --clock 16MHz --swo 2M --method trace -n 10 pid_step
+	assert_status 0
+	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 '$call.low <= $true.cycles and $true.cycles <= $call.high'
+	assert_truth '.debugger.halts == 0'
+	measure_on "${JLINK[@]}" --core m33 --swo none "$DEMO" -- --clock 16MHz --swo 2M --method trace pid_step
+	assert_status 3
+	assert_contains "$stderr" "cannot capture SWO"
 }

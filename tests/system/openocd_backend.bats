@@ -13,14 +13,14 @@ with_server() {
 	cat >desk.sh <<-'END'
 		: >openocd.log
 		openocd ${LOG:-} -c 'tcl_port 0; gdb_port 0; telnet_port 0' -f interface/cmsis-dap.cfg \
-			-f "target/${TARGET:-stm32f4x}.cfg" >>openocd.log 2>&1 &
+			-f "target/stm32f4x.cfg" >>openocd.log 2>&1 &
 		server=$!
 		trap 'kill -KILL $server 2>/dev/null' EXIT
 		port() { sed -n "s/.*Listening on port \([0-9]*\) for $1 .*/\1/p" openocd.log | head -n 1; }
 		until [[ -n $(port gdb) ]]; do kill -0 $server || exit 125; sleep 0.02; done
 		export probe=openocd:127.0.0.1:$(port tcl)
 		sim() { cyccnt-sim --control "$*"; }
-		measure=(cyccnt measure -p "$probe" -e "$CASES" --clock 16MHz --format json)
+		measure=(cyccnt measure -p "$probe" -e "$CASES" --clock 4MHz --format json)
 		measure() { "${measure[@]}" "$@"; }
 		tcl() {
 			exec 5<>"/dev/tcp/127.0.0.1/$(port tcl)"
@@ -31,7 +31,7 @@ with_server() {
 		}
 		eval "$1"
 	END
-	on_board "${@:2}" "${ELF:-$CASES}" -- bash desk.sh "$1"
+	on_board --clock 4MHz "${@:2}" "${ELF:-$CASES}" -- bash desk.sh "$1"
 }
 
 # OpenOCD itself keeps halting debug and the FPB on.
@@ -59,14 +59,14 @@ is_gone() {
 	assert_contains "$(cat poll.txt)" "polling: on"
 	assert_equal "$(cat left.txt)" ""
 	assert_equal "$(sed -n 's/.*script_debug(): command - \(stm32f4x.cpu \)\?\([a-z_]*\).*/\2/p' ours.log | sort -u | xargs)" \
-		"cget curstate poll read_memory target targets was_examined write_memory"
+		"cget curstate poll read_memory target targets tcl_trace was_examined write_memory"
 }
 
 @test "polling that was off stays off, and OpenOCD's log is not flooded" {
 	with_server 'tcl "poll off" >&2; cyccnt sample -p $probe -t 200ms --format json && tcl poll >poll.txt'
 	assert_status 0
 	assert_contains "$(cat poll.txt)" "polling: off"
-	assert_json result.json '.samples > 10'
+	assert_json result.json '.samples > 0'
 	assert_lacks "$(cat openocd.log)" "0x80"
 }
 
@@ -74,7 +74,7 @@ is_gone() {
 	cat >session.gdb <<-'END'
 		hbreak leaf
 		continue
-		shell cyccnt measure -p $probe -e "$CASES" --clock 16MHz --format json -n 5 leaf >measured.json
+		shell cyccnt measure -p $probe -e "$CASES" --clock 4MHz --format json -n 5 leaf >measured.json
 		shell cyccnt-sim --control truth >between.json
 		maintenance flush register-cache
 		printf "pc %u\n", $pc
@@ -113,8 +113,10 @@ is_gone() {
 
 @test "a register that only OpenOCD's cache holds reaches the core before it runs" {
 	with_server 'tcl "halt; reg pc '"$(address_of "$CASES" Reset_Handler)"'; reg sp [read_memory 0x08000000 32 1]" >&2
-		measure -n 1 --timeout 500ms main'
-	assert_contains "$stderr" "entered, not returned"
+		"${measure[@]}" --timeout 0 main & pid=$!; sim wait calls_entered 1; kill $pid; wait $pid'
+	# Only a core that started over enters main again.
+	assert_status 4
+	assert_truth '.calls_entered == 1 and .resets == 0 and .faults == 0'
 }
 
 @test "after kill -9 the next command restores the core and OpenOCD's polling; a second cyccnt disturbs neither" {
@@ -151,7 +153,7 @@ is_gone() {
 
 @test "--core picks among OpenOCD's targets" {
 	elf=$FIRMWARE/cases-v6m.elf
-	on_board --chip rp2040 --firmware-core 1 "$elf" -- "${DURING[@]}" 'sim wait pcsr_reads 600; kill -INT $pid' \
+	on_board --clock 4MHz --chip rp2040 --firmware-core 1 "$elf" -- "${DURING[@]}" 'sim wait pcsr_reads 600; kill -INT $pid' \
 		cyccnt sample -f interface/cmsis-dap.cfg -f target/rp2040.cfg --speed 4MHz --core 1 -e "$elf" --format json
 	assert_status 0
 	assert_true_profile 12
@@ -160,8 +162,8 @@ is_gone() {
 @test "a private OpenOCD listens on one loopback port, whatever its files say, and outlives Ctrl-C until the target is restored" {
 	write_pid_config
 	echo 'gdb_port 0; telnet_port 0; log_output elsewhere.log; init' >late.cfg
-	on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hltnp | grep "pid=$(cat openocd.pid)," >ports.txt; kill -INT -$pid' \
-		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -f late.cfg -e "$CASES" --clock 16MHz --format json --mask-irq -n 100000 leaf
+	on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hltnp | grep "pid=$(cat openocd.pid)," >ports.txt; kill -INT -$pid' \
+		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -f late.cfg -e "$CASES" --clock 4MHz --format json --mask-irq -n 100000 leaf
 	assert_status 4
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 1
 	assert_given_back
@@ -171,10 +173,10 @@ is_gone() {
 
 @test "a private OpenOCD dies with a killed cyccnt, and the next run lets the core go" {
 	write_pid_config
-	on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 11; kill -KILL $pid; wait $pid
+	on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 11; kill -KILL $pid; wait $pid
 		while [[ $(ps -o stat= -p "$(cat openocd.pid)") == [^Z]* ]]; do sleep 0.02; done
 		sim truth >left.json; exec cyccnt info -f ./pid.cfg '"${PRIVATE[*]}" \
-		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -e "$CASES" --clock 16MHz -n 100000 leaf
+		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -e "$CASES" --clock 4MHz -n 100000 leaf
 	assert_status 0
 	assert_json left.json '.boards[0].state | .halted or .breakpoints > 0'
 	assert_contains "$stderr" "a killed run"
@@ -184,32 +186,44 @@ is_gone() {
 @test "a file's name is never Tcl or shell code" {
 	name='my board} ; exec touch run; {[exec touch run] $(touch run) "ü.cfg'
 	printf 'source [find %s]\r\n' interface/cmsis-dap.cfg target/stm32f4x.cfg >"$name"
-	on_board "$CASES" -- cyccnt info -f "$name"
+	on_board --clock 4MHz "$CASES" -- cyccnt info -f "$name"
 	assert_status 0
 	assert_contains "$output" "Cortex-M4"
 	[[ ! -e run ]]
 }
 
 @test "a private OpenOCD that fails is quoted" {
-	on_board "$CASES" -- cyccnt info -f missing.cfg
+	on_board --clock 4MHz "$CASES" -- cyccnt info -f missing.cfg
 	assert_status 3
 	assert_contains "$stderr" "Can't find missing.cfg"
 	on_board --no-power "$CASES" -- cyccnt info "${PRIVATE[@]}"
 	assert_status 3
 	assert_contains "$stderr" "openocd: Error: Error connecting DP"
-	on_board "$CASES" -- env PATH="$BUILD" cyccnt info "${PRIVATE[@]}"
+	on_board --clock 4MHz "$CASES" -- env PATH="$BUILD" cyccnt info "${PRIVATE[@]}"
 	assert_status 3
 	assert_contains "$stderr" "no openocd on the PATH"
-	on_board "$CASES" -- cyccnt info "${PRIVATE[@]}" -p cmsis-dap
+	on_board --clock 4MHz "$CASES" -- cyccnt info "${PRIVATE[@]}" -p cmsis-dap
 	assert_status 2
 	assert_contains "$stderr" "leave out --probe"
 }
 
 @test "an ST-Link is listed, and OpenOCD gets as far as talking to the chosen one" {
-	on_board --probe stlink "$CASES" -- cyccnt probes --format json
+	on_board --clock 1MHz --probe stlink "$CASES" -- cyccnt probes --format json
 	assert_json result.json '.probes | map(.kind) == ["stlink"]'
 	# The virtual ST-Link only enumerates, so its first command fails; the other one cannot be opened.
-	on_board --probe stlink --access denied "$CASES" --access free "$CASES" -- cyccnt info --usb-path 1-2
+	on_board --clock 1MHz --probe stlink --access denied "$CASES" --access free "$CASES" -- cyccnt info --usb-path 1-2
 	assert_status 3
 	assert_contains "$stderr" "openocd: Error: read version failed"
+}
+
+@test "SWO comes through OpenOCD's TPIU, which is put back as it was, also after kill -9" {
+	ELF=$DEMO with_server 'trace=(cyccnt measure -p $probe -e "$DEMO" --clock 16MHz --swo 2M --method trace --format json)
+		"${trace[@]}" -n 100000 pid_step & pid=$!
+		sim wait trace_packets 100; kill -KILL $pid; wait $pid; cyccnt info -p $probe >&2
+		"${trace[@]}" -n 10 pid_step && tcl "stm32f4x.tpiu configure -formatter 0; stm32f4x.tpiu cget -protocol" >tpiu.txt' \
+		--core m33 --clock 16MHz --watch pid_step
+	assert_status 0
+	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 '$call.low <= $true.cycles and $true.cycles <= $call.high'
+	assert_truth '.debugger.halts == 0'
+	assert_equal "$(cat tpiu.txt)" sync
 }

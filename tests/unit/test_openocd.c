@@ -62,7 +62,9 @@ START_TEST(values_go_to_their_reads)
 
 	fill(&batch);
 	ck_assert_ok(cyc_openocd_batch_take(&batch, "ok 1 0xa 0x0 0xffffffff", &err), err);
-	ck_assert_mem_eq(batch.values, ((uint32_t[]){ 10, 0, UINT32_MAX }), 12);
+	ck_assert_uint_eq(batch.values[0], 10);
+	ck_assert_uint_eq(batch.values[1], 0);
+	ck_assert_uint_eq(batch.values[2], UINT32_MAX);
 	ck_assert_uint_eq(batch.unmet, 0);
 	ck_assert_ok(cyc_openocd_batch_take(&batch, "ok 0 0x7", &err), err);
 	ck_assert_uint_eq(batch.unmet, 1);

@@ -230,6 +230,8 @@ static uint32_t answer_overrun(struct port *port, uint32_t byte, uint32_t *data)
 	uint32_t ack = CYC_ACK_OK;
 
 	if (line->byte != WRITE_ABORT) {
+		if (IS_READ(byte))
+			*data = line->data;
 		ck_assert_uint_eq(byte, line->byte);
 		port->next_line++;
 		port->overrun |= line->ack == CYC_ACK_WAIT;
