@@ -59,11 +59,6 @@ define _cyc_enter_quietly
   $arg0 $arg1
 end
 
-# Runs a command, and goes on if it fails.
-define _cyc_try
-  eval "thread apply %d -q -s $arg0", $_thread
-end
-
 # ---- Answers from text
 
 # _cyc_number QUESTION BYTES ARGUMENT: QUESTION is a command that takes a shift and ARGUMENT. Sets $_cyc_n.
@@ -206,6 +201,7 @@ set $_cyc_MATCHED = 0x1000000
 set $_cyc_TRCENA = 0x1000000
 set $_cyc_VC_CORERESET = 0x1
 set $_cyc_VCATCH = 0x8
+set $_cyc_S_HALT = 0x20000
 set $_cyc_S_RESET_ST = 0x2000000
 set $_cyc_C_MASKINTS = 0x8
 set $_cyc_DO_RUN = 0xa05f0001
@@ -471,10 +467,8 @@ define _cyc_release
     set $_cyc_catchpoint = 0
   end
   if $_cyc_claimed && $_thread
-    # Ctrl-C can leave gdb with half a stack frame.
-    maintenance flush register-cache
     eval "thread %d", $_cyc_thread
-    _cyc_try _cyc_release_target
+    eval "thread apply %d -s _cyc_release_target", $_cyc_thread
   end
   set $_cyc_claimed = 0
   while $_cyc_suspended
@@ -562,7 +556,9 @@ define _cyc_look
   if !(*$_cyc_DWT_CTRL & $_cyc_CYCCNTENA)
     set $_cyc_lost = $_cyc_STOPPED
   end
-  if $_cyc_guard[0] != (unsigned) $_cyc_CYCCNT || *$_cyc_DHCSR & $_cyc_S_RESET_ST || *$_cyc_DFSR & $_cyc_VCATCH
+  set $_cyc_dhcsr = *$_cyc_DHCSR
+  set $_cyc_ran_away = !($_cyc_dhcsr & $_cyc_S_HALT)
+  if $_cyc_ran_away || $_cyc_dhcsr & $_cyc_S_RESET_ST || *$_cyc_DFSR & $_cyc_VCATCH || $_cyc_guard[0] != (unsigned) $_cyc_CYCCNT
     set $_cyc_lost = $_cyc_RESET
     set $_cyc_set_primask = 0
     set $_cyc_holds_irqs = 0
@@ -715,8 +711,18 @@ end
 
 # Follows the call that begins at this stop to its end.
 # Ctrl-C between two runs ends any script at once. interpreter-exec turns that into an error, which can be caught.
+# It can also leave half a stack frame, on which the end of any command fails; so this runs twice, to flush that.
 define _cyc_shield_loop
-  interpreter-exec console _cyc_try_loop
+  maintenance flush register-cache
+  if !$_cyc_started
+    set $_cyc_started = 1
+    interpreter-exec console _cyc_try_loop
+  end
+end
+
+define _cyc_run_loop
+  set $_cyc_started = 0
+  eval "thread apply %d %d -q -s _cyc_shield_loop", $_thread, $_thread
 end
 
 define _cyc_time_call
@@ -813,10 +819,14 @@ define _cyc_recover
     set $_cyc_resets_in_a_row = $_cyc_resets_in_a_row + 1
     set $_cyc_pc = -1
   end
-  set $_cyc_gives_up = $_cyc_lost >= $_cyc_FATAL || $_cyc_losses >= 6 || $_cyc_resets_in_a_row >= 4
+  set $_cyc_gives_up = $_cyc_lost >= $_cyc_FATAL || $_cyc_losses >= 6 || $_cyc_resets_in_a_row >= 4 || $_cyc_ran_away
   if !$_cyc_gives_up
     set $_cyc_in_call = 0
     set $_cyc_at_boot = 0
+    # OpenOCD takes two polls over a reset, and never answers a continue that comes between them.
+    if $_cyc_cause == $_cyc_RESET
+      pipe echo | sleep 0.3
+    end
     _cyc_arm
   end
 end
@@ -834,7 +844,7 @@ define _cyc_loop
   end
   set $_cyc_is_fresh = 1
   while $_cyc_guard && $cyc_count < $_cyc_wanted && !$_cyc_gives_up
-    if $_cyc_kind == $_cyc_TRIGGER
+    if $_cyc_kind == $_cyc_TRIGGER && !$_cyc_lost
       _cyc_trigger
     else
       if $_cyc_pc != $_cyc_from || !$_cyc_is_fresh
@@ -945,7 +955,7 @@ define _cyc_explain_shortfall
       echo this handler switches stacks, so it does not return to where it came from; "cyccnt measure" can time it
     end
     if $_cyc_cause == $_cyc_RESET
-      echo the target keeps resetting; the likely cause is a watchdog that runs on while the core is halted
+      echo the target resets at each stop; the likely cause is a watchdog that runs on while the core is halted
     else
       _cyc_explain $_cyc_cause
     end
@@ -1010,7 +1020,7 @@ define _cyc_time
   set $_cyc_thread = $_thread
   select-frame 0
   set $_cyc_calibrated = $_cyc_entered = $_cyc_in_call = $_cyc_masks = 0
-  pipe _cyc_try _cyc_shield_loop | trap '' INT; \
+  pipe _cyc_run_loop | trap '' INT; \
     awk '/^cyc-finished$/ {done = 1} NF {text = text $0 "\n"} END {if (!done) printf "%s", text; exit !done && text != ""}'
   set $_cyc_failed = $_shell_exitcode
   pipe _cyc_release | trap '' INT; cat >/dev/null

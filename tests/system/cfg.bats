@@ -86,6 +86,14 @@ openocd_with() {
 	done
 }
 
+@test "with an interface file alone, it adds the target" {
+	openocd_with --probe jlink "$CASES" -- -f interface/jlink.cfg -f "$CFG" -c 'cyccnt read; echo "on [transport select]"'
+	assert_contains "$output" "on swd"
+	assert_lacks "$output" Error
+	openocd_with --probe stlink "$CASES" -- -f interface/stlink.cfg -f "$CFG" -c 'catch init; echo "a [cyccnt.cpu cget -type]"'
+	assert_contains "$output" "a hla_target"
+}
+
 @test "from gdb's monitor it measures, and gdb goes on working" {
 	gdb_on "monitor cyccnt elf {$CASES}
 		monitor cyccnt measure tail_caller
@@ -175,7 +183,7 @@ openocd_with() {
 
 @test "field 10: the user's breakpoints, at the entry too, cost nothing and stay; so does polling" {
 	tcl_on "init; halt; bp $(address_of "$CASES" tail_caller) 2 hw; bp $(address_of "$CASES" tail_callee) 2 hw; poll off
-		keep [cyccnt measure tail_caller 3]; poll; exec cyccnt-sim --control truth >during.json" "$CASES"
+		keep [cyccnt measure tail_caller 3]; echo [poll]; exec cyccnt-sim --control truth >during.json" "$CASES"
 	assert_true_figures tail_caller 3
 	assert_contains "$output" "background polling: off"
 	assert_json during.json '.boards[0].state | .breakpoints == 2 and .watchpoints == 0 and .halted'
@@ -207,12 +215,12 @@ openocd_with() {
 }
 
 @test "field 15 and 22: a call that never comes or never ends is named, and interrupts are unmasked again" {
-	tcl_on 'cyccnt timeout 1; keep [cyccnt measure fourth_hangs 10]; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
+	tcl_on 'cyccnt timeout 2; keep [cyccnt measure fourth_hangs 10]; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
 		--start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
 	assert_contains "$output" "Only 3 of 10 calls: entered, not returned"
 	assert_contains "$output" "never entered"
-	tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; cyccnt timeout 1; cyccnt measure delay_ticks' "$PRODUCT"
+	tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; cyccnt timeout 2; cyccnt measure delay_ticks' "$PRODUCT"
 	assert_true_figures compute 5
 	assert_truth 'all(.calls[] | select(.name == "compute" and .return_halts > 0); .interrupted | not)'
 	assert_contains "$output" "with interrupts masked"

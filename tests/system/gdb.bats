@@ -168,7 +168,7 @@ interrupt_on() {
 		assert_contains "$output" "Dropped 1: the target was reset"
 		assert_as_found
 	done
-	gdb_on 'cyc-measure compute' --chip unknown --watchdog 50ms "$PRODUCT"
+	gdb_on $'shell cyccnt-sim --control "wait resets 1"\ncyc-measure compute' --chip unknown --watchdog 50ms "$PRODUCT"
 	assert_refused watchdog
 }
 

@@ -16,6 +16,7 @@ tcl_on() {
 		proc keep {result} { exec echo "\{\"calls\": \[[join \$result(calls) ,]\], [join [lmap key {
 			count min median mean max dropped interrupted resets} {format {"%s": %s} \$key \$result(\$key)}] ,]\}" >result.json }
 		proc sim {args} { exec cyccnt-sim --control \$args }
+		cyccnt timeout 100
 		cyccnt elf {${ELF:-${*: -1}}}
 		$1
 	END
