@@ -33,6 +33,7 @@ include src/report/local.mk
 include src/cli/local.mk
 include src/daemon/local.mk
 include src/sim/local.mk
+include data/local.mk
 include demo/local.mk
 include gdb-scripts/local.mk
 include openocd-scripts/local.mk

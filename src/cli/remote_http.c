@@ -9,6 +9,7 @@
 
 #include <curl/curl.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,14 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context)
 	return size;
 }
 
+/* A lease lasts as long as its socket, which the command that is run must not inherit. */
+static int keep_socket_private(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+	(void)context;
+	(void)purpose;
+	return fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
 static bool set_up(struct cyc_remote_call *call, const struct cyc_remote_request *request)
 {
 	const struct cyc_remote *remote = call->remote;
@@ -106,6 +115,7 @@ static bool set_up(struct cyc_remote_call *call, const struct cyc_remote_request
 	call->easy_setopt(easy, CURLOPT_HTTPHEADER, call->headers);
 	call->easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
 	call->easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	call->easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, keep_socket_private);
 	call->easy_setopt(easy, CURLOPT_ERRORBUFFER, call->problem);
 	call->easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
 	call->easy_setopt(easy, CURLOPT_WRITEDATA, call);

@@ -90,6 +90,11 @@ int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target
 	return 0;
 }
 
+bool cyc_firmware_same(const struct cyc_image *a, const struct cyc_image *b)
+{
+	return a == b || (a && b && strcmp(cyc_image_info(a)->hash, cyc_image_info(b)->hash) == 0);
+}
+
 struct cyc_image *cyc_firmware_best(const struct cyc_firmware *firmware)
 {
 	if (firmware->current)

@@ -38,6 +38,9 @@ bool cyc_firmware_refresh(struct cyc_firmware *firmware);
 /* Compares the candidates with the target's code, and sets current. Only the link can make it fail. */
 int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target, struct cyc_error *err);
 
+/* Either may be NULL. */
+bool cyc_firmware_same(const struct cyc_image *a, const struct cyc_image *b);
+
 /* The candidate that a job should be refused with when none matches, or NULL. */
 struct cyc_image *cyc_firmware_best(const struct cyc_firmware *firmware);
 

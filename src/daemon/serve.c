@@ -184,6 +184,18 @@ static int prepare(struct cyc_worker *worker, const struct cyc_ticket *ticket, s
 	return status == CYC_INVALID ? CYC_NO_PROBE : status;
 }
 
+/* Tasks are read where the image says, so a client's own image could have any word of memory shown. */
+static int check_tasks(const struct cyc_worker *worker, const struct cyc_image *image, struct cyc_error *err)
+{
+	const struct cyc_image *configured = worker->firmware.candidates[CYC_IMAGE_CONFIGURED].image;
+
+	if (worker->config->allow_halt || !image || cyc_firmware_same(image, configured))
+		return 0;
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"--tasks reads the target's memory, so without allow_halt it works only with the "
+			"image that the daemon's configuration names");
+}
+
 /* Sets lost if the probe must be opened anew. */
 static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *lost, struct cyc_error *err)
 {
@@ -198,6 +210,8 @@ static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *
 		request.clock_hz = worker->config->clock_hz;
 	if (!status)
 		status = cyc_request_permitted(&request, worker->config, err);
+	if (!status && request.tasks)
+		status = check_tasks(worker, image, err);
 	if (!status && ticket->kind == CYC_TICKET_JOB)
 		status = cyc_job_check(&request, image, err);
 	if (!status)

@@ -39,24 +39,9 @@ void cyc_ticket_free(struct cyc_ticket *ticket)
 
 static const char *disturbing_option(const struct cyc_request *request)
 {
-	const struct {
-		bool given;
-		const char *name;
-	} options[] = {
-		{ request->method == CYC_METHOD_HALT, "--method halt" },
-		{ request->mask_irq, "--mask-irq" },
-		{ request->freeze_timers, "--freeze" },
-		{ request->reset, "--reset" },
-		{ request->wait_reset, "--wait-reset" },
-		{ request->trigger, "--trigger" },
-		{ request->stacks, "--stacks" },
-	};
-
-	for (size_t i = 0; i < CYC_COUNT(options); i++) {
-		if (options[i].given)
-			return options[i].name;
-	}
-	return NULL;
+	if (request->method == CYC_METHOD_HALT)
+		return "--method halt";
+	return request->stacks ? "--stacks" : cyc_request_halting_option(request);
 }
 
 int cyc_request_permitted(const struct cyc_request *request, const struct cyc_board_config *config,

@@ -3,6 +3,12 @@
 #include "daemon/worker.h"
 
 #define TURN_NS CYC_NS_PER_S
+/* Polling is blind between its steps, and a call across such a gap would get very wide bounds. So it has the
+ * link for a whole turn, which doubles while no call fits into it, and then rests for a multiple of that
+ * time. */
+#define POLL_TURN_NS (250 * CYC_NS_PER_MS)
+#define MAX_DOUBLINGS 4
+#define REST_FACTOR 4
 #define RETRY_NS (60 * CYC_NS_PER_S)
 /* Halting disturbs the firmware and stops the sampler, so it comes in short bursts. */
 #define BURST_CALLS 10
@@ -27,6 +33,7 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 
 	switch (event->kind) {
 	case CYC_EVENT_TIMING:
+		turns->is_alone = event->timing.method == CYC_METHOD_POLL && worker->watch.sampler;
 		own.timing.id = turns->index;
 		own.timing.name = worker->config->timed[turns->index].what;
 		break;
@@ -48,6 +55,11 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 		if (worker->clock_hz || worker->watch.sampler)
 			return 0;
 		break;
+	case CYC_EVENT_PROGRESS:
+		/* Even an empty one lets the recorder write. */
+		if (worker->watch.sampler)
+			own.progress = (struct cyc_progress_event){ 0 };
+		break;
 	default:
 		if (worker->watch.sampler)
 			return 0;
@@ -55,14 +67,15 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 	return cyc_watch_hold(worker, &own, turns->start_ns, err);
 }
 
-static int start(struct cyc_worker *worker, bool halts, struct cyc_error *err)
+static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_error *err)
 {
+	const bool halts = method == CYC_METHOD_HALT;
 	const struct cyc_sink sink = { take, worker };
 	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
 	struct cyc_turns *turns = &worker->watch.turns;
 
 	request.what[request.what_count++] = worker->config->timed[turns->index].what;
-	request.method = halts ? CYC_METHOD_HALT : worker->config->method;
+	request.method = method;
 	request.no_halt = !halts;
 	request.count = halts ? BURST_CALLS : 0;
 	request.timeout_ns = 0;
@@ -76,6 +89,7 @@ static int start(struct cyc_worker *worker, bool halts, struct cyc_error *err)
 		cyc_job_start(&request, worker->target, worker->watch.image, &sink, &turns->job, err);
 
 	turns->start_ns = cyc_clock_now();
+	turns->is_alone &= !status;
 	return status;
 }
 
@@ -87,6 +101,14 @@ void cyc_turns_stop(struct cyc_worker *worker)
 	turns->finishing = true;
 	if (turns->job)
 		cyc_job_finish(turns->job, &shows_in_the_next_step);
+	if (turns->job && turns->is_alone) {
+		uint8_t *misses = &turns->misses[turns->index];
+
+		*misses = (uint8_t)(turns->has_calls ? *misses - (*misses > 0)
+						     : CYC_MIN(*misses + 1, MAX_DOUBLINGS));
+		turns->rest_ns = cyc_clock_now() + REST_FACTOR * (cyc_clock_now() - turns->start_ns);
+	}
+	turns->is_alone = false;
 	turns->finishing = false;
 	turns->job = NULL;
 }
@@ -113,7 +135,7 @@ static int burst(struct cyc_worker *worker, struct cyc_error *err)
 	/* A halt that the sampler did not see would lower the clock that it measures. */
 	cyc_watch_stop_sampler(worker);
 
-	int status = start(worker, true, err);
+	int status = start(worker, CYC_METHOD_HALT, err);
 
 	while (!status && !cyc_job_done(turns->job) && cyc_clock_now() - turns->start_ns < BURST_NS)
 		status = cyc_job_step(turns->job, err);
@@ -144,21 +166,37 @@ static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 	const struct cyc_board_config *config = worker->config;
 	struct cyc_turns *turns = &worker->watch.turns;
 
+	/* Someone else has stopped it, and the halt method would run it on. */
+	if (worker->target->state.halted || worker->target->state.locked_up)
+		return 0;
 	/* The sampler finds the clock first, which spares each turn the measuring. */
 	if ((worker->watch.sampler && !worker->clock_hz &&
 	     cyc_clock_now() - worker->watch.sampler_start_ns < TURN_NS) ||
-	    !advance(worker, &turns->index))
+	    cyc_clock_now() < turns->rest_ns || !advance(worker, &turns->index))
 		return 0;
 	if (!worker->watch.image && worker->firmware.mismatch.status)
 		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
 	if (config->method == CYC_METHOD_HALT)
 		return burst(worker, err);
 
-	const int status = start(worker, false, err);
+	int status = start(worker, config->method, err);
 
+	if (status == CYC_UNSUPPORTED && config->probe.swo_baud && config->method == CYC_METHOD_AUTO)
+		status = start(worker, CYC_METHOD_POLL, err);
 	if (status == CYC_UNSUPPORTED && config->allow_halt && config->method == CYC_METHOD_AUTO)
 		return burst(worker, err);
 	return judge(worker, status, err);
+}
+
+static bool turn_is_over(const struct cyc_worker *worker)
+{
+	const struct cyc_turns *turns = &worker->watch.turns;
+	const uint64_t age_ns = cyc_clock_now() - turns->start_ns;
+	uint32_t next = turns->index;
+
+	if (turns->is_alone)
+		return age_ns >= POLL_TURN_NS << turns->misses[turns->index];
+	return age_ns >= TURN_NS && advance(worker, &next) && next != turns->index;
 }
 
 int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
@@ -170,10 +208,8 @@ int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
 
 	int status = cyc_job_step(turns->job, err);
 	const bool gave_up = !status && cyc_job_done(turns->job);
-	uint32_t next = turns->index;
 
-	if (status || gave_up ||
-	    (cyc_clock_now() - turns->start_ns >= TURN_NS && advance(worker, &next) && next != turns->index))
+	if (status || gave_up || turn_is_over(worker))
 		cyc_turns_stop(worker);
 	if (gave_up)
 		status = cyc_fail(err, CYC_UNSUPPORTED, "%s",

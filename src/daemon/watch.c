@@ -172,11 +172,6 @@ static size_t newest_pcs(const struct cyc_watch *watch, uint32_t pcs[CYC_SPOT_PC
 	return count;
 }
 
-static bool is_same_image(const struct cyc_image *a, const struct cyc_image *b)
-{
-	return a == b || (a && b && strcmp(cyc_image_info(a)->hash, cyc_image_info(b)->hash) == 0);
-}
-
 /* Releases what is held if the firmware is the same. */
 static int check(struct cyc_worker *worker, bool *same, struct cyc_error *err)
 {
@@ -189,7 +184,7 @@ static int check(struct cyc_worker *worker, bool *same, struct cyc_error *err)
 	worker->must_choose |= suspect || status;
 	if (!status)
 		status = cyc_worker_identify(worker, err);
-	*same = is_same_image(worker->firmware.current, watch->image);
+	*same = cyc_firmware_same(worker->firmware.current, watch->image);
 	if (!status && *same)
 		release_held(worker);
 	return status;
@@ -241,10 +236,11 @@ int cyc_watch_step(struct cyc_worker *worker, struct cyc_error *err)
 	struct cyc_watch *watch = &worker->watch;
 	int status = watch->active ? 0 : start(worker, err);
 
-	if (!status && watch->sampler)
+	if (!status && watch->sampler && !watch->turns.is_alone)
 		status = cyc_job_step(watch->sampler, err);
 	/* Comparators are set only by the addresses of an image that is above suspicion. */
-	if (!status && !worker->must_choose && worker->target->resets == worker->chosen_at_resets)
+	if (!status && (watch->turns.job ||
+			(!worker->must_choose && worker->target->resets == worker->chosen_at_resets)))
 		status = cyc_turns_step(worker, err);
 	return status ? status : check_in_time(worker, err);
 }

@@ -22,6 +22,9 @@ struct cyc_turns {
 	uint64_t start_ns;
 	uint32_t index; /* whose turn it is, or was last */
 	uint64_t retry_ns[CYC_MAX_SITES];
+	uint8_t misses[CYC_MAX_SITES]; /* how often its turn is doubled */
+	uint64_t rest_ns;              /* until then the sampler has the link */
+	bool is_alone;                 /* the job has the link to itself */
 	bool finishing;
 	bool has_calls;
 	struct cyc_error complaint; /* the job's own word on why it has no figure */

@@ -1,0 +1,19 @@
+# systemd and udev look under /usr/local too.
+udevrulesdir = $(prefix)/lib/udev/rules.d
+systemdunitdir = $(prefix)/lib/systemd/system
+sysusersdir = $(prefix)/lib/sysusers.d
+
+dist_udevrules_DATA = data/60-cyccnt.rules
+EXTRA_DIST += data/cyccntd.service.in data/sysusers/cyccnt.conf
+EXTRA_DIST += data/cyccntd.conf data/prometheus.yml data/cyccnt-alerts.yml
+
+if DAEMON
+systemdunit_DATA = data/cyccntd.service
+sysusers_DATA = data/sysusers/cyccnt.conf
+dist_pkgdata_DATA += data/cyccntd.conf data/prometheus.yml data/cyccnt-alerts.yml
+CLEANFILES += data/cyccntd.service
+endif
+
+data/cyccntd.service: data/cyccntd.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
+	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@docdir[@]|$(docdir)|' $(srcdir)/data/cyccntd.service.in >$@
