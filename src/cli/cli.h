@@ -64,4 +64,7 @@ int cyc_options_parse(const struct cyc_command *command, const struct cyc_option
 void cyc_signals_catch(void);
 bool cyc_signal_caught(void);
 
+/* Ctrl-Z must not put the program to sleep while it may hold the core halted. */
+void cyc_signals_allow_suspend(bool allowed);
+
 #endif

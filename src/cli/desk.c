@@ -90,7 +90,14 @@ int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
 		status = cyc_desk_open_target(desk, err);
 	if (status)
 		return status;
+
+	const bool may_halt = request->kind == CYC_JOB_SAMPLE ? request->stacks : !request->no_halt;
+
+	if (may_halt)
+		cyc_signals_allow_suspend(false);
 	status = run_job(desk, err);
+	if (may_halt)
+		cyc_signals_allow_suspend(true);
 	if (desk->viewer)
 		desk->viewer->end(desk->viewer->sink.context);
 	/* Others can have the probe while the reports are written. */

@@ -19,6 +19,15 @@ void cyc_signals_catch(void)
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGHUP, &action, NULL);
 	sigaction(SIGQUIT, &action, NULL);
+	sigaction(SIGALRM, &action, NULL);
+	sigaction(SIGUSR1, &action, NULL);
+	sigaction(SIGUSR2, &action, NULL);
+}
+
+void cyc_signals_allow_suspend(bool allowed)
+{
+	signal(SIGTSTP, allowed ? SIG_DFL : SIG_IGN);
+	signal(SIGTTOU, allowed ? SIG_DFL : SIG_IGN);
 }
 
 bool cyc_signal_caught(void)

@@ -99,6 +99,8 @@ int cyc_core_clock_measure(struct cyc_target *target, const struct cyc_image *im
 		status = sample_round(&sampler, err);
 		clock->measured = cyc_sampler_clock(&sampler);
 	}
+	clock->saw_counter_jump = sampler.counter_jumps;
+	clock->saw_unreadable = sampler.total_unreadable * 100 > sampler.total_samples;
 	cyc_sampler_release(&sampler);
 	return status;
 }

@@ -10,6 +10,8 @@
 struct cyc_core_clock {
 	struct cyc_clock_event measured;
 	uint64_t firmware_hz; /* SystemCoreClock */
+	bool saw_counter_jump;
+	bool saw_unreadable;
 };
 
 /* The value of SystemCoreClock, or 0. image may be NULL. */

@@ -3,15 +3,13 @@
 
 #include "base/clock.h"
 
-/* Above any Cortex-M. */
-#define FASTEST_CLOCK_HZ 1.5e9
 /* Room for a guess that is low. */
 #define CLOCK_MARGIN 1.5
 
 enum cyc_cycles_verdict cyc_cycles_advance(struct cyc_cycles *cycles, uint32_t cyccnt,
 					   struct cyc_moment moment, uint64_t clock_hz)
 {
-	const double fastest = clock_hz ? (double)clock_hz * CLOCK_MARGIN : FASTEST_CLOCK_HZ;
+	const double fastest = clock_hz ? (double)clock_hz * CLOCK_MARGIN : CYC_FASTEST_CLOCK_HZ;
 	const double most = fastest * cyc_seconds(moment.before_ns - cycles->last_ns);
 	const uint32_t step = cyccnt - cycles->last;
 	enum cyc_cycles_verdict verdict = CYC_CYCLES_GOOD;

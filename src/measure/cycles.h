@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Above any Cortex-M. */
+#define CYC_FASTEST_CLOCK_HZ 1.5e9
+
 /* When something happened on the target: between two times on the host's clock. */
 struct cyc_moment {
 	uint64_t after_ns;

@@ -4,14 +4,10 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/core_clock.h"
 #include "target/comparators.h"
 #include "target/control.h"
 
-/* How long sites wait for a call before others get their comparators. */
-#define TURN_NS (100 * CYC_NS_PER_MS)
-/* With several sites, one that has come this often gets the comparators to itself while it keeps coming.
- * Rarer ones never do: at boot, the next may follow at once. */
-#define FREQUENT_CALLS 2
 #define QUIET_NS (20 * CYC_NS_PER_MS)
 #define QUIET_POLL_NS CYC_NS_PER_MS
 #define SAY_ARMED_NS (300 * CYC_NS_PER_MS)
@@ -58,8 +54,10 @@ static int claim(struct cyc_halt *halt, struct cyc_error *err)
 {
 	struct cyc_target *target = halt->job.target;
 	/* In this order, since they are undone in reverse: no comparator may outlive halting debug. */
-	int status = freeze(halt, err);
+	int status = cyc_target_count_sleep(target, err);
 
+	if (!status)
+		status = freeze(halt, err);
 	if (!status)
 		status = cyc_control_claim(target, err);
 	halt->found_halted = target->state.halted;
@@ -75,6 +73,39 @@ static int claim(struct cyc_halt *halt, struct cyc_error *err)
 	return status ? status : cyc_target_write(target, DFSR, DFSR_VCATCH, err);
 }
 
+/* What a moment's sampling tells of the clock, and of what could spoil the figures. */
+static int observe(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_job *job = &halt->job;
+	struct cyc_core_clock clock = { 0 };
+	int status = cyc_comparators_survey(job->target, err);
+	const bool guarded =
+		cyc_watchpoints_free(job->target, CYC_WATCH_HALT_ON_PC) > cyc_halt_watchpoints_needed(halt);
+
+	if (!status && (!guarded || (!job->request.clock_hz && !halt->awaits_reset)))
+		status = cyc_core_clock_measure(job->target, job->image, &clock, err);
+	if (status)
+		return status;
+	/* At boot the clock is changing, so there are cycles only. */
+	if (!halt->awaits_reset)
+		cyc_job_adopt_clock(job, &clock);
+	if (clock.saw_unreadable)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the core runs code that hides from the debugger, as Secure code does; the "
+			       "counter may stand "
+			       "still there, and a call into it then comes out too short");
+	if (!guarded && clock.saw_counter_jump)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"the firmware writes the cycle counter, and no DWT watchpoint is free to "
+				"tell in which calls; "
+				"remove your debugger's watchpoints");
+	if (!guarded)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "no DWT watchpoint is free to guard the counter, so a rare write to it by the "
+			       "firmware could go unseen");
+	return 0;
+}
+
 static int halt_start(struct cyc_job *job, struct cyc_error *err)
 {
 	struct cyc_halt *halt = (struct cyc_halt *)job;
@@ -83,9 +114,8 @@ static int halt_start(struct cyc_job *job, struct cyc_error *err)
 	halt->awaits_reset = job->request.reset || job->request.wait_reset;
 	if (!status)
 		status = cyc_target_need_counter(job->target, err);
-	/* At boot the clock is changing, so there are cycles only. */
-	if (!status && !halt->awaits_reset)
-		status = cyc_job_find_clock(job, err);
+	if (!status)
+		status = observe(halt, err);
 	if (!status)
 		status = claim(halt, err);
 	if (status)
@@ -106,95 +136,6 @@ static int halt_start(struct cyc_job *job, struct cyc_error *err)
 	halt->stop_is_expected = halt->found_halted;
 	halt->waiting_since_ns = halt->quiet_since_ns = halt->turn_ns = cyc_clock_now();
 	return job->request.reset ? cyc_control_reset(job->target, err) : 0;
-}
-
-static size_t count_open_sites(const struct cyc_halt *halt)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < halt->site_count; i++)
-		count += cyc_halt_site_is_open(halt, &halt->sites[i]);
-	return count;
-}
-
-/* The entries of as many unfinished sites as the comparators hold. */
-static void trap_entries(struct cyc_halt *halt, struct cyc_halt_trip *trip)
-{
-	const uint64_t now = cyc_clock_now();
-
-	if (now - halt->turn_ns > TURN_NS && halt->sites_wait) {
-		halt->turn = (halt->turn + 1) % halt->site_count;
-		halt->turn_ns = now;
-	}
-	halt->sites_wait = false;
-	for (size_t i = 0; i < halt->site_count; i++) {
-		struct cyc_halt_site *site = &halt->sites[(halt->turn + i) % halt->site_count];
-
-		if (!cyc_halt_site_is_open(halt, site))
-			continue;
-		trip->traps[trip->trap_count] = site->site.from;
-		if (cyc_halt_traps_that_fit(halt, trip->traps, trip->trap_count + 1) > trip->trap_count) {
-			trip->trap_count++;
-		} else {
-			halt->sites_wait = true;
-			halt->boot_is_watched = false;
-			site->trusted_count = 0;
-		}
-	}
-}
-
-static bool can_run_through(const struct cyc_halt *halt)
-{
-	const struct cyc_halt_call *call = &halt->call;
-	const struct cyc_halt_site *site = call->site;
-
-	return !call->resumes && !call->late && !call->traps_reentry && !call->traps_exits &&
-	       !halt->registers_are_slow && call->pairing == CYC_PAIR_BY_SP &&
-	       !halt->firmware_writes_counter && cyc_halt_is_breakable(halt, site->site.from) &&
-	       site->calls + call->wanted < halt->job.request.count &&
-	       (site->calls >= FREQUENT_CALLS || count_open_sites(halt) == 1);
-}
-
-static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
-{
-	const struct cyc_halt_call *call = &halt->call;
-
-	trip->trap_count = cyc_halt_call_traps(call, trip->traps);
-	trip->masked = call->masked;
-	trip->reads_arguments = !call->resumes && !call->late && call->site->site.kind == CYC_SITE_FUNCTION &&
-				!call->is_handler && call->wanted;
-	trip->runs_through = can_run_through(halt);
-	/* The other entries are not armed meanwhile. */
-	halt->boot_is_watched = false;
-	for (size_t i = 0; i < halt->site_count; i++) {
-		if (&halt->sites[i] != call->site)
-			halt->sites[i].trusted_count = 0;
-	}
-}
-
-static struct cyc_halt_trip plan_trip(struct cyc_halt *halt)
-{
-	struct cyc_halt_trip trip = { .motion = halt->stop.halted ? CYC_HALT_RESUME : CYC_HALT_WAIT };
-
-	if (halt->calibrating)
-		return (struct cyc_halt_trip){ .motion = trip.motion,
-					       .masked = true,
-					       .traps = { halt->calibration_start.pc },
-					       .trap_count = 1 };
-	if (halt->call.site)
-		trap_ends(halt, &trip);
-	else if (!halt->awaits_reset)
-		trap_entries(halt, &trip);
-	/* Interrupts can be unmasked only in a halt. */
-	if (!halt->stop.halted && !halt->call.site && halt->job.target->state.masked)
-		trip.motion = CYC_HALT_STOP;
-	/* Resuming onto a trap would stop there again. */
-	for (size_t i = 0; halt->stop.halted && i < trip.trap_count; i++) {
-		if (trip.traps[i] == halt->stop.pc)
-			return (struct cyc_halt_trip){ .motion = CYC_HALT_STEP,
-						       .reads_arguments = trip.reads_arguments };
-	}
-	return trip;
 }
 
 static bool lost_setup(const struct cyc_halt *halt)
@@ -236,7 +177,8 @@ static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
 	cyc_halt_drop(halt, CYC_DROP_RESET);
 	cyc_halt_distrust(halt);
 	halt->cycles.running = false;
-	halt->guard.matched = false;
+	for (size_t i = 0; i < halt->guard_count; i++)
+		halt->guards[i].matched = false;
 	halt->stop_is_expected = true;
 	halt->stop.halted = false;
 	if (halt->resets_in_a_row >= MAX_RESETS_IN_A_ROW)
@@ -257,12 +199,16 @@ static int take_meddling(struct cyc_halt *halt, struct cyc_error *err)
 		DWT_CTRL_CYCCNTENA | (halt->job.target->core.has_exception_counter ? DWT_CTRL_EXCEVTENA : 0);
 	const uint32_t missing = needed & ~halt->stop.dwt_ctrl;
 
-	if (halt->guard.matched || missing & DWT_CTRL_CYCCNTENA) {
+	if (halt->guards[CYC_HALT_GUARD_COUNTER].matched || missing & DWT_CTRL_CYCCNTENA) {
 		cyc_halt_drop(halt, CYC_DROP_COUNTER_CHANGED);
 		halt->cycles.running = false;
 		halt->firmware_writes_counter = true;
-		halt->stop_is_expected |= halt->guard.matched;
-		halt->guard.matched = false;
+	}
+	/* A write to DWT_CTRL that leaves the counter on costs a stop, and spoils nothing. */
+	for (size_t i = 0; i < halt->guard_count; i++) {
+		halt->firmware_writes_counter |= halt->guards[i].matched;
+		halt->stop_is_expected |= halt->guards[i].matched;
+		halt->guards[i].matched = false;
 	}
 	return missing ? cyc_target_rearm(halt->job.target, err) : 0;
 }
@@ -278,7 +224,7 @@ static void take_run_through(struct cyc_halt *halt, const struct cyc_halt_trip *
 
 static int advance(struct cyc_halt *halt, struct cyc_error *err)
 {
-	struct cyc_halt_trip trip = plan_trip(halt);
+	struct cyc_halt_trip trip = cyc_halt_plan_trip(halt);
 
 	if (trip.motion != CYC_HALT_WAIT)
 		halt->stop_is_expected = trip.motion != CYC_HALT_RESUME;
@@ -288,6 +234,9 @@ static int advance(struct cyc_halt *halt, struct cyc_error *err)
 
 	if (status)
 		return status;
+	halt->call.slept_uncounted |= halt->job.target->state.asleep && halt->stop.counter_stands;
+	if (!halt->stop.fp_ctrl && halt->job.target->core.breakpoints)
+		cyc_target_met_zeros(halt->job.target);
 	/* Only DHCSR can be believed of a chip that reads as 0 in sleep, until it has halted. */
 	if (!halt->stop.halted && halt->job.target->sleep_bus == CYC_SLEEP_READS_ZERO &&
 	    halt->job.target->resets == halt->resets) {
@@ -341,7 +290,7 @@ static int halt_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error
 			return cyc_fail(err, CYC_UNSUPPORTED,
 					"the core is in lockup, after a fault inside a fault handler; reset "
 					"it, or use --reset");
-		job->done = !count_open_sites(halt) || has_timed_out(halt);
+		job->done = !cyc_halt_count_open_sites(halt) || has_timed_out(halt);
 		wait_quietly(halt);
 	}
 	return 0;

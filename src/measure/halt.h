@@ -3,8 +3,8 @@
 #define CYC_MEASURE_HALT_H
 
 /* The halt method: stop at a call's entry and at its return address, and subtract the counter, which stands
- * still in a halt. Shared by halt.c (the job), halt_site.c (what to time), halt_call.c (what each stop
- * means), halt_return.c (where a call will end) and halt_trip.c (the batches). */
+ * still in a halt. Shared by halt.c (the job), halt_site.c (what to time), halt_plan.c (the next trip),
+ * halt_call.c (what each stop means), halt_return.c (where a call will end) and halt_trip.c (the batches). */
 
 #include "image/site.h"
 #include "measure/cycles.h"
@@ -29,10 +29,13 @@ struct cyc_halt_site {
 	enum cyc_pairing region_pairing;
 	uint32_t region_sp_shift;
 	/* Its return instructions, and those of its tail calls, if breakpoints can cover them all. A step
-	 * from one reaches a return address that no breakpoint does. */
+	 * from one reaches a return address that no breakpoint does. For a region, the ways out of its
+	 * function. */
 	uint32_t exits[CYC_HALT_MAX_EXITS];
 	size_t exit_count;
 	bool switches_stack;
+	bool may_miss_end; /* a region; or a function in a program that has longjmp or exceptions */
+	const struct cyc_function *function;
 
 	bool calibrated;
 	uint32_t calibrations;
@@ -45,6 +48,9 @@ struct cyc_halt_site {
 
 	bool masked;
 	bool was_late;
+	bool slept_uncounted;
+	uint64_t passed_over;
+	uint64_t missed_ends;
 	uint64_t entries;
 	uint64_t calls;
 	uint64_t clean_calls;
@@ -57,6 +63,7 @@ struct cyc_halt_site {
 struct cyc_halt_stop {
 	bool halted;
 	uint32_t pc, sp, lr, special;
+	bool counter_stands;
 	uint32_t cyccnt, exccnt, icsr, dfsr, dwt_ctrl, fp_ctrl;
 };
 
@@ -74,8 +81,10 @@ struct cyc_halt_call {
 	uint32_t end;
 	enum cyc_pairing pairing;
 	uint32_t end_sp;
+	uint32_t traps[CYC_HALT_MAX_EXITS + 2];
+	size_t trap_count;
 	bool traps_exits;
-	bool traps_reentry;
+	bool must_be_alone;
 	bool at_exit;
 
 	uint64_t at_ns;
@@ -84,8 +93,16 @@ struct cyc_halt_call {
 	uint32_t exccnt;
 	bool interrupted;
 	bool interrupt_was_pending;
+	bool slept_uncounted;
 	bool has_arguments;
 	uint32_t arguments[4];
+};
+
+/* Watchpoints on the firmware's writes, in the order in which they get a comparator. */
+enum cyc_halt_guard {
+	CYC_HALT_GUARD_COUNTER,
+	CYC_HALT_GUARD_CONTROL,
+	CYC_HALT_GUARDS,
 };
 
 struct cyc_halt_watch {
@@ -125,11 +142,13 @@ struct cyc_halt {
 	size_t turn; /* the site that comes first when comparators are short */
 	uint64_t turn_ns;
 	bool sites_wait;
+	struct cyc_halt_site *favourite; /* a loop head whose first stop has just been followed out */
+	uint64_t favourite_ns;
 
 	struct cyc_halt_watch watches[CYC_MAX_WATCHPOINTS]; /* on addresses that no breakpoint is left for */
 	size_t watch_count;
-	bool has_guard;
-	struct cyc_halt_watch guard; /* on the firmware's writes to the counter */
+	struct cyc_halt_watch guards[CYC_HALT_GUARDS];
+	size_t guard_count;
 	bool firmware_writes_counter;
 	bool watchdogs_frozen;
 	bool found_halted;
@@ -140,6 +159,7 @@ struct cyc_halt {
 	bool stop_is_expected; /* wherever it is: after a step, a reset or a request */
 	struct cyc_cycles cycles;
 	struct cyc_halt_call call;
+	bool distrusts_next;
 	struct cyc_halt_site *calibrating;
 	struct cyc_halt_stop calibration_start;
 
@@ -162,11 +182,14 @@ bool cyc_halt_site_is_open(const struct cyc_halt *halt, const struct cyc_halt_si
 /* Says what fell short, and why. */
 void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *site, bool timed_out);
 
+/* halt_plan.c */
+int cyc_halt_choose_traps(const struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err);
+size_t cyc_halt_count_open_sites(const struct cyc_halt *halt);
+struct cyc_halt_trip cyc_halt_plan_trip(struct cyc_halt *halt);
+
 /* halt_call.c */
 void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause);
 void cyc_halt_distrust(struct cyc_halt *halt);
-/* Where the open call must stop the core; at most CYC_HALT_MAX_EXITS. */
-size_t cyc_halt_call_traps(const struct cyc_halt_call *call, uint32_t *traps);
 /* Follows the counters up to a look, and drops the open call if they cannot be believed. */
 void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_moment moment);
 void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop,
@@ -180,6 +203,7 @@ int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err);
 int cyc_halt_find_end(struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err);
 
 /* halt_trip.c */
+uint32_t cyc_halt_watchpoints_needed(const struct cyc_halt *halt);
 int cyc_halt_claim_comparators(struct cyc_halt *halt, struct cyc_error *err);
 /* How many of the addresses, from the first, can be trapped together. */
 size_t cyc_halt_traps_that_fit(const struct cyc_halt *halt, const uint32_t *addresses, size_t count);

@@ -14,6 +14,8 @@
 /* How far the caller can move its stack pointer in those few instructions. */
 #define LATE_SP_RANGE 256
 
+#define CLOCK_TOLERANCE 1.05
+
 #define CALIBRATIONS 8
 #define CALIBRATIONS_IF_UNSTEADY 48
 
@@ -59,7 +61,8 @@ void cyc_halt_drop(struct cyc_halt *halt, enum cyc_drop_cause cause)
 		cyc_job_emit(&halt->job,
 			     (struct cyc_event){ .kind = CYC_EVENT_DROP,
 						 .drop = { .id = site->id, .cause = cause, .count = 1 } });
-		site->drops_in_a_row += cause != CYC_DROP_LINK && cause != CYC_DROP_RESET;
+		site->drops_in_a_row +=
+			cause != CYC_DROP_LINK && cause != CYC_DROP_RESET && cause != CYC_DROP_NOT_RETURNED;
 		site->last_drop = cause;
 	}
 	site->trusted_count = 0;
@@ -110,6 +113,13 @@ static struct cyc_call figure(const struct cyc_halt *halt, bool late_end)
 				 (raw > EXCCNT_MASK || !halt->job.target->core.has_exception_counter))),
 	};
 
+	/* The counter missed the time asleep, of which only the host's clock knows. */
+	if (call->slept_uncounted) {
+		const double hz = halt->job.clock_hz ? (double)halt->job.clock_hz * CLOCK_TOLERANCE
+						     : CYC_FASTEST_CLOCK_HZ;
+
+		result.high = CYC_MAX(result.high, (uint64_t)(hz * cyc_seconds(halt->stop_ns - call->at_ns)));
+	}
 	/* Every call takes a cycle; 0 stays, as the sign of a counter that stands still. */
 	if (raw && result.high) {
 		result.low = CYC_MAX(result.low, 1);
@@ -151,6 +161,10 @@ void cyc_halt_close(struct cyc_halt *halt, bool late)
 		return;
 	}
 	halt->call.site->was_late |= late || halt->call.late;
+	halt->call.site->slept_uncounted |= halt->call.slept_uncounted;
+	halt->call.site->passed_over += !halt->call.wanted;
+	halt->favourite = halt->call.wanted ? NULL : halt->call.site;
+	halt->favourite_ns = halt->stop_ns;
 	if (halt->call.wanted)
 		emit_call(halt, result);
 	trust(&halt->call);
@@ -200,38 +214,6 @@ static bool is_exit(const struct cyc_halt_site *site, uint32_t address)
 	return false;
 }
 
-size_t cyc_halt_call_traps(const struct cyc_halt_call *call, uint32_t *traps)
-{
-	if (call->traps_exits) {
-		memcpy(traps, call->site->exits, sizeof(call->site->exits));
-		return call->site->exit_count;
-	}
-	traps[0] = call->end;
-	traps[1] = call->site->site.from;
-	return call->traps_reentry ? 2 : 1;
-}
-
-static int choose_traps(const struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err)
-{
-	const bool reaches_end = call->pairing != CYC_PAIR_SWITCH && cyc_halt_is_breakable(halt, call->end);
-	uint32_t traps[CYC_HALT_MAX_EXITS];
-
-	call->traps_exits = !reaches_end && call->site->exit_count;
-	/* Without an exact stack pointer at each end, only a second entry shows that two calls overlap. */
-	call->traps_reentry =
-		reaches_end ? call->late && call->site->site.kind == CYC_SITE_REGION : !call->traps_exits;
-	call->at_exit = call->traps_exits && is_exit(call->site, halt->stop.pc);
-
-	const size_t count = cyc_halt_call_traps(call, traps);
-
-	if (cyc_halt_traps_that_fit(halt, traps, count) == count)
-		return 0;
-	return cyc_fail(err, CYC_UNSUPPORTED,
-			"%s ends at 0x%08x, for which no breakpoint or watchpoint is free; remove those of "
-			"your debugger",
-			call->site->site.name, call->end);
-}
-
 static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err)
 {
 	const struct cyc_halt_stop *stop = &halt->stop;
@@ -255,12 +237,18 @@ static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool lat
 
 	if (status)
 		return status;
-	call->wanted = !site->entry_is_loop || is_trusted(site, call->entry_sp) || halt->boot_is_watched;
+	call->wanted = !halt->distrusts_next &&
+		       (!site->entry_is_loop || is_trusted(site, call->entry_sp) || halt->boot_is_watched);
+	halt->distrusts_next = false;
 	/* Unmasked, a handler that is chained to this one would be counted with it. */
 	call->masked = call->is_handler || halt->job.request.mask_irq;
 	call->interrupt_was_pending = !call->masked && would_interrupt(stop);
-	if (call->has_end)
-		return choose_traps(halt, call, err);
+	if (call->has_end) {
+		const int trap_status = cyc_halt_choose_traps(halt, call, err);
+
+		call->at_exit = call->traps_exits && is_exit(site, stop->pc);
+		return trap_status;
+	}
 	cyc_halt_drop(halt, late ? CYC_DROP_TOO_SHORT : CYC_DROP_UNPAIRED);
 	return 0;
 }
@@ -274,6 +262,19 @@ static bool is_paired(const struct cyc_halt_call *call, const struct cyc_halt_st
 	return late ? stop->sp - call->end_sp + LATE_SP_RANGE <= 2 * LATE_SP_RANGE : stop->sp == call->end_sp;
 }
 
+/* It has begun again at the same depth, or a region's function has returned. */
+static bool has_missed_end(const struct cyc_halt *halt, bool was_at_exit)
+{
+	const struct cyc_halt_call *call = &halt->call;
+	const struct cyc_halt_site *site = call->site;
+	const struct cyc_halt_stop *stop = &halt->stop;
+
+	if (site->may_miss_end && stop->pc == site->site.from && stop->sp == call->entry_sp)
+		return true;
+	return site->site.kind == CYC_SITE_REGION && was_at_exit &&
+	       stop->pc - site->function->address >= site->function->size;
+}
+
 /* False if the stop has nothing to do with the open call. */
 static bool follow_call(struct cyc_halt *halt)
 {
@@ -285,16 +286,23 @@ static bool follow_call(struct cyc_halt *halt)
 	const bool late = !is_switch && cyc_halt_matched(halt, call->end);
 	const bool at_end = !is_switch && (late || stop->pc == call->end);
 
-	call->at_exit = call->traps_exits && is_exit(call->site, stop->pc);
+	call->at_exit = call->traps_exits && is_exit(call->site, stop->pc) &&
+			ICSR_VECTACTIVE(stop->icsr) == call->exception;
 	if (is_switch && was_at_exit && ICSR_VECTACTIVE(stop->icsr) != call->exception) {
 		cyc_halt_close(halt, false);
-	} else if (call->traps_reentry && (cyc_halt_matched(halt, entry) || stop->pc == entry)) {
+	} else if (call->must_be_alone && (cyc_halt_matched(halt, entry) || stop->pc == entry)) {
 		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
 	} else if (at_end && is_paired(call, stop, late)) {
 		if (late || calibrate(halt, call->site))
 			cyc_halt_close(halt, late);
+	} else if (has_missed_end(halt, was_at_exit)) {
+		call->site->missed_ends += call->wanted;
+		/* A region that begins at a loop head comes round like this too, and then no new pass begins.
+		 */
+		halt->distrusts_next = stop->pc == entry && call->site->site.kind == CYC_SITE_REGION;
+		cyc_halt_drop(halt, CYC_DROP_NOT_RETURNED);
 	} else {
-		return at_end || call->at_exit;
+		return at_end || is_exit(call->site, stop->pc) || stop->pc == entry;
 	}
 	return true;
 }

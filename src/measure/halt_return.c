@@ -53,6 +53,20 @@ static int end_of_handler(struct cyc_halt *halt, struct cyc_halt_call *call, str
 	return 0;
 }
 
+static int check_wakes(struct cyc_halt *halt, const struct cyc_halt_site *site, struct cyc_error *err)
+{
+	uint32_t scr;
+	const int status = cyc_target_read(halt->job.target, SCR, &scr, 1, err);
+
+	if (status || !(scr & SCR_SLEEPONEXIT))
+		return status;
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"the firmware sets SLEEPONEXIT, so %s never returns to an instruction at which the "
+			"core could stop; "
+			"time a region of it, or use --no-halt",
+			site->site.name);
+}
+
 /* The function may have pushed, called or even returned since its entry, so LR and SP say nothing. */
 static int end_of_late_call(struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err)
 {
@@ -97,7 +111,9 @@ int cyc_halt_find_end(struct cyc_halt *halt, struct cyc_halt_call *call, struct 
 		call->has_end = true;
 		call->pairing = CYC_PAIR_SWITCH;
 	} else if (call->is_handler) {
-		return end_of_handler(halt, call, err);
+		const int status = site->entries == 1 ? check_wakes(halt, site, err) : 0;
+
+		return status ? status : end_of_handler(halt, call, err);
 	} else if (stop->lr < FIRST_NON_ADDRESS && stop->lr & 1) {
 		end_at(call, stop->lr, stop->sp);
 	}

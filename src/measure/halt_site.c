@@ -9,6 +9,7 @@
 #include "target/comparators.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define MAX_DROPS_IN_A_ROW 10
 #define FEW_CLEAN_SHARE 4
@@ -45,16 +46,36 @@ static bool frame_size(struct cyc_image *image, uint32_t address, uint32_t *size
 	return *size < IMAGINED_SP / 2;
 }
 
-/* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. */
-static void prepare_region(struct cyc_image *image, struct cyc_halt_site *site)
+/* With recursion, an exit may be an inner activation's. */
+static void find_ways_out(const struct cyc_halt *halt, const struct cyc_function *function,
+			  struct cyc_halt_site *site)
 {
+	struct cyc_error ignored;
+	struct cyc_flow flow;
+
+	site->function = function;
+	if (cyc_flow_analyse(halt->job.image, function, &flow, &ignored) || flow.calls_itself ||
+	    flow.exit_count > CYC_COUNT(site->exits) || !cyc_halt_is_breakable(halt, function->address))
+		return;
+	for (size_t i = 0; i < flow.exit_count; i++) {
+		if (flow.exits[i].address != site->site.to && flow.exits[i].address != site->site.from)
+			site->exits[site->exit_count++] = flow.exits[i].address;
+	}
+}
+
+/* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. */
+static void prepare_region(const struct cyc_halt *halt, struct cyc_halt_site *site)
+{
+	struct cyc_image *image = halt->job.image;
 	const struct cyc_function *function = image ? cyc_image_function_at(image, site->site.from) : NULL;
 	uint32_t at_start;
 	uint32_t at_end;
 
+	site->may_miss_end = true;
 	site->region_pairing = CYC_PAIR_ANY;
 	if (!function || function != cyc_image_function_at(image, site->site.to))
 		return;
+	find_ways_out(halt, function, site);
 	site->region_pairing = CYC_PAIR_BY_EXCEPTION;
 	if (frame_size(image, site->site.from, &at_start) && frame_size(image, site->site.to, &at_end)) {
 		site->region_pairing = CYC_PAIR_BY_SP;
@@ -90,6 +111,17 @@ static bool find_exits(const struct cyc_halt *halt, const struct cyc_function *f
 	return true;
 }
 
+static bool can_jump_far(const struct cyc_image *image)
+{
+	for (size_t i = 0; i < cyc_image_info(image)->function_count; i++) {
+		const char *symbol = cyc_image_function(image, i)->symbol;
+
+		if (strstr(symbol, "longjmp") || strcmp(symbol, "__cxa_throw") == 0)
+			return true;
+	}
+	return false;
+}
+
 static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *site, struct cyc_error *err)
 {
 	struct cyc_image *image = halt->job.image;
@@ -102,6 +134,7 @@ static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *s
 		return status;
 	site->entry_is_loop = flow.entry_is_loop;
 	site->switches_stack = flow.switches_stack;
+	site->may_miss_end = !flow.entry_is_loop && !flow.is_leaf && can_jump_far(image);
 	if (is_known && !find_exits(halt, function, site))
 		site->exit_count = 0;
 	if (cyc_halt_is_breakable(halt, site->site.from))
@@ -133,7 +166,7 @@ int cyc_halt_sites_prepare(struct cyc_halt *halt, struct cyc_error *err)
 					"of your debugger",
 					site->site.name);
 		if (site->site.kind == CYC_SITE_REGION)
-			prepare_region(halt->job.image, site);
+			prepare_region(halt, site);
 		else
 			status = prepare_function(halt, site, err);
 		if (status)
@@ -187,7 +220,19 @@ static void report_timeout(struct cyc_halt *halt, const struct cyc_halt_site *si
 	const struct cyc_label timeout = cyc_format_seconds(cyc_seconds(job->request.timeout_ns));
 	const char *name = site->site.name;
 
-	if (call->site == site && call->masked)
+	if (site->missed_ends && !site->calls)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: entered %s times in %s, and each time it left or began again before its "
+			       "end; choose an end "
+			       "that is always reached, and a start outside the loop",
+			       name, cyc_format_count(site->missed_ends).text, timeout.text);
+	else if (site->passed_over && !site->calls && call->site != site)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
+			       "%s: its first instruction may be a loop head, so the first call could not be "
+			       "counted, and no "
+			       "second came in %s; trigger it twice, or use --reset",
+			       name, timeout.text);
+	else if (call->site == site && call->masked)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
 			       "%s: entered, not returned within %s with interrupts masked; it probably "
 			       "waits for an "
@@ -225,6 +270,12 @@ void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *sit
 			       "%s: no breakpoint reaches its entry or its return address, so a watchpoint "
 			       "stopped the core "
 			       "a little late, and the figures are bounds",
+			       name);
+	if (site->slept_uncounted)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "%s sleeps, and this chip's counter stops in sleep: the figures are cycles "
+			       "awake, and the high "
+			       "bounds, from the host's clock, take in the sleep",
 			       name);
 	if (site->overhead_min != site->overhead_max)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,

@@ -24,7 +24,7 @@ struct reads {
 	uint8_t stop_group;
 	struct cyc_register_read pc, sp, lr, special;
 	const uint32_t *cyccnt, *exccnt, *icsr, *dfsr, *dwt_ctrl, *fp_ctrl, *dhcsr;
-	const uint32_t *guard, *watches[CYC_MAX_WATCHPOINTS];
+	const uint32_t *guards[CYC_HALT_GUARDS], *watches[CYC_MAX_WATCHPOINTS];
 };
 
 bool cyc_halt_is_breakable(const struct cyc_halt *halt, uint32_t address)
@@ -32,21 +32,25 @@ bool cyc_halt_is_breakable(const struct cyc_halt *halt, uint32_t address)
 	return cyc_breakpoints_free(halt->job.target) && cyc_breakpoint_reaches(halt->job.target, address);
 }
 
-int cyc_halt_claim_comparators(struct cyc_halt *halt, struct cyc_error *err)
+uint32_t cyc_halt_watchpoints_needed(const struct cyc_halt *halt)
 {
-	struct cyc_target *target = halt->job.target;
-	const int status = cyc_comparators_survey(target, err);
-	uint32_t needed = 0;
-
-	if (status)
-		return status;
 	/* A call that watchpoints stop needs one at each end. */
 	for (size_t i = 0; i < halt->site_count; i++) {
 		if (!cyc_halt_is_breakable(halt, halt->sites[i].site.from))
-			needed = 2;
+			return 2;
 	}
-	if (cyc_watchpoints_free(target, CYC_WATCH_HALT_ON_PC) > needed)
-		halt->has_guard = cyc_watchpoint_take(target, CYC_WATCH_HALT_ON_WRITE, &halt->guard.index);
+	return 0;
+}
+
+int cyc_halt_claim_comparators(struct cyc_halt *halt, struct cyc_error *err)
+{
+	struct cyc_target *target = halt->job.target;
+	const uint32_t needed = cyc_halt_watchpoints_needed(halt);
+
+	while (halt->guard_count < CYC_HALT_GUARDS &&
+	       cyc_watchpoints_free(target, CYC_WATCH_HALT_ON_PC) > needed &&
+	       cyc_watchpoint_take(target, CYC_WATCH_HALT_ON_WRITE, &halt->guards[halt->guard_count].index))
+		halt->guard_count++;
 	while (cyc_watchpoint_take(target, CYC_WATCH_HALT_ON_PC, &halt->watches[halt->watch_count].index) &&
 	       ++halt->watch_count < CYC_COUNT(halt->watches))
 		continue;
@@ -106,9 +110,9 @@ static void queue_traps(struct cyc_halt *halt, struct cyc_batch *batch, const st
 		queue_watch(halt, batch, &halt->watches[i],
 			    i < placement.watch_count ? CYC_WATCH_HALT_ON_PC : CYC_WATCH_OFF,
 			    placement.watches[i]);
-	if (halt->has_guard)
-		queue_watch(halt, batch, &halt->guard, guards ? CYC_WATCH_HALT_ON_WRITE : CYC_WATCH_OFF,
-			    DWT_CYCCNT);
+	for (size_t i = 0; i < halt->guard_count; i++)
+		queue_watch(halt, batch, &halt->guards[i], guards ? CYC_WATCH_HALT_ON_WRITE : CYC_WATCH_OFF,
+			    i == CYC_HALT_GUARD_COUNTER ? DWT_CYCCNT : DWT_CTRL);
 }
 
 bool cyc_halt_matched(const struct cyc_halt *halt, uint32_t address)
@@ -160,11 +164,13 @@ static void queue_look(const struct cyc_halt *halt, struct cyc_batch *batch, str
 	reads->special = cyc_control_queue_register(batch, CYC_REG_SPECIAL);
 
 	cyc_batch_group(batch);
-	reads->cyccnt = cyc_batch_read(batch, DWT_CYCCNT);
+	reads->cyccnt = cyc_batch_read_repeated(batch, DWT_CYCCNT, 2);
 	reads->exccnt = cyc_batch_read(batch, DWT_EXCCNT);
 	reads->icsr = cyc_batch_read(batch, ICSR);
-	if (halt->guard.armed)
-		reads->guard = cyc_watchpoint_queue_read(batch, halt->guard.index);
+	for (size_t i = 0; i < halt->guard_count; i++) {
+		if (halt->guards[i].armed)
+			reads->guards[i] = cyc_watchpoint_queue_read(batch, halt->guards[i].index);
+	}
 	for (size_t i = 0; i < halt->watch_count; i++) {
 		if (halt->watches[i].armed)
 			reads->watches[i] = cyc_watchpoint_queue_read(batch, halt->watches[i].index);
@@ -241,6 +247,7 @@ static int take_look(struct cyc_halt *halt, const struct cyc_batch *batch, const
 		     struct cyc_error *err)
 {
 	halt->stop = (struct cyc_halt_stop){
+		.counter_stands = reads->cyccnt[0] == reads->cyccnt[1],
 		.cyccnt = *reads->cyccnt,
 		.exccnt = *reads->exccnt,
 		.icsr = *reads->icsr,
@@ -248,7 +255,8 @@ static int take_look(struct cyc_halt *halt, const struct cyc_batch *batch, const
 		.dwt_ctrl = *reads->dwt_ctrl,
 		.fp_ctrl = *reads->fp_ctrl,
 	};
-	halt->guard.matched |= reads->guard && *reads->guard & DWT_FUNCTION_MATCHED;
+	for (size_t i = 0; i < halt->guard_count; i++)
+		halt->guards[i].matched |= reads->guards[i] && *reads->guards[i] & DWT_FUNCTION_MATCHED;
 	for (size_t i = 0; i < halt->watch_count; i++)
 		halt->watches[i].matched |= reads->watches[i] && *reads->watches[i] & DWT_FUNCTION_MATCHED;
 	if (cyc_batch_met(batch, reads->stop_group))

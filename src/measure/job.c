@@ -51,22 +51,26 @@ void cyc_job_set_clock(struct cyc_job *job, struct cyc_clock_event clock)
 	cyc_job_emit(job, (struct cyc_event){ .kind = CYC_EVENT_CLOCK, .clock = clock });
 }
 
-int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err)
+void cyc_job_adopt_clock(struct cyc_job *job, const struct cyc_core_clock *clock)
 {
-	struct cyc_core_clock clock;
 	char text[256];
 
 	if (job->request.clock_hz)
-		return 0;
-
-	const int status = cyc_core_clock_measure(job->target, job->image, &clock, err);
-
-	if (status)
-		return status;
-	cyc_job_set_clock(job, cyc_core_clock_choose(&clock));
-	if (cyc_core_clock_disagrees(&clock, text, sizeof(text)))
+		return;
+	cyc_job_set_clock(job, cyc_core_clock_choose(clock));
+	if (cyc_core_clock_disagrees(clock, text, sizeof(text)))
 		cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", text);
-	return 0;
+}
+
+int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err)
+{
+	struct cyc_core_clock clock = { 0 };
+	const int status =
+		job->request.clock_hz ? 0 : cyc_core_clock_measure(job->target, job->image, &clock, err);
+
+	if (!status)
+		cyc_job_adopt_clock(job, &clock);
+	return status;
 }
 
 static struct cyc_progress_event totals(const struct cyc_job *job)
@@ -303,7 +307,7 @@ int cyc_job_finish(struct cyc_job *job, struct cyc_error *err)
 
 	struct cyc_progress_event last = totals(job);
 
-	last.ns = ns;
+	last.ns = CYC_MAX(ns, last.halted_ns);
 	report_link(job);
 	report_progress(job, last);
 	if (!status)

@@ -4,6 +4,7 @@
 
 /* What each kind of job is built on. */
 
+#include "measure/core_clock.h"
 #include "measure/job.h"
 
 #define CYC_JOB_STEP_NS (40 * CYC_NS_PER_MS)
@@ -58,7 +59,8 @@ void cyc_job_notice(struct cyc_job *job, enum cyc_notice_level level, const char
 	CYC_PRINTF(3, 4);
 void cyc_job_set_clock(struct cyc_job *job, struct cyc_clock_event clock);
 
-/* Measures and emits the clock, unless the request gives it. */
+/* Unless the request gives the clock, they emit it; the second measures it first. */
+void cyc_job_adopt_clock(struct cyc_job *job, const struct cyc_core_clock *clock);
 int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err);
 
 /* The part of cyc_job_check() that is for sampling. */

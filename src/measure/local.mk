@@ -20,3 +20,4 @@ libcyccnt_a_SOURCES += src/measure/trace_pair.c src/measure/trace_pair.h
 libcyccnt_a_SOURCES += src/measure/irq.c src/measure/irq.h src/measure/irq_pair.c src/measure/irq_pair.h
 libcyccnt_a_SOURCES += src/measure/irq_trace.c src/measure/irq_halt.c src/measure/irq_latency.c
 libcyccnt_a_SOURCES += src/measure/decode.c src/measure/decode.h
+libcyccnt_a_SOURCES += src/measure/halt_plan.c

@@ -113,14 +113,18 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 	struct cyc_target *target = sampler->target;
 	const bool was_halted = target->state.halted;
 	const uint32_t control = reads[LOOK_COUNTER_READS];
-	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
-			     (!control && target->sleep_bus == CYC_SLEEP_READS_ZERO);
 
 	cyc_target_take_status(target, reads[LOOK_COUNTER_READS + 1]);
 	*(target->state.halted || was_halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;
 	sampler->unplaced = 0;
 	sampler->looks += !target->state.halted;
 	sampler->looks_asleep += target->state.asleep;
+	if (!control && target->state.asleep)
+		cyc_target_met_zeros(target);
+
+	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
+			     (!control && target->sleep_bus == CYC_SLEEP_READS_ZERO);
+
 	if (target->resets != sampler->resets || !enabled) {
 		sampler->setup_losses += target->resets == sampler->resets && !sampler->needs_rearm &&
 					 !sampler->distrusted_looks;
@@ -215,10 +219,25 @@ int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, co
 	return status ? status : cyc_stream_new(target->link, &client, period_ns, &sampler->stream, err);
 }
 
+static int meet_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	struct cyc_target *target = sampler->target;
+	int status = cyc_stream_drain(sampler->stream, err);
+
+	if (!status)
+		status = cyc_target_examine_sleep(target, true, err);
+	if (!status)
+		status = cyc_target_keep_clock_in_sleep(target, err);
+	return status || target->sleep_bus != CYC_SLEEP_STALLS ? status : cyc_target_need_pcsr(target, err);
+}
+
 int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err)
 {
 	int status = cyc_stream_step(sampler->stream, deadline_ns, err);
 
+	/* Firmware that was busy when we came may have begun to sleep. */
+	if (!status && sampler->looks_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
+		status = meet_sleep(sampler, err);
 	if (status || !sampler->needs_rearm)
 		return status;
 	status = cyc_stream_drain(sampler->stream, err);
@@ -287,6 +306,7 @@ struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler)
 	};
 
 	sampler->total_asleep += slice.asleep;
+	sampler->total_unreadable += slice.unreadable;
 	if (sampler->samples) {
 		cyc_share_add(&sampler->awake, sampler->samples - slice.asleep - slice.halted,
 			      sampler->samples);
@@ -314,6 +334,8 @@ struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler)
 
 	if (!sampler->counter_stops_in_sleep && sampler->looks_asleep < CONVINCING_LOOKS)
 		error += share_of(sampler->total_asleep, sampler->total_samples);
+	/* The counter may or may not run in code that cannot be sampled. */
+	error += share_of(sampler->total_unreadable, sampler->total_samples - sampler->total_unreadable + 1);
 	/* With an address for every sample, a core that was seen asleep slept for an unknown time. */
 	if (sampler->counter_stops_in_sleep && !sampler->total_asleep)
 		error += share_of(sampler->looks_asleep, sampler->looks - sampler->looks_asleep + 1);

@@ -35,7 +35,7 @@ struct cyc_sampler {
 	uint64_t unplaced; /* blank or halted: the next look decides */
 
 	/* The whole run. */
-	uint64_t total_samples, total_blank, total_asleep, total_halted;
+	uint64_t total_samples, total_blank, total_asleep, total_halted, total_unreadable;
 	uint64_t looks, looks_asleep;
 	bool counter_stops_in_sleep;
 	uint64_t counter_jumps;

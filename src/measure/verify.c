@@ -15,6 +15,7 @@ struct verifier {
 	const struct cyc_code_range *ranges;
 	size_t range_count;
 	struct cyc_comparison *comparison;
+	bool takes_ram;
 };
 
 static uint64_t end_of(const struct cyc_code_range *range)
@@ -52,7 +53,9 @@ static void compare_words(const struct verifier *verifier, uint64_t start, uint6
 			return;
 
 		const uint8_t *bytes =
-			range->copied ? NULL : cyc_image_bytes(verifier->image, range->address, range->size);
+			range->copied && !verifier->takes_ram
+				? NULL
+				: cyc_image_bytes(verifier->image, range->address, range->size);
 
 		for (uint64_t at = CYC_MAX(start, range->address); bytes && at < CYC_MIN(end, end_of(range));
 		     at++) {
@@ -109,7 +112,7 @@ static int compare_span(const struct verifier *verifier, uint64_t start, uint64_
 		start = CYC_MAX(start, range->address) & ~UINT64_C(3);
 		if (start >= end)
 			break;
-		if (range->copied) {
+		if (range->copied && !verifier->takes_ram) {
 			i++;
 			continue;
 		}
@@ -181,13 +184,15 @@ static int compare_pieces(const struct verifier *verifier, struct cyc_error *err
 int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image, const struct cyc_request *request,
 		       struct cyc_comparison *comparison, struct cyc_error *err)
 {
-	const struct verifier verifier = prepare(target, image, comparison);
+	struct verifier verifier = prepare(target, image, comparison);
+	int status = comparison->total <= QUICK_BYTES ? cyc_verify_all(target, image, comparison, err)
+						      : compare_pieces(&verifier, err);
 
-	if (comparison->total <= QUICK_BYTES)
+	/* The first difference may lie between two pieces. */
+	if (!status && comparison->total > QUICK_BYTES && comparison->differs && !comparison->unreadable)
 		return cyc_verify_all(target, image, comparison, err);
-
-	int status = compare_pieces(&verifier, err);
-
+	/* A core that runs has long since copied its code to RAM. */
+	verifier.takes_ram = !target->state.halted && !request->reset && !request->wait_reset;
 	for (size_t i = 0; i < request->what_count && !status; i++) {
 		struct cyc_site site;
 		const struct cyc_function *function = cyc_site_resolve(image, request->what[i], &site, err)
@@ -198,9 +203,6 @@ int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image, const
 			status = compare_span(&verifier, function->address,
 					      (uint64_t)function->address + function->size, err);
 	}
-	/* The first difference may lie between two pieces. */
-	if (!status && comparison->differs && !comparison->unreadable)
-		status = cyc_verify_all(target, image, comparison, err);
 	return status;
 }
 

@@ -7,7 +7,7 @@
 #include "target/target.h"
 
 /* How an image's instructions compare with the target's. Data is left out, since firmware and signing steps
- * patch it, and so is code in RAM, which may not have been copied yet. */
+ * patch it, and so is code in RAM, which may not have been copied yet, unless a request names it. */
 struct cyc_comparison {
 	uint64_t compared; /* bytes */
 	uint64_t total;

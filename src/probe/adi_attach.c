@@ -39,6 +39,7 @@
 
 /* An RP2040's ports answer only when selected; the core's number goes in the top four bits. */
 #define TARGETSEL_RP2040 0x01002927U
+#define DPIDR_RP2040 0x0bc12477U
 #define RP2040_CORES 2
 
 #define ATTEMPTS 6
@@ -46,7 +47,8 @@
 
 #define LINE_RESET 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff
 static const uint8_t jtag_to_swd[] = { LINE_RESET, 0x9e, 0xe7, LINE_RESET, 0x00 };
-static const uint8_t swd_to_dormant[] = { LINE_RESET, 0xbc, 0xe3 };
+/* From SWD, then from JTAG; a port that is dormant by then ignores the second. */
+static const uint8_t to_dormant[] = { LINE_RESET, 0xbc, 0xe3, 0xff, 0x75, 0x77, 0x77, 0x67 };
 /* The selection alert, then four low clocks and the activation code 1A, which straddles two bytes. */
 static const uint8_t dormant_to_swd[] = { 0xff, 0x92, 0xf3, 0x09, 0x62, 0x95,       0x2d,
 					  0x85, 0x86, 0xe9, 0xaf, 0xdd, 0xe3,       0xa2,
@@ -92,7 +94,7 @@ static int write_register(struct cyc_adi *adi, uint32_t request, uint32_t value,
 
 static int wake_from_dormant(struct cyc_adi *adi, uint32_t target_id, struct cyc_error *err)
 {
-	int status = adi->wire->sequence(adi, swd_to_dormant, 8 * sizeof(swd_to_dormant), err);
+	int status = adi->wire->sequence(adi, to_dormant, 8 * sizeof(to_dormant), err);
 
 	if (!status)
 		status = adi->wire->sequence(adi, dormant_to_swd, 8 * sizeof(dormant_to_swd), err);
@@ -100,6 +102,9 @@ static int wake_from_dormant(struct cyc_adi *adi, uint32_t target_id, struct cyc
 		status = adi->wire->select_target(adi, target_id, err);
 	if (!status)
 		status = read_register(adi, DP_DPIDR, &adi->dpidr, err);
+	/* A port that is alone on its bus may ignore TARGETSEL. */
+	if (!status && target_id && adi->dpidr != DPIDR_RP2040)
+		status = cyc_adi_fail(CYC_ACK_NONE, NULL, err);
 	if (!status)
 		adi->target_id = target_id;
 	return status;
@@ -120,9 +125,11 @@ static int wake(struct cyc_adi *adi, struct cyc_error *err)
 		status = read_register(adi, DP_DPIDR, &adi->dpidr, err);
 	if (status ? status != CYC_NO_TARGET : DPIDR_VERSION(adi->dpidr) != 2)
 		return status;
-	if (core < RP2040_CORES && !wake_from_dormant(adi, TARGETSEL_RP2040 | core << 28, err))
-		return 0;
-	return wake_from_dormant(adi, 0, err);
+	if (wake_from_dormant(adi, TARGETSEL_RP2040 | (core < RP2040_CORES ? core << 28 : 0), err))
+		return wake_from_dormant(adi, 0, err);
+	return core < RP2040_CORES
+		       ? 0
+		       : cyc_fail(err, CYC_UNSUPPORTED, "an RP2040 has no core %u; use --core 0 or 1", core);
 }
 
 static int power_up(struct cyc_adi *adi, struct cyc_error *err)

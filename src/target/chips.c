@@ -66,7 +66,7 @@ const char *cyc_architecture_name(enum cyc_architecture architecture)
 
 const struct cyc_chip cyc_chips[] = {
 	{ STM32("STM32F1", CYC_ARMV7M, DBG_V7), .ids = { 0x410, 0x412, 0x414, 0x418, 0x420, 0x428, 0x430 },
-	  .watchdogs = { { DBG_V7 + 4, 0x300 } }, .timers = { { DBG_V7 + 4, 0x1e3c00 } },
+	  .watchdogs = { { DBG_V7 + 4, 0x300 } }, .timers = { { DBG_V7 + 4, 0x7fde3c00 } },
 	  .sleep_clock = { DBG_V7 + 4, DBG_SLEEP }, .swo = { { DBG_V7 + 4, TRACE_IOEN } } },
 	{ STM32_V7("STM32F2", 0x08), .ids = { 0x411 },
 	  .timers = { { DBG_V7 + 0x08, 0x1ff }, { DBG_V7 + 0x0c, 0x70003 } } },
@@ -86,6 +86,11 @@ const struct cyc_chip cyc_chips[] = {
 	  .timers = { { DBG_V7 + 0x3c, 0x80000001 }, { DBG_V7 + 0x4c, 0x60800 } } },
 	{ STM32_V7("STM32WL", 0x3c), .ids = { 0x497 },
 	  .timers = { { DBG_V7 + 0x3c, 0x80000001 }, { DBG_V7 + 0x4c, 0x60800 } } },
+	/* Each core has freeze registers of its own. */
+	{ STM32("STM32H7", CYC_ARMV7M, DBG_H7), .ids = { 0x450 }, .part = 0xc24,
+	  .watchdogs = { { DBG_H7 + 0x40, 1U << 11 }, { DBG_H7 + 0x58, 1U << 19 } },
+	  .timers = { { DBG_H7 + 0x40, 0x3ff }, { DBG_H7 + 0x50, 0x70003 } },
+	  .sleep_clock = { DBG_H7 + 4, DBG_SLEEP << 3 }, .cores = "0 is the Cortex-M7, 1 the Cortex-M4" },
 	{ STM32("STM32H7", CYC_ARMV7M, DBG_H7), .ids = { 0x450, 0x480, 0x483 },
 	  .watchdogs = { { DBG_H7 + 0x34, 1U << 6 }, { DBG_H7 + 0x54, 1U << 18 } },
 	  .timers = { { DBG_H7 + 0x3c, 0x3ff }, { DBG_H7 + 0x4c, 0x70003 } },
@@ -99,6 +104,8 @@ const struct cyc_chip cyc_chips[] = {
 	  .timers = { { DBG_V6 + 0x08, 0x133 }, { DBG_V6 + 0x0c, 0x70800 } } },
 	{ STM32_V6("STM32G0"), .ids = { 0x456, 0x460, 0x466, 0x467 },
 	  .timers = { { DBG_V6 + 0x08, 0x37 }, { DBG_V6 + 0x0c, 0x78800 } } },
+	{ STM32_V6("STM32U0"), .ids = { 0x459, 0x489 },
+	  .timers = { { DBG_V6 + 0x08, 0x33 }, { DBG_V6 + 0x0c, 0x30800 } } },
 	{ STM32_V6("STM32C0"), .ids = { 0x443, 0x453, 0x493 },
 	  .timers = { { DBG_V6 + 0x08, 0x3 }, { DBG_V6 + 0x0c, 0x68800 } } },
 	{ STM32_V6("STM32L0"), .ids = { 0x417, 0x425, 0x447, 0x457 }, .sleep_clock = { DBG_V6 + 4, DBG_SLEEP },

@@ -36,6 +36,7 @@ struct cyc_chip {
 	const char *name;
 	/* It is this chip if its core has that architecture and the masked register holds one of the ids. */
 	enum cyc_architecture architecture;
+	uint16_t part; /* and is this core, unless 0 */
 	struct cyc_bits id;
 	uint32_t ids[CYC_CHIP_MAX_IDS];
 

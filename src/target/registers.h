@@ -15,6 +15,9 @@
 #define AIRCR 0xe000ed0cU
 #define AIRCR_SYSRESETREQ 0x05fa0004U
 
+#define SCR 0xe000ed10U
+#define SCR_SLEEPONEXIT (1U << 1)
+
 #define DFSR 0xe000ed30U
 #define DFSR_DWTTRAP (1U << 2)
 #define DFSR_VCATCH (1U << 3)

@@ -54,11 +54,11 @@ static int look(struct cyc_target *target, struct evidence *evidence, struct cyc
 	return 0;
 }
 
-int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err)
+int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_error *err)
 {
 	struct evidence evidence = { 0 };
 
-	for (uint32_t i = 0; i < (evidence.asleep ? 4 * LOOKS : LOOKS / 4); i++) {
+	for (uint32_t i = 0; i < (sleeps || evidence.asleep ? 4 * LOOKS : LOOKS / 4); i++) {
 		const int status = look(target, &evidence, err);
 
 		if (status)
@@ -71,18 +71,37 @@ int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err)
 		target->sleep_bus = CYC_SLEEP_READS_ZERO;
 	else if (!evidence.works && evidence.long_sleeps >= CONVINCING_LOOKS)
 		target->sleep_bus = CYC_SLEEP_STALLS;
+	else if (sleeps || evidence.works)
+		target->sleep_bus = CYC_SLEEP_WORKS;
 	return 0;
+}
+
+void cyc_target_met_zeros(struct cyc_target *target)
+{
+	if (target->sleep_bus != CYC_SLEEP_CLOCK_KEPT)
+		target->sleep_bus = CYC_SLEEP_READS_ZERO;
+}
+
+int cyc_target_count_sleep(struct cyc_target *target, struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+
+	if (!chip || !chip->sleep_clock.address)
+		return 0;
+	return cyc_target_change(target, chip->sleep_clock.address, chip->sleep_clock.mask,
+				 chip->sleep_clock.mask, err);
 }
 
 int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err)
 {
 	const struct cyc_chip *chip = target->core.chip;
+	const bool is_spoilt =
+		target->sleep_bus == CYC_SLEEP_READS_ZERO || target->sleep_bus == CYC_SLEEP_STALLS;
 
-	if (target->sleep_bus == CYC_SLEEP_WORKS || !chip || !chip->sleep_clock.address)
+	if (!is_spoilt || !chip || !chip->sleep_clock.address)
 		return 0;
 
-	const int status = cyc_target_change(target, chip->sleep_clock.address, chip->sleep_clock.mask,
-					     chip->sleep_clock.mask, err);
+	const int status = cyc_target_count_sleep(target, err);
 
 	if (!status)
 		target->sleep_bus = CYC_SLEEP_CLOCK_KEPT;

@@ -136,7 +136,7 @@ static int identify_core(struct cyc_target *target, struct cyc_error *err)
 	int status = cyc_target_read(target, CPUID, &cpuid, 1, err);
 
 	if (!status && !cpuid) {
-		target->sleep_bus = CYC_SLEEP_READS_ZERO;
+		cyc_target_met_zeros(target);
 		status = cyc_target_read(target, CPUID, &cpuid, 1, err);
 	}
 	if (!status && !cpuid)
@@ -154,6 +154,7 @@ static int identify_core(struct cyc_target *target, struct cyc_error *err)
 
 	snprintf(core->revision, sizeof(core->revision), "r%up%u", cpuid >> 20 & 0xf, cpuid & 0xf);
 	core->breakpoints = CYC_MIN(FP_CTRL_NUM_CODE(fp_ctrl), CYC_MAX_BREAKPOINTS);
+	core->part = model ? model->part : 0;
 	core->fpb_revision = FP_CTRL_REVISION(fp_ctrl);
 	if (model) {
 		cyc_text_copy(core->name, sizeof(core->name), model->name);
@@ -188,7 +189,8 @@ static int identify_chip(struct cyc_target *target, struct cyc_error *err)
 	uint32_t id = 0;
 
 	for (const struct cyc_chip *chip = cyc_chips; chip < cyc_chips + cyc_chip_count; chip++) {
-		if (chip->architecture != target->core.architecture)
+		if (chip->architecture != target->core.architecture ||
+		    (chip->part && chip->part != target->core.part))
 			continue;
 		if (chip->id.address != address) {
 			address = chip->id.address;
@@ -216,7 +218,7 @@ static int attach(struct cyc_target *target, const struct cyc_probe_options *opt
 		status = cyc_journal_open(&target->journal, target->link->info.name, target->link->info.core,
 					  err);
 	if (!status)
-		status = cyc_target_examine_sleep(target, err);
+		status = cyc_target_examine_sleep(target, false, err);
 	if (!status)
 		status = identify_core(target, err);
 	if (!status)

@@ -19,6 +19,7 @@ enum cyc_counter_state {
 
 /* What the debugger's reads meet while the core sleeps. */
 enum cyc_sleep_bus {
+	CYC_SLEEP_UNKNOWN, /* it has not been seen asleep */
 	CYC_SLEEP_WORKS,
 	CYC_SLEEP_READS_ZERO,
 	CYC_SLEEP_STALLS,
@@ -29,6 +30,7 @@ enum cyc_sleep_bus {
 struct cyc_core_info {
 	char name[48]; /* "Cortex-M4" */
 	char revision[8];
+	uint16_t part;
 	enum cyc_architecture architecture;
 	const struct cyc_chip *chip; /* NULL if unknown */
 	enum cyc_counter_state counter;
@@ -107,7 +109,14 @@ int cyc_target_poll(struct cyc_target *target, struct cyc_error *err);
 
 /* sleep.c */
 
-int cyc_target_examine_sleep(struct cyc_target *target, struct cyc_error *err);
+/* Sets target->sleep_bus; unless it is known to sleep, only if it is seen to. */
+int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_error *err);
+
+/* A register that is never 0 has read as 0. */
+void cyc_target_met_zeros(struct cyc_target *target);
+
+/* Makes the counter run in sleep, on a chip where that can be done. */
+int cyc_target_count_sleep(struct cyc_target *target, struct cyc_error *err);
 
 /* Only where sleep spoils reads, since it costs power and makes the counter run in sleep. */
 int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err);

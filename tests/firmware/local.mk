@@ -8,11 +8,13 @@ test_images += gate gate-slow
 image_flags_gate_slow = -DROUNDS=220
 
 test_images += cases-m7 cases-m33 slow marathon delay delay-own zeroing zeroing-boot
+test_images += detours detours-sleeponexit dozes
 test_images += rtos sleepy sleepy-deep product product-watchdog product-hangs
 
 image_flags_cases_m7 = -mcpu=cortex-m7 -mfloat-abi=hard -mfpu=fpv5-d16
 image_flags_cases_m33 = -mcpu=cortex-m33
 image_flags_delay_own = -DOWN_COUNTER
+image_flags_detours_sleeponexit = -DSLEEP_ON_EXIT
 image_flags_zeroing_boot = -DONLY_AT_BOOT
 image_flags_sleepy_deep = -DDEEP
 image_flags_product_watchdog = -DWATCHDOG

@@ -21,7 +21,9 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "promise 2: --no-halt means no halt" {
-	measure_on "$CASES" -- --no-halt --timeout 300ms -n 3 qsort
+	measure_on "$FIRMWARE/delay.elf" -- --no-halt --timeout 500ms -n 3 delay_cycles
+	[[ $status == [04] ]]
+	assert_json result.json '.timings[0].method == "poll" and .disturbance.halts == 0'
 	assert_truth '.debugger.halts == 0'
 	assert_untouched
 }
