@@ -93,14 +93,10 @@ static void skip_to(struct pen *pen, int column)
 
 static void put_bar(struct pen *pen, const struct cyc_top_screen *screen, double share, int length)
 {
-	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
 	const int end = pen->column + length;
 
-	for (long left = lround(fmin(share, 1) * length * 8); left > 0; left -= 8)
-		put(pen, COLOR_PAIR(ACCENT),
-		    screen->unicode ? eighths[CYC_MIN(left, 8)]
-		    : left >= 4     ? "#"
-				    : "");
+	for (long left = lround(fmin(share, 1) * length * 2); left > 0; left -= 2)
+		put(pen, COLOR_PAIR(ACCENT), !screen->unicode ? "#" : left > 1 ? "━" : "╸");
 	skip_to(pen, end);
 }
 
@@ -211,7 +207,7 @@ static void draw_figures(struct pen *pen, const struct cyc_top_screen *screen,
 		return;
 	/* Rounded up, so that no error shows as none. */
 	if (!screen->opened)
-		put(pen, A_DIM, cyc_phrase("%7.2f", share->error * 100 + 0.00499).text);
+		put(pen, A_DIM, cyc_phrase("%7.2f", fmax(share->error * 100 + 0.00499, 0.01)).text);
 	put(pen, state ? A_DIM : A_NORMAL,
 	    cyc_phrase("%12s", share->samples ? cyc_format_count(share->samples).text : "").text);
 	if (screen->opened)

@@ -179,3 +179,12 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 		"$(jq '[.boards[0].calls[] | select(.name == "pid_step" and .return_halts > 0).cycles][:20][]' truth.json | sort -n)"
 	assert_contains "$(texts '#timings')" "The slowest call came from control_step"
 }
+
+@test "html: Ascend readings show each core" {
+	printf '%s\n' core,label,before,after 0,add,1000000,1001500 1,add,1000020,1003020 >run.csv
+	cyccnt ascend --soc 'Atlas A2' run.csv -o report.html
+	visit report.html
+	assert_sound_page
+	assert_equal "$(texts '#timings .shares tbody tr')" $'0|1,500|30 µs|+0|1\n1|3,000|60 µs|+20|1'
+	assert_contains "$(texts '#timings dl')" "Slowest core|1|Spread|1,500 cycles"
+}

@@ -58,7 +58,7 @@ const format = {
 	hertz: value => scaled(value, [['Hz', 1], ['kHz', 1e3], ['MHz', 1e6], ['GHz', 1e9]]),
 	share: value => value > 0 && value < 0.00005 ? '<0.01%' : `${(value * 100).toFixed(2)}%`,
 	/* Rounded up, so that no error shows as none. */
-	error: value => `±${(value * 100 + 0.00499).toFixed(2)}`,
+	error: value => `±${Math.max(value * 100 + 0.00499, 0.01).toFixed(2)}`,
 	hex: value => `0x${value.toString(16).padStart(8, '0')}`,
 	date: text => text.replace('T', ' ').replace('Z', ' UTC'),
 	cycles: (value, hz) => format.count(value, 'cycle') + (hz ? ` (${format.seconds(value / hz)})` : ''),

@@ -122,11 +122,11 @@ function timeSeries(stats, data, hz, noun) {
 	const across = data.timed ? timeAxis(Math.max(0, first - side), last + side, 4) : linearAxis(first - side, last + side);
 	const logarithmic = low > 0 && high / low >= 30;
 	const up = logarithmic ? logarithmicAxis(low / 1.2, high * 1.2) : linearAxis(Math.max(0, low - margin), high + margin);
+	const shared = data.kept > data.marks.length;
 	const detail = joined(data.timed ? 'cycles' : `cycles by ${noun}`, logarithmic && 'log scale',
-		data.kept > data.marks.length && 'least to most',
+		shared && 'least to most',
 		data.kept < stats.count && `the ${format.number(data.kept)} kept of ${format.number(stats.count)}`);
 	const keys = [...groupKeys(stats), !stats.exact && ['bounds', 'bounds']];
-	const width = data.kept > data.marks.length ? 2.5 : 4.5;
 
 	return chart({title: 'Over time', detail, keys, across, up}, (x, y) =>
 		/* Clean calls are drawn last, or a dense run would hide them. */
@@ -134,9 +134,9 @@ function timeSeries(stats, data, hz, noun) {
 			const [at, , min, max, atLeast, atMost] = mark;
 			const kind = group ? 'interrupted' : 'clean';
 			const line = (classes, from, to) =>
-				svg(`line.mark.${classes}`, {x1: x(at), x2: x(at), y1: y(from), y2: y(to), 'stroke-width': width});
+				svg(`line.mark.${classes}`, {x1: x(at), x2: x(at), y1: y(from), y2: y(to), 'stroke-width': shared ? 2.2 : 4.5});
 
-			return svg('g', {'data-tip': markTip(mark, data, hz, noun)},
+			return svg(shared ? 'g.shared' : 'g', {'data-tip': markTip(mark, data, hz, noun)},
 				(atLeast < min || atMost > max) && line(`bounds.${kind}`, atLeast, atMost), line(kind, min, max));
 		})));
 }

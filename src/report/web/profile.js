@@ -144,6 +144,7 @@ function flameSection(result, drawing) {
 			node.name);
 
 		frame.classList.toggle('above', node.depth < focus.depth || node === root);
+		frame.classList.toggle('narrow', width < 0.025);
 		frame.classList.toggle('unmatched', Boolean(matches) && !matches(node.name));
 		Object.assign(frame.style, {left: percent(left), width: percent(width), top: `${node.depth * FRAME_HEIGHT}px`});
 		frame.style.setProperty('--hue', frameHue(node.name));

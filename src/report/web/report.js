@@ -130,16 +130,17 @@ function summaryTiles(result) {
 
 	return html('div.tiles', [
 		result.budgets && tile('Budgets', failed ? `${failed} failed` : 'All met', `of ${result.budgets.length}`, failed ? 'bad' : 'good'),
-		load && tile('Load', `${format.number(load.share * 100)}%`, `${format.error(load.error)}; the core ran code`),
+		load && tile('Load', `${format.number(load.share * 100)}%`,
+			result.states.asleep.samples ? `${format.error(load.error)} points` : 'never seen asleep'),
 		hottest && tile('Hottest function', hottest.name, `${format.share(hottest.share)} of the time`),
 		...(result.timings ?? []).filter(timing => timing.count).map(timing => worstTile(timing.name, timing, result.clock_hz)),
 		...(result.irqs ?? []).filter(irq => irq.duration).map(irq => worstTile(irq.name, irq.duration, result.clock_hz)),
 		load && tile('Samples', format.number(result.samples), result.seconds ? `in ${format.duration(result.seconds)}` : ''),
 		result.clock_hz && tile('Clock', format.hertz(result.clock_hz),
-			{firmware: 'from SystemCoreClock', soc: 'fixed by the product'}[result.clock_source] ?? result.clock_source),
+			{firmware: 'SystemCoreClock', soc: 'fixed by the product'}[result.clock_source] ?? result.clock_source),
 	].filter(Boolean).slice(0, TILES - 1),
 	tile('Cost of measuring', halts ? format.count(halts, 'halt') : 'No halts',
-		halts ? `stopped for ${format.seconds(halted)}` : 'the core never stopped'));
+		halts ? `${format.seconds(halted)} in all` : 'the core never stopped'));
 }
 
 function notices(result) {
