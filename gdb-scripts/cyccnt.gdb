@@ -10,6 +10,7 @@
 init-if-undefined $_cyc_hz = 0
 init-if-undefined $_cyc_mask_irq = 0
 init-if-undefined $_cyc_has_lap = 0
+init-if-undefined $_cyc_wall_clock = 0
 init-if-undefined $cyc_count = 0
 
 # What a measurement has changed, and _cyc_release takes back.
@@ -606,6 +607,17 @@ define _cyc_run_to
   end
 end
 
+# Sets $_cyc_seconds since the last tick, up to 255. $_cyc_wall_clock holds 16 bits of this computer's clock.
+define _cyc_tick
+  eval "pipe echo | s=$(($(date +%%s) - %d & 65535)); exit $((s > 255 ? 255 : s))", $_cyc_wall_clock
+  set $_cyc_seconds = $_shell_exitcode
+  set $_cyc_wall_clock = $_cyc_wall_clock + $_cyc_seconds
+  if $_cyc_seconds == 255
+    _cyc_number _cyc_ask_time 2 -
+    set $_cyc_wall_clock = $_cyc_n
+  end
+end
+
 # Starts counting at this stop, with a watchpoint on the firmware's writes to the counter.
 define _cyc_start_span
   set $_cyc_guard[2] = $_cyc_part >> 8 == 0xc ? 6 : 0x815
@@ -614,8 +626,7 @@ define _cyc_start_span
   set $_cyc_start_exccnt = $_cyc_exccnt
   set $_cyc_start_sleepcnt = $_cyc_sleepcnt
   set $_cyc_start_resumes = $_cyc_resumes
-  _cyc_number _cyc_ask_time 2 -
-  set $_cyc_start_time = $_cyc_n
+  _cyc_tick
 end
 
 # Sets $_cyc_raw and $_cyc_stops. gdb cannot read the counter while the core runs, so this computer's clock must
@@ -624,9 +635,9 @@ define _cyc_end_span
   set $_cyc_guard[2] = 0
   set $_cyc_raw = (long long) ($_cyc_cyccnt - $_cyc_start_cyccnt)
   set $_cyc_stops = $_cyc_resumes - $_cyc_start_resumes
-  eval "pipe echo | s=$(($(date +%%s) - %d & 65535)); exit $((s > 255 ? 255 : s))", $_cyc_start_time
-  set $_cyc_most = ($_shell_exitcode + 1) * ($_cyc_hz ? 1.25 * $_cyc_hz : 1e9)
-  if !$_cyc_lost && ($_shell_exitcode == 255 || $_cyc_most > $_cyc_raw + 4294967296.0)
+  _cyc_tick
+  set $_cyc_most = ($_cyc_seconds + 1) * ($_cyc_hz ? 1.25 * $_cyc_hz : 1e9)
+  if !$_cyc_lost && ($_cyc_seconds == 255 || $_cyc_most > $_cyc_raw + 4294967296.0)
     set $_cyc_lost = $_cyc_TOO_LONG
   end
 end

@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 ELF=$FIRMWARE/cases.elf
 CFG=$TOP/openocd-scripts/cyccnt.cfg
 TCL_CALLS=100
-GDB_CALLS=25
+GDB_CALLS=50
 export CYCCNT_PROBE=cmsis-dap
 
 cat >race.tcl <<'EOF2'
