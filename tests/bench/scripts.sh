@@ -38,6 +38,7 @@ define stamp
   shell date +"$arg0 %s.%N"
 end
 cyc-enable
+cyc-clock 16MHz
 stamp start
 hbreak *leaf
 set $call = 0

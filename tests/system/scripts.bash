@@ -35,7 +35,9 @@ write_gdb_script() {
 		  pipe show-result | cat >result.json
 		end
 	END
-	printf '%s\n' "source $GDB_SCRIPT" "set remotetimeout 60" "target extended-remote $PIPED_OPENOCD" "$1" >>test.gdb
+	# Without the clock, a few seconds in which this machine is busy would pass for a possible wrap.
+	printf '%s\n' "source $GDB_SCRIPT" "cyc-clock 16MHz" "set remotetimeout 60" \
+		"target extended-remote $PIPED_OPENOCD" "$1" >>test.gdb
 	rm -f result.json
 }
 
