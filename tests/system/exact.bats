@@ -51,6 +51,16 @@ by_command() {
 	each_case by_command
 }
 
+@test "exact through a J-Link" {
+	PROBE=(--probe jlink) OPTIONS=()
+	each_case by_command
+}
+
+@test "exact through the OpenOCD back end" {
+	PROBE=() OPTIONS=(-f interface/cmsis-dap.cfg -f target/stm32f4x.cfg) CALLS=8
+	each_case by_command
+}
+
 by_tcl() {
 	tcl_on "keep [cyccnt measure $2 8]" "${@:4}" "$1"
 	assert_true_figures "$2" 8 "$3"

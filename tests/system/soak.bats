@@ -5,12 +5,13 @@
 # shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
 load helpers
 load sim
+load nohalt
 
-SEEDS=${CYC_SOAK:-1-30}
+SEEDS=${CYC_SOAK:-1-50}
 [[ -z ${CYC_SOAK:-} ]] || unset BATS_TEST_TIMEOUT
 
 WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
-JOBS=(halt handler masked ram sample stacks)
+JOBS=(halt handler masked ram sample stacks tasks poll trace irq)
 EVENTS=(none reset unplug signal kill wipe)
 
 # pick NAME CHOICE...: from bash's generator, which the seed has set.
@@ -28,8 +29,12 @@ plan_job() {
 	ram) name=ram_func board+=(--watch ram_func) ;;
 	sample) arguments=(sample -t 300ms) ;;
 	stacks) arguments=(sample -t 300ms --stacks) ;;
+	tasks) elf=$FIRMWARE/rtos.elf arguments=(sample -t 300ms --tasks) ;;
+	poll) elf=$FIRMWARE/nohalt.elf name=work arguments=(--no-halt -n 10) board+=(--watch work) ;;
+	trace) elf=$FIRMWARE/nohalt.elf name=work arguments=(--method trace --swo 8M) board+=(--core m33 --watch work) ;;
+	irq) elf=$FIRMWARE/interrupts.elf arguments=(irq --clock 16MHz --swo 8M -t 300ms) board+=(--watch-irqs) ;;
 	esac
-	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 2s -n 40 "${arguments[@]}" "$name")
+	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 1s -n 30 "${arguments[@]}" "$name")
 }
 
 plan() {
@@ -77,18 +82,26 @@ judge() {
 	# 137 is the kill. A signal can also come before the program has begun.
 	case $status in
 	0) ;;
-	3 | 4) [[ $event != none || $fault$garble != 00 ]] || fail "status $status without a cause" "$stderr" ;;
+	# OpenOCD is too slow for poll to tell these calls apart.
+	3 | 4) [[ $event != none || $fault$garble != 00 || $way/$job == openocd/poll ]] || fail "status $status without a cause" "$stderr" ;;
 	137) assert_equal "$event" kill ;;
 	*) fail "status $status" "$stderr" ;;
 	esac
 	assert_untouched
+	[[ $job =~ halt|handler|masked|ram|stacks ]] || assert_truth '.debugger.halts == 0'
 	jq -e 'type == "object"' result.json >/dev/null 2>&1 && [[ -n $output ]] || return 0
-	if [[ -z $name ]]; then
+	if [[ $job == irq ]]; then
+		jq -e 'all(.irqs[]?; .count == 0)' result.json >/dev/null || assert_exceptions
+	elif [[ $job == poll ]]; then
+		assert_polled work "$(calls_of work)"
+	elif [[ $job == trace ]]; then
+		assert_traced work "$(calls_of work)"
+	elif [[ -z $name ]]; then
 		assert_truth '($result.samples // 0) <= .debugger.pcsr_reads and ($result.cycles // 0) <= .cycles + 3 * .debugger.halts'
 	elif [[ $job == ram ]]; then
-		assert_bounded "$name" "$(jq '.timings[0].count' result.json)" 1000
+		assert_bounded "$name" "$(calls_of "$name")" 1000
 	else
-		assert_exact "$name" "$(jq '.timings[0].count' result.json)" 1000
+		assert_exact "$name" "$(calls_of "$name")" 1000
 	fi
 }
 
