@@ -100,7 +100,7 @@ interrupt_on() {
 		--region region_from..region_to "$CASES"
 	assert_true_figures region 2
 	assert_contains "$output" "$(printf '0x%x' "$(address_of "$CASES" region_from)") <with_region+"
-	assert_contains "$output" "cycles on the raw counter"
+	assert_contains "$output" " us) on the raw counter"
 	gdb_on "cyc-region names_uart.c:$line names_uart.c:$((line + 3))" "$FIRMWARE/names.elf"
 	assert_refused "has no code"
 }
