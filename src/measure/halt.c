@@ -216,10 +216,15 @@ static int take_meddling(struct cyc_halt *halt, struct cyc_error *err)
 static void take_run_through(struct cyc_halt *halt, const struct cyc_halt_trip *trip)
 {
 	cyc_halt_take_counters(halt, &trip->end, trip->moment);
-	if (halt->call.site && trip->end.halted && trip->end.pc == halt->call.end)
-		cyc_halt_close(halt, false);
-	else
+	if (!halt->call.site || !trip->end.halted || trip->end.pc != halt->call.end) {
 		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
+	} else if (trip->end.sp != halt->call.end_sp) {
+		/* It recurses through a pointer, which its code does not show. */
+		halt->call.site->may_recurse = true;
+		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
+	} else {
+		cyc_halt_close(halt, false);
+	}
 }
 
 static int advance(struct cyc_halt *halt, struct cyc_error *err)

@@ -33,6 +33,7 @@ struct cyc_halt_site {
 	 * function. */
 	uint32_t exits[CYC_HALT_MAX_EXITS];
 	size_t exit_count;
+	bool may_recurse;
 	bool switches_stack;
 	bool may_miss_end; /* a region; or a function in a program that has longjmp or exceptions */
 	const struct cyc_function *function;
@@ -129,9 +130,12 @@ struct cyc_halt_trip {
 	/* Bet that the open call ends at once: if so, go on to the site's next entry in the same round trip.
 	 */
 	bool runs_through;
+	/* Take the stop for the call's end if no exception came, and check its stack pointer only afterwards.
+	 * That saves a round trip where the probe cannot wait. */
+	bool trusts_quiet;
 
 	bool ran_through;
-	struct cyc_halt_stop end; /* where it stopped on the way; pc, cyccnt and exccnt only */
+	struct cyc_halt_stop end; /* where it stopped on the way; pc, sp, cyccnt and exccnt only */
 	struct cyc_moment moment;
 };
 

@@ -19,7 +19,6 @@
 #define CALIBRATIONS 8
 #define CALIBRATIONS_IF_UNSTEADY 48
 
-#define EXCCNT_MASK 0xffU
 #define MAX_STRAY_STOPS 3
 
 static bool is_trusted(const struct cyc_halt_site *site, uint32_t sp)
@@ -83,7 +82,7 @@ void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_mom
 
 void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop, struct cyc_moment moment)
 {
-	halt->call.interrupted |= ((stop->exccnt ^ halt->call.exccnt) & EXCCNT_MASK) != 0;
+	halt->call.interrupted |= ((stop->exccnt ^ halt->call.exccnt) & DWT_EXCCNT_MASK) != 0;
 	cyc_halt_take_cycles(halt, stop->cyccnt, moment);
 }
 
@@ -110,7 +109,7 @@ static struct cyc_call figure(const struct cyc_halt *halt, bool late_end)
 		.interrupted = !call->is_handler &&
 			       (call->interrupted ||
 				(call->interrupt_was_pending &&
-				 (raw > EXCCNT_MASK || !halt->job.target->core.has_exception_counter))),
+				 (raw > DWT_EXCCNT_MASK || !halt->job.target->core.has_exception_counter))),
 	};
 
 	/* The counter missed the time asleep, of which only the host's clock knows. */

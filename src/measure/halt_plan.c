@@ -102,6 +102,7 @@ static bool can_run_through(const struct cyc_halt *halt)
 static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
 {
 	const struct cyc_halt_call *call = &halt->call;
+	const struct cyc_target *target = halt->job.target;
 
 	memcpy(trip->traps, call->traps, sizeof(call->traps));
 	trip->trap_count = call->trap_count;
@@ -109,6 +110,9 @@ static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
 	trip->reads_arguments = !call->resumes && !call->late && call->site->site.kind == CYC_SITE_FUNCTION &&
 				!call->is_handler && call->wanted;
 	trip->runs_through = can_run_through(halt);
+	trip->trusts_quiet = !target->link->info.waits_on_probe && target->core.has_exception_counter &&
+			     call->site->site.kind == CYC_SITE_FUNCTION && !call->site->may_recurse &&
+			     !call->is_handler && !call->interrupt_was_pending;
 	/* The other entries are not armed meanwhile. */
 	halt->boot_is_watched = false;
 	for (size_t i = 0; i < halt->site_count; i++) {

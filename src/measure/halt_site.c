@@ -133,6 +133,7 @@ static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *s
 	if (status)
 		return status;
 	site->entry_is_loop = flow.entry_is_loop;
+	site->may_recurse = !is_known || flow.calls_itself;
 	site->switches_stack = flow.switches_stack;
 	site->may_miss_end = !flow.entry_is_loop && !flow.is_leaf && can_jump_far(image);
 	if (is_known && !find_exits(halt, function, site))

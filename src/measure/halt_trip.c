@@ -136,19 +136,23 @@ static void queue_motion(struct cyc_halt *halt, struct cyc_batch *batch, const s
 		cyc_control_queue_resume(target, batch, trip->masked);
 }
 
-static void queue_run_through(struct cyc_halt *halt, struct cyc_batch *batch, struct reads *reads)
+static void queue_run_through(struct cyc_halt *halt, struct cyc_batch *batch,
+			      const struct cyc_halt_trip *trip, struct reads *reads)
 {
 	struct cyc_target *target = halt->job.target;
 
 	reads->end_group = batch->group;
 	cyc_control_queue_wait(batch);
+	if (trip->trusts_quiet)
+		cyc_batch_wait(batch, DWT_EXCCNT, DWT_EXCCNT_MASK, halt->call.exccnt & DWT_EXCCNT_MASK);
 	reads->end_pc = cyc_control_queue_register(batch, CYC_REG_PC);
 	reads->end_sp = cyc_control_queue_register(batch, CYC_REG_SP);
 
-	reads->through_group = cyc_batch_group(batch);
-	cyc_control_queue_guard(batch, halt->call.end_sp);
+	reads->through_group = trip->trusts_quiet ? batch->group : cyc_batch_group(batch);
+	if (!trip->trusts_quiet)
+		cyc_control_queue_guard(batch, halt->call.end_sp);
 	reads->end_cyccnt = cyc_batch_read(batch, DWT_CYCCNT);
-	reads->end_exccnt = cyc_batch_read(batch, DWT_EXCCNT);
+	reads->end_exccnt = trip->trusts_quiet ? &halt->call.exccnt : cyc_batch_read(batch, DWT_EXCCNT);
 	cyc_breakpoints_queue(target, batch, &halt->call.site->site.from, 1);
 	cyc_control_queue_resume(target, batch, false);
 	cyc_batch_group(batch);
@@ -188,12 +192,12 @@ static void queue_trip(struct cyc_halt *halt, struct cyc_batch *batch, const str
 	for (uint32_t i = 0; trip->reads_arguments && i < ARGUMENT_COUNT; i++)
 		reads->arguments[i] =
 			cyc_control_queue_register(batch, (enum cyc_core_register)(CYC_REG_R0 + i));
-	if (trip->runs_through)
+	if (trip->runs_through && !trip->trusts_quiet)
 		cyc_control_queue_unguard(batch, halt->call.end_sp);
 	queue_traps(halt, batch, trip);
 	queue_motion(halt, batch, trip);
 	if (trip->runs_through)
-		queue_run_through(halt, batch, reads);
+		queue_run_through(halt, batch, trip, reads);
 	queue_look(halt, batch, reads);
 }
 
@@ -205,7 +209,7 @@ static void take_run_through(struct cyc_halt *halt, const struct cyc_batch *batc
 	trip->ran_through = cyc_batch_met(batch, reads->through_group);
 	if (cyc_batch_met(batch, reads->end_group)) {
 		trip->end.halted = cyc_control_take_register(target, reads->end_pc, &trip->end.pc);
-		cyc_control_take_register(target, reads->end_sp, &trip->end.sp);
+		trip->end.halted &= cyc_control_take_register(target, reads->end_sp, &trip->end.sp);
 	}
 	if (!trip->ran_through) {
 		cyc_breakpoints_doubt(target);

@@ -177,7 +177,8 @@ static bool is_packet_over(const struct packer *packer)
 	const struct cyc_access *accesses = packer->batch->accesses;
 	const size_t i = packer->cursor.access;
 
-	return i == packer->batch->access_count || (packer->has_wait && accesses[i].group != accesses[i - 1].group);
+	return i == packer->batch->access_count ||
+	       (packer->has_wait && accesses[i].group != accesses[i - 1].group);
 }
 
 bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch_cursor *cursor,
@@ -185,7 +186,9 @@ bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch
 {
 	packet->count = packet->request_bytes = packet->reads = 0;
 
-	struct packer packer = { .adi = adi, .batch = batch, .packet = *packet, .cache = adi->cache, .cursor = *cursor };
+	struct packer packer = {
+		.adi = adi, .batch = batch, .packet = *packet, .cache = adi->cache, .cursor = *cursor
+	};
 
 	/* A packet in flight before this one may stop short. Its failure voids our reads, but a write must
 	 * not go to wherever TAR was left, so a packet that may write sets the port up itself. With

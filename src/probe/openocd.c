@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "probe/discovery.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -95,6 +96,11 @@ static int explain(struct cyc_openocd *openocd, int status, struct cyc_error *er
 {
 	if (status && status != CYC_FAULT && status != CYC_INVALID)
 		cyc_openocd_child_explain(&openocd->rpc.child, err);
+	/* OpenOCD never opens a probe again, so there is nothing to wait for. These are libusb's words for
+	 * it. */
+	if (status == CYC_NO_TARGET && (strstr(openocd->rpc.child.log, "No such device") ||
+					strstr(openocd->rpc.child.log, "LIBUSB_ERROR_NO_DEVICE")))
+		return cyc_probe_fail_unplugged(err);
 	return status;
 }
 

@@ -50,6 +50,7 @@ struct cyc_swd {
 	size_t idle_clocks;    /* after each AP access */
 	/* How often the first waits of a batch read their word in the trip that leads up to them. */
 	size_t looks[CYC_SWD_LEARNT_WAITS];
+	size_t waits_met;
 
 	struct cyc_swd_bits bits;
 	struct cyc_batch trip;

@@ -11,6 +11,8 @@
 #define WAIT_NS (2 * CYC_NS_PER_MS)
 #define LOOKS_NS CYC_NS_PER_MS
 #define MAX_LOOKS 256
+/* Odd, so that each wait of a batch has its turn. */
+#define LOOKS_FALL_EVERY 7
 
 #define DCRDR 0xe000edf8U
 #define DWT_CTRL 0xe0001000U
@@ -24,12 +26,13 @@ struct trip {
 	size_t looks;  /* reads of the wait's word */
 	size_t met_at; /* the look from which the word has held its value, from 1; 0 if the last look missed
 			*/
+	bool second_unmet;
 };
 
-/* A read that may be made in vain, or twice. */
-static bool is_harmless(const struct cyc_access *access)
+/* A read, or a look for a wait, that may be made in vain, or twice. */
+static bool is_harmless(const struct cyc_access *access, enum cyc_access_kind kind)
 {
-	return access->kind == CYC_ACCESS_READ &&
+	return access->kind == kind &&
 	       (access->address == DCRDR || (access->address >= DWT_CTRL && access->address <= DWT_PCSR));
 }
 
@@ -43,8 +46,16 @@ static struct trip plan_trip(const struct cyc_batch *batch, size_t first, size_t
 	trip.end = trip.wait;
 	if (trip.wait == batch->access_count || (!room && trip.wait > first))
 		return trip;
+	/* A second wait straight after it gets one look, in the same trip. */
+	if (trip.wait + 1 < batch->access_count && room > trip.looks &&
+	    is_harmless(&batch->accesses[trip.wait + 1], CYC_ACCESS_WAIT) &&
+	    batch->accesses[trip.wait + 1].group == batch->accesses[trip.wait].group) {
+		trip.end = trip.wait + 2;
+		return trip;
+	}
 	/* Reads ride along behind the wait only if that saves the last trip. */
-	for (trip.end++; room && trip.end < batch->access_count && is_harmless(&batch->accesses[trip.end]);)
+	for (trip.end++; room && trip.end < batch->access_count &&
+			 is_harmless(&batch->accesses[trip.end], CYC_ACCESS_READ);)
 		trip.end++;
 	if (trip.end < batch->access_count)
 		trip.end = trip.wait + 1;
@@ -63,7 +74,7 @@ static void copy_accesses(const struct cyc_batch *batch, const struct trip *trip
 			cyc_batch_read_block(plain, access->address, access->count);
 		else
 			cyc_batch_read_repeated(plain, access->address,
-						i == trip->wait ? trip->looks : access->count);
+						i == trip->wait ? trip->looks : CYC_MAX(access->count, 1));
 	}
 }
 
@@ -74,6 +85,8 @@ static void copy_values(struct cyc_batch *batch, struct trip *trip, const struct
 		const uint32_t *values = plain->values + plain->accesses[i - trip->first].slot;
 
 		memcpy(batch->values + access->slot, values, access->count * sizeof(*values));
+		if (i > trip->wait && access->kind == CYC_ACCESS_WAIT)
+			trip->second_unmet = (values[0] & access->mask) != access->value;
 		if (i != trip->wait)
 			continue;
 		for (size_t look = trip->looks; look && (values[look - 1] & access->mask) == access->value;)
@@ -108,14 +121,14 @@ static int run_trip(struct cyc_swd *swd, struct cyc_batch *batch, struct trip *t
 }
 
 /* A look too many costs one transfer, and one too few a whole trip, so they rise fast and fall slowly. */
-static size_t learn_looks(const struct cyc_swd *swd, size_t looks, bool in_first_trip, size_t met_at)
+static size_t learn_looks(struct cyc_swd *swd, size_t looks, bool in_first_trip, size_t met_at)
 {
 	const uint64_t look_ns = CYC_SWD_TRANSFER_CLOCKS * CYC_NS_PER_S / swd->adi.link.info.speed_hz;
 
 	if (!met_at)
 		return looks;
 	if (in_first_trip)
-		return looks - (looks - met_at + 15) / 16;
+		return ++swd->waits_met % LOOKS_FALL_EVERY ? looks : looks - (looks - met_at + 15) / 16;
 	return CYC_MIN(looks + looks / 4 + 4, CYC_MIN(LOOKS_NS / look_ns + 1, MAX_LOOKS));
 }
 
@@ -139,7 +152,7 @@ static int run_to_wait(struct cyc_swd *swd, struct cyc_batch *batch, size_t *nex
 		status = run_trip(swd, batch, &trip, err);
 	}
 	*looks = learn_looks(swd, *looks, in_first_trip, trip.met_at);
-	if (trip.met_at)
+	if (trip.met_at && !trip.second_unmet)
 		return status;
 	batch->unmet |= 1U << group;
 	while (*next < batch->access_count && batch->accesses[*next].group == group)

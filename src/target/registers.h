@@ -69,6 +69,7 @@ enum cyc_core_register {
 
 #define DWT_CYCCNT 0xe0001004U
 #define DWT_EXCCNT 0xe000100cU
+#define DWT_EXCCNT_MASK 0xffU
 
 #define DWT_PCSR 0xe000101cU
 #define DWT_PCSR_NONE 0xffffffffU

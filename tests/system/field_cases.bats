@@ -241,7 +241,7 @@ assert_no_figure() {
 @test "field 19: when the probe is pulled, a command keeps what it has and fails" {
 	on_board "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 20000; sim unplug' cyccnt sample -e "$CASES" --format json -t 1h
 	assert_status 3
-	[[ $stderr == *unplugged* || $stderr == *disconnected* ]]
+	assert_contains "$stderr" "unplugged"
 	assert_truth '$result.samples > 15000 and $result.samples <= .debugger.pcsr_reads'
 }
 

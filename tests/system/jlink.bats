@@ -29,12 +29,12 @@ JLINK=(--probe jlink)
 	done
 }
 
-@test "a short call takes no more than four round trips" {
+@test "a short call takes three round trips" {
 	measure_on "${JLINK[@]}" --latency 1ms "$CASES" -- --clock 16MHz -n 20 fixed
 	few=$(jq '.boards[0].debugger.round_trips' truth.json)
 	measure_on "${JLINK[@]}" --latency 1ms "$CASES" -- --clock 16MHz -n 120 fixed
 	assert_exact fixed 120
-	assert_truth ".debugger.round_trips - $few <= 100 * 4.5"
+	assert_truth ".debugger.round_trips - $few <= 100 * 3.6"
 }
 
 @test "bus errors and failed shifts cost calls, never a wrong figure" {
