@@ -104,11 +104,12 @@ function topFunctions(result) {
 		html('tr', nameCell(item.name), shareCells(item, result.samples, top[0].samples))));
 }
 
-function timingView(timing, data, hz) {
-	return html('div.stack.timing',
+function timingView(timing, data, hz, causes) {
+	return timing.name !== '' && html('div.stack.timing',
 		html('div.row', html('h4.name', timing.name), timing.count ? accuracyBadge(timing, data) : badge('faint', 'no call was timed'),
-			html('span.faint.small', joined(timing.method, timing.dropped && `${format.number(timing.dropped)} dropped`))),
-		timing.count > 0 && statisticsTable('', seriesRows('cycles', timing, data, hz)));
+			html('span.faint.small', timing.method)),
+		timing.count > 0 && statisticsTable('', seriesRows('cycles', timing, data, hz)),
+		Object.entries(timing.drops).map(([cause, count]) => remark(`${format.number(count)} dropped: ${causes[cause]}.`)));
 }
 
 function boardHistory(result, drawing, now) {
@@ -121,7 +122,8 @@ function boardHistory(result, drawing, now) {
 		points.length > 0 && loadChart(drawing.load, {start, to: Math.max((now - start) / 1000 || 0, points.at(-1)[0] + drawing.load.step),
 			height: 80, wanted: 6, detail: `${format.number(load.share * 100)}% on average, from ${format.count(result.samples, 'sample')}`}),
 		html('div.pair', result.functions?.length > 0 && topFunctions(result),
-			result.timings && html('div.stack', result.timings.map((timing, i) => timingView(timing, drawing.timings[i], result.clock_hz)))),
+			result.timings && html('div.stack', result.timings.map((timing, i) =>
+				timingView(timing, drawing.timings[i], result.clock_hz, drawing.causes)))),
 		result.notes?.map(text => remark(`Note: ${text}`)),
 	];
 }
