@@ -170,6 +170,11 @@ static size_t count_open(const struct cyc_watch *watch)
 
 bool cyc_watch_turn_is_over(const struct cyc_watch *watch, uint64_t turn_ns, bool in_call)
 {
+	const uint64_t timeout_ns = watch->job->request.timeout_ns;
+
+	/* Every site must have had a turn by the time-out. */
+	if (timeout_ns)
+		turn_ns = CYC_MIN(turn_ns, timeout_ns / 2);
 	if (!is_open(watch, watch->site))
 		return count_open(watch) > 0;
 	return count_open(watch) > 1 &&

@@ -6,7 +6,7 @@ load sim
 load nohalt
 
 FAST=$FIRMWARE/nohalt-fast.elf
-TRACE=(--swo 8M --clock 16MHz)
+TRACE=(--swo 8M --clock 16MHz --timeout 0)
 
 @test "trace: 2,000 calls a second at 8 Mbaud are true to the cycle, and auto picks it" {
 	measure_on --core m33 --watch work "$FAST" -- --swo 8M -n 2000 work
@@ -50,7 +50,7 @@ TRACE=(--swo 8M --clock 16MHz)
 }
 
 @test "trace: an overloaded link drops figures, and none is wrong" {
-	measure_on --core m33 --watch work "$FIRMWARE/nohalt-flood.elf" -- --swo 4M --clock 16MHz -n 30 work
+	measure_on --core m33 --watch work "$FIRMWARE/nohalt-flood.elf" -- --swo 4M --clock 16MHz --timeout 0 -n 30 work
 	assert_status 0
 	assert_traced work 30
 	assert_json result.json '.timings[0].drops.overflow > 0'
