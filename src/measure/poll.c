@@ -26,7 +26,6 @@ struct poll {
 	uint64_t resets;
 	uint64_t last_sent_ns;
 	bool needs_arming;
-	bool is_guarded; /* the last comparator watches for writes to the counter */
 };
 
 static size_t round_size(const struct poll *poll)
@@ -46,8 +45,9 @@ static void fill(void *context, struct cyc_batch *batch)
 		for (size_t i = 0; i + 1 < round_size(poll); i++)
 			cyc_watchpoint_queue_read(batch, watch->comparators[i]);
 	}
-	cyc_batch_read(batch, poll->is_guarded ? DWT_FUNCTION(watch->comparators[watch->comparator_count - 1])
-					       : DWT_CTRL);
+	cyc_batch_read(batch, poll->pair.is_guarded
+				      ? DWT_FUNCTION(watch->comparators[watch->comparator_count - 1])
+				      : DWT_CTRL);
 	cyc_batch_read(batch, DWT_CTRL);
 	cyc_target_queue_status(batch);
 }
@@ -118,7 +118,7 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 		discard_rounds(poll, values, count, CYC_DROP_RESET);
 	else if (target->state.halted)
 		discard_rounds(poll, values, count, CYC_DROP_FOREIGN_STOP);
-	else if (poll->is_guarded && values[count] & DWT_FUNCTION_MATCHED)
+	else if (poll->pair.is_guarded && values[count] & DWT_FUNCTION_MATCHED)
 		discard_rounds(poll, values, count, CYC_DROP_COUNTER_CHANGED);
 	else
 		take_rounds(poll, item, count);
@@ -132,8 +132,9 @@ static int arm(struct poll *poll, struct cyc_error *err)
 	struct cyc_batch batch = { 0 };
 	int status = cyc_watch_arm(watch, true, err);
 
-	poll->is_guarded = round_size(poll) <= watch->comparator_count;
-	if (poll->is_guarded)
+	/* If the last comparator is spare, it watches for writes to the counter. */
+	poll->pair.is_guarded = round_size(poll) <= watch->comparator_count;
+	if (poll->pair.is_guarded)
 		cyc_watchpoint_queue(poll->job.target, &batch,
 				     watch->comparators[watch->comparator_count - 1], CYC_WATCH_MATCH_WRITE,
 				     DWT_CYCCNT);

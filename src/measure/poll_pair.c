@@ -104,8 +104,13 @@ void cyc_poll_pair_take(struct cyc_poll_pair *pair, const struct cyc_poll_round 
 	const uint32_t step = round->counter - pair->last.counter;
 	const bool was_started = pair->state != CYC_POLL_UNSTARTED;
 	const bool may_have_wrapped = round->most_cycles > UINT32_MAX;
+
+	pair->was_written |= was_started && step > round->most_cycles;
+
 	/* A small value may be all that is left of a write of zero, even if it is larger than the last. */
-	const bool may_be_written = step > round->most_cycles || round->counter <= round->most_cycles;
+	const bool may_be_zeroed =
+		(pair->was_written || !pair->is_guarded) && round->counter <= round->most_cycles;
+	const bool may_be_written = step > round->most_cycles || may_be_zeroed || may_have_wrapped;
 
 	if (was_started && !may_have_wrapped && step <= round->most_cycles)
 		pair->cycles += step;

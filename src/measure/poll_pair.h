@@ -28,9 +28,10 @@ enum cyc_poll_state {
 	CYC_POLL_SPOILT, /* a dropped call is still open */
 };
 
-/* Zero-initialise it and set the client. */
+/* Zero-initialise it and set the first two. */
 struct cyc_poll_pair {
 	struct cyc_watch_client client;
+	bool is_guarded;   /* the caller breaks the rounds at every write to the counter */
 	uint64_t cycles;   /* the counter, extended over all unbroken stretches */
 	uint64_t overlaps; /* entries that certainly came while a call was open */
 
@@ -40,6 +41,7 @@ struct cyc_poll_pair {
 	uint64_t before_entry, after_entry, before_exit, at;
 	uint32_t exits;
 	bool stood_still;
+	bool was_written;
 };
 
 void cyc_poll_pair_take(struct cyc_poll_pair *pair, const struct cyc_poll_round *round);
