@@ -123,7 +123,7 @@ static int prepare_to_append(struct cyc_store *store, struct cyc_error *err)
 	 */
 	return cyc_db_exec(store,
 			   "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-			   "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -512",
+			   "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -64",
 			   err);
 }
 

@@ -76,10 +76,11 @@ figure "daemon: own memory after $RUN_SECONDS s" "$early_mb" MB
 target 'daemon: its growth over ten times the run' "$(calc "$(memory_mb RssAnon) - $early_mb")" MB '<=' 2
 
 cyccnt sample --remote "$url" --board b1 -t 5s >/dev/null &
+job=$!
 await '.[0].state == "busy"'
 mapfile -t scrapes < <(yes /metrics | head -n 50)
 target 'daemon: the slowest of 50 /metrics while a job runs' "$(calc "1000 * $(slowest "${scrapes[@]}")")" ms '<=' 50
-wait $!
+wait $job
 stop
 
 # All but the last hour is fed by the minute, which is what the first thinning would make of it.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Jobs and leases from elsewhere. The clients see no probe unless they run at_rack.
-# shellcheck disable=SC2016,SC2154 # jq's variables; those that run and the helpers set
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # jq's variables; each test is a subshell; those that the helpers set
 load helpers
 load daemon
 
@@ -93,12 +93,12 @@ shape() {
 	assert_equal "$(metric 'cyccnt_jobs_queued{board="default"}')" 2
 
 	sim 0 wait pcsr_reads +1000
-	kill -INT $first
-	wait $first
+	kill -INT "$first"
+	wait "$first"
 	assert_json first.json '.samples >= 500'
 	wait_until assert_truth 0 '.state.breakpoints > 0' 2>/dev/null
-	kill -9 $second
-	wait $third
+	kill -9 "$second"
+	wait "$third"
 	assert_json third.json '.timings[0].count == 3'
 	samples_on default
 	assert_truth 0 '.state | .breakpoints == 0 and (.halted | not)'
@@ -181,9 +181,9 @@ shape() {
 		background cyccnt lend --remote "$url" --wait 5m -- touch "after-$signal" 2>waiter.log
 		wait_until board_is default '.state == "lent" and .queued == 1'
 		[[ ! -e after-$signal && ! -e too-early ]]
-		kill -$signal $holder
+		kill -$signal "$holder"
 		status=0
-		wait $holder || status=$?
+		wait "$holder" || status=$?
 		assert_equal $status $((128 + $(kill -l $signal)))
 		wait "$pid"
 		[[ -e after-$signal ]]
