@@ -163,8 +163,8 @@ define _twin-timer
   eval "dump binary value %s/request \"%d %d %d\"", $_twin_dir, ++$_twin_serial, $arg0, $arg1
 end
 
-# Sets $_twin_newest, $_twin_host_now (a pid), and $_twin_pid_of[N % $_twin_MAX_CORES] for any other inferior N.
-# Starts the timer if it is not running.
+# Sets $_twin_newest, $_twin_running (how many have a process), $_twin_host_now (a pid), and
+# $_twin_pid_of[N % $_twin_MAX_CORES] for any other inferior N. Starts the timer if it is not running.
 define _twin-list-inferiors
   eval "pipe echo | cd %s && exec sh start $PPID", $_twin_dir
   if $_shell_exitcode
@@ -280,6 +280,7 @@ define _twin-reset
   if $_twin_host_pid
     _twin-kill
   end
+  _twin-list-inferiors
   if $_twin_host
     eval "_twin-quietly inferior %d", $_twin_host
     eval "source %s/arguments.gdb", $_twin_dir
@@ -288,6 +289,10 @@ define _twin-reset
   set $_twin_forking = 0, $_twin_attached = 0, $_twin_only = 0, $_twin_skipping = 0, $_twin_seen = 0, $_twin_to_skip = 0
   set $_twin_level = 0, $_twin_kernel_depth = 0, $_twin_warned = 0
   set non-stop off
+  # An asynchronous gdb polls once for each inferior, and each poll compares every inferior with every thread.
+  if !$_twin_running
+    maintenance set target-async off
+  end
   set schedule-multiple off
   set follow-fork-mode parent
   # Off only while a launch forks: gdb cannot hold the child of the vfork inside a host's system() or popen().
@@ -389,6 +394,20 @@ define _twin-record
       set $_twin_named = 1, $_twin_entry_name = $_twin_kernel_frame
     end
   end
+end
+
+# `source` makes two system calls for each character, so what is read for every move holds values without names.
+define _twin-take-stack
+  set $_twin_depth = $arg0, $_twin_wait = $arg1, $_twin_source = $arg2, $_twin_user = $arg3, $_twin_line = $arg4, \
+    $_twin_user_line = $arg5, $_twin_line_start = $arg6, $_twin_launcher = $arg7, $_twin_in_kernel = $arg8, \
+    $_twin_has_flag = $arg9, $_twin_site = $arg10, $_twin_where = $arg11, $_twin_user_where = $arg12, \
+    $_twin_kernel_frame = $arg13, $_twin_flag_text = $arg14, $_twin_soft = $arg15
+end
+
+define _twin-take-move
+  set $_twin_signal = $arg0, $_twin_pc = $arg1, $_twin_status = $arg2, $_twin_crashed = $arg3, \
+    $_twin_breakpoint = $arg4, $_twin_changed = $arg5, $_twin_reaping = $arg6, $_twin_signal_name = $arg7, \
+    $_twin_old = $arg8, $_twin_new = $arg9
 end
 
 # Selects the process and reads its stack. The program "stack" below lists the variables that this sets.
@@ -714,6 +733,17 @@ define _twin-fork-all
   end
 end
 
+# Each `next`, `step` or `finish` copies gdb's breakpoints on longjmp, and each copy has gdb compare those of all
+# inferiors in pairs. Kernels have no longjmp. gdb brings them back when it next reads a program or a library.
+define _twin-drop-longjmp-breakpoints
+  _twin-parse longjmp _twin-info-internal-breakpoints
+end
+
+define _twin-info-internal-breakpoints
+  printf "@host %d\n", $_twin_host
+  maintenance info breakpoints
+end
+
 # The launch's first child is loaded. Lets the host fork the rest.
 define _twin-gather
   set $_twin_first = $_twin_inf, $_twin_cursor = 0
@@ -723,6 +753,7 @@ define _twin-gather
   else
     with language c++ -- with detach-on-fork off -- _twin-fork-all
     _twin-list-inferiors
+    _twin-drop-longjmp-breakpoints
     set $_twin_count = $_twin_newest - $_twin_first + 1
     _twin-enrol-all
     set $twin_core = 0
@@ -950,23 +981,26 @@ define _twin-check-goal
   end
 end
 
-# Moves the loaded core once towards its goal. Leaving a wait is a move of its own: that is how progress is seen.
+# Moves the loaded core once towards its goal. Leaving a wait is a move of its own, since that is how progress is seen,
+# except in a hasty round.
 define _twin-nudge
   set $_twin_was_waiting = $_twin_state == $_twin_WAITING, $_twin_stepped = 0, $_twin_finishing = 1
-  set $_twin_command = "finish"
-  if $_twin_was_waiting && $_twin_depth - $_twin_wait > $_twin_goal
-    _twin-move $_twin_wait_slice $_twin_wait
+  set $_twin_command = "finish", $_twin_site_before = $_twin_site
+  set $_twin_in_wait = $_twin_was_waiting && $_twin_depth - $_twin_wait > $_twin_goal
+  set $_twin_allowed = $_twin_in_wait ? $_twin_wait_slice : $_twin_budget
+  if $_twin_in_wait && !$_twin_hasty
+    _twin-move $_twin_allowed $_twin_wait
   else
     if !$_twin_goal
       set $_twin_finishing = 0
-      _twin-go $_twin_budget
+      _twin-go $_twin_allowed
     else
       if $_twin_depth > $_twin_goal
-        _twin-move $_twin_budget $_twin_depth-$_twin_goal-1
+        _twin-move $_twin_allowed $_twin_depth-$_twin_goal-1
       else
         set $_twin_stepped = 1
         set $_twin_command = $_twin_mode == $_twin_STEP ? "step" : "next"
-        _twin-move $_twin_budget 0
+        _twin-move $_twin_allowed 0
       end
     end
   end
@@ -999,10 +1033,21 @@ define _twin-check-event
   end
 end
 
+# The loaded core has left a wait or reached its goal, so patience starts afresh.
+define _twin-credit
+  set $_twin_progress = 1, $_twin_used = 0, $_twin_all_used = 0, $_twin_budget = $_twin_first_slice
+end
+
 # The slice ran out. A core that computes gets longer slices, until it has used up the user's patience.
 define _twin-charge
+  if $_twin_was_waiting && $_twin_site != $_twin_site_before
+    _twin-credit
+  end
   if $_twin_state == $_twin_WAITING
     set $_twin_progress |= !$_twin_was_waiting
+    if $_twin_was_waiting && $_twin_site == $_twin_site_before && $_twin_hasty && $_twin_round == 2
+      set $_twin_blocked_site = $_twin_site
+    end
     # A wait for cores that gdb does not hold can end at any time.
     if $_twin_was_waiting && $_twin_free
       set $_twin_used += $_twin_slice, $_twin_progress = 1
@@ -1039,7 +1084,7 @@ define _twin-turn
       _twin-charge
     else
       if $_twin_was_waiting || $_twin_done
-        set $_twin_progress = 1, $_twin_used = 0, $_twin_all_used = 0, $_twin_budget = $_twin_first_slice
+        _twin-credit
       end
     end
   end
@@ -1048,14 +1093,14 @@ define _twin-turn
   end
   set $_twin_goals[$twin_core] = $_twin_goal, $_twin_origins[$twin_core] = $_twin_origin
   set $_twin_budgets[$twin_core] = $_twin_budget, $_twin_spent[$twin_core] = $_twin_used
-  set $_twin_dues[$twin_core] = !$_twin_done, $_twin_due -= !!$_twin_done
+  set $_twin_sites[$twin_core] = $_twin_site, $_twin_dues[$twin_core] = !$_twin_done, $_twin_due -= !!$_twin_done
 end
 
 # _twin-plan CORE: makes that core due for a turn, or all for -1. A budget of 0 means that a core has no goal yet.
 define _twin-plan
   set $_twin_first_slice = $_twin_mode <= $_twin_STEP ? 3 : 1
   set $_twin_event = -1, $_twin_impatient = -1, $_twin_halt = 0, $_twin_interrupted = 0, $_twin_all_used = 0
-  set $_twin_goals = $_twin_origins = $_twin_budgets = $_twin_spent = $_twin_dues = $_twin_zeros
+  set $_twin_goals = $_twin_origins = $_twin_budgets = $_twin_spent = $_twin_sites = $_twin_dues = $_twin_zeros
   set $_twin_due = 0, $_twin_p = 0
   while $_twin_p < $twin_cores
     if $_twin_states[$_twin_p] >= $_twin_READY && ($arg0 < 0 || $arg0 == $_twin_p)
@@ -1067,19 +1112,24 @@ end
 
 # Gives turns, round after round, until every core is done, something happens, or no wait ends. The verdict of a
 # deadlock takes two more rounds with long slices, for a runtime that looks at its flags only now and then.
+#
+# A barrier that works takes about three rounds, so the second to the fourth are hasty: a core goes from its wait to its
+# goal in one move, and in the second, one core that stays in a wait stands for all that wait at the same call. Such a
+# round can miss progress, so it never counts towards a verdict.
 define _twin-schedule
-  set $_twin_idle = 0, $_twin_stuck = 0
+  set $_twin_idle = 0, $_twin_stuck = 0, $_twin_round = 0, $_twin_hasty = 0
   while $_twin_due && !$_twin_halt && !$_twin_stuck
-    set $_twin_progress = 0, $_twin_t = 0
+    set $_twin_progress = 0, $_twin_t = 0, $_twin_blocked_site = -1, $_twin_round++
     set $_twin_wait_slice = $_twin_free ? 100 : $_twin_idle < 2 ? 1 : 2 + 200 / $_twin_due
     while $_twin_t < $twin_cores && !$_twin_halt
       set $_twin_i = ($_twin_cursor + $_twin_t++) % $twin_cores
-      if $_twin_dues[$_twin_i]
+      if $_twin_dues[$_twin_i] && $_twin_sites[$_twin_i] != $_twin_blocked_site
         _twin-load $_twin_i
         _twin-turn
       end
     end
-    set $_twin_idle = $_twin_progress ? 0 : $_twin_idle + 1
+    set $_twin_idle = $_twin_progress || $_twin_hasty ? 0 : $_twin_idle + 1
+    set $_twin_hasty = $_twin_progress && $_twin_round < 4 && !$_twin_free
     _twin-count
     set $_twin_stuck = $_twin_idle >= ($_twin_due == $twin_live ? 4 : 2)
   end
@@ -1258,7 +1308,12 @@ define _twin-print-wait
   if $_twin_ok
     printf "waiting on flag %d", $_twin_flag
   else
-    printf "waiting %s", $_twin_wait_text
+    if $_twin_has_flag
+      printf "waiting on flag %s", $_twin_flag_text
+    else
+      set $_twin_text = $_twin_soft ? "in a software barrier" : "on an unknown flag"
+      printf "waiting %s", $_twin_text
+    end
   end
   printf "\t%s", $_twin_user_where
 end
@@ -1997,12 +2052,13 @@ while kill -0 "$1"; do
     read -r -d '' serial pid ms <request || serial=$last
     nap=50
     if ((pid)) && measure; then
-        [[ $serial == "$last" ]] || last=$serial ns0=$ns runs0=$runs slept=0 state=
+        [[ $serial == "$last" ]] || last=$serial ns0=$ns runs0=$runs slept=0 state= grace=0
         nap=$((ms < 100 ? 1 : 10))
         [[ $state == S ]] && ((slept += nap))
-        if (((ns - ns0) / 1000000 + (runs - runs0) / 20 + slept >= ms)); then
+        if (((ns - ns0) / 1000000 + (runs - runs0) / 20 + slept >= ms + grace)); then
             kill -URG "$pid"
-            ns0=$ns runs0=$runs slept=0
+            # The kernel books the last tick when the process stops. A second signal for it would end the next slice.
+            ns0=$ns runs0=$runs slept=0 grace=20
         fi
     elif [[ $serial == "$last" || $pid == 0 ]]; then
         sweep
@@ -2049,7 +2105,6 @@ cat /proc/[0-9]*/stat 2>/dev/null | awk -v parent="$1" -v own="$(cat "/proc/$1/c
 ## common
 # The assignments make one command, which gdb runs much faster than many.
 function number(name, value) { sets = sets (sets == "" ? "set " : ", ") "$_twin_" name " = " value }
-function text(name, value) { gsub(/[\\"$]/, "?", value); number(name, "\"" value "\"") }
 function decode(kind, bits,    span, top, sign, exponent, fraction) {
     if (kind != "h" && kind != "b") return bits
     span = kind == "h" ? 1024 : 128
@@ -2065,9 +2120,14 @@ function decode(kind, bits,    span, top, sign, exponent, fraction) {
 { sub(/^\*/, "") }
 $1 ~ /^[0-9]+$/ {
     if ($1 > newest + 0) newest = $1
+    if ($2 == "process") running++
     if ($2 == "process") number($1 == host ? "host_now" : "pid_of[" $1 % size "]", $3)
 }
-END { number("newest", newest); print sets }
+END { number("newest", newest); number("running", running + 0); print sets }
+## longjmp
+# `delete` takes a negative number only from a variable.
+/^@host/ { host = $2 }
+/^-[0-9]+ +longjmp master / && $(NF - 1) == "inf" && $NF != host { print "set $_twin_n = " $1 "\ndelete $_twin_n" }
 ## conditions
 # From `info breakpoints`: commands that set each condition again. Exits with 1 if there are any.
 /^[0-9]+ / { id = $2 ~ /^(breakpoint|dprintf)$/ || ($2 == "hw" && $3 == "breakpoint") ? $1 : 0 }
@@ -2093,9 +2153,12 @@ sub(/^[^"]*"/, "") && sub(/"\.$/, "") && length() { print "set args " $0 }
 # Reads what gdb said of a move, then a backtrace. The stack's variables go to a file, to be recalled later:
 #   depth             frames; 0 if the process has ended
 #   wait              level of the call that waits for other cores, or -1
+#   site              a positive number that stands for the place of that call, or 0
 #   source, user      innermost level outside the system's libraries; and outside Ascend C's headers too
 #   where, line       place of frame 0; user_where and user_line are those of the user's frame
-# The move's variables follow: signal, crashed, status, breakpoint, changed.
+# The move's variables follow. _twin-take-stack and _twin-take-move give the order.
+function value(item) { values = values " " item }
+function words(string) { gsub(/[\\"$]/, "?", string); value("\"" string "\"") }
 function place(level,    name) {
     name = file[level]
     sub(/.*\//, "", name)
@@ -2134,7 +2197,7 @@ BEGIN {
 /^@pc/ { here = $2; next }
 /^@frames/ { listing = 1; next }
 # What a dprintf says comes before anything that gdb says of the stop.
-printing && /^($|\[|Thread |Run till |Continuing|Single stepping|Reading |Using |warning: |0x|[0-9]+\t)| at [^ ]+:[0-9]+$/ {
+printing && /^($|\[|Thread |Run till |Continuing|Single stepping|Reading |Using |warning: |0x|[0-9]+\t)|\) at .+:[0-9]+$/ {
     printing = /^(\[|Run till |Continuing)/
     if (!/^\[Inferior/) next
 }
@@ -2156,7 +2219,8 @@ listing && /^#[0-9]+ / {
     n = depth++
     pc[n] = $2 ""
     call[n] = $0
-    sub(/^#[0-9]+ +(0x[0-9a-f]+ in )?/, "", call[n])
+    # On aarch64, [PAC] follows a return address that was signed.
+    sub(/^#[0-9]+ +(0x[0-9a-f]+( \[[A-Z]+\])? in )?/, "", call[n])
     if (match(call[n], /\) at .*:[0-9]+$/)) {
         file[n] = line[n] = substr(call[n], RSTART + 5)
         sub(/:[0-9]+$/, "", file[n])
@@ -2181,20 +2245,21 @@ END {
     flag = wait >= 0 ? flag_argument(wait + 1) : ""
     if (call[wait] ~ /SoftSync/) flag = ""
 
-    number("depth", depth + 0); number("wait", wait); number("source", source); number("user", user)
-    number("line", line[0] + 0); number("user_line", line[user] + 0); number("line_start", line_start + 0)
-    number("launcher", launcher); number("in_kernel", (depth && kernel >= 0 && !in_system(kernel))); number("has_flag", flag != "")
-    text("where", place(0)); text("user_where", place(user)); text("kernel_frame", call[kernel]); text("flag_text", flag)
-    text("wait_text", call[wait] ~ /SoftSync/ ? "in a software barrier" : flag != "" ? "on flag " flag : "on an unknown flag")
-    print sets > ("stack." inferior)
+    value(depth + 0); value(wait); value(source); value(user); value(line[0] + 0); value(line[user] + 0)
+    value(line_start + 0); value(launcher); value((depth && kernel >= 0 && !in_system(kernel))); value(flag != "")
+    value(wait >= 0 && pc[wait + 1] ~ /^0x/ ? "0x1" substr(pc[wait + 1], length(pc[wait + 1]) - 6) : 0)
+    words(place(0)); words(place(user)); words(call[kernel]); words(flag)
+    value(call[wait] ~ /SoftSync/ ? 1 : 0)
+    print "_twin-take-stack" values > ("stack." inferior)
+    print "_twin-take-stack" values
 
-    number("signal", signal + 0); number("pc", here == "" ? 0 : here); number("status", status)
-    number("crashed", (depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)))
-    number("breakpoint", breakpoint + 0); number("changed", new != ""); number("reaping", reaping + 0)
+    values = ""
+    value(signal + 0); value(here == "" ? 0 : here); value(status)
+    value((depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)))
+    value(breakpoint + 0); value(new != ""); value(reaping + 0)
     split("SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE", names)
-    text("signal_name", name != "" ? name : signal in names ? names[signal] : "a signal")
-    text("old", old); text("new", new)
-    print sets
+    words(name != "" ? name : signal in names ? names[signal] : "a signal"); words(old); words(new)
+    print "_twin-take-move" values
 }
 ## find
 NR == 1 { asked = $0; wanted = toupper($0); found = -1; next }

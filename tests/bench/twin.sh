@@ -32,8 +32,16 @@ walk() {
 	expect "$1 cores (0-$(($1 - 1))): held at standin.cpp:$((barrier + 1))"
 }
 
-walk 6 spin
-run_6=$run next_6=$next cross_6=$cross
+# median FIELD: of the five short walks, each of which is over too soon to be a steady figure.
+median() {
+	cut -d ' ' -f "$1" short.txt | sort -n | sed -n 3p
+}
+
+for _ in {1..5}; do
+	walk 6 spin
+	echo "$run $next $cross"
+done >short.txt
+run_6=$(median 1) next_6=$(median 2) cross_6=$(median 3)
 
 walk 72 spin
 run_72=$run

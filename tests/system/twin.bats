@@ -21,6 +21,7 @@ walk() {
 }
 
 @test "lock step: a cube and two vectors, spinning" {
+	gdb_options=()
 	walk '-m mix -b 2 -w spin' 'AIC_0:0:0 AIV_0:0:0 AIV_1:0:1 AIC_1:1:1 AIV_2:1:2 AIV_3:1:3'
 }
 

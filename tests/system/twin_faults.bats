@@ -29,6 +29,33 @@ Not arrived:
 	says 2 Deadlock "CORE_1: waiting on flag 14 at $(at barrier)" 'CORE_0: exited 0'
 }
 
+@test "a deadlock is explained when the program and its sources are in a folder with a space" {
+	mkdir 'my kernels'
+	cp libcpudebug.so "$TOP"/tests/twin/{standin.cpp,operator.hpp,runtime.hpp} 'my kernels'
+	program="$PWD/my kernels/standin"
+	c++ -std=c++17 -g -o "$program" "$program.cpp" -L'my kernels' -lcpudebug -Wl,-rpath,'$ORIGIN'
+	debug '-m aiv -b 2 -w sleep -f skip -c 1 sum' 'twin-run sum_custom' twin-step twin-continue
+	says 2 'my kernels/standin.cpp'
+	assert_equal "$(reply 2 | grep -c fork_index)" 1
+	says 3 Deadlock "AIV_0: waiting on flag 14 at $(at barrier)"
+}
+
+@test "a wait is recognised in an aarch64 backtrace with signed return addresses" {
+	cat >signed.gdb <<-'END'
+		define signed
+		echo @frames\n
+		echo #0  0x0000fffff7d01234 in sem_trywait () from /lib/libc.so.6\n
+		echo #1  0x0000fffff7f01234 [PAC] in wait_flag_dev(unsigned short) () from /lib/libcpudebug.so\n
+		echo #2  0x0000aaaaaaaa1234 [PAC] in add_custom (...) at /src/add.cpp:7\n
+		end
+		_twin-install
+		_twin-parse stack signed
+		printf "%s waits in frame %d\n", $_twin_kernel_frame, $_twin_wait
+	END
+	debug '' 'source signed.gdb'
+	assert_equal "$(reply 1)" 'add_custom waits in frame 1'
+}
+
 @test "a core that loops for ever gives the prompt back, in that core" {
 	debug '-m aiv -b 2 -f loop -c 1 sum' 'set $twin_patience = 0.3' 'twin-run sum_custom' twin-continue 'print core' \
 		finish 'set $twin_patience = 10' 'twin-run sum_custom' "twin-until $(line check)" 'set $twin_patience = 0.3' twin-next
@@ -60,6 +87,7 @@ Not arrived:
 }
 
 @test "a failed assertion stops at the user's line, and the launch's end reports what the host ignores" {
+	gdb_options=()
 	debug '-m aic -b 2 -f abort -c 1 pipeline' 'twin-run pipeline_custom' twin-continue twin-continue
 	says 2 'AIC_1 crashed with SIGABRT' @abort
 	says 3 'failed cores' "AIC_1: crashed SIGABRT at $(at abort)" 'The program exited with status 0.'
@@ -134,7 +162,8 @@ is_looping() {
 @test "at a small terminal: no pager, Enter repeats, Ctrl-C stops once, and quit asks nothing" {
 	command -v tmux >/dev/null || skip "needs tmux"
 	tmux -S tmux -f /dev/null new-session -d -x 100 -y 5 \
-		"$GDB" -q -nx -x "$SCRIPT" -ex 'set $twin_patience = 1000' --args "$program" -b 2 -w sleep -f loop -c 3 sum 3>&-
+		"$GDB" -q -nx "${gdb_options[@]}" -x "$SCRIPT" -ex 'set $twin_patience = 1000' \
+		--args "$program" -b 2 -w sleep -f loop -c 3 sum 3>&-
 	tmux -S tmux send-keys 'twin-run sum_custom' Enter twin-next Enter Enter twin-cores Enter
 	wait_until screen_has "AIV_3 .* held  *$(at write)"
 	tmux -S tmux send-keys next Enter Enter Enter

@@ -9,6 +9,8 @@ setup() {
 	enter_sandbox
 	cp "$BUILD"/tests/twin/{standin,standin-renamed,libcpudebug.so,librenamed.so} .
 	program=$PWD/standin
+	# Reading the C library's debug information, where it is installed, would take a third of most tests' time.
+	gdb_options=(-iex "set debug-file-directory $PWD")
 }
 
 teardown() {
@@ -21,7 +23,9 @@ teardown() {
 
 # The pids of this test's stand-ins, apart from dead ones that wait to be reaped.
 leftovers() {
-	ps -eo pid=,stat=,args= | awk -v start="$BATS_TEST_TMPDIR/standin" '$2 !~ /Z/ && index($3, start) == 1 { print $1 }'
+	ps -eww -o pid=,stat=,args= | awk -v start="$BATS_TEST_TMPDIR/" '
+		{ pid = $1; dead = $2 ~ /Z/; sub(/^ *[^ ]+ +[^ ]+ +/, "") }
+		!dead && index($0, start) == 1 && /\/standin/ { print pid }'
 }
 
 none_left() {
@@ -45,7 +49,9 @@ debug() {
 	for command in "${@:2}"; do
 		commands+=(-ex "echo @@$((++number))\\n" -ex "$command")
 	done
-	run "$GDB" -q -nx -batch -x "$SCRIPT" "${commands[@]}" --args "$program" "${arguments[@]}" </dev/null
+	# bats' own time-out does not reach gdb, and would wait for its output.
+	run timeout --foreground -s KILL "$BATS_TEST_TIMEOUT" "$GDB" -q -nx -batch "${gdb_options[@]}" -x "$SCRIPT" \
+		"${commands[@]}" --args "$program" "${arguments[@]}" </dev/null 3>&-
 }
 
 # shellcheck disable=SC2154 # bats sets output
@@ -78,7 +84,7 @@ program_lines() {
 assert_same_output() {
 	local arguments expected
 	read -ra arguments <<<"$1"
-	expected=$("$program" "${arguments[@]}" | program_lines)
+	expected=$(timeout -s KILL "$BATS_TEST_TIMEOUT" "$program" "${arguments[@]}" | program_lines)
 	assert_contains "$expected" result
 	assert_equal "$(program_lines <<<"$output")" "$expected"
 }
