@@ -2100,7 +2100,7 @@ exit 1
 cat /proc/[0-9]*/stat 2>/dev/null | awk -v parent="$1" -v own="$(cat "/proc/$1/comm")" '
     { pid = $1; same = index($0, "(" own ") "); sub(/.*\) /, "") }
     same && $2 == parent { print $20, pid, $1 }' | sort -k1,1n -k2,2n | awk '
-    { printf "set $_twin_child_%d = %d\n", NR - 1, $3 ~ /[Zt]/ ? 0 : $2 }
+    { printf "set $_twin_child_%d = %d\n", NR - 1, ($3 ~ /[Zt]/ ? 0 : $2) }
     END { printf "set $_twin_children = %d\n", NR }'
 ## common
 # The assignments make one command, which gdb runs much faster than many.
@@ -2336,7 +2336,7 @@ END {
     else if (type ~ /^(bool|unsigned [a-z ]+)$/) { kind = "u"; name = "uint" 8 * size }
     else if (type ~ /^(signed |char|short|int|long| )+$/) { kind = "d"; name = "int" 8 * size; c_type = "signed " bare }
     printf "set $_twin_kind = %s, $_twin_size = %d\n", (kind == "" || size > 8) ? 0 : "'" kind "'", size
-    printf "set $_twin_unit = '%s'\n", size == 1 ? "b" : size == 2 ? "h" : size == 4 ? "w" : "g"
+    printf "set $_twin_unit = '%s'\n", (size == 1 ? "b" : size == 2 ? "h" : size == 4 ? "w" : "g")
     printf "set $_twin_element_name = \"%s\", $_twin_c_type = \"%s\"\n", name, c_type
 }
 ## numbers
