@@ -110,16 +110,15 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 
 	const bool was_reset = target->resets != poll->resets || !is_still_armed(poll, values, count);
 	const bool was_stopped = !(values[count + 1] & DWT_CTRL_CYCCNTENA);
+	const bool was_written = poll->pair.is_guarded && values[count] & DWT_FUNCTION_MATCHED;
 
 	poll->needs_arming |= was_reset || was_stopped;
-	if (was_stopped && !was_reset)
+	if ((was_stopped || was_written) && !was_reset)
 		discard_rounds(poll, values, count, CYC_DROP_COUNTER_CHANGED);
 	else if (poll->needs_arming)
 		discard_rounds(poll, values, count, CYC_DROP_RESET);
 	else if (target->state.halted)
 		discard_rounds(poll, values, count, CYC_DROP_FOREIGN_STOP);
-	else if (poll->pair.is_guarded && values[count] & DWT_FUNCTION_MATCHED)
-		discard_rounds(poll, values, count, CYC_DROP_COUNTER_CHANGED);
 	else
 		take_rounds(poll, item, count);
 	poll->last_sent_ns = item->sent_ns;
