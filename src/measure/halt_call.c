@@ -187,6 +187,7 @@ static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
 		site->overhead_min = site->calibrations ? CYC_MIN(site->overhead_min, cost) : cost;
 		site->overhead_max = CYC_MAX(site->overhead_max, cost);
 		site->calibrations++;
+		halt->waiting_since_ns = halt->stop_ns;
 	}
 	halt->calibration_start = *stop;
 	site->calibrated =

@@ -76,7 +76,8 @@ static int begin_turn(struct trace *trace, struct cyc_error *err)
 	memset(trace->pair.roles, CYC_TRACE_UNUSED, sizeof(trace->pair.roles));
 	for (size_t i = 0; i <= watch->site->plan.exit_count; i++)
 		trace->pair.roles[watch->comparators[i]] = (uint8_t)(CYC_TRACE_ENTRY + i);
-	trace->pair.nests = !watch->has_tasks && watch->site->site.kind == CYC_SITE_FUNCTION;
+	trace->pair.nests = watch->site->site.kind == CYC_SITE_FUNCTION;
+	trace->pair.ends_at_switch = watch->has_tasks;
 	trace->pair.is_region = watch->site->site.kind == CYC_SITE_REGION;
 	trace->drained_ns = 0;
 	return cyc_watch_arm(&trace->watch, true, err);
@@ -101,6 +102,8 @@ static int trace_start(struct cyc_job *job, struct cyc_error *err)
 		status = cyc_job_find_clock(job, err);
 	if (!status)
 		status = cyc_capture_open(&trace->capture, job, take_event, trace, err);
+	if (!status && trace->watch.has_tasks)
+		status = cyc_swo_port_trace_exceptions(job->target, err);
 	return status ? status : begin_turn(trace, err);
 }
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/trace_pair.h"
 
+#include "measure/vectors.h"
+
 static void drop(const struct cyc_trace_pair *pair, enum cyc_drop_cause cause)
 {
 	pair->client.drop(pair->client.context, cause);
@@ -68,10 +70,12 @@ void cyc_trace_pair_take(struct cyc_trace_pair *pair, const struct cyc_trace_eve
 	const uint8_t role = event->kind == CYC_ITM_MATCH && event->source < CYC_TRACE_COMPARATORS
 				     ? pair->roles[event->source]
 				     : CYC_TRACE_UNUSED;
+	const bool switches = pair->ends_at_switch && event->kind == CYC_ITM_EXCEPTION &&
+			      event->value == CYC_EXCEPTION_PENDSV;
 
-	if (event->after_gap) {
+	if (event->after_gap || switches) {
 		for (size_t i = 0; i < pair->depth; i++)
-			drop(pair, event->gap_cause);
+			drop(pair, event->after_gap ? event->gap_cause : CYC_DROP_UNPAIRED);
 		cyc_trace_pair_forget(pair);
 	}
 	if (role == CYC_TRACE_ENTRY && !event->is_sound)

@@ -21,12 +21,13 @@ struct cyc_trace_open_call {
 	bool is_exact;
 };
 
-/* Zero-initialise it and set the first four. The client gets times on the timeline's scale. */
+/* Zero-initialise it and set the first five. The client gets times on the timeline's scale. */
 struct cyc_trace_pair {
 	struct cyc_watch_client client;
 	uint8_t roles[CYC_TRACE_COMPARATORS];
 	bool nests;     /* an exit always belongs to the latest entry; else calls that overlap are dropped */
 	bool is_region; /* either end may be passed without the other */
+	bool ends_at_switch; /* PendSV drops the open calls, since the next exit may be another task's */
 
 	/* The rest is private. */
 	struct cyc_trace_open_call open[CYC_TRACE_MAX_DEPTH]; /* a ring, which forgets the outermost */

@@ -87,7 +87,11 @@ int cyc_watch_start(struct cyc_watch *watch, uint32_t most_comparators, struct c
 		return status;
 	for (size_t i = 0; i < watch->site_count; i++)
 		declare(watch, &watch->sites[i]);
-	if (watch->has_tasks)
+	if (watch->has_tasks && watch->method == CYC_METHOD_TRACE)
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "the firmware switches tasks; a call in which it does is dropped, so the "
+			       "longest may be missing");
+	else if (watch->has_tasks)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"the firmware switches tasks, and comparators cannot tell one task's call from "

@@ -122,7 +122,7 @@ uint32_t *other_stack;
 static void task(void)
 {
 	for (;;) {
-		work(pick(2 * MILLISECOND, 4 * MILLISECOND));
+		work(pick(MILLISECOND / 4, 3 * MILLISECOND));
 		spin(pick(MILLISECOND, 4 * MILLISECOND));
 	}
 }

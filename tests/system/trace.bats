@@ -74,7 +74,7 @@ TRACE=(--swo 8M --clock 16MHz --timeout 0)
 	assert_traced advancer 50
 }
 
-@test "trace: calls that tasks overlap in are dropped" {
+@test "trace: a call in which tasks are switched is dropped" {
 	measure_on --core m33 --watch work "$FIRMWARE/nohalt-tasks.elf" -- "${TRACE[@]}" -n 10 work
 	assert_status 0
 	assert_traced work 10
