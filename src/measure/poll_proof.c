@@ -8,6 +8,9 @@
 #define PROOF_NS (150 * CYC_NS_PER_MS)
 #define SAMPLES 100
 #define LOOKS_PER_ADDRESS 4
+/* The fewest, however slow this computer is; and the most. */
+#define FEWEST_LOOKS 60
+#define MOST_LOOKS 400
 #define CONVINCING_MISSES 3
 /* The System region never holds code. */
 #define NEVER_EXECUTED 0xefff0000U
@@ -80,9 +83,9 @@ static int judge(struct proof *proof, enum verdict *verdict, struct cyc_error *e
 	size_t misses = 0;
 
 	*verdict = proof->matched ? ALWAYS_SET : UNKNOWN;
-	for (size_t looks = 0; !status && *verdict == UNKNOWN && proof->target->core.has_pcsr &&
-			       (misses || looks < LOOKS_PER_ADDRESS ? looks < 100 * LOOKS_PER_ADDRESS
-								    : cyc_clock_now() < deadline_ns);
+	for (size_t looks = 0;
+	     !status && *verdict == UNKNOWN && proof->target->core.has_pcsr &&
+	     (misses || looks < FEWEST_LOOKS ? looks < MOST_LOOKS : cyc_clock_now() < deadline_ns);
 	     looks++) {
 		if (!address || looks % LOOKS_PER_ADDRESS == 0)
 			address = hottest(proof);

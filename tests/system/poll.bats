@@ -98,7 +98,7 @@ poll_a_while() {
 }
 
 @test "poll: MATCHED is tested before it is believed" {
-	poll_on --matched never "$SHAPES" -- work
+	measure_on --matched never "$SHAPES" -- --no-halt --clock 16MHz work
 	assert_status 3
 	assert_contains "$stderr" "MATCHED flag stays clear"
 	assert_truth '.debugger.halts == 0 and .state.watchpoints == 0'
