@@ -92,7 +92,11 @@ static int publish(const struct settings *settings, struct cyc_error *err)
 	}
 	if (status)
 		return status;
-	return settings->diff.failures ? CYC_STATUS_OVER_BUDGET : CYC_STATUS_DONE;
+	if (settings->diff.failures)
+		return CYC_STATUS_OVER_BUDGET;
+	return settings->diff.gated && json_array_size(json_object_get(settings->diff.after, "incomplete"))
+		       ? CYC_STATUS_INCOMPLETE
+		       : CYC_STATUS_DONE;
 }
 
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)

@@ -77,7 +77,7 @@ int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target
 
 		if (status)
 			return status;
-		if (!comparison.differs)
+		if (!comparison.differs && comparison.compared)
 			chosen = cyc_image_ref(images[i]);
 		else if (!mismatch.status)
 			cyc_verify_explain(images[i], &comparison, &mismatch);

@@ -17,6 +17,23 @@ static void list_units(struct cyc_debug *debug)
 			*slot = die;
 }
 
+/* libdw would open whatever file such a section names, and an image may come from a daemon's client. */
+static bool hide_links(Elf *elf)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return false;
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+		Elf32_Shdr *header = elf32_getshdr(section);
+		const char *name = header ? elf_strptr(elf, names, header->sh_name) : NULL;
+
+		if (name && (strstr(name, "debugaltlink") || strstr(name, "debug_sup")))
+			header->sh_type = SHT_NOBITS;
+	}
+	return true;
+}
+
 struct cyc_debug *cyc_debug_open(struct cyc_image *image)
 {
 	if (image->debug)
@@ -30,7 +47,8 @@ struct cyc_debug *cyc_debug_open(struct cyc_image *image)
 		return NULL;
 	memcpy(debug->file, image->file, image->info.size);
 	debug->elf = elf_memory((char *)debug->file, image->info.size);
-	debug->dwarf = debug->elf ? dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL) : NULL;
+	debug->dwarf =
+		debug->elf && hide_links(debug->elf) ? dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL) : NULL;
 	if (!debug->dwarf)
 		return NULL;
 	list_units(debug);

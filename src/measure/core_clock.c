@@ -13,6 +13,8 @@
 #define MAX_ROUNDS 4
 #define GOOD_ERROR 0.005
 #define CONFIRMING_ERROR 0.03
+/* A measurement that is too rough to report can still rule out a clock this many times off. */
+#define ROUGH_FACTOR 3
 /* An internal RC oscillator is this far from its nominal value. */
 #define OSCILLATOR_TOLERANCE 0.03
 #define SLOWEST_HZ 30000
@@ -40,16 +42,20 @@ static double distance(const struct cyc_core_clock *clock)
 struct cyc_clock_event cyc_core_clock_choose(const struct cyc_core_clock *clock)
 {
 	const struct cyc_clock_event *measured = &clock->measured;
+	const bool is_rough = measured->source == CYC_CLOCK_UNKNOWN;
+	const bool fits_roughly = clock->firmware_hz < ROUGH_FACTOR * measured->hz &&
+				  measured->hz < ROUGH_FACTOR * clock->firmware_hz;
 
 	if (clock->firmware_hz &&
-	    (!measured->hz || (measured->error > GOOD_ERROR && distance(clock) <= 2 * measured->error)))
+	    (is_rough ? !measured->hz || fits_roughly
+		      : measured->error > GOOD_ERROR && distance(clock) <= 2 * measured->error))
 		return (struct cyc_clock_event){ .hz = clock->firmware_hz, .source = CYC_CLOCK_FIRMWARE };
-	return *measured;
+	return is_rough ? (struct cyc_clock_event){ 0 } : *measured;
 }
 
 bool cyc_core_clock_disagrees(const struct cyc_core_clock *clock, char *text, size_t size)
 {
-	if (!clock->firmware_hz || !clock->measured.hz ||
+	if (!clock->firmware_hz || clock->measured.source == CYC_CLOCK_UNKNOWN ||
 	    distance(clock) <= OSCILLATOR_TOLERANCE + 2 * clock->measured.error)
 		return false;
 	snprintf(text, size, "SystemCoreClock says %s, but the core runs at %s; times use the measured clock",

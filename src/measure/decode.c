@@ -82,11 +82,9 @@ static void declare(struct cyc_decode *decode, uint32_t exception)
 	     (struct cyc_event){ .kind = CYC_EVENT_IRQ, .irq = { exception, name, CYC_METHOD_TRACE } });
 }
 
-static void take_figure(void *context, uint32_t exception, enum cyc_irq_series series, uint64_t cycles,
+static void take_figure(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
 			uint64_t at)
 {
-	const struct cyc_call figure = { .cycles = cycles, .low = cycles, .high = cycles };
-
 	declare(context, exception);
 	emit(context, at,
 	     (struct cyc_event){ .kind = CYC_EVENT_IRQ_FIGURE, .irq_figure = { exception, series, figure } });

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/irq_pair.h"
 
+static struct cyc_call exactly(uint64_t cycles, bool interrupted)
+{
+	return (struct cyc_call){
+		.cycles = cycles, .low = cycles, .high = cycles, .interrupted = interrupted
+	};
+}
+
 static void take_gap(struct cyc_irq_pair *pair, enum cyc_drop_cause cause)
 {
 	for (; pair->depth; pair->depth--)
@@ -19,8 +26,8 @@ static void take_entry(struct cyc_irq_pair *pair, const struct cyc_trace_event *
 
 	pair->entries[exception]++;
 	if (event->is_exact && pair->last_entry[exception].stretch == pair->gaps + 1)
-		pair->client.figure(pair->client.context, exception, CYC_IRQ_PERIOD, event->time - last,
-				    last);
+		pair->client.figure(pair->client.context, exception, CYC_IRQ_PERIOD,
+				    exactly(event->time - last, false), last);
 	pair->last_entry[exception].time = event->time;
 	pair->last_entry[exception].stretch = event->is_exact ? pair->gaps + 1 : 0;
 	pair->runs[pair->depth++] = (struct cyc_irq_run){ .exception = exception,
@@ -44,9 +51,10 @@ static void take_exit(struct cyc_irq_pair *pair, const struct cyc_trace_event *e
 		return;
 	}
 	if (run->nested_is_exact)
-		pair->client.figure(pair->client.context, run->exception, CYC_IRQ_OWN, cycles - run->nested,
-				    run->start);
-	pair->client.figure(pair->client.context, run->exception, CYC_IRQ_DURATION, cycles, run->start);
+		pair->client.figure(pair->client.context, run->exception, CYC_IRQ_OWN,
+				    exactly(cycles - run->nested, run->nested != 0), run->start);
+	pair->client.figure(pair->client.context, run->exception, CYC_IRQ_DURATION,
+			    exactly(cycles, run->nested != 0), run->start);
 }
 
 void cyc_irq_pair_take(struct cyc_irq_pair *pair, const struct cyc_trace_event *event)

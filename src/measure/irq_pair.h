@@ -12,7 +12,7 @@
 
 struct cyc_irq_client {
 	/* at dates the entry, on the timeline's scale. A run's own time comes before its duration. */
-	void (*figure)(void *context, uint32_t exception, enum cyc_irq_series series, uint64_t cycles,
+	void (*figure)(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
 		       uint64_t at);
 	void (*drop)(void *context, uint32_t exception, enum cyc_drop_cause cause);
 	void *context;

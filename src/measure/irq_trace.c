@@ -7,11 +7,10 @@ static void take_event(void *context, const struct cyc_trace_event *event)
 	cyc_irq_pair_take(context, event);
 }
 
-static void take_figure(void *context, uint32_t exception, enum cyc_irq_series series, uint64_t cycles,
+static void take_figure(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
 			uint64_t at)
 {
 	struct cyc_irq_job *irq = context;
-	const struct cyc_call figure = { .cycles = cycles, .low = cycles, .high = cycles };
 
 	cyc_irq_figure(irq, exception, series, figure, cyc_capture_host_time(&irq->capture, at));
 }

@@ -339,11 +339,12 @@ struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler)
 	/* With an address for every sample, a core that was seen asleep slept for an unknown time. */
 	if (sampler->counter_stops_in_sleep && !sampler->total_asleep)
 		error += share_of(sampler->looks_asleep, sampler->looks - sampler->looks_asleep + 1);
-	if (rate == 0 || share == 0 || error > MAX_CLOCK_ERROR || sampler->counter_jumps > TOLERATED_JUMPS)
+	if (rate == 0 || share == 0 || sampler->counter_jumps > TOLERATED_JUMPS)
 		return (struct cyc_clock_event){ 0 };
 	return (struct cyc_clock_event){ .hz = (uint64_t)(rate / share),
 					 .error = error,
-					 .source = CYC_CLOCK_MEASURED };
+					 .source = error > MAX_CLOCK_ERROR ? CYC_CLOCK_UNKNOWN
+									   : CYC_CLOCK_MEASURED };
 }
 
 void cyc_sampler_release(struct cyc_sampler *sampler)

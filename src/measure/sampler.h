@@ -64,7 +64,7 @@ void cyc_sampler_interrupt(struct cyc_sampler *sampler);
 struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler);
 void cyc_sampler_next_slice(struct cyc_sampler *sampler);
 
-/* The clock as measured over the closed slices; its hz is 0 if it cannot be told. */
+/* The clock as measured over the closed slices; its source is unknown if hz is 0, or only a rough guess. */
 struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler);
 
 void cyc_sampler_release(struct cyc_sampler *sampler);

@@ -143,6 +143,8 @@ static struct verifier prepare(struct cyc_target *target, const struct cyc_image
 	*comparison = (struct cyc_comparison){ 0 };
 	for (size_t i = 0; i < verifier.range_count; i++)
 		comparison->total += verifier.ranges[i].copied ? 0 : verifier.ranges[i].size;
+	/* An image with nothing to compare would match any target. */
+	verifier.takes_ram = !comparison->total;
 	return verifier;
 }
 
@@ -192,7 +194,7 @@ int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image, const
 	if (!status && comparison->total > QUICK_BYTES && comparison->differs && !comparison->unreadable)
 		return cyc_verify_all(target, image, comparison, err);
 	/* A core that runs has long since copied its code to RAM. */
-	verifier.takes_ram = !target->state.halted && !request->reset && !request->wait_reset;
+	verifier.takes_ram |= !target->state.halted && !request->reset && !request->wait_reset;
 	for (size_t i = 0; i < request->what_count && !status; i++) {
 		struct cyc_site site;
 		const struct cyc_function *function = cyc_site_resolve(image, request->what[i], &site, err)

@@ -80,6 +80,9 @@ static void judge_series(struct cyc_budget *budget, const struct cyc_result *res
 	else if (budget->verdict == CYC_VERDICT_MET && drops[CYC_DROP_NOT_RETURNED] &&
 		 budget->statistic != CYC_STAT_MIN)
 		doubt = "but a call never returned";
+	else if (budget->verdict == CYC_VERDICT_MET && budget->statistic == CYC_STAT_MAX &&
+		 (drops[CYC_DROP_OVERFLOW] || drops[CYC_DROP_HOST_STALLED]))
+		doubt = "but the longest call may be among those that were lost";
 	if (doubt) {
 		budget->verdict = CYC_VERDICT_UNDECIDED;
 		budget->finding = cyc_phrase("%s, %s", budget->finding.text, doubt);

@@ -41,9 +41,10 @@ static void add(struct comparison *comparison, struct cyc_change change)
 		*added = change;
 }
 
-/* noise is in the unit of the figures. */
-static void judge(struct comparison *comparison, struct cyc_change change, double noise)
+/* Chance and the method's bounds are in the unit of the figures. */
+static void judge(struct comparison *comparison, struct cyc_change change, double chance, double bounds)
 {
+	const double noise = chance + bounds;
 	const double step = change.after - change.before;
 	const double base = change.before > 0 ? change.before : 1;
 
@@ -57,7 +58,8 @@ static void judge(struct comparison *comparison, struct cyc_change change, doubl
 		change.kind = step > 0 ? CYC_CHANGE_SLOWER : CYC_CHANGE_FASTER;
 	else if (over && comparison->diff->gated && !change.is_share)
 		change.kind = CYC_CHANGE_UNCLEAR;
-	change.fails = over && change.kind == CYC_CHANGE_SLOWER;
+	/* What only the bounds hide fails as undecided, as a budget does. */
+	change.fails = over && step > chance;
 	comparison->compared++;
 	add(comparison, change);
 }
@@ -142,8 +144,8 @@ static void compare_series(struct comparison *comparison, struct cyc_change chan
 	}
 	change.before = number(before, "mean");
 	change.after = number(after, "mean");
-	judge(comparison, change,
-	      paired >= 0 ? paired : hypot(scatter(before), scatter(after)) + slack(before) + slack(after));
+	judge(comparison, change, paired >= 0 ? paired : hypot(scatter(before), scatter(after)),
+	      slack(before) + slack(after));
 }
 
 /* The compare_ functions below get two rows of one name, either of which may be NULL. */
@@ -185,7 +187,7 @@ static void compare_function(struct comparison *comparison, const char *name, co
 	if (fabs(change.after - change.before) <= share_noise(before, after))
 		return;
 	if (before && after) {
-		judge(comparison, change, share_noise(before, after));
+		judge(comparison, change, share_noise(before, after), 0);
 		return;
 	}
 	/* Inlining moves time between names; if it really grew, the load shows it. */
@@ -236,7 +238,7 @@ static void compare_profiles(struct comparison *comparison)
 
 	change.before = load_of(comparison->diff->before, &error);
 	change.after = load_of(comparison->diff->after, &error);
-	judge(comparison, change, STRICTER * error);
+	judge(comparison, change, STRICTER * error, 0);
 	compare_lists(comparison, "functions", compare_function);
 }
 

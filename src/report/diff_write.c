@@ -71,7 +71,7 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, si
 	if (unclear)
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "Unclear: over the limit, but within the noise. More calls (-n), or "
-			      "--mask-irq, will tell.");
+			      "--mask-irq, will tell; with bounds, a higher --speed or another --method.");
 	if (old_hz > 0 && new_hz > 0 && fabs(new_hz / old_hz - 1) > CLOCK_TOLERANCE)
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "The clocks differ, %s and %s; cycles are compared, not time.",
@@ -83,7 +83,7 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, si
 	if (diff->failures)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower, or no longer measured.",
 			      cyc_phrase_count(diff->failures, "figure").text, diff->limit * 100);
-	else if (diff->gated)
+	else if (diff->gated && !json_array_size(json_object_get(diff->after, "incomplete")))
 		cyc_page_line(page, CYC_STYLE_GOOD, "Passed: nothing is clearly over %g%% slower.",
 			      diff->limit * 100);
 }

@@ -102,3 +102,14 @@ assert_refused() {
 	assert_contains "$stderr" "garbled"
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 3
 }
+
+@test "bad input: an ELF cannot make cyccnt open a file that it names" {
+	mkfifo never-written
+	printf '%s\0%s' "$PWD/never-written" 01234567890123456789 >link.bin
+	# Every name in the debug information now refers to the other file: DW_FORM_strp becomes DW_FORM_strp_sup.
+	arm-none-eabi-objcopy --dump-section .debug_abbrev=abbrev.bin "$CASES" copy.elf
+	LC_ALL=C sed -i 's/\x03\x0e/\x03\x1d/g' abbrev.bin
+	arm-none-eabi-objcopy --update-section .debug_abbrev=abbrev.bin --add-section .gnu_debugaltlink=link.bin "$CASES" linked.elf
+	on_board "$CASES" -- timeout -s KILL 60 cyccnt sample -e linked.elf -t 100ms --by inlined
+	assert_status 0
+}

@@ -86,6 +86,21 @@ spread() {
 	run -1 cyccnt diff old.cyc many.cyc --max-regression 5%
 }
 
+@test "diff fails what only bounds hide, and never passes an incomplete run" {
+	printf '%s\n' 'timing|f' 'call|1000|800|1200' 'call|1000|800|1200' | fake old.cyc
+	printf '%s\n' 'timing|f' 'call|1110|910|1310' 'call|1110|910|1310' | fake new.cyc
+	run -1 cyccnt diff old.cyc new.cyc --max-regression 5%
+	run -0 cyccnt diff old.cyc old.cyc --max-regression 5%
+	printf '%s\n' 'timing|f' 'call|1000|800|1200' 'incomplete|timed out' | fake short.cyc
+	run -4 cyccnt diff old.cyc short.cyc --max-regression 5%
+}
+
+@test "a maximum is undecided when trace data was lost" {
+	printf '%s\n' 'timing|f' 'call|500' 'drop|7' | fake run.cyc
+	assert_equal "$(verdict run.cyc 'f:max<=1000')" "1 undecided"
+	assert_equal "$(verdict run.cyc 'f:mean<=1000')" "0 ok"
+}
+
 @test "diff takes JSON, leaves interrupted calls out, and writes Markdown" {
 	fake_timing old.cyc
 	cyccnt report old.cyc -o old.json

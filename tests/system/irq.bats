@@ -32,6 +32,7 @@ assert_latencies() {
 	assert_json result.json '[.irqs[] | [.exception, .irq, .name, .count]] | sort
 		== [[15, -1, "SysTick_Handler", 400], [44, 28, "TIM2_IRQHandler", 400], [45, 29, "TIM3_IRQHandler", 400]]'
 	assert_json result.json '.irqs[] | select(.exception == 15) | .duration.max > .own.max and .period.max > .period.min'
+	assert_json result.json '.irqs[] | select(.exception == 15) | .duration | .interrupted.min > .clean.max'
 	assert_truth 'any(.exceptions[]; .chained)'
 	assert_never_halted
 }

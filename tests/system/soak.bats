@@ -75,6 +75,8 @@ script='sim() { cyccnt-sim --control "$*"; }
 	wait $job; status=$?
 	pkill -P $trouble; kill $trouble 2>/dev/null; wait $trouble
 	sim set wait 0; sim set fault 0; sim set garble 0; sim plug 2>/dev/null
+	# The OpenOCD of a killed run dies a moment after it, and holds the probe until then.
+	for _ in {1..50}; do [[ $CYC_WAY/$event == openocd/kill ]] && ! cyccnt info --clock 16MHz >&2 || break; done
 	[[ $status == [04] && $event != unplug ]] || cyccnt info --clock 16MHz >&2 || exit 100
 	exit $status'
 
@@ -109,7 +111,7 @@ judge() {
 	for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
 		plan "$seed"
 		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
-		export event wait fault garble signal packets
+		export CYC_WAY event wait fault garble signal packets
 		on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
 		judge
 	done

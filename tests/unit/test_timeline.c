@@ -185,11 +185,11 @@ static void check_call(void *context, size_t exit, uint64_t low, uint64_t high, 
 	check(context, (uint32_t)exit, CALL_SERIES, low == high ? low : 0);
 }
 
-static void check_figure(void *context, uint32_t exception, enum cyc_irq_series series, uint64_t cycles,
-			 uint64_t at)
+static void check_figure(void *context, uint32_t exception, enum cyc_irq_series series,
+			 struct cyc_call figure, uint64_t at)
 {
 	(void)at;
-	check(context, exception, (int)series, cycles);
+	check(context, exception, (int)series, figure.cycles);
 }
 
 static void count_drop(void *context, enum cyc_drop_cause cause)
