@@ -22,6 +22,7 @@ init-if-undefined $_cyc_set_primask = 0
 init-if-undefined $_cyc_holds_irqs = 0
 init-if-undefined $_cyc_borrows_fpb = 0
 init-if-undefined $_cyc_server_is_stale = 0
+init-if-undefined $_cyc_in_dash = 0
 
 # What spoils a call. From FATAL up, it also ends the measurement.
 set $_cyc_RESET = 1
@@ -202,6 +203,7 @@ set $_cyc_MATCHED = 0x1000000
 set $_cyc_TRCENA = 0x1000000
 set $_cyc_VC_CORERESET = 0x1
 set $_cyc_VCATCH = 0x8
+set $_cyc_ANY_HALT = 0x1f
 set $_cyc_S_HALT = 0x20000
 set $_cyc_S_RESET_ST = 0x2000000
 set $_cyc_C_MASKINTS = 0x8
@@ -447,6 +449,7 @@ define _cyc_unmask
 end
 
 define _cyc_release_target
+  _cyc_end_dash
   _cyc_return_fpb
   _cyc_let_irqs_go
   set $_cyc_guard[2] = 0
@@ -481,9 +484,14 @@ end
 
 # ---- Moves that end at once. They go through DHCSR, since a server's own step costs an unknown number of stops.
 
-define _cyc_read_pc
-  set *$_cyc_DCRSR = 15
+# _cyc_read_register NUMBER: from the core itself, into $_cyc_n.
+define _cyc_read_register
+  set *$_cyc_DCRSR = $arg0
   set $_cyc_n = *$_cyc_DCRDR
+end
+
+define _cyc_read_pc
+  _cyc_read_register 15
 end
 
 define _cyc_borrow_fpb
@@ -491,6 +499,11 @@ define _cyc_borrow_fpb
   set $_cyc_found_fp_comp = *$_cyc_FP_COMP
   set $_cyc_borrows_fpb = 1
   set *$_cyc_DHCSR = $_cyc_DO_HALT | $_cyc_C_MASKINTS
+end
+
+define _cyc_aim_fpb
+  set *$_cyc_FP_COMP = $_cyc_found_fp_ctrl >> 28 ? $arg0 | 1 : $arg0 & 0x1ffffffc | ($arg0 & 2 ? 0x80000001 : 0x40000001)
+  set *$_cyc_FP_CTRL = 3
 end
 
 define _cyc_return_fpb
@@ -517,8 +530,7 @@ end
 # Resuming onto a breakpoint runs no instruction, so the counter shows what a stop costs.
 define _cyc_calibrate
   _cyc_borrow_fpb
-  set *$_cyc_FP_COMP = $_cyc_found_fp_ctrl >> 28 ? $_cyc_pc | 1 : $_cyc_pc & 0x1ffffffc | ($_cyc_pc & 2 ? 0x80000001 : 0x40000001)
-  set *$_cyc_FP_CTRL = 3
+  _cyc_aim_fpb $_cyc_pc
   set $_cyc_cost_min = 0xffffffffLL
   set $_cyc_cost_max = 0LL
   set $_cyc_try = 0
@@ -587,12 +599,23 @@ define _cyc_identify
   end
 end
 
+define _cyc_check_bkpt
+  with trust-readonly-sections off -- set $_cyc_n = $_cyc_pc < 0xe0000000 ? *(unsigned short *) $_cyc_pc : 0
+  if $_cyc_n >> 8 == 0xbe
+    set $_cyc_lost = $_cyc_BKPT
+  end
+end
+
 # _cyc_run_to ADDRESS PAIRING MARK, or until something is lost.
 define _cyc_run_to
   set $_cyc_goal = $arg0
   set $_cyc_arrived = 0
   while !$_cyc_arrived && !$_cyc_lost
     if $_cyc_pc == $_cyc_goal
+      # After a dash the server holds a PC to write back, which would undo the step.
+      if $_cyc_server_is_stale
+        _cyc_go
+      end
       _cyc_step
     end
     _cyc_go
@@ -602,7 +625,8 @@ define _cyc_run_to
       set $_cyc_arrived = $_cyc_n == $arg2
     end
     if !$_cyc_lost && $_cyc_pc != $_cyc_goal
-      set $_cyc_lost = $_cyc_pc < 0xe0000000 && *(unsigned short *) $_cyc_pc >> 8 == 0xbe ? $_cyc_BKPT : $_cyc_STRAY
+      _cyc_check_bkpt
+      set $_cyc_lost = $_cyc_lost ? $_cyc_lost : $_cyc_STRAY
     end
   end
 end
@@ -642,13 +666,107 @@ define _cyc_end_span
   end
 end
 
+# ---- Dashes. A server may take 100 ms to tell of a stop, so the way from one call to the next goes through DHCSR.
+# Nothing is counted on that way, so whatever the server does meanwhile changes no figure.
+
+# OpenOCD never answers a continue while it believes that the core runs, and it ignores register writes just as long.
+# So once it takes the PC that the core has anyway, it is ready.
+define _cyc_offer_pc
+  maintenance flush register-cache
+  if (unsigned) $pc != $_cyc_from
+    set $pc = $_cyc_from
+    maintenance flush register-cache
+  end
+  set $_cyc_settled = (unsigned) $pc == $_cyc_from
+  if !$_cyc_settled
+    pipe echo | sleep 0.02
+  end
+end
+
+# Anywhere else the PC is left alone, since OpenOCD would skip a BKPT there. The server gets the time to poll, to
+# handle a reset, or to serve semihosting and resume the core.
+define _cyc_sit_out_polls
+  set $_cyc_may_dash = 0
+  set $_cyc_halted_at = $_cyc_n
+  pipe echo | sleep 0.3
+  maintenance flush register-cache
+  if *$_cyc_DHCSR & $_cyc_S_HALT
+    _cyc_read_pc
+    set $_cyc_settled = $_cyc_n == $_cyc_halted_at
+  end
+end
+
+# Halts the core, and waits for a server whose poll saw it run.
+define _cyc_end_dash
+  set $_cyc_offers = $_cyc_settled = 0
+  while $_cyc_in_dash && !$_cyc_settled
+    set *$_cyc_DHCSR = $_cyc_DO_HALT
+    _cyc_read_pc
+    if $_cyc_n == $_cyc_from && $_cyc_offers < 50
+      set $_cyc_offers = $_cyc_offers + 1
+      _cyc_offer_pc
+    else
+      _cyc_sit_out_polls
+    end
+  end
+  set $_cyc_in_dash = 0
+end
+
+# Sets $_cyc_arrived at the entry. One miss ends the dashes. It watches DFSR, since a read of DHCSR would hide a
+# reset from the server.
+define _cyc_dash
+  _cyc_borrow_fpb
+  _cyc_aim_fpb $_cyc_from
+  set *$_cyc_DFSR = 7
+  set *$_cyc_DHCSR = $_cyc_DO_HALT
+  set $_cyc_server_is_stale = $_cyc_in_dash = 1
+  set *$_cyc_DHCSR = $_cyc_DO_RUN
+  set $_cyc_resumes = $_cyc_resumes + 1
+  set $_cyc_try = 0
+  while $_cyc_try < 200 && !(*$_cyc_DFSR & $_cyc_ANY_HALT)
+    set $_cyc_try = $_cyc_try + 1
+  end
+  _cyc_end_dash
+  _cyc_return_fpb
+  _cyc_look
+  if !$_cyc_lost && $_cyc_pc == $_cyc_from
+    # A handler is timed with PRIMASK set, for which the server needs all of its registers fresh.
+    _cyc_read_register 14
+    if $_cyc_n >> 24 == 0xff
+      set $_cyc_goal = $_cyc_from
+      _cyc_go
+      _cyc_look
+    end
+    set $_cyc_arrived = $_cyc_pc == $_cyc_from
+  end
+  if !$_cyc_lost && !$_cyc_arrived
+    _cyc_check_bkpt
+  end
+end
+
+define _cyc_run_to_entry
+  set $_cyc_arrived = 0
+  if $_cyc_may_dash && $_cyc_calibrated && $_cyc_is_fresh && !$_cyc_masks && !$_cyc_found_mask
+    _cyc_dash
+  end
+  if !$_cyc_arrived
+    _cyc_run_to $_cyc_from $_cyc_ANY 0
+  end
+end
+
 # ---- Timing
 
 # Sets $_cyc_end, $_cyc_mark and $_cyc_is_handler, at a function's first instruction.
 define _cyc_find_end
   set $_cyc_lr = (unsigned) $lr
-  set $_cyc_end = $_cyc_lr & ~1
   set $_cyc_mark = (unsigned) $sp
+  if $_cyc_server_is_stale
+    _cyc_read_register 14
+    set $_cyc_lr = $_cyc_n
+    _cyc_read_register 13
+    set $_cyc_mark = $_cyc_n
+  end
+  set $_cyc_end = $_cyc_lr & ~1
   set $_cyc_is_handler = $_cyc_lr >> 24 == 0xff && $_cyc_lr != 0xffffffff
   if $_cyc_is_handler
     # LR is EXC_RETURN, which describes the frame that the core stacked. Secure registers may come first.
@@ -854,12 +972,13 @@ define _cyc_loop
     set $_cyc_at_boot = (unsigned) $lr == 0xffffffff
   end
   set $_cyc_is_fresh = 1
+  set $_cyc_may_dash = $_cyc_kind == $_cyc_FUNCTION
   while $_cyc_guard && $cyc_count < $_cyc_wanted && !$_cyc_gives_up
     if $_cyc_kind == $_cyc_TRIGGER && !$_cyc_lost
       _cyc_trigger
     else
       if $_cyc_pc != $_cyc_from || !$_cyc_is_fresh
-        _cyc_run_to $_cyc_from $_cyc_ANY 0
+        _cyc_run_to_entry
       end
     end
     set $_cyc_entered = $_cyc_entered || !$_cyc_lost
@@ -878,9 +997,14 @@ define _cyc_loop
   echo \ncyc-finished\n
 end
 
+# After each write gdb finds the frame again, with some twenty reads of code that the ELF can answer.
+define _cyc_loop_on_elf
+  with trust-readonly-sections on -- _cyc_loop
+end
+
 # Catches an error, and prints it in place of all the loop's output.
 define _cyc_try_loop
-  eval "thread apply %d -q -c -- with print frame-info location -- with print frame-arguments none -- _cyc_loop", $_thread
+  eval "thread apply %d -q -c -- with print frame-info location -- with print frame-arguments none -- _cyc_loop_on_elf", $_thread
 end
 
 # ---- Results
