@@ -122,9 +122,9 @@ if ! (cd thread && "$TOP/configure" --enable-sanitizers=thread && make -j "$(npr
 fi
 ln -s "$BUILD"/* mixed
 ln -sf "$PWD/thread/cyccntd" mixed
-TSAN_OPTIONS="log_path=$PWD/races/report" CYC_BUILD=mixed bats --tap "$TOP"/tests/system/daemon*.bats \
+TSAN_OPTIONS="log_path=$PWD/races/report" CYC_BUILD=mixed timeout 400 bats --tap "$TOP"/tests/system/daemon*.bats \
 	</dev/null >thread.tap || grep -v '^ok' thread.tap
 find races -type f -exec head -n 60 {} +
-figure 'daemon: system tests that pass under ThreadSanitizer' "$(grep -c '^ok' thread.tap)" tests
-target 'daemon: those that fail' "$(grep -c '^not ok' thread.tap || true)" tests '<=' 0
+target 'daemon: system tests that pass under ThreadSanitizer' "$(grep -c '^ok' thread.tap || true)" tests '>=' \
+	"$(cat "$TOP"/tests/system/daemon*.bats | grep -c '^@test')"
 target 'daemon: its reports' "$(find races -type f | wc -l)" reports '<=' 0
