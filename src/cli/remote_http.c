@@ -26,7 +26,7 @@
 	X(multi_info_read) X(multi_cleanup) X(slist_append) X(slist_free_all)
 /* clang-format on */
 
-#define DECLARE(name) __typeof__(curl_##name) *name;
+#define DECLARE(name) __typeof__(curl_##name) *(name);
 
 struct cyc_remote_call {
 	CURL_FUNCTIONS(DECLARE)

@@ -27,7 +27,6 @@ enum cyc_board_state {
 
 struct cyc_timed_figures {
 	char name[CYC_LABEL_SIZE];
-	enum cyc_method method; /* auto until it is known */
 	char error[CYC_REASON_SIZE];
 	uint64_t buckets[CYC_CALL_BUCKETS];
 	uint64_t count;
@@ -35,8 +34,9 @@ struct cyc_timed_figures {
 	uint64_t uncertainty; /* the sum of the distances from low to high */
 	uint64_t drops[CYC_DROP_CAUSE_COUNT];
 	uint64_t budget;
-	bool budget_in_ns;
 	uint64_t over_budget;
+	enum cyc_method method; /* auto until it is known */
+	bool budget_in_ns;
 };
 
 struct cyc_function_figures {

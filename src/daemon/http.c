@@ -81,8 +81,10 @@ static unsigned check_request(struct cyc_exchange *exchange, struct cyc_error *e
 	exchange->body_capacity = (size_t)size;
 	exchange->is_long = route->is_long;
 
-	const size_t body_bytes = exchange->server->body_bytes += exchange->body_capacity;
-	const unsigned long_requests = exchange->server->long_requests += exchange->is_long;
+	const size_t body_bytes =
+		atomic_fetch_add(&exchange->server->body_bytes, (size_t)size) + (size_t)size;
+	const unsigned long_requests =
+		atomic_fetch_add(&exchange->server->long_requests, route->is_long) + route->is_long;
 
 	if ((size && body_bytes > CYC_MAX_BODIES_BYTES) ||
 	    (route->is_long && long_requests > CYC_MAX_LONG_REQUESTS)) {

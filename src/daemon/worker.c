@@ -102,12 +102,12 @@ int cyc_worker_attach(struct cyc_worker *worker, struct cyc_error *err)
 	if (worker->target)
 		return 0;
 
-	const int status = cyc_target_open(&worker->probe, &worker->target, err);
+	struct cyc_target *target;
+	const int status = cyc_target_open(&worker->probe, &target, err);
 
-	if (status) {
-		worker->target = NULL;
+	if (status)
 		return status;
-	}
+	worker->target = target;
 
 	const struct cyc_core_info *core = &worker->target->core;
 
