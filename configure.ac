@@ -28,6 +28,8 @@ AC_ARG_ENABLE([sanitizers],
 AS_IF([test "x$enable_sanitizers" = xyes], [enable_sanitizers=address,undefined])
 AS_IF([test "x$enable_sanitizers" != xno],
 	[SANITIZE_CFLAGS="-fsanitize=$enable_sanitizers -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+# As a shared library its interceptors would come after the simulator's preloaded ones, which bypass them.
+AS_CASE([$enable_sanitizers], [*thread*], [LDFLAGS="$LDFLAGS -static-libtsan"])
 AC_SUBST([SANITIZE_CFLAGS])
 
 PKG_CHECK_MODULES([CORE], [libelf libdw jansson sqlite3 zlib capstone nettle libprotobuf-c])

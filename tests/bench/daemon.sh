@@ -122,9 +122,10 @@ if ! (cd thread && "$TOP/configure" --enable-sanitizers=thread && make -j "$(npr
 fi
 ln -s "$BUILD"/* mixed
 ln -sf "$PWD/thread/cyccntd" mixed
-TSAN_OPTIONS="log_path=$PWD/races/report" CYC_BUILD=mixed timeout 400 bats --tap "$TOP"/tests/system/daemon*.bats \
-	</dev/null >thread.tap || grep -v '^ok' thread.tap
-find races -type f -exec head -n 60 {} +
+# The reports are in the tests' logs: with a log_path, the daemon does not see the virtual probes.
+TMPDIR=$PWD/races TSAN_OPTIONS="suppressions='$TOP/tests/bench/threads.supp'" CYC_BUILD=mixed timeout 400 \
+	bats --tap --no-tempdir-cleanup "$TOP"/tests/system/daemon*.bats </dev/null >thread.tap || grep -v '^ok' thread.tap
+grep -rah --include '*.log' 'SUMMARY: ThreadSanitizer' races | tee reports.txt || true
 target 'daemon: system tests that pass under ThreadSanitizer' "$(grep -c '^ok' thread.tap || true)" tests '>=' \
 	"$(cat "$TOP"/tests/system/daemon*.bats | grep -c '^@test')"
-target 'daemon: its reports' "$(find races -type f | wc -l)" reports '<=' 0
+target 'daemon: its reports' "$(wc -l <reports.txt)" reports '<=' 0

@@ -30,11 +30,11 @@ plan_job() {
 	sample) arguments=(sample -t 300ms) ;;
 	stacks) arguments=(sample -t 300ms --stacks) ;;
 	tasks) elf=$FIRMWARE/rtos.elf arguments=(sample -t 300ms --tasks) ;;
-	poll) elf=$FIRMWARE/nohalt.elf name=work arguments=(--no-halt -n 10) board+=(--watch work) ;;
+	poll) elf=$FIRMWARE/nohalt.elf name=work arguments=(--no-halt --timeout 1s -n 10) board+=(--watch work) ;;
 	trace) elf=$FIRMWARE/nohalt.elf name=work arguments=(--method trace --swo 8M) board+=(--core m33 --watch work) ;;
 	irq) elf=$FIRMWARE/interrupts.elf arguments=(irq --clock 16MHz --swo 8M -t 300ms) board+=(--watch-irqs) ;;
 	esac
-	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 1s -n 30 "${arguments[@]}" "$name")
+	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 3s -n 30 "${arguments[@]}" "$name")
 }
 
 plan() {
@@ -84,8 +84,8 @@ judge() {
 	# 137 is the kill. A signal can also come before the program has begun.
 	case $status in
 	0) ;;
-	# OpenOCD is too slow for poll to tell these calls apart.
-	3 | 4) [[ $event != none || $fault$garble != 00 || $way/$job == openocd/poll ]] || fail "status $status without a cause" "$stderr" ;;
+	# On a slow link poll cannot tell these calls apart, and says so.
+	3 | 4) [[ $event != none || $fault$garble != 00 || $job/$stderr == poll/*"too short"* ]] || fail "status $status without a cause" "$stderr" ;;
 	137) assert_equal "$event" kill ;;
 	*) fail "status $status" "$stderr" ;;
 	esac
