@@ -33,12 +33,13 @@ static void add(struct packer *packer, uint32_t request, uint32_t value, uint32_
 		packer->full = true;
 	if (packer->full)
 		return;
-	packet->transfers[packet->count++] = (struct cyc_transfer){
-		.request = (uint8_t)request,
-		.value = value,
-		.into = into,
-		.access = (uint8_t)packer->cursor.access,
-	};
+
+	struct cyc_transfer *transfer = &packet->transfers[packet->count++];
+
+	*transfer = (struct cyc_transfer){ .request = (uint8_t)request,
+					   .value = value,
+					   .access = (uint8_t)packer->cursor.access };
+	transfer->into = into;
 	packet->request_bytes += bytes;
 	packet->reads += into != NULL;
 }

@@ -44,9 +44,11 @@ KEEP void compute(uint32_t turn)
 
 KEEP void fourth_hangs(uint32_t turn)
 {
-	do
+	burn(20);
+	if (turn != 3)
+		return;
+	for (;;)
 		burn(20);
-	while (turn == 3);
 }
 
 int main(void)

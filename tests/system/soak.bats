@@ -16,9 +16,8 @@ EVENTS=(none reset unplug signal kill wipe)
 
 # pick NAME CHOICE...: from bash's generator, which the seed has set.
 pick() {
-	local -n picked=$1
 	local choices=("${@:2}")
-	picked=${choices[RANDOM % ${#choices[@]}]}
+	printf -v "$1" %s "${choices[RANDOM % ${#choices[@]}]}"
 }
 
 plan_job() {

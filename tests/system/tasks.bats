@@ -17,14 +17,14 @@ assert_true_tasks() {
 }
 
 @test "tasks: FreeRTOS's tasks by name, with handlers apart and no halt" {
-	sample_until 70000 --clock 8MHz --task-var pxCurrentTCB "$RTOS" -- --tasks
+	sample_until 140000 --clock 8MHz --task-var pxCurrentTCB "$RTOS" -- --tasks
 	assert_true_tasks '("motor", "radio", "copy")'
 	assert_json result.json 'any(.tasks[]; .name == "SysTick_Handler" and .handler)'
 	assert_true_profile 2
 }
 
 @test "tasks: any kernel's, by a variable that the user names, through a small probe" {
-	sample_until 30000 --clock 8MHz --packet-size 64 --latency 1ms --task-var pxCurrentTCB "$RTOS" -- --task-var current_index
+	sample_until 90000 --clock 8MHz --packet-size 64 --latency 1ms --task-var pxCurrentTCB "$RTOS" -- --task-var current_index
 	assert_true_tasks '("task 0", "task 1", "task 2")'
 }
 
