@@ -21,7 +21,9 @@ imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/report.png docs/images/top.png
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = quickstart .clang-format .clang-tidy tests/lint.sh tests/run.sh tests/system tests/bench
+EXTRA_DIST = quickstart .clang-format .clang-tidy tests/lint.sh tests/run.sh tests/system tests/bench/run
+# By name, since the whole folder would take its built files along.
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,sh bash supp)))
 
 include src/base/local.mk
 include src/probe/local.mk
