@@ -13,5 +13,5 @@ field_cases() {
 }
 
 @test "field cases through OpenOCD" {
-	field_cases openocd '2|3|8|9|12|15|19|20|21'
+	field_cases openocd '2|3|8|9|12|15|20'
 }
