@@ -165,6 +165,9 @@ static void put_timing(struct writer *out, const struct cyc_result *result, size
 	const struct cyc_timing *timing = &result->timings.items[index];
 	size_t namesakes = 0;
 
+	/* It only holds the place of an id that has not been declared yet. */
+	if (!timing->name[0] && timing->method == CYC_METHOD_AUTO)
+		return;
 	for (size_t i = 0; i < index; i++)
 		namesakes += strcmp(result->timings.items[i].name, timing->name) == 0;
 	put(out, CYC_RECORD_TIMING);

@@ -135,6 +135,7 @@ assert_in_true_bounds() {
 	wait_until holds "$RESULT" '[.timings[] | select(.count > 0).name] == ["crc32", "control_step"] or
 		[.timings[] | select(.count > 0).name] == ["control_step", "crc32"]'
 	get "$RESULT?calls=yes" >result.json
+	assert_json result.json '(.timings | length) == 2'
 	stop
 	assert_truth 0 '.debugger.halts == 0 and .state.watchpoints == 0'
 	assert_in_true_bounds crc32
