@@ -76,7 +76,7 @@ assert_calls() {
 	TARGET=stm32f4x openocd_on "mww 0xe0001000 1; halt; bp $entry 2 hw; resume; wait_halt; rbp $entry
 		set start [mrw 0xe0001004]; bp [expr {[dict get [get_reg lr] lr] & ~1}] 2 hw
 		mww 0xe000edf0 0xa05f000b; mww 0xe000edf0 0xa05f0009; wait_halt
-		show [expr {([mrw 0xe0001004] - \$start) & 0xffffffff}]" --halt-overhead 5 "$COUNTED"
+		show [expr {([mrw 0xe0001004] - \$start) & 0xffffffff}]" --halt-overhead 5 --start-halted "$COUNTED"
 	assert_shown "$(printf %x 36)"
 	assert_truth '.calls | map([.name, .cycles, .entry_halts, .inner_halts, .return_halts]) == [["caller", 31, 1, 0, 1]]'
 }
