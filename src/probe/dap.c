@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,8 @@ enum command {
 };
 
 enum info {
+	INFO_PROTOCOL_VERSION = 0x04,
+	INFO_FIRMWARE_VERSION = 0x09,
 	INFO_CAPABILITIES = 0xf0,
 	INFO_PACKET_COUNT = 0xfe,
 	INFO_PACKET_SIZE = 0xff,
@@ -123,6 +126,27 @@ static int get_info(struct cyc_dap *dap, enum info id, size_t size, uint32_t *va
 		return cyc_dap_fail_garbled(dap, "it cannot describe itself", err);
 	*value = size == 1 ? answer[2] : cyc_get_le16(answer + 2);
 	return 0;
+}
+
+static void append_info(struct cyc_dap *dap, enum info id, const char *label, char *text, size_t size)
+{
+	const uint8_t request[] = { DAP_INFO, (uint8_t)id };
+	const size_t used = strlen(text);
+	struct cyc_error ignored;
+	const uint8_t *answer;
+	size_t length;
+
+	cyc_dap_land_all(dap);
+	if (!cyc_dap_send(dap, request, sizeof(request), &ignored) &&
+	    !cyc_dap_receive(dap, DAP_INFO, 2, &answer, &length, &ignored) && answer[1] > 1)
+		snprintf(text + used, size - used, "%s%s %.*s", used ? ", " : "", label,
+			 (int)CYC_MIN(answer[1], length - 2), (const char *)answer + 2);
+}
+
+static void dap_get_version(struct cyc_link *link, char *text, size_t size)
+{
+	append_info((struct cyc_dap *)link, INFO_PROTOCOL_VERSION, "CMSIS-DAP", text, size);
+	append_info((struct cyc_dap *)link, INFO_FIRMWARE_VERSION, "firmware", text, size);
 }
 
 static int wire_sequence(struct cyc_adi *adi, const uint8_t *bits, size_t count, struct cyc_error *err)
@@ -240,6 +264,7 @@ int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *
 		.collect = cyc_dap_collect,
 		.reconnect = dap_reconnect,
 		.close = dap_close,
+		.get_version = dap_get_version,
 		.swo_start = cyc_dap_swo_start,
 		.swo_read = cyc_dap_swo_read,
 		.swo_stop = cyc_dap_swo_stop,

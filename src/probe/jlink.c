@@ -290,6 +290,17 @@ static void jlink_close(struct cyc_link *link)
 	free(jlink);
 }
 
+static void jlink_get_version(struct cyc_link *link, char *text, size_t size)
+{
+	char *version = NULL;
+	size_t length = 0;
+
+	if (jaylink_get_firmware_version(((struct jlink *)link)->handle, &version, &length) || !length)
+		return;
+	cyc_text_copy(text, size, version);
+	free(version);
+}
+
 int cyc_jlink_open(const struct cyc_probe *probe, const struct cyc_probe_options *options,
 		   struct cyc_link **link, struct cyc_error *err)
 {
@@ -297,6 +308,7 @@ int cyc_jlink_open(const struct cyc_probe *probe, const struct cyc_probe_options
 		.submit = cyc_swd_submit,
 		.reconnect = jlink_reconnect,
 		.close = jlink_close,
+		.get_version = jlink_get_version,
 		.swo_start = swo_start,
 		.swo_read = swo_read,
 		.swo_stop = swo_stop,

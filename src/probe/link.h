@@ -18,6 +18,7 @@ struct cyc_link_info {
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool waits_on_probe;     /* else each wait costs a round trip */
+	bool counts_waits;       /* else the probe repeats a request that got WAIT, and does not tell */
 	bool wiped_comparators;  /* attaching has cleared them and DEMCR, as OpenOCD does when it starts */
 	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
 };
@@ -37,6 +38,9 @@ struct cyc_link_ops {
 	/* Attaches to the same core again, after it stopped answering. Nothing is in flight. */
 	int (*reconnect)(struct cyc_link *link, struct cyc_error *err);
 	void (*close)(struct cyc_link *link);
+	/* Asks what software the probe runs. The text is not clean, and is left as it is if there is no
+	 * answer. */
+	void (*get_version)(struct cyc_link *link, char *text, size_t size);
 
 	/* SWO as a UART: all three or none. See the wrappers below. */
 	int (*swo_start)(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
@@ -57,6 +61,7 @@ struct cyc_link {
 	const struct cyc_link_ops *ops;
 	struct cyc_link_info info;
 	struct cyc_error failure;
+	uint64_t waits; /* WAIT answers so far, if info.counts_waits */
 };
 
 /* Finds the probe, and attaches to the core without disturbing it. */

@@ -167,6 +167,16 @@ static int openocd_reconnect(struct cyc_link *link, struct cyc_error *err)
 	return explain(openocd, reach_core(openocd, err), err);
 }
 
+static void openocd_get_version(struct cyc_link *link, char *text, size_t size)
+{
+	struct cyc_error ignored;
+	char *result;
+
+	if (!call((struct cyc_openocd *)link,
+		  "format {%s, adapter %s} [version] [string trim [adapter name]]", &result, &ignored))
+		cyc_text_copy(text, size, result);
+}
+
 static int openocd_borrow_core(struct cyc_link *link, struct cyc_error *err)
 {
 	struct cyc_openocd *openocd = (struct cyc_openocd *)link;
@@ -270,6 +280,7 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 		.submit = openocd_submit,
 		.reconnect = openocd_reconnect,
 		.close = openocd_close,
+		.get_version = openocd_get_version,
 		.swo_start = cyc_openocd_swo_start,
 		.swo_read = cyc_openocd_swo_read,
 		.swo_stop = cyc_openocd_swo_stop,

@@ -140,6 +140,7 @@ static int take_flight(struct cyc_swd *swd, const struct flight *flight, const s
 		const struct cyc_transfer *step = &steps[*done];
 
 		*ack = cyc_swd_get_ack(&swd->bits, at);
+		swd->adi.link.waits += *ack == CYC_ACK_WAIT;
 		if (*ack == CYC_ACK_WAIT && flight->shielded)
 			continue;
 		if (*ack != CYC_ACK_OK)
@@ -243,6 +244,7 @@ void cyc_swd_init(struct cyc_swd *swd)
 
 	swd->adi.wire = &wire_ops;
 	swd->adi.detect_overruns = true;
+	swd->adi.link.info.counts_waits = true;
 	swd->stride = MAX_STRIDE;
 	for (size_t i = 0; i < CYC_COUNT(swd->looks); i++)
 		swd->looks[i] = 1;
