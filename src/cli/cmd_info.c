@@ -2,70 +2,44 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/desk.h"
+#include "cli/sheet.h"
 #include "measure/survey.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#define LINE_WIDTH 80
 #define DETAIL_COLUMN 23
-
-static const char *text_of(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
-static double number_of(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
-static void print_wrapped(const char *text)
-{
-	for (size_t column = DETAIL_COLUMN; *text; text += strspn(text, " ")) {
-		const size_t length = strcspn(text, " ");
-
-		if (column > DETAIL_COLUMN && column + 1 + length > LINE_WIDTH) {
-			printf("\n%*s", DETAIL_COLUMN, "");
-			column = DETAIL_COLUMN;
-		}
-		column += (size_t)printf("%s%.*s", column > DETAIL_COLUMN ? " " : "", (int)length, text);
-		text += length;
-	}
-	putchar('\n');
-}
 
 static void print_hardware(const json_t *survey)
 {
 	const json_t *breakpoints = json_object_get(survey, "breakpoints");
 	const json_t *watchpoints = json_object_get(survey, "watchpoints");
 
-	printf("Probe  %s, %s\nLink   ", text_of(survey, "probe"), text_of(survey, "probe_product"));
-	if (number_of(survey, "speed_hz") > 0)
-		printf("SWD at %s, ", cyc_format_frequency(number_of(survey, "speed_hz")).text);
-	if (*text_of(survey, "port"))
-		printf("%s, ", text_of(survey, "port"));
-	printf("%s a round trip\n", cyc_format_seconds(number_of(survey, "round_trip_seconds")).text);
-	printf("Chip   %s\n",
-	       *text_of(survey, "chip") ? text_of(survey, "chip") : "not one that cyccnt knows");
-	if (*text_of(survey, "cores"))
-		printf("       --core %s\n", text_of(survey, "cores"));
-	printf("Core   %s %s (%s), %s\n", text_of(survey, "core"), text_of(survey, "revision"),
-	       text_of(survey, "architecture"), text_of(survey, "state"));
+	printf("Probe  %s, %s\nLink   ", cyc_sheet_text(survey, "probe"),
+	       cyc_sheet_text(survey, "probe_product"));
+	if (cyc_sheet_number(survey, "speed_hz") > 0)
+		printf("SWD at %s, ", cyc_format_frequency(cyc_sheet_number(survey, "speed_hz")).text);
+	if (*cyc_sheet_text(survey, "port"))
+		printf("%s, ", cyc_sheet_text(survey, "port"));
+	printf("%s a round trip\n", cyc_format_seconds(cyc_sheet_number(survey, "round_trip_seconds")).text);
+	printf("Chip   %s\n", *cyc_sheet_text(survey, "chip") ? cyc_sheet_text(survey, "chip")
+							      : "not one that cyccnt knows");
+	if (*cyc_sheet_text(survey, "cores"))
+		printf("       --core %s\n", cyc_sheet_text(survey, "cores"));
+	printf("Core   %s %s (%s), %s\n", cyc_sheet_text(survey, "core"), cyc_sheet_text(survey, "revision"),
+	       cyc_sheet_text(survey, "architecture"), cyc_sheet_text(survey, "state"));
 	printf("       %.0f of %.0f breakpoints and %.0f of %.0f watchpoints free\n",
-	       number_of(breakpoints, "free"), number_of(breakpoints, "total"),
-	       number_of(watchpoints, "free"), number_of(watchpoints, "total"));
-	if (number_of(survey, "clock_hz") > 0) {
-		printf("Clock  %s (%s", cyc_format_frequency(number_of(survey, "clock_hz")).text,
-		       text_of(survey, "clock_source"));
-		if (number_of(survey, "clock_error") > 0)
-			printf(", within %.2g%%", 100 * number_of(survey, "clock_error"));
+	       cyc_sheet_number(breakpoints, "free"), cyc_sheet_number(breakpoints, "total"),
+	       cyc_sheet_number(watchpoints, "free"), cyc_sheet_number(watchpoints, "total"));
+	if (cyc_sheet_number(survey, "clock_hz") > 0) {
+		printf("Clock  %s (%s", cyc_format_frequency(cyc_sheet_number(survey, "clock_hz")).text,
+		       cyc_sheet_text(survey, "clock_source"));
+		if (cyc_sheet_number(survey, "clock_error") > 0)
+			printf(", within %.2g%%", 100 * cyc_sheet_number(survey, "clock_error"));
 		puts(")");
 	}
 	if (json_object_get(survey, "image"))
-		printf("Image  %s\n", text_of(json_object_get(survey, "image"), "name"));
+		printf("Image  %s\n", cyc_sheet_text(json_object_get(survey, "image"), "name"));
 }
 
 static void print_text(const json_t *survey)
@@ -83,18 +57,16 @@ static void print_text(const json_t *survey)
 			*c = ' ';
 		printf("%-4s %-17s ", json_is_true(json_object_get(ability, "available")) ? "yes" : "NO",
 		       name);
-		print_wrapped(text_of(ability, "detail"));
+		cyc_sheet_wrap(cyc_sheet_text(ability, "detail"), DETAIL_COLUMN);
 	}
 }
 
 static int show(const json_t *survey, bool json, bool force)
 {
-	if (json) {
-		json_dumpf(survey, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-		putchar('\n');
-	} else {
+	if (json)
+		cyc_sheet_print_json(survey);
+	else
 		print_text(survey);
-	}
 	return json_is_false(json_object_get(json_object_get(survey, "image"), "matches")) && !force
 		       ? CYC_STATUS_USAGE
 		       : CYC_STATUS_DONE;

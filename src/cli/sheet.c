@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/sheet.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LINE_WIDTH 80
+
+const char *cyc_sheet_text(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+double cyc_sheet_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
+void cyc_sheet_wrap(const char *text, size_t indent)
+{
+	for (size_t column = indent; *text; text += strspn(text, " ")) {
+		const size_t length = strcspn(text, " ");
+
+		if (column > indent && column + 1 + length > LINE_WIDTH) {
+			printf("\n%*s", (int)indent, "");
+			column = indent;
+		}
+		column += (size_t)printf("%s%.*s", column > indent ? " " : "", (int)length, text);
+		text += length;
+	}
+	putchar('\n');
+}
+
+void cyc_sheet_print_json(const json_t *root)
+{
+	json_dumpf(root, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+	putchar('\n');
+}
