@@ -13,6 +13,13 @@
 #define CYC_HALT_MAX_EXITS 6
 #define CYC_HALT_TRUSTED_STACKS 32
 
+/* Arm gives no figure for either, so these are generous, and `cyccnt selftest` checks them. A watchpoint
+ * stops the core a few instructions late, and the longest instructions take about 16 cycles. */
+#define CYC_LATE_STOP_CYCLES 64
+#define CYC_UNCALIBRATED_OVERHEAD 24
+/* A stop's cost is taken to be steady if it is the same so many times. */
+#define CYC_CALIBRATIONS 8
+
 /* How the stop that ends a call is told from another activation's. */
 enum cyc_pairing {
 	CYC_PAIR_BY_SP,

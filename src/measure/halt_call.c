@@ -6,17 +6,12 @@
 
 #include <string.h>
 
-/* Arm gives no figure for either, so these are generous. A watchpoint stops the core a few instructions late,
- * and the longest instructions take about 16 cycles. */
-#define LATE_STOP_CYCLES 64
 #define USUAL_LATE_CYCLES 4
-#define UNCALIBRATED_OVERHEAD 24
 /* How far the caller can move its stack pointer in those few instructions. */
 #define LATE_SP_RANGE 256
 
 #define CLOCK_TOLERANCE 1.05
 
-#define CALIBRATIONS 8
 #define CALIBRATIONS_IF_UNSTEADY 48
 
 #define MAX_STRAY_STOPS 3
@@ -97,11 +92,11 @@ static struct cyc_call figure(const struct cyc_halt *halt, bool late_end)
 	const struct cyc_halt_site *site = call->site;
 	const bool calibrated = site->calibrated;
 	const uint64_t least = calibrated ? site->overhead_min : 0;
-	const uint64_t most = calibrated ? site->overhead_max : UNCALIBRATED_OVERHEAD;
+	const uint64_t most = calibrated ? site->overhead_max : CYC_UNCALIBRATED_OVERHEAD;
 	const uint64_t raw = halt->cycles.total - call->start_cycles;
 	struct cyc_call result = {
-		.low = minus(raw, most * call->resumes + (late_end ? LATE_STOP_CYCLES : 0)),
-		.high = minus(raw, least * call->resumes) + (call->late ? LATE_STOP_CYCLES : 0),
+		.low = minus(raw, most * call->resumes + (late_end ? CYC_LATE_STOP_CYCLES : 0)),
+		.high = minus(raw, least * call->resumes) + (call->late ? CYC_LATE_STOP_CYCLES : 0),
 		.cycles = minus(raw + (call->late ? USUAL_LATE_CYCLES : 0),
 				(calibrated ? (least + most) / 2 : 0) * call->resumes +
 					(late_end ? USUAL_LATE_CYCLES : 0)),
@@ -192,7 +187,7 @@ static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
 	halt->calibration_start = *stop;
 	site->calibrated =
 		site->calibrations >=
-		(site->overhead_min == site->overhead_max ? CALIBRATIONS : CALIBRATIONS_IF_UNSTEADY);
+		(site->overhead_min == site->overhead_max ? CYC_CALIBRATIONS : CALIBRATIONS_IF_UNSTEADY);
 	halt->calibrating = site->calibrated ? NULL : site;
 	if (site->calibrated)
 		cyc_halt_site_declare(halt, site);

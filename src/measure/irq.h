@@ -14,9 +14,6 @@
 #define NVIC_ICPR(irq) (0xe000e280U + (irq) / 32 * 4)
 #define NVIC_IABR(irq) (0xe000e300U + (irq) / 32 * 4)
 #define NVIC_BIT(irq) (1U << (irq) % 32)
-#define SYST_CSR 0xe000e010U
-#define SYST_RVR 0xe000e014U
-#define SYST_CVR 0xe000e018U
 
 struct cyc_irq_line {
 	bool is_wanted;

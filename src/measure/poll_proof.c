@@ -12,8 +12,6 @@
 #define FEWEST_LOOKS 60
 #define MOST_LOOKS 400
 #define CONVINCING_MISSES 3
-/* The System region never holds code. */
-#define NEVER_EXECUTED 0xefff0000U
 
 enum verdict {
 	UNKNOWN,
@@ -78,7 +76,7 @@ static uint32_t hottest(const struct proof *proof)
 static int judge(struct proof *proof, enum verdict *verdict, struct cyc_error *err)
 {
 	const uint64_t deadline_ns = cyc_clock_now() + PROOF_NS;
-	int status = look(proof, NEVER_EXECUTED, err);
+	int status = look(proof, CYC_NEVER_EXECUTED, err);
 	uint32_t address = 0;
 	size_t misses = 0;
 
@@ -89,7 +87,7 @@ static int judge(struct proof *proof, enum verdict *verdict, struct cyc_error *e
 	     looks++) {
 		if (!address || looks % LOOKS_PER_ADDRESS == 0)
 			address = hottest(proof);
-		status = look(proof, address ? address : NEVER_EXECUTED, err);
+		status = look(proof, address ? address : CYC_NEVER_EXECUTED, err);
 		misses += arrivals(proof, address) > 0;
 		if (proof->matched)
 			*verdict = address ? WORKS : ALWAYS_SET;
@@ -99,25 +97,13 @@ static int judge(struct proof *proof, enum verdict *verdict, struct cyc_error *e
 	return status;
 }
 
-/* With halting debug and the monitor both off, a watchpoint's event is ignored, but still sets its flag. */
-static int ignores_events(struct cyc_target *target, bool *ignores, struct cyc_error *err)
-{
-	uint32_t demcr = 0;
-	int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
-
-	if (!status)
-		status = cyc_target_poll(target, err);
-	*ignores = !status && !target->state.debug_enabled && !(demcr & DEMCR_MON_EN);
-	return status;
-}
-
 static int try_purposes(struct proof *proof, enum verdict *verdict, struct cyc_error *err)
 {
 	bool ignores = false;
 	int status = judge(proof, verdict, err);
 
 	if (!status && *verdict == NEVER_SET)
-		status = ignores_events(proof->target, &ignores, err);
+		status = cyc_watchpoints_are_ignored(proof->target, &ignores, err);
 	if (status || !ignores)
 		return status;
 	proof->purpose = CYC_WATCH_HALT_ON_PC;

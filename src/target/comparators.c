@@ -203,6 +203,17 @@ void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, ui
 	queue_watch_register(target, batch, index, FUNCTION, function);
 }
 
+int cyc_watchpoints_are_ignored(struct cyc_target *target, bool *ignored, struct cyc_error *err)
+{
+	uint32_t demcr = 0;
+	int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
+
+	if (!status)
+		status = cyc_target_poll(target, err);
+	*ignored = !status && !target->state.debug_enabled && !(demcr & DEMCR_MON_EN);
+	return status;
+}
+
 const uint32_t *cyc_watchpoint_queue_read(struct cyc_batch *batch, uint32_t index)
 {
 	return cyc_batch_read(batch, DWT_FUNCTION(index));

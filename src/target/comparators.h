@@ -21,6 +21,9 @@ void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, c
 /* After queued writes were skipped: the next call writes them anew. */
 void cyc_breakpoints_doubt(struct cyc_target *target);
 
+/* The System region never holds code. */
+#define CYC_NEVER_EXECUTED 0xefff0000U
+
 enum cyc_watch_purpose {
 	CYC_WATCH_OFF,
 	CYC_WATCH_HALT_ON_PC,    /* after the instruction, perhaps several later */
@@ -38,6 +41,9 @@ bool cyc_watchpoint_take(struct cyc_target *target, enum cyc_watch_purpose purpo
 /* Queues nothing if it is set so already. Else MATCHED is clear afterwards. */
 void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
 			  enum cyc_watch_purpose purpose, uint32_t address);
+
+/* With halting debug and the monitor both off, a watchpoint's event is ignored, but still sets its flag. */
+int cyc_watchpoints_are_ignored(struct cyc_target *target, bool *ignored, struct cyc_error *err);
 
 /* DWT_FUNCTION_MATCHED in the result says whether it has matched since the last such read. */
 const uint32_t *cyc_watchpoint_queue_read(struct cyc_batch *batch, uint32_t index);

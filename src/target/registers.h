@@ -4,6 +4,12 @@
 
 /* The Cortex-M debug registers (ARMv7-M manual, DDI 0403, chapter C1; ARMv8-M, DDI 0553, chapter D1). */
 
+#define SYST_CSR 0xe000e010U
+#define SYST_CSR_ENABLE (1U << 0)
+#define SYST_CSR_COUNTFLAG (1U << 16)
+#define SYST_RVR 0xe000e014U
+#define SYST_CVR 0xe000e018U
+
 #define CPUID 0xe000ed00U
 
 #define ICSR 0xe000ed04U
