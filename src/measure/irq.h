@@ -57,6 +57,9 @@ struct cyc_irq_trials {
 	bool may_be_pending;
 	uint32_t calibrations, overhead_min, overhead_max;
 	uint64_t queued, unpended;
+	uint32_t request_pc; /* where the core stood at the request; 0 if unknown */
+	uint32_t longest_pc;
+	uint64_t shortest, longest;
 };
 
 struct cyc_irq_job {

@@ -7,10 +7,13 @@
 #include "measure/irq.h"
 
 #include "base/array.h"
+#include "image/source.h"
 #include "target/comparators.h"
 #include "target/control.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 #define CSR_RUNS_AND_INTERRUPTS 3U
 #define CSR_CORE_CLOCK 4U
@@ -18,6 +21,8 @@
 #define LONGEST_PAUSE_NS (2 * CYC_NS_PER_MS)
 #define WAIT_PAUSE_NS (200 * CYC_NS_PER_US)
 #define MAX_UNPENDED 3
+/* A latency under so many times the shortest may be only a slow instruction. */
+#define HELD_UP_FACTOR 3
 #define FASTEST_CLOCK_HZ 1.5e9
 
 /* What a halted core shows. */
@@ -217,6 +222,7 @@ static int request_irq(struct cyc_irq_job *irq, struct cyc_error *err)
 	const uint32_t *dhcsr = cyc_target_queue_status(&batch);
 	const uint32_t *cyccnt = cyc_batch_read(&batch, DWT_CYCCNT);
 	const uint32_t *active = cyc_batch_read(&batch, NVIC_IABR(number));
+	const struct cyc_register_read pc = cyc_control_queue_register(&batch, CYC_REG_PC);
 	const uint32_t *before = cyc_batch_read(&batch, NVIC_ISPR(number));
 
 	cyc_batch_write(&batch, request->trigger_write ? request->trigger_address : NVIC_ISPR(number),
@@ -232,6 +238,8 @@ static int request_irq(struct cyc_irq_job *irq, struct cyc_error *err)
 	if (status)
 		return status;
 	cyc_target_take_status(target, *dhcsr);
+	if (!cyc_control_take_register(target, pc, &trials->request_pc))
+		trials->request_pc = 0;
 	/* A request of the firmware's own was made at some unknown earlier time. */
 	if (!target->state.halted || (*active | *before) & NVIC_BIT(number))
 		return 0;
@@ -325,6 +333,12 @@ static void take_latency(struct cyc_irq_job *irq, const struct stop *stop)
 						 .high = raw - least };
 
 		trials->queued += trials->was_queued;
+		trials->shortest = trials->longest ? CYC_MIN(trials->shortest, figure.cycles) : figure.cycles;
+		if (figure.cycles > trials->longest) {
+			trials->longest = figure.cycles;
+			/* Behind another request, the code that was running is not to blame. */
+			trials->longest_pc = trials->was_queued ? 0 : trials->request_pc;
+		}
 		cyc_irq_figure(irq, trials->exception, CYC_IRQ_LATENCY, figure, trials->started_ns);
 	}
 }
@@ -378,6 +392,31 @@ static int follow_trial(struct cyc_irq_job *irq, struct cyc_error *err)
 	return status;
 }
 
+/* That code had interrupts masked, or is a handler that this one cannot preempt. */
+static void report_longest(struct cyc_irq_job *irq, const char *name)
+{
+	const struct cyc_irq_trials *trials = &irq->trials;
+	struct cyc_source chain[CYC_SOURCE_MAX_DEPTH];
+	char place[CYC_ERROR_MAX / 2] = "";
+
+	if (!trials->longest_pc || trials->longest < HELD_UP_FACTOR * trials->shortest)
+		return;
+
+	const size_t depth =
+		irq->job.image ? cyc_source_at(irq->job.image, trials->longest_pc, chain, CYC_COUNT(chain))
+			       : 0;
+	const struct cyc_source *outer = depth ? &chain[depth - 1] : NULL;
+
+	if (outer && outer->file && outer->line)
+		snprintf(place, sizeof(place), " in %s (%s:%" PRIu32 ")", outer->function,
+			 basename(outer->file), outer->line);
+	else if (outer)
+		snprintf(place, sizeof(place), " in %s", outer->function);
+	cyc_job_notice(&irq->job, CYC_NOTICE_NOTE,
+		       "%s: the request that waited longest came%s at 0x%08" PRIx32, name, place,
+		       trials->longest_pc);
+}
+
 static void report_line(struct cyc_irq_job *irq)
 {
 	struct cyc_job *job = &irq->job;
@@ -387,6 +426,7 @@ static void report_line(struct cyc_irq_job *irq)
 
 	if (!count || is_systick(irq))
 		return;
+	report_longest(irq, name);
 	cyc_job_notice(
 		job, CYC_NOTICE_NOTE,
 		"%s: latency runs from the request's arrival at the NVIC, so a pin's own delay and waking "
