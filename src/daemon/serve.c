@@ -43,12 +43,13 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 {
 	struct run *run = context;
 
-	if (event->kind == CYC_EVENT_NOTICE) {
+	if (event->kind == CYC_EVENT_NOTICE && !event->notice.is_failure) {
 		char text[CYC_ERROR_MAX];
 
 		cyc_text_copy(text, sizeof(text), event->notice.text);
 		cyc_ticket_say(run->worker->board, run->ticket,
-			       json_pack("{ss ss}", "event", "notice", "text", cyc_text_clean_lines(text)));
+			       json_pack("{ss ss sb}", "event", "notice", "text", cyc_text_clean_lines(text),
+					 "kept", event->notice.level != CYC_NOTICE_STATUS));
 	} else if (event->kind == CYC_EVENT_PROGRESS && cyc_clock_now() - run->told_ns >= PROGRESS_NS) {
 		tell_progress(run);
 	}

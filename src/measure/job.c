@@ -12,6 +12,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PROGRESS_NS (100 * CYC_NS_PER_MS)
 #define GIVE_UP_NS (2 * CYC_NS_PER_S)
@@ -252,6 +253,18 @@ static int note_failure(struct cyc_job *job, int status, struct cyc_error *err)
 	return 0;
 }
 
+/* Only the cause: the advice that follows it is of no use in a recording. */
+static void keep_failure(struct cyc_job *job, const struct cyc_error *err)
+{
+	char text[CYC_ERROR_MAX];
+
+	snprintf(text, sizeof(text), "ended early: %.*s", (int)strcspn(err->message, ";\n"), err->message);
+	cyc_job_emit(job, (struct cyc_event){ .kind = CYC_EVENT_NOTICE,
+					      .notice = { .level = CYC_NOTICE_INCOMPLETE,
+							  .text = text,
+							  .is_failure = true } });
+}
+
 int cyc_job_step(struct cyc_job *job, struct cyc_error *err)
 {
 	const bool mending = job->broken;
@@ -269,7 +282,7 @@ int cyc_job_step(struct cyc_job *job, struct cyc_error *err)
 	if (!status)
 		status = sink_outcome(job, err);
 	if (status && !job->failed)
-		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "ended early by an error");
+		keep_failure(job, err);
 	job->failed |= status != 0;
 	return status;
 }

@@ -158,6 +158,7 @@ struct cyc_irq_drop_event {
 struct cyc_notice_event {
 	enum cyc_notice_level level;
 	const char *text;
+	bool is_failure; /* the caller gets it as an error too, so it is kept and not shown live */
 };
 
 /* A call of a timing, known by two readings of a counter that all cores share. */
