@@ -133,7 +133,7 @@ int cyc_probe_fail_held(const struct cyc_probe *probe, struct cyc_error *err)
 	return cyc_fail(
 		err, CYC_NO_PROBE,
 		"another program holds the probe at USB %s; close it, or if it is OpenOCD, join it with "
-		"--probe openocd",
+		"--probe openocd; if it is cyccntd, use --board NAME",
 		probe->usb_path);
 }
 
