@@ -62,6 +62,20 @@ static const char *title_of(const json_t *result, const char *otherwise)
 	return label ? label : otherwise;
 }
 
+static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
+{
+	size_t gone = 0;
+
+	for (size_t i = 0; i < diff->changes.count; i++)
+		gone += diff->changes.items[i].fails && diff->changes.items[i].kind == CYC_CHANGE_GONE;
+	if (diff->failures > gone)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower.",
+			      cyc_phrase_count(diff->failures - gone, "figure").text, diff->limit * 100);
+	if (gone)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s no longer measured.",
+			      cyc_phrase_count(gone, "figure").text);
+}
+
 static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, size_t unclear)
 {
 	const double old_hz = json_number_value(json_object_get(diff->before, "clock_hz"));
@@ -81,8 +95,7 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, si
 	if (json_array_size(json_object_get(diff->after, "incomplete")))
 		cyc_page_line(page, CYC_STYLE_WARNING, "The new result is incomplete.");
 	if (diff->failures)
-		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower, or no longer measured.",
-			      cyc_phrase_count(diff->failures, "figure").text, diff->limit * 100);
+		write_failures(diff, page);
 	else if (diff->gated && !json_array_size(json_object_get(diff->after, "incomplete")))
 		cyc_page_line(page, CYC_STYLE_GOOD, "Passed: nothing is clearly over %g%% slower.",
 			      diff->limit * 100);

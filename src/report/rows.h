@@ -2,8 +2,7 @@
 #ifndef CYC_REPORT_ROWS_H
 #define CYC_REPORT_ROWS_H
 
-#include "base/units.h"
-#include "result/result.h"
+#include "report/lookup.h"
 
 /* The samples of a result as a table. */
 
@@ -65,19 +64,5 @@ int cyc_view_check(const struct cyc_result *result, enum cyc_view view, struct c
 
 /* The share of some samples at an address. */
 struct cyc_share cyc_share_at(const struct cyc_result *result, uint32_t address, uint64_t samples);
-
-/* NULL also without an image. */
-const struct cyc_function *cyc_result_function_at(const struct cyc_result *result, uint32_t address);
-
-/* By its name or its symbol. The failure suggests the nearest. */
-int cyc_result_function(const struct cyc_result *result, const char *name,
-			const struct cyc_function **function, struct cyc_error *err);
-
-/* The name of the function at an address, or the address itself, written into spare. */
-const char *cyc_result_name_at(const struct cyc_result *result, uint32_t address, struct cyc_label *spare);
-
-/* The same for the caller of a slowest call; "an exception" for a handler's. */
-const char *cyc_slowest_caller(const struct cyc_result *result, const struct cyc_slowest *slowest,
-			       struct cyc_label *spare);
 
 #endif

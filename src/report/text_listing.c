@@ -2,58 +2,29 @@
 /* One function, instruction by instruction, with its samples and its source lines. */
 #include "report/text.h"
 
-#include "base/file.h"
 #include "image/disasm.h"
 #include "image/source.h"
+#include "report/quotes.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#define SOURCE_MAX (8 << 20)
 #define SOURCE_WIDTH 34
 #define HOT_SHARE 0.05
 
-/* The file that was read last. */
-struct source_cache {
-	const char *path;
-	struct cyc_file file;
-};
-
 /* Empty if it cannot be had. */
-static struct cyc_phrase source_line(struct source_cache *cache, const struct cyc_source *source)
+static struct cyc_phrase source_line(struct cyc_quotes *quotes, const struct cyc_source *source)
 {
-	if (cache->path != source->file) {
-		struct cyc_error ignored;
-		struct stat info;
+	const struct cyc_phrase line = cyc_quotes_line(quotes, source->file, source->line);
+	const char *text = line.text + strspn(line.text, " ");
 
-		free(cache->file.bytes);
-		*cache = (struct source_cache){ .path = source->file };
-		if (stat(source->file, &info) == 0 && S_ISREG(info.st_mode) &&
-		    cyc_file_read(source->file, SOURCE_MAX, &cache->file, &ignored) == 0)
-			cyc_file_as_text(&cache->file, &ignored);
-	}
-
-	const char *at = cache->file.bytes;
-
-	for (uint32_t line = 1; at && line < source->line; line++)
-		at = (at = strchr(at, '\n')) ? at + 1 : NULL;
-	at = at ? at + strspn(at, " \t") : "";
-
-	const size_t length = strcspn(at, "\n");
-	struct cyc_phrase text = cyc_phrase("%.*s%s", (int)CYC_MIN(length, SOURCE_WIDTH), at,
-					    length > SOURCE_WIDTH ? "..." : "");
-
-	for (char *tab = text.text; (tab = strchr(tab, '\t'));)
-		*tab = ' ';
-	return text;
+	return cyc_phrase("%.*s%s", SOURCE_WIDTH, text, strlen(text) > SOURCE_WIDTH ? "..." : "");
 }
 
 static void source_row(struct cyc_page *page, const struct cyc_source *source, bool inlined,
-		       struct source_cache *cache)
+		       struct cyc_quotes *quotes)
 {
-	const struct cyc_phrase text = cache ? source_line(cache, source) : cyc_phrase("%s", "");
+	const struct cyc_phrase text = quotes ? source_line(quotes, source) : cyc_phrase("%s", "");
 
 	for (int i = 0; i < 3; i++)
 		cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");
@@ -80,7 +51,7 @@ void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report)
 	const struct cyc_function *function = report->annotate;
 	const struct cyc_share whole = cyc_shares_get(&result->functions, function->address);
 	struct cyc_instruction instruction = { 0 };
-	struct source_cache cache = { 0 };
+	struct cyc_quotes quotes = { 0 };
 	struct cyc_source last = { 0 };
 
 	cyc_page_heading(page, function->name, "%s, %s %s%.2f of all; shares below are of these",
@@ -99,12 +70,12 @@ void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report)
 
 		if (!instruction.is_data && chain->file && chain->line &&
 		    (chain->line != last.line || chain->file != last.file))
-			source_row(page, chain, depth > 1, report->reads_sources ? &cache : NULL);
+			source_row(page, chain, depth > 1, report->reads_sources ? &quotes : NULL);
 		last = *chain;
 		for (uint32_t byte = 0; byte < instruction.size; byte++)
 			samples += cyc_map_get(&result->pcs, address + byte);
 		instruction_row(page, address, instruction.text, samples, whole.samples);
 	}
 	cyc_page_table_end(page);
-	free(cache.file.bytes);
+	cyc_quotes_release(&quotes);
 }

@@ -116,6 +116,7 @@ spread() {
 	printf 'timing|crc32\n' | fake none.cyc
 	run -1 cyccnt diff old.cyc none.cyc --max-regression 5%
 	assert_contains "$output" "gone, fails"
+	assert_contains "$output" "Failed: 1 figure no longer measured."
 	fake_profile profile.cyc
 	run -2 cyccnt diff profile.cyc old.cyc
 	assert_contains "$output" "nothing in common"
