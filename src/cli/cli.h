@@ -35,6 +35,15 @@ struct cyc_option {
 		return 0;                                                                                    \
 	}
 
+/* The same for an option whose text is kept as it is. */
+#define CYC_TEXT_OPTION(type, field)                                                                         \
+	static int set_##field(void *settings, const char *text, struct cyc_error *err)                      \
+	{                                                                                                    \
+		(void)err;                                                                                   \
+		((type *)settings)->field = text;                                                            \
+		return 0;                                                                                    \
+	}
+
 struct cyc_option_group {
 	const char *title;
 	const struct cyc_option *options; /* ends with { 0 } */

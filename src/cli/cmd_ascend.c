@@ -83,21 +83,15 @@ static int convert(struct settings *settings, const struct cyc_operands *files, 
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct settings settings = { .readings.name = "kernel" };
-	struct cyc_output *output = NULL;
+	struct cyc_output output = { 0 };
 	struct cyc_operands files;
-	int status = cyc_output_new(&output, err);
-	const struct cyc_option_group groups[] = {
-		{ "Readings", options, &settings },
-		{ "Output", cyc_output_options, output },
-		{ 0 },
-	};
+	const struct cyc_option_group groups[] = { { "Readings", options, &settings }, { 0 } };
+	int status = cyc_output_parse(&output, command, groups, argc, argv, &files, err);
 
 	if (!status)
-		status = cyc_options_parse(command, groups, argc, argv, &files, err);
-	if (!status)
-		status = convert(&settings, &files, output, err);
+		status = convert(&settings, &files, &output, err);
 	cyc_readings_release(&settings.readings);
-	cyc_output_free(output);
+	cyc_output_release(&output);
 	return status;
 }
 

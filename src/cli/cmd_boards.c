@@ -47,6 +47,25 @@ static void print_trouble(const char *subject, const char *verb, const char *rea
 		puts(cyc_text_clean(text));
 }
 
+/* The daemon keeps trying, and calls that no error. */
+static void print_timing_trouble(const json_t *timing)
+{
+	const json_int_t dropped = json_integer_value(json_object_get(timing, "dropped"));
+	const bool polled = strcmp(cyc_remote_text(timing, "method"), "poll") == 0;
+	const char *name = cyc_remote_text(timing, "name");
+
+	if (*cyc_remote_text(timing, "error"))
+		print_trouble(name, " is not timed: ", cyc_remote_text(timing, "error"));
+	else if (dropped > 0 && !json_integer_value(json_object_get(timing, "count")))
+		print_trouble(
+			name, " has no figure yet: ",
+			cyc_phrase(
+				"%s dropped%s", cyc_phrase_count((uint64_t)dropped, "call").text,
+				polled ? "; if it is too short to poll, raise 'speed' or set 'method = halt'"
+				       : "")
+				.text);
+}
+
 static void print_troubles(const json_t *board)
 {
 	const json_t *timings = json_object_get(board, "timings");
@@ -58,8 +77,7 @@ static void print_troubles(const json_t *board)
 	print_trouble("", "no names: ", cyc_remote_text(board, "image_error"));
 	print_trouble("", "nothing is stored: ", cyc_remote_text(board, "storage_error"));
 	for (size_t i = 0; i < json_array_size(timings); i++)
-		print_trouble(cyc_remote_text(json_array_get(timings, i), "name"),
-			      " is not timed: ", cyc_remote_text(json_array_get(timings, i), "error"));
+		print_timing_trouble(json_array_get(timings, i));
 }
 
 static void print_table(const json_t *boards)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/desk.h"
 #include "measure/decode.h"
 
 #include <errno.h>
@@ -13,12 +13,7 @@ struct settings {
 	uint32_t offset;
 };
 
-static int set_elf(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct settings *)settings)->elf = text;
-	return 0;
-}
+CYC_TEXT_OPTION(struct settings, elf)
 
 static int set_offset(void *settings, const char *text, struct cyc_error *err)
 {
@@ -27,7 +22,7 @@ static int set_offset(void *settings, const char *text, struct cyc_error *err)
 
 static int set_clock(void *settings, const char *text, struct cyc_error *err)
 {
-	return cyc_parse_frequency(text, &((struct settings *)settings)->decode.clock_hz, err);
+	return cyc_desk_parse_clock(text, &((struct settings *)settings)->decode.clock_hz, err);
 }
 
 static int set_stream(void *settings, const char *text, struct cyc_error *err)
@@ -110,24 +105,20 @@ static int convert(const struct settings *settings, const char *path, struct cyc
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct settings settings = { 0 };
-	struct cyc_output *output = NULL;
+	struct cyc_output output = { 0 };
 	struct cyc_operands files = { 0 };
-	int status = cyc_output_new(&output, err);
-	const struct cyc_option_group groups[] = {
-		{ "Capture", options, &settings },
-		{ "Output", cyc_output_options, output },
-		{ 0 },
-	};
+	const struct cyc_option_group groups[] = { { "Capture", options, &settings }, { 0 } };
+	int status = cyc_output_parse(&output, command, groups, argc, argv, &files, err);
 
-	if (!status)
-		status = cyc_options_parse(command, groups, argc, argv, &files, err);
 	if (!status && files.count != 1)
 		status = cyc_fail(err, CYC_INVALID, "name one capture of SWO bytes; '-' is standard input");
-	if (!status && settings.elf)
-		status = cyc_image_open(settings.elf, settings.offset, &settings.decode.image, err);
 	if (!status)
-		status = convert(&settings, files.items[0], output, err);
-	cyc_output_free(output);
+		status = cyc_output_spare(&output, files.items[0], err);
+	if (!status)
+		status = cyc_desk_open_elf(settings.elf, settings.offset, &settings.decode.image, err);
+	if (!status)
+		status = convert(&settings, files.items[0], &output, err);
+	cyc_output_release(&output);
 	cyc_image_unref(settings.decode.image);
 	return status;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/commands.h"
-#include "cli/output.h"
 #include "cli/output_file.h"
+#include "cli/terminal.h"
 #include "report/diff.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -31,12 +31,7 @@ struct lease {
 
 static volatile sig_atomic_t signal_to_pass_on;
 
-static int set_elf(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct lease *)settings)->elf = text;
-	return 0;
-}
+CYC_TEXT_OPTION(struct lease, elf)
 
 static const struct cyc_option options[] = {
 	{ "elf", 'e', "FILE", "the image that the command flashes", set_elf },

@@ -2,6 +2,8 @@
 #include "cli/commands.h"
 #include "cli/desk.h"
 
+#include <string.h>
+
 static int set_method(void *settings, const char *text, struct cyc_error *err)
 {
 	return cyc_request_set_method(settings, text, err);
@@ -25,14 +27,28 @@ static const struct cyc_option options[] = {
 	{ 0 },
 };
 
+/* Shares and an interrupt's figures are for other commands, and fail as unmeasured. */
+static int add_budgeted(struct cyc_request *request, const struct cyc_budget *budget, struct cyc_error *err)
+{
+	if (budget->statistic == CYC_STAT_SHARE || budget->names_series)
+		return 0;
+	for (size_t i = 0; i < request->what_count; i++)
+		if (strcmp(request->what[i], budget->name) == 0)
+			return 0;
+	return cyc_request_add(request, budget->name, err);
+}
+
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct cyc_desk desk = { .request = cyc_request_make(CYC_JOB_MEASURE) };
+	const struct cyc_budgets *budgets = &desk.output.settings.budgets;
 	struct cyc_operands operands = { 0 };
 	int status = cyc_desk_parse(&desk, command, options, argc, argv, &operands, err);
 
 	for (size_t i = 0; i < operands.count && !status; i++)
 		status = cyc_request_add(&desk.request, operands.items[i], err);
+	for (size_t i = 0; !operands.count && i < budgets->count && !status; i++)
+		status = add_budgeted(&desk.request, &budgets->items[i], err);
 	if (!status)
 		status = cyc_desk_run(&desk, err);
 	cyc_desk_release(&desk);
@@ -45,7 +61,7 @@ const struct cyc_command cyc_command_measure = {
 	.summary = "time calls of functions, handlers or regions",
 	.details = "Times each call from its first instruction to the first one back in its caller.\n"
 		   "WHAT is a function, file.c:function, an address, or a region FROM..TO of two\n"
-		   "file.c:LINE or two addresses.\n\n"
+		   "file.c:LINE or two addresses. Without any, it times what the budgets name.\n\n"
 		   "  cyccnt measure -e firmware.elf crc32 SysTick_Handler\n"
 		   "  cyccnt measure -e firmware.elf -n 1000 --mask-irq pid.c:40..pid.c:52",
 	.run = run,

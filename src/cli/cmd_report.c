@@ -35,12 +35,7 @@ static int set_last(void *settings, const char *text, struct cyc_error *err)
 	return parse_length(text, &((struct settings *)settings)->last_ns, err);
 }
 
-static int set_image(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct settings *)settings)->image = text;
-	return 0;
-}
+CYC_TEXT_OPTION(struct settings, image)
 
 static const struct cyc_option options[] = {
 	{ "from", 0, "TIME", "leave out what came earlier after the start", set_from },
@@ -98,24 +93,18 @@ static int report(const char *path, const struct settings *settings, struct cyc_
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct settings settings = { 0 };
-	struct cyc_output *output = NULL;
+	struct cyc_output output = { 0 };
 	struct cyc_operands files = { 0 };
-	int status = cyc_output_new(&output, err);
-	const struct cyc_option_group groups[] = {
-		{ "Range", options, &settings },
-		{ "Output", cyc_output_options, output },
-		{ 0 },
-	};
+	const struct cyc_option_group groups[] = { { "Range", options, &settings }, { 0 } };
+	int status = cyc_output_parse(&output, command, groups, argc, argv, &files, err);
 
-	if (!status)
-		status = cyc_options_parse(command, groups, argc, argv, &files, err);
 	if (!status && files.count != 1)
 		status = cyc_fail(err, CYC_INVALID, "name one recording, as made by '-o run.cyc'");
 	if (!status)
-		status = cyc_output_spare(output, files.items[0], err);
+		status = cyc_output_spare(&output, files.items[0], err);
 	if (!status)
-		status = report(files.items[0], &settings, output, err);
-	cyc_output_free(output);
+		status = report(files.items[0], &settings, &output, err);
+	cyc_output_release(&output);
 	return status;
 }
 

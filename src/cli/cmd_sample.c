@@ -13,12 +13,7 @@ static int set_rate(void *settings, const char *text, struct cyc_error *err)
 	return cyc_parse_frequency(text, &((struct cyc_request *)settings)->rate_hz, err);
 }
 
-static int set_task_var(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct cyc_request *)settings)->task_var = text;
-	return 0;
-}
+CYC_TEXT_OPTION(struct cyc_request, task_var)
 
 CYC_SWITCH(struct cyc_request, tasks)
 CYC_SWITCH(struct cyc_request, stacks)

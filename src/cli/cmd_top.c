@@ -28,7 +28,7 @@ static int emit(void *context, const struct cyc_event *event, struct cyc_error *
 	const struct cyc_sink sink = cyc_output_sink(top->output);
 	const int status = cyc_sink_emit(&sink, event, err);
 
-	if (event->kind == CYC_EVENT_NOTICE) {
+	if (event->kind == CYC_EVENT_NOTICE && !event->notice.is_failure) {
 		cyc_text_copy(top->notice, sizeof(top->notice), event->notice.text);
 		top->notice[strcspn(top->notice, "\n")] = '\0';
 		cyc_text_clean(top->notice);
@@ -40,7 +40,7 @@ static int emit(void *context, const struct cyc_event *event, struct cyc_error *
 
 static int print_rows(const struct top *top, enum cyc_view view, const char *mark, struct cyc_error *err)
 {
-	const size_t limit = cyc_output_report(top->output)->limit;
+	const size_t limit = top->output->report.limit;
 	struct cyc_rows rows;
 	const int status =
 		cyc_rows_build(top->window.recent,
@@ -61,11 +61,11 @@ static int print_rows(const struct top *top, enum cyc_view view, const char *mar
 /* Any format but text is for a program, which must get the result and nothing else. */
 static int print_block(struct top *top, bool *quit, struct cyc_error *err)
 {
-	const struct cyc_result *whole = cyc_output_result(top->output);
-	const enum cyc_view view = cyc_output_report(top->output)->by;
+	const struct cyc_result *whole = top->output->result;
+	const enum cyc_view view = top->output->report.by;
 	int status = cyc_top_window_update(&top->window, whole, err);
 
-	if (status || strcmp(cyc_output_format(top->output)->name, "text") != 0)
+	if (status || !cyc_output_is_text(top->output))
 		return status;
 	printf("%.0f s: %s, %s\n", cyc_seconds(whole->progress.ns),
 	       top->window.recent->functions.total
@@ -92,9 +92,9 @@ static void begin(struct top *top)
 	top->due_ns = now + PLAIN_EVERY_NS;
 #if HAVE_CURSES
 	top->screen = (struct cyc_top_screen){ .window = &top->window,
-					       .whole = cyc_output_result(top->output),
+					       .whole = top->output->result,
 					       .notice = top->notice,
-					       .view = cyc_output_report(top->output)->by };
+					       .view = top->output->report.by };
 	if (cyc_top_screen_open(&top->screen)) {
 		top->window.length_ns = SCREEN_WINDOW_NS;
 		top->due_ns = now;
@@ -155,13 +155,13 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	struct cyc_operands operands;
 	int status = cyc_desk_parse(&desk, command, cyc_sample_options, argc, argv, &operands, err);
 
-	top.output = desk.output;
+	top.output = &desk.output;
 	if (!status && cyc_remote_wanted(&desk.remote))
 		status = cyc_fail(err, CYC_INVALID,
 				  "top needs a probe on this host (--remote ''); for a daemon's board, open "
 				  "its status page or use 'cyccnt sample'");
 	if (!status) {
-		cyc_output_quiet(desk.output);
+		desk.output.quiet = true;
 		status = cyc_desk_run(&desk, err);
 	}
 	cyc_desk_release(&desk);

@@ -4,11 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+int cyc_desk_open_elf(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err)
+{
+	if (!path && offset)
+		return cyc_fail(err, CYC_INVALID, "--offset moves an image; name it with -e");
+	return path ? cyc_image_open(path, offset, image, err) : 0;
+}
+
 int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err)
 {
-	if (!desk->elf && desk->offset)
-		return cyc_fail(err, CYC_INVALID, "--offset moves an image; name it with -e");
-	return desk->elf ? cyc_image_open(desk->elf, desk->offset, &desk->image, err) : 0;
+	return cyc_desk_open_elf(desk->elf, desk->offset, &desk->image, err);
 }
 
 /* `cyccnt lend` names the probe that it has borrowed. */
@@ -46,7 +51,7 @@ int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err)
 static int run_job(struct cyc_desk *desk, struct cyc_error *err)
 {
 	const struct cyc_viewer *viewer = desk->viewer;
-	const struct cyc_sink sink = viewer ? viewer->sink : cyc_output_sink(desk->output);
+	const struct cyc_sink sink = viewer ? viewer->sink : cyc_output_sink(&desk->output);
 	bool quit = false;
 	struct cyc_error late;
 	struct cyc_job *job;
@@ -83,7 +88,7 @@ int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
 	if (!status)
 		status = cyc_job_check(request, desk->image, err);
 	if (!status)
-		status = cyc_output_begin(desk->output, desk->image,
+		status = cyc_output_begin(&desk->output, desk->image,
 					  request->kind == CYC_JOB_SAMPLE ? 0 : request->count,
 					  request->duration_ns, err);
 	if (!status)
@@ -104,18 +109,14 @@ int cyc_desk_run(struct cyc_desk *desk, struct cyc_error *err)
 	cyc_target_close(desk->target);
 	desk->target = NULL;
 	if (!status)
-		return cyc_output_end(desk->output, err);
-
-	struct cyc_error late;
-
-	if (cyc_output_has_figures(desk->output) && cyc_output_end(desk->output, &late) < 0)
-		cyc_error_append(err, "\n%s", late.message);
+		return cyc_output_end(&desk->output, err);
+	cyc_output_salvage(&desk->output, err);
 	return status;
 }
 
 void cyc_desk_release(struct cyc_desk *desk)
 {
 	cyc_target_close(desk->target);
-	cyc_output_free(desk->output);
+	cyc_output_release(&desk->output);
 	cyc_image_unref(desk->image);
 }

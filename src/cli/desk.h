@@ -23,7 +23,7 @@ struct cyc_desk {
 
 	struct cyc_image *image;
 	struct cyc_target *target;
-	struct cyc_output *output;
+	struct cyc_output output;
 	const struct cyc_viewer *viewer; /* may be NULL */
 };
 
@@ -43,6 +43,10 @@ int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, con
 int cyc_desk_set_count(void *settings, const char *text, struct cyc_error *err);
 int cyc_desk_set_timeout(void *settings, const char *text, struct cyc_error *err);
 int cyc_desk_set_freeze(void *settings, const char *text, struct cyc_error *err);
+
+/* What `decode` shares: the value of --clock, and -e with --offset. Without a path, image stays as it is. */
+int cyc_desk_parse_clock(const char *text, uint64_t *hz, struct cyc_error *err);
+int cyc_desk_open_elf(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err);
 
 int cyc_desk_open_image(struct cyc_desk *desk, struct cyc_error *err);
 int cyc_desk_open_target(struct cyc_desk *desk, struct cyc_error *err);

@@ -7,12 +7,7 @@
 
 #define SLOWEST_CLOCK_HZ 1000
 
-static int set_elf(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct cyc_desk *)settings)->elf = text;
-	return 0;
-}
+CYC_TEXT_OPTION(struct cyc_desk, elf)
 
 static int set_offset(void *settings, const char *text, struct cyc_error *err)
 {
@@ -27,15 +22,19 @@ static int set_force(void *settings, const char *text, struct cyc_error *err)
 	return 0;
 }
 
-static int set_clock(void *settings, const char *text, struct cyc_error *err)
+int cyc_desk_parse_clock(const char *text, uint64_t *hz, struct cyc_error *err)
 {
-	uint64_t *hz = &((struct cyc_desk *)settings)->request.clock_hz;
 	const int status = cyc_parse_frequency(text, hz, err);
 
 	if (!status && *hz < SLOWEST_CLOCK_HZ)
 		return cyc_fail(err, CYC_INVALID,
 				"'%s' is too slow for a core; a bare number is hertz, so write 168MHz", text);
 	return status;
+}
+
+static int set_clock(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_desk_parse_clock(text, &((struct cyc_desk *)settings)->request.clock_hz, err);
 }
 
 const struct cyc_option cyc_image_options[] = {
@@ -102,17 +101,15 @@ const struct cyc_option cyc_text_or_json_options[] = {
 int cyc_desk_parse(struct cyc_desk *desk, const struct cyc_command *command, const struct cyc_option *options,
 		   int argc, char **argv, struct cyc_operands *operands, struct cyc_error *err)
 {
-	const int status = cyc_output_new(&desk->output, err);
 	const struct cyc_option_group groups[] = {
 		{ "Options", options, &desk->request },
 		{ "Firmware", cyc_image_options, desk },
 		{ "Probe", cyc_probe_option_table, desk },
 		{ "Daemon", cyc_remote_options, &desk->remote },
-		{ "Output", cyc_output_options, desk->output },
 		{ 0 },
 	};
 
-	return status ? status : cyc_options_parse(command, groups, argc, argv, operands, err);
+	return cyc_output_parse(&desk->output, command, groups, argc, argv, operands, err);
 }
 
 int cyc_desk_set_count(void *settings, const char *text, struct cyc_error *err)

@@ -2,236 +2,145 @@
 #include "cli/output.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "cli/output_file.h"
-#include "cli/output_progress.h"
-#include "result/recorder.h"
+#include "cli/terminal.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
-struct destination {
-	const char *path;
-	const struct cyc_format *format;
-};
+#define MAX_GROUPS 8
 
-/* It stays in memory until the first figure, so that a run that finds nothing spares the old file. */
-struct recording {
-	const char *path;
-	struct cyc_store *store;
-	struct cyc_recorder *recorder;
-	bool move_tried;
-	bool on_disk;
-	bool warned;
-};
-
-struct cyc_output {
-	const struct cyc_format *format;
-	CYC_ARRAY(struct destination) files;
-	CYC_ARRAY(struct recording) recordings;
-	const char *label;
-	const char *annotate;
-	struct cyc_budgets budgets;
-	struct cyc_report report;
-	bool quiet;
-
-	struct cyc_result *result;
-	struct cyc_progress progress;
-};
-
-static int set_format(void *settings, const char *text, struct cyc_error *err)
+int cyc_output_parse(struct cyc_output *output, const struct cyc_command *command,
+		     const struct cyc_option_group *groups, int argc, char **argv,
+		     struct cyc_operands *operands, struct cyc_error *err)
 {
-	return cyc_format_find(text, &((struct cyc_output *)settings)->format, err);
-}
+	struct cyc_output_settings *settings = &output->settings;
+	struct cyc_option_group all[MAX_GROUPS + 2] = { 0 };
+	size_t count = 0;
 
-static int add_recording(struct cyc_output *output, const char *path, struct cyc_error *err)
-{
-	for (size_t i = 0; i < output->recordings.count; i++)
-		if (strcmp(output->recordings.items[i].path, path) == 0)
-			return 0;
+	for (; count < MAX_GROUPS && groups[count].options; count++)
+		all[count] = groups[count];
+	all[count] = (struct cyc_option_group){ "Output", cyc_output_options, settings };
 
-	struct recording *recording = cyc_array_push(&output->recordings);
+	int status = cyc_format_find("text", &settings->format, err);
 
-	if (!recording)
-		return cyc_fail_memory(err);
-	recording->path = path;
-	return 0;
-}
-
-static int add_file(void *settings, const char *text, struct cyc_error *err)
-{
-	struct cyc_output *output = settings;
-	const struct cyc_format *format = NULL;
-	const char *ending = strrchr(text, '.');
-
-	if (ending && strcasecmp(ending, ".cyc") == 0)
-		return add_recording(output, text, err);
-	const int status = cyc_format_for_path(text, &format, err);
-
-	if (status)
-		return status;
-
-	struct destination *file = cyc_array_push(&output->files);
-
-	if (!file)
-		return cyc_fail_memory(err);
-	*file = (struct destination){ text, format };
-	return 0;
-}
-
-static int set_label(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct cyc_output *)settings)->label = *text ? text : NULL;
-	return 0;
-}
-
-static int set_view(void *settings, const char *text, struct cyc_error *err)
-{
-	return cyc_view_find(text, &((struct cyc_output *)settings)->report.by, err);
-}
-
-static int set_annotate(void *settings, const char *text, struct cyc_error *err)
-{
-	(void)err;
-	((struct cyc_output *)settings)->annotate = text;
-	return 0;
-}
-
-static int set_limit(void *settings, const char *text, struct cyc_error *err)
-{
-	uint64_t limit = SIZE_MAX;
-	const int status =
-		strcasecmp(text, "all") == 0 ? 0 : cyc_parse_integer(text, 1, INT32_MAX, &limit, err);
-
-	((struct cyc_output *)settings)->report.limit = (size_t)limit;
+	if (!status)
+		status = cyc_options_parse(command, all, argc, argv, operands, err);
+	for (size_t i = 0; !status && i < settings->budget_files.count; i++)
+		status = cyc_output_spare(output, settings->budget_files.items[i], err);
 	return status;
 }
 
-static int add_budget(void *settings, const char *text, struct cyc_error *err)
+void cyc_output_release(struct cyc_output *output)
 {
-	return cyc_budgets_add(&((struct cyc_output *)settings)->budgets, text, err);
-}
-
-static int add_budget_file(void *settings, const char *text, struct cyc_error *err)
-{
-	return cyc_budgets_read(&((struct cyc_output *)settings)->budgets, text, err);
-}
-
-const struct cyc_option cyc_output_options[] = {
-	{ "format", 0, "NAME", "text, json, csv, markdown, html, pprof, ...", set_format },
-	{ "output", 'o', "FILE", "also write FILE, by its ending; .cyc records", add_file },
-	{ "label", 0, "TEXT", "kept with the result", set_label },
-	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack", set_view },
-	{ "annotate", 0, "FUNCTION", "its instructions and lines, with their samples", set_annotate },
-	{ "limit", 0, "N|all", "rows in a table of the text report", set_limit },
-	{ "budget", 0, "NAME:STAT<=LIMIT", "fail unless, say, 'pid_step:max<=50us'", add_budget },
-	{ "budget-file", 0, "FILE", "budgets, one a line", add_budget_file },
-	{ 0 },
-};
-
-int cyc_output_new(struct cyc_output **output, struct cyc_error *err)
-{
-	*output = calloc(1, sizeof(**output));
-	return *output ? cyc_format_find("text", &(*output)->format, err) : cyc_fail_memory(err);
-}
-
-void cyc_output_free(struct cyc_output *output)
-{
-	if (!output)
-		return;
 	cyc_progress_clear(&output->progress);
-	for (size_t i = 0; i < output->recordings.count; i++) {
-		cyc_recorder_free(output->recordings.items[i].recorder);
-		cyc_store_close(output->recordings.items[i].store);
-	}
+	for (size_t i = 0; i < output->recordings.count; i++)
+		cyc_output_recording_release(&output->recordings.items[i]);
 	free(output->recordings.items);
 	cyc_result_free(output->result);
-	cyc_budgets_release(&output->budgets);
-	free(output->files.items);
-	free(output);
+	cyc_output_settings_release(&output->settings);
 }
 
 int cyc_output_spare(const struct cyc_output *output, const char *input, struct cyc_error *err)
 {
 	int status = 0;
 
-	for (size_t i = 0; !status && i < output->files.count; i++)
-		status = cyc_output_file_spare(output->files.items[i].path, input, err);
-	for (size_t i = 0; !status && i < output->recordings.count; i++)
-		status = cyc_output_file_spare(output->recordings.items[i].path, input, err);
+	for (size_t i = 0; !status && i < output->settings.files.count; i++)
+		status = cyc_output_file_spare(output->settings.files.items[i].path, input, err);
 	return status;
 }
 
 int cyc_output_check_files(const struct cyc_output *output, struct cyc_error *err)
 {
+	const struct cyc_output_settings *settings = &output->settings;
 	int status = 0;
 
-	if (output->format->binary && isatty(STDOUT_FILENO))
+	if (settings->format->binary && isatty(STDOUT_FILENO))
 		return cyc_fail(err, CYC_INVALID, "%s is binary; redirect it, or use -o FILE%s",
-				output->format->name, output->format->endings[0]);
-	for (size_t i = 0; !status && i < output->files.count; i++)
-		status = cyc_output_file_check(output->files.items[i].path, err);
-	for (size_t i = 0; !status && i < output->recordings.count; i++)
-		status = cyc_output_file_check(output->recordings.items[i].path, err);
+				settings->format->name, settings->format->endings[0]);
+	for (size_t i = 0; !status && i < settings->files.count; i++)
+		status = cyc_output_file_check(settings->files.items[i].path, err);
 	return status;
 }
 
-/* Refuses now what would otherwise fail after the measuring. */
-static int check(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
+bool cyc_output_is_text(const struct cyc_output *output)
 {
+	return strcmp(output->settings.format->name, "text") == 0;
+}
+
+static bool is_in_view(const struct cyc_output *output)
+{
+	return cyc_output_is_text(output) && isatty(STDOUT_FILENO);
+}
+
+bool cyc_output_holds_notes(const struct cyc_output *output)
+{
+	return is_in_view(output) && isatty(STDERR_FILENO);
+}
+
+static int list_recordings(struct cyc_output *output, struct cyc_error *err)
+{
+	for (size_t i = 0; i < output->settings.files.count; i++) {
+		const struct cyc_destination *file = &output->settings.files.items[i];
+
+		if (file->format)
+			continue;
+
+		struct cyc_output_recording *recording = cyc_array_push(&output->recordings);
+
+		if (!recording)
+			return cyc_fail_memory(err);
+		recording->path = file->path;
+	}
+	return 0;
+}
+
+/* Refuses now what would otherwise fail after the measuring. */
+static int prepare(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
+{
+	const struct cyc_output_settings *settings = &output->settings;
 	int status = cyc_output_check_files(output, err);
 
-	for (size_t i = 0; !status && i < output->recordings.count; i++)
-		status = cyc_store_new(&output->recordings.items[i].store, err);
-	if (!status && output->annotate)
-		status = cyc_result_function(result, output->annotate, &output->report.annotate, err);
-	if (output->annotate && output->report.by == CYC_VIEW_FUNCTION)
-		output->report.by = CYC_VIEW_INSTRUCTION;
+	output->report = (struct cyc_report){
+		.result = result,
+		.budgets = &settings->budgets,
+		.by = settings->annotate && settings->by == CYC_VIEW_FUNCTION ? CYC_VIEW_INSTRUCTION
+									      : settings->by,
+		.reads_sources = true,
+		.limit = settings->limit,
+	};
+	if (!status && settings->annotate)
+		status = cyc_result_function(result, settings->annotate, &output->report.annotate, err);
 	if (!status && output->report.by < CYC_VIEW_TASK)
 		status = cyc_view_check(result, output->report.by, err);
-	return status;
+	return status ? status : list_recordings(output, err);
 }
 
 int cyc_output_begin(struct cyc_output *output, struct cyc_image *image, uint64_t calls_wanted,
 		     uint64_t duration_ns, struct cyc_error *err)
 {
-	int status = cyc_result_new(image, output->label, cyc_clock_wall(), &output->result, err);
+	int status = cyc_result_new(image, output->settings.label, cyc_clock_wall(), &output->result, err);
 
 	if (!status)
-		status = check(output, output->result, err);
-	for (size_t i = 0; !status && i < output->recordings.count; i++) {
-		struct recording *recording = &output->recordings.items[i];
-
-		status = cyc_recorder_new(recording->store, image, output->label, output->result->started_ns,
-					  true, &recording->recorder, err);
-	}
-	cyc_progress_begin(&output->progress, calls_wanted, duration_ns);
+		status = prepare(output, output->result, err);
+	for (size_t i = 0; !status && i < output->recordings.count; i++)
+		status = cyc_output_recording_begin(&output->recordings.items[i], output->result, err);
+	cyc_progress_begin(&output->progress, calls_wanted, duration_ns, cyc_output_holds_notes(output));
 	return status;
 }
 
-/* A full disk does not end the run: the figures are safe in memory, and the end tries again. */
-static int record(struct cyc_output *output, struct recording *recording, const struct cyc_event *event,
-		  struct cyc_error *err)
+static int record(struct cyc_output *output, struct cyc_output_recording *recording,
+		  const struct cyc_event *event, struct cyc_error *err)
 {
-	const struct cyc_sink sink = cyc_recorder_sink(recording->recorder);
-	const int status = cyc_sink_emit(&sink, event, err);
-	const struct cyc_error *trouble = cyc_recorder_trouble(recording->recorder);
-	struct cyc_error failure;
+	const bool warned = recording->trouble.status;
+	const int status = cyc_output_recording_add(recording, output->result, event, err);
 
-	if (!recording->move_tried && cyc_result_has_figures(output->result)) {
-		recording->move_tried = true;
-		recording->on_disk = cyc_recorder_flush(recording->recorder, &failure) == 0 &&
-				     cyc_store_move(recording->store, recording->path, &failure) == 0;
-		trouble = recording->on_disk ? NULL : &failure;
-	}
-	if (trouble && !recording->warned && !output->quiet) {
+	if (recording->trouble.status && !warned && !output->quiet) {
 		cyc_progress_clear(&output->progress);
-		fprintf(stderr, "cyccnt: %s; the run goes on, and will try again\n", trouble->message);
-		recording->warned = true;
+		fprintf(stderr, "cyccnt: %s; the run goes on, and will try again\n",
+			recording->trouble.message);
 	}
 	return status;
 }
@@ -255,32 +164,7 @@ struct cyc_sink cyc_output_sink(struct cyc_output *output)
 	return (struct cyc_sink){ emit, output };
 }
 
-bool cyc_output_has_figures(const struct cyc_output *output)
-{
-	return output->result && cyc_result_has_figures(output->result);
-}
-
-const struct cyc_result *cyc_output_result(const struct cyc_output *output)
-{
-	return output->result;
-}
-
-const struct cyc_format *cyc_output_format(const struct cyc_output *output)
-{
-	return output->format;
-}
-
-const struct cyc_report *cyc_output_report(const struct cyc_output *output)
-{
-	return &output->report;
-}
-
-void cyc_output_quiet(struct cyc_output *output)
-{
-	output->quiet = true;
-}
-
-static int save(const struct cyc_report *report, const struct destination *to, struct cyc_error *err)
+static int save(const struct cyc_report *report, const struct cyc_destination *to, struct cyc_error *err)
 {
 	struct cyc_output_file file;
 	int status = cyc_output_file_open(to->path, &file, err);
@@ -293,15 +177,6 @@ static int save(const struct cyc_report *report, const struct destination *to, s
 	return cyc_output_file_close(&file, status, err);
 }
 
-static int finish_recording(struct recording *recording, const struct cyc_result *result,
-			    struct cyc_error *err)
-{
-	const int status = recording->recorder ? cyc_recorder_finish(recording->recorder, err)
-					       : cyc_store_add(recording->store, result, err);
-
-	return status || recording->on_disk ? status : cyc_store_move(recording->store, recording->path, err);
-}
-
 static int print(const struct cyc_output *output, struct cyc_error *err)
 {
 	struct cyc_report report = output->report;
@@ -309,7 +184,7 @@ static int print(const struct cyc_output *output, struct cyc_error *err)
 	report.colour = cyc_stream_has_colour(stdout);
 	report.unicode = cyc_stream_has_unicode(stdout);
 
-	const int status = cyc_report_write(&report, output->format, stdout, err);
+	const int status = cyc_report_write(&report, output->settings.format, stdout, err);
 
 	if (status != CYC_SYSTEM)
 		return status;
@@ -329,57 +204,50 @@ static void collect(int status, const struct cyc_error *failure, struct cyc_erro
 }
 
 /* A budget is a gate, so its failure outranks a run that ended short. */
-static int earned_status(const struct cyc_output *output, const struct cyc_result *result)
+static int earned_status(const struct cyc_output *output)
 {
-	const bool in_view = strcmp(output->format->name, "text") == 0;
+	const struct cyc_budgets *budgets = &output->settings.budgets;
 
-	for (size_t i = 0; i < output->budgets.count; i++) {
-		const struct cyc_budget *budget = &output->budgets.items[i];
+	for (size_t i = 0; i < budgets->count; i++) {
+		const struct cyc_budget *budget = &budgets->items[i];
 
-		if (budget->verdict != CYC_VERDICT_MET && !(in_view && isatty(STDOUT_FILENO)))
+		if (budget->verdict != CYC_VERDICT_MET && !is_in_view(output))
 			fprintf(stderr, "cyccnt: budget %s failed (%s): %s\n", budget->text,
 				cyc_verdict_name(budget->verdict), budget->finding.text);
 	}
-	if (cyc_budgets_failed(&output->budgets))
+	if (cyc_budgets_failed(budgets))
 		return CYC_STATUS_OVER_BUDGET;
-	return result->incomplete.count ? CYC_STATUS_INCOMPLETE : CYC_STATUS_DONE;
+	return output->report.result->incomplete.count ? CYC_STATUS_INCOMPLETE : CYC_STATUS_DONE;
 }
 
-/* err->status holds any failure so far. One that fails does not keep the others from being written. */
-static int publish(struct cyc_output *output, const struct cyc_result *result, struct cyc_error *err)
-{
-	struct cyc_error failure;
-
-	for (size_t i = 0; i < output->recordings.count; i++)
-		collect(finish_recording(&output->recordings.items[i], result, &failure), &failure, err);
-	cyc_budgets_judge(&output->budgets, result);
-	output->report.result = result;
-	output->report.reads_sources = true;
-	output->report.budgets = &output->budgets;
-	if (cyc_result_has_figures(result) && cyc_view_check(result, output->report.by, &failure) != 0) {
-		collect(CYC_INVALID, &failure, err);
-		output->report.by = CYC_VIEW_FUNCTION;
-	}
-	for (size_t i = 0; i < output->files.count; i++)
-		collect(save(&output->report, &output->files.items[i], &failure), &failure, err);
-	collect(print(output, &failure), &failure, err);
-
-	const int earned = earned_status(output, result);
-
-	return err->status ? err->status : earned;
-}
-
+/* A file that fails does not keep the others from being written. */
 int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 {
+	const struct cyc_result *result = output->report.result;
 	struct cyc_error failures = { 0 };
+	struct cyc_error failure;
 
 	cyc_progress_clear(&output->progress);
+	for (size_t i = 0; i < output->recordings.count; i++)
+		collect(cyc_output_recording_finish(&output->recordings.items[i], result, &failure), &failure,
+			&failures);
+	cyc_budgets_judge(&output->settings.budgets, result);
+	if (cyc_result_has_figures(result) && cyc_view_check(result, output->report.by, &failure) != 0) {
+		collect(CYC_INVALID, &failure, &failures);
+		output->report.by = CYC_VIEW_FUNCTION;
+	}
+	for (size_t i = 0; i < output->settings.files.count; i++)
+		if (output->settings.files.items[i].format)
+			collect(save(&output->report, &output->settings.files.items[i], &failure), &failure,
+				&failures);
+	collect(print(output, &failure), &failure, &failures);
 
-	const int status = publish(output, output->result, &failures);
+	const int earned = earned_status(output);
 
-	if (status < 0)
-		*err = failures;
-	return status;
+	if (!failures.status)
+		return earned;
+	*err = failures;
+	return err->status;
 }
 
 static void tell(const struct cyc_texts *texts)
@@ -388,21 +256,33 @@ static void tell(const struct cyc_texts *texts)
 		fprintf(stderr, "cyccnt: %s\n", texts->items[i]);
 }
 
+void cyc_output_salvage(struct cyc_output *output, struct cyc_error *err)
+{
+	struct cyc_error late;
+
+	cyc_progress_clear(&output->progress);
+	if (!cyc_result_has_figures(output->result)) {
+		if (output->progress.holds_notes)
+			tell(&output->result->notes);
+	} else if (cyc_output_end(output, &late) < 0) {
+		cyc_error_append(err, "\n%s", late.message);
+	}
+}
+
 int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct cyc_error *err)
 {
-	int status = check(output, result, err);
+	int status = prepare(output, result, err);
 
 	if (!status)
 		status = cyc_view_check(result, output->report.by, err);
-	if (!status && output->label)
-		status = cyc_result_set_label(result, output->label, err);
+	if (!status && output->settings.label)
+		status = cyc_result_set_label(result, output->settings.label, err);
 	if (status)
 		return status;
 	/* Most formats have no room for them. */
-	if (strcmp(output->format->name, "text") != 0) {
+	if (!cyc_output_is_text(output) && !output->notes_told) {
 		tell(&result->notes);
 		tell(&result->incomplete);
 	}
-	err->status = CYC_OK;
-	return publish(output, result, err);
+	return cyc_output_end(output, err);
 }

@@ -2,19 +2,31 @@
 #ifndef CYC_CLI_OUTPUT_H
 #define CYC_CLI_OUTPUT_H
 
-#include "cli/cli.h"
-#include "image/image.h"
-#include "report/report.h"
+#include "cli/output_options.h"
+#include "cli/output_progress.h"
+#include "cli/output_recording.h"
 
-/* Where a command's findings go: standard output, -o files, a recording, the budgets, and on standard
- * error the notices and the progress line. */
-struct cyc_output;
+/* Where a command's findings go: standard output, -o files, recordings, the budgets, and on standard error
+ * the notices and the progress line. Zero-initialise it. */
+struct cyc_output {
+	struct cyc_output_settings settings;
+	bool quiet;                /* keeps standard error clear, for a command that owns the screen */
+	bool notes_told;           /* on standard error, by the caller of cyc_output_show() */
+	struct cyc_result *result; /* what the sink has added up; NULL before cyc_output_begin() */
 
-/* --format, -o, --label, --budget and the like; their settings are a struct cyc_output. */
-extern const struct cyc_option cyc_output_options[];
+	struct cyc_report report;
+	CYC_ARRAY(struct cyc_output_recording) recordings;
+	struct cyc_progress progress;
+};
 
-int cyc_output_new(struct cyc_output **output, struct cyc_error *err);
-void cyc_output_free(struct cyc_output *output);
+/* Parses a command's own options, in groups, and then the output's. */
+int cyc_output_parse(struct cyc_output *output, const struct cyc_command *command,
+		     const struct cyc_option_group *groups, int argc, char **argv,
+		     struct cyc_operands *operands, struct cyc_error *err);
+void cyc_output_release(struct cyc_output *output);
+
+/* Fails if -o names a file that the command reads. */
+int cyc_output_spare(const struct cyc_output *output, const char *input, struct cyc_error *err);
 
 /* Call it before measuring: it refuses files that cannot be written. image may be NULL. For the progress
  * line, calls_wanted is the number for each timing and duration_ns the run's length; 0 where open. */
@@ -26,31 +38,21 @@ int cyc_output_check_files(const struct cyc_output *output, struct cyc_error *er
 
 struct cyc_sink cyc_output_sink(struct cyc_output *output);
 
-/* True once a call, a drop, a sample or an interrupt has come. */
-bool cyc_output_has_figures(const struct cyc_output *output);
+/* True if standard output gets the text report, which has the notes. */
+bool cyc_output_is_text(const struct cyc_output *output);
+
+/* True if that report will stand on the same screen as standard error, so that notes should wait for it. */
+bool cyc_output_holds_notes(const struct cyc_output *output);
 
 /* Prints and saves the result. Returns the exit status that it earns (done, over budget, incomplete), or a
  * negative code. Without this call, files named by -o stay as they were. */
 int cyc_output_end(struct cyc_output *output, struct cyc_error *err);
 
+/* In place of that, after the failure in err: prints and saves any figures, and adds its own failure to err.
+ */
+void cyc_output_salvage(struct cyc_output *output, struct cyc_error *err);
+
 /* In place of begin, sink and end: prints and saves a result that was made elsewhere. */
 int cyc_output_show(struct cyc_output *output, struct cyc_result *result, struct cyc_error *err);
-
-/* Fails if -o names a file that the command reads. */
-int cyc_output_spare(const struct cyc_output *output, const char *input, struct cyc_error *err);
-
-/* What the sink has added up so far, for a live view; NULL before cyc_output_begin(). */
-const struct cyc_result *cyc_output_result(const struct cyc_output *output);
-
-/* What the options ask for. */
-const struct cyc_format *cyc_output_format(const struct cyc_output *output);
-const struct cyc_report *cyc_output_report(const struct cyc_output *output);
-
-/* Keeps the progress line, calls and notices off standard error, for a command that owns the screen. */
-void cyc_output_quiet(struct cyc_output *output);
-
-/* What a stream can show, by whether it is a terminal, NO_COLOR, TERM and the locale's variables. */
-bool cyc_stream_has_colour(FILE *stream);
-bool cyc_stream_has_unicode(FILE *stream);
 
 #endif

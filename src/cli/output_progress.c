@@ -3,10 +3,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/terminal.h"
+#include "report/phrases.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -14,39 +13,14 @@
 /* A call after so long a pause was probably brought about by hand, and someone waits to see it. */
 #define SLOW_CALL_NS (400 * CYC_NS_PER_MS)
 
-static bool is_terminal(FILE *stream)
-{
-	const char *term = getenv("TERM");
-
-	return isatty(fileno(stream)) && !(term && strcmp(term, "dumb") == 0);
-}
-
-bool cyc_stream_has_colour(FILE *stream)
-{
-	const char *off = getenv("NO_COLOR");
-
-	return is_terminal(stream) && !(off && *off);
-}
-
-bool cyc_stream_has_unicode(FILE *stream)
-{
-	static const char *const names[] = { "LC_ALL", "LC_CTYPE", "LANG" };
-
-	for (size_t i = 0; is_terminal(stream) && i < CYC_COUNT(names); i++) {
-		const char *locale = getenv(names[i]);
-
-		if (locale && *locale)
-			return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
-	}
-	return false;
-}
-
-void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, uint64_t duration_ns)
+void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, uint64_t duration_ns,
+			bool holds_notes)
 {
 	*progress = (struct cyc_progress){
+		.holds_notes = holds_notes,
 		.calls_wanted = calls_wanted,
 		.duration_ns = duration_ns,
-		.on_terminal = is_terminal(stderr),
+		.on_terminal = cyc_stream_is_terminal(stderr),
 		.drawn_at_ns = cyc_clock_now(),
 		.last_call_ns = cyc_clock_now(),
 	};
@@ -125,6 +99,8 @@ static void show_notice(struct cyc_progress *progress, const struct cyc_notice_e
 {
 	char text[CYC_ERROR_MAX];
 
+	if (notice->is_failure || (progress->holds_notes && notice->level != CYC_NOTICE_STATUS))
+		return;
 	cyc_text_copy(text, sizeof(text), notice->text);
 	cyc_progress_clear(progress);
 	fprintf(stderr, "cyccnt: %s\n", cyc_text_clean_lines(text));
@@ -137,6 +113,8 @@ void cyc_progress_show(struct cyc_progress *progress, const struct cyc_result *r
 		show_notice(progress, &event->notice);
 	else if (event->kind == CYC_EVENT_CALL)
 		show_call(progress, result, &event->call);
+	else if (event->kind == CYC_EVENT_TIMING || event->kind == CYC_EVENT_CLOCK)
+		progress->last_call_ns = cyc_clock_now(); /* setting up is no pause of the firmware's */
 	if (event->kind == CYC_EVENT_CALL || event->kind == CYC_EVENT_PROGRESS)
 		draw(progress, result);
 }

@@ -8,13 +8,15 @@
 struct cyc_progress {
 	uint64_t calls_wanted;
 	uint64_t duration_ns;
+	bool holds_notes; /* since the report will show them */
 	bool on_terminal;
 	bool drawn;
 	uint64_t drawn_at_ns;
 	uint64_t last_call_ns;
 };
 
-void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, uint64_t duration_ns);
+void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, uint64_t duration_ns,
+			bool holds_notes);
 
 /* result already holds the event. */
 void cyc_progress_show(struct cyc_progress *progress, const struct cyc_result *result,

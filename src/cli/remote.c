@@ -17,17 +17,9 @@
 #define MAX_BOARD_NAME 64
 #define MAX_TOKEN_FILE_BYTES 8192
 
-#define TEXT_SETTER(field)                                                                                   \
-	static int set_##field(void *settings, const char *text, struct cyc_error *err)                      \
-	{                                                                                                    \
-		(void)err;                                                                                   \
-		((struct cyc_remote *)settings)->field = text;                                               \
-		return 0;                                                                                    \
-	}
-
-TEXT_SETTER(url)
-TEXT_SETTER(board)
-TEXT_SETTER(token_file)
+CYC_TEXT_OPTION(struct cyc_remote, url)
+CYC_TEXT_OPTION(struct cyc_remote, board)
+CYC_TEXT_OPTION(struct cyc_remote, token_file)
 
 static int set_wait(void *settings, const char *text, struct cyc_error *err)
 {

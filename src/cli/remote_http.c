@@ -200,6 +200,11 @@ static int judge(const struct cyc_remote_call *call, struct cyc_error *err)
 	if (code / 100 == 2 && call->result)
 		return cyc_fail(err, CYC_NO_PROBE, "the connection to the daemon at %s was lost",
 				call->remote->base);
+	if (call->result == CURLE_COULDNT_CONNECT)
+		return cyc_fail(err, CYC_NO_PROBE,
+				"cannot reach a daemon at %s: nothing takes the connection; start cyccntd "
+				"there, or give its address with --remote URL",
+				call->remote->base);
 	if (!code)
 		return cyc_fail(err, CYC_NO_PROBE, "cannot reach a daemon at %s: %s", call->remote->base,
 				*call->problem ? call->problem : call->easy_strerror(call->result));

@@ -3,18 +3,19 @@
 #include "base/base64.h"
 #include "base/text.h"
 #include "cli/desk.h"
+#include "cli/terminal.h"
 #include "measure/request_json.h"
 #include "result/store.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define ID_CHARACTERS "0123456789abcdef"
 
 struct follower {
 	const struct cyc_remote *remote;
-	char id[40]; /* once the job has started */
+	char id[40];      /* once the job has started */
+	bool holds_notes; /* since the report will show them */
 	bool cancelled;
 	bool drawn;
 };
@@ -65,9 +66,8 @@ static void draw_progress(struct follower *follower, const json_t *line)
 {
 	const json_int_t samples = json_integer_value(json_object_get(line, "samples"));
 	const json_int_t calls = json_integer_value(json_object_get(line, "calls"));
-	const char *term = getenv("TERM");
 
-	if (!isatty(STDERR_FILENO) || (term && strcmp(term, "dumb") == 0))
+	if (!cyc_stream_is_terminal(stderr))
 		return;
 	fprintf(stderr, "\r%s, %.1f s\033[K",
 		cyc_phrase_count((uint64_t)(samples ? samples : calls), samples ? "sample" : "call").text,
@@ -84,7 +84,8 @@ static void take_line(struct follower *follower, const json_t *line)
 		return;
 	}
 	clear_progress(follower);
-	cyc_remote_show(line);
+	if (!follower->holds_notes || !json_is_true(json_object_get(line, "kept")))
+		cyc_remote_show(line);
 	if (strcmp(event, "started") == 0) {
 		cyc_text_copy(follower->id, sizeof(follower->id), cyc_remote_text(line, "id"));
 		follower->id[strspn(follower->id, ID_CHARACTERS)] = '\0';
@@ -105,13 +106,14 @@ static void cancel(struct follower *follower)
 	follower->cancelled = true;
 }
 
-static int follow(const struct cyc_remote *remote, const char *body, json_t **last, struct cyc_error *err)
+static int follow(const struct cyc_remote *remote, const char *body, bool holds_notes, json_t **last,
+		  struct cyc_error *err)
 {
 	const char *lease = getenv("CYCCNT_LEASE");
 	const struct cyc_route_text route =
 		cyc_remote_route(remote, true, "/jobs?format=cyc&lease=%.32s",
 				 lease && !lease[strspn(lease, ID_CHARACTERS)] ? lease : "");
-	struct follower follower = { .remote = remote };
+	struct follower follower = { .remote = remote, .holds_notes = holds_notes };
 	struct cyc_remote_call *call = NULL;
 	int status = cyc_remote_call_open(
 		remote, (struct cyc_remote_request){ "POST", route.text, body, strlen(body) }, &call, err);
@@ -152,7 +154,8 @@ static int submit(struct cyc_desk *desk, const char *kind, json_t **last, struct
 	if (!status)
 		status = cyc_remote_prepare(&desk->remote, true, err);
 	if (!status)
-		status = follow(&desk->remote, body, last, err);
+		status = follow(&desk->remote, body, !kind && cyc_output_holds_notes(&desk->output), last,
+				err);
 	free(body);
 	return status;
 }
@@ -200,16 +203,17 @@ int cyc_remote_run(struct cyc_desk *desk, struct cyc_error *err)
 		status = desk->image ? cyc_job_check(&desk->request, desk->image, err)
 				     : cyc_request_check(&desk->request, err);
 	if (!status)
-		status = cyc_output_check_files(desk->output, err);
+		status = cyc_output_check_files(&desk->output, err);
 	if (!status)
 		status = submit(desk, NULL, &last, err);
 	if (status)
 		return status;
+	desk->output.notes_told = true;
 	status = cyc_remote_outcome(last, err);
 	if (!status)
-		status = show(desk->output, cyc_remote_text(last, "recording"), err);
+		status = show(&desk->output, cyc_remote_text(last, "recording"), err);
 	else if (json_object_get(last, "recording") &&
-		 show(desk->output, cyc_remote_text(last, "recording"), &late) < 0)
+		 show(&desk->output, cyc_remote_text(last, "recording"), &late) < 0)
 		cyc_error_append(err, "\n%s", late.message);
 	json_decref(last);
 	return status;

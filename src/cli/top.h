@@ -2,8 +2,8 @@
 #ifndef CYC_CLI_TOP_H
 #define CYC_CLI_TOP_H
 
-#include "cli/output.h"
 #include "report/quotes.h"
+#include "report/rows.h"
 
 /* The parts of `cyccnt top`. */
 

@@ -3,6 +3,7 @@
 #include "cli/top.h"
 
 #include "base/clock.h"
+#include "cli/terminal.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
