@@ -155,7 +155,7 @@ static int refuse_resets(const struct cyc_halt *halt, struct cyc_error *err)
 			MAX_RESETS_IN_A_ROW, halt->watchdogs_frozen ? " outside the chip" : "");
 }
 
-static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
+static int take_reset(struct cyc_halt *halt, const struct cyc_halt_trip *trip, struct cyc_error *err)
 {
 	struct cyc_job *job = &halt->job;
 	struct cyc_target *target = job->target;
@@ -171,7 +171,7 @@ static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
 		halt->resets_in_a_row = follows_stop ? halt->resets_in_a_row + 1 : 0;
 	}
 	halt->quiet_since_ns = halt->stop_ns;
-	halt->boot_is_watched = caught && halt->stop.halted;
+	halt->boot_is_watched = caught && halt->stop.halted && !trip->entry_was_assumed;
 	halt->awaits_catch = !caught;
 	halt->awaits_reset = false;
 	cyc_halt_drop(halt, CYC_DROP_RESET);
@@ -213,29 +213,13 @@ static int take_meddling(struct cyc_halt *halt, struct cyc_error *err)
 	return missing ? cyc_target_rearm(halt->job.target, err) : 0;
 }
 
-static void take_run_through(struct cyc_halt *halt, const struct cyc_halt_trip *trip)
+static int make_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct cyc_error *err)
 {
-	cyc_halt_take_counters(halt, &trip->end, trip->moment);
-	if (!halt->call.site || !trip->end.halted || trip->end.pc != halt->call.end) {
-		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
-	} else if (trip->end.sp != halt->call.end_sp) {
-		/* It recurses through a pointer, which its code does not show. */
-		halt->call.site->may_recurse = true;
-		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
-	} else {
-		cyc_halt_close(halt, false);
-	}
-}
+	if (trip->motion != CYC_HALT_WAIT && trip->motion != CYC_HALT_LOOK)
+		halt->stop_is_expected = trip->motion != CYC_HALT_RESUME;
+	halt->call.resumes += trip->motion == CYC_HALT_RESUME || trip->motion == CYC_HALT_STEP;
 
-static int advance(struct cyc_halt *halt, struct cyc_error *err)
-{
-	struct cyc_halt_trip trip = cyc_halt_plan_trip(halt);
-
-	if (trip.motion != CYC_HALT_WAIT)
-		halt->stop_is_expected = trip.motion != CYC_HALT_RESUME;
-	halt->call.resumes += trip.motion == CYC_HALT_RESUME || trip.motion == CYC_HALT_STEP;
-
-	int status = cyc_halt_run_trip(halt, &trip, err);
+	int status = cyc_halt_run_trip(halt, trip, err);
 
 	if (status)
 		return status;
@@ -245,23 +229,44 @@ static int advance(struct cyc_halt *halt, struct cyc_error *err)
 	/* Only DHCSR can be believed of a chip that reads as 0 in sleep, until it has halted. */
 	if (!halt->stop.halted && halt->job.target->sleep_bus == CYC_SLEEP_READS_ZERO &&
 	    halt->job.target->resets == halt->resets) {
-		if (trip.ran_through)
-			take_run_through(halt, &trip);
+		if (trip->ran_through)
+			cyc_halt_close_passed(halt, trip);
 		if (halt->stop.cyccnt)
-			cyc_halt_take_cycles(halt, halt->stop.cyccnt, trip.moment);
+			cyc_halt_take_cycles(halt, halt->stop.cyccnt, trip->moment);
 		return 0;
 	}
 	if (halt->job.target->resets != halt->resets || halt->stop.dfsr & DFSR_VCATCH || lost_setup(halt))
-		return take_reset(halt, err);
+		return take_reset(halt, trip, err);
 	status = take_meddling(halt, err);
 	if (status)
 		return status;
-	if (trip.ran_through && halt->call.site)
-		take_run_through(halt, &trip);
-	cyc_halt_take_counters(halt, &halt->stop, trip.moment);
-	if (halt->stop.halted || trip.motion != CYC_HALT_WAIT)
-		halt->quiet_since_ns = trip.moment.before_ns;
+	if (trip->entry_was_assumed && halt->stop.dfsr & (DFSR_HALTED | DFSR_EXTERNAL)) {
+		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
+		halt->stop_is_expected = true;
+	}
+	if (trip->ran_through && halt->call.site)
+		cyc_halt_close_passed(halt, trip);
+	cyc_halt_take_counters(halt, &halt->stop, trip->moment);
+	if (halt->stop.halted || trip->motion != CYC_HALT_WAIT)
+		halt->quiet_since_ns = trip->moment.before_ns;
 	return halt->stop.halted ? cyc_halt_take_stop(halt, err) : 0;
+}
+
+static int advance(struct cyc_halt *halt, uint64_t deadline_ns, struct cyc_error *err)
+{
+	const struct cyc_halt_call last = halt->call;
+	struct cyc_halt_trip trip = cyc_halt_plan_trip(halt);
+	int status =
+		cyc_halt_can_streak(halt, &trip) ? cyc_halt_run_streak(halt, &trip, deadline_ns, err) : 0;
+
+	if (!status)
+		status = make_trip(halt, &trip, err);
+
+	const bool is_like = !status && trip.ran_through && halt->call.site == last.site &&
+			     halt->call.end == last.end && halt->call.end_sp == last.end_sp;
+
+	halt->like_calls = is_like ? halt->like_calls + 1 : 0;
+	return status;
 }
 
 static bool has_timed_out(const struct cyc_halt *halt)
@@ -287,7 +292,7 @@ static int halt_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error
 	struct cyc_halt *halt = (struct cyc_halt *)job;
 
 	while (!job->done && cyc_clock_now() < deadline_ns) {
-		const int status = advance(halt, err);
+		const int status = advance(halt, deadline_ns, err);
 
 		if (status)
 			return status;

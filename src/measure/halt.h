@@ -4,7 +4,8 @@
 
 /* The halt method: stop at a call's entry and at its return address, and subtract the counter, which stands
  * still in a halt. Shared by halt.c (the job), halt_site.c (what to time), halt_plan.c (the next trip),
- * halt_call.c (what each stop means), halt_return.c (where a call will end) and halt_trip.c (the batches). */
+ * halt_call.c (what each stop means), halt_return.c (where a call will end), halt_trip.c (the batches) and
+ * halt_streak.c (many like calls at once). */
 
 #include "image/site.h"
 #include "measure/cycles.h"
@@ -12,6 +13,7 @@
 
 #define CYC_HALT_MAX_EXITS 6
 #define CYC_HALT_TRUSTED_STACKS 32
+#define CYC_HALT_ARGUMENTS 4
 
 /* Arm gives no figure for either, so these are generous, and `cyccnt selftest` checks them. A watchpoint
  * stops the core a few instructions late, and the longest instructions take about 16 cycles. */
@@ -44,6 +46,8 @@ struct cyc_halt_site {
 	bool switches_stack;
 	bool may_miss_end; /* a region; or a function in a program that has longjmp or exceptions */
 	const struct cyc_function *function;
+	uint32_t only_return; /* where its one call in the image returns to, or 0 */
+	uint32_t short_streaks;
 
 	bool calibrated;
 	uint32_t calibrations;
@@ -103,7 +107,7 @@ struct cyc_halt_call {
 	bool interrupt_was_pending;
 	bool slept_uncounted;
 	bool has_arguments;
-	uint32_t arguments[4];
+	uint32_t arguments[CYC_HALT_ARGUMENTS];
 };
 
 /* Watchpoints on the firmware's writes, in the order in which they get a comparator. */
@@ -123,6 +127,7 @@ struct cyc_halt_watch {
 enum cyc_halt_motion {
 	CYC_HALT_WAIT, /* for a core that runs */
 	CYC_HALT_STOP, /* likewise */
+	CYC_HALT_LOOK, /* at a core that is known to have stopped */
 	CYC_HALT_RESUME,
 	CYC_HALT_STEP,
 };
@@ -141,8 +146,10 @@ struct cyc_halt_trip {
 	 * That saves a round trip where the probe cannot wait. */
 	bool trusts_quiet;
 
+	bool entry_was_assumed; /* a streak began the open call at a stop whose cause it had not seen */
 	bool ran_through;
 	struct cyc_halt_stop end; /* where it stopped on the way; pc, sp, cyccnt and exccnt only */
+	struct cyc_moment end_moment;
 	struct cyc_moment moment;
 };
 
@@ -170,6 +177,7 @@ struct cyc_halt {
 	bool stop_is_expected; /* wherever it is: after a step, a reset or a request */
 	struct cyc_cycles cycles;
 	struct cyc_halt_call call;
+	uint32_t like_calls; /* in a row that were run through, and had the open call's caller and stack */
 	bool distrusts_next;
 	struct cyc_halt_site *calibrating;
 	struct cyc_halt_stop calibration_start;
@@ -205,7 +213,10 @@ void cyc_halt_distrust(struct cyc_halt *halt);
 void cyc_halt_take_cycles(struct cyc_halt *halt, uint32_t cyccnt, struct cyc_moment moment);
 void cyc_halt_take_counters(struct cyc_halt *halt, const struct cyc_halt_stop *stop,
 			    struct cyc_moment moment);
-void cyc_halt_close(struct cyc_halt *halt, bool late);
+/* Opens a call at halt->stop. */
+int cyc_halt_open(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err);
+/* Ends the open call at the stop that a trip ran through. */
+void cyc_halt_close_passed(struct cyc_halt *halt, const struct cyc_halt_trip *trip);
 int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err);
 
 /* halt_return.c: fills in where and how a call that begins at this stop ends. Leaves has_end false if
@@ -221,6 +232,17 @@ size_t cyc_halt_traps_that_fit(const struct cyc_halt *halt, const uint32_t *addr
 bool cyc_halt_is_breakable(const struct cyc_halt *halt, uint32_t address);
 /* Whether the watchpoint on an address has matched since the last stop. */
 bool cyc_halt_matched(const struct cyc_halt *halt, uint32_t address);
+void cyc_halt_queue_traps(struct cyc_halt *halt, struct cyc_batch *batch, const struct cyc_halt_trip *trip);
+/* For the time from that look to halt->stop. */
+void cyc_halt_count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop *before,
+				struct cyc_moment moment);
 int cyc_halt_run_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct cyc_error *err);
+
+/* halt_streak.c */
+bool cyc_halt_can_streak(const struct cyc_halt *halt, const struct cyc_halt_trip *trip);
+/* In place of that trip, times calls until one is different or time is up. Leaves in it the look that must
+ * follow. */
+int cyc_halt_run_streak(struct cyc_halt *halt, struct cyc_halt_trip *trip, uint64_t deadline_ns,
+			struct cyc_error *err);
 
 #endif

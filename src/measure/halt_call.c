@@ -146,7 +146,7 @@ static void emit_call(struct cyc_halt *halt, struct cyc_call result)
 	halt->waiting_since_ns = halt->stop_ns;
 }
 
-void cyc_halt_close(struct cyc_halt *halt, bool late)
+static void close_call(struct cyc_halt *halt, bool late)
 {
 	const struct cyc_call result = figure(halt, late);
 
@@ -163,6 +163,20 @@ void cyc_halt_close(struct cyc_halt *halt, bool late)
 		emit_call(halt, result);
 	trust(&halt->call);
 	halt->call.site = NULL;
+}
+
+void cyc_halt_close_passed(struct cyc_halt *halt, const struct cyc_halt_trip *trip)
+{
+	cyc_halt_take_counters(halt, &trip->end, trip->end_moment);
+	if (!halt->call.site || !trip->end.halted || trip->end.pc != halt->call.end) {
+		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
+	} else if (trip->end.sp != halt->call.end_sp) {
+		/* It recurses through a pointer, which its code does not show. */
+		halt->call.site->may_recurse = true;
+		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
+	} else {
+		close_call(halt, false);
+	}
 }
 
 /* Resuming onto a breakpoint that is still armed runs no instruction, so the counter shows what a stop costs.
@@ -209,7 +223,7 @@ static bool is_exit(const struct cyc_halt_site *site, uint32_t address)
 	return false;
 }
 
-static int open_call(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err)
+int cyc_halt_open(struct cyc_halt *halt, struct cyc_halt_site *site, bool late, struct cyc_error *err)
 {
 	const struct cyc_halt_stop *stop = &halt->stop;
 	struct cyc_halt_call *call = &halt->call;
@@ -284,12 +298,12 @@ static bool follow_call(struct cyc_halt *halt)
 	call->at_exit = call->traps_exits && is_exit(call->site, stop->pc) &&
 			ICSR_VECTACTIVE(stop->icsr) == call->exception;
 	if (is_switch && was_at_exit && ICSR_VECTACTIVE(stop->icsr) != call->exception) {
-		cyc_halt_close(halt, false);
+		close_call(halt, false);
 	} else if (call->must_be_alone && (cyc_halt_matched(halt, entry) || stop->pc == entry)) {
 		cyc_halt_drop(halt, CYC_DROP_UNPAIRED);
 	} else if (at_end && is_paired(call, stop, late)) {
 		if (late || calibrate(halt, call->site))
-			cyc_halt_close(halt, late);
+			close_call(halt, late);
 	} else if (has_missed_end(halt, was_at_exit)) {
 		call->site->missed_ends += call->wanted;
 		/* A region that begins at a loop head comes round like this too, and then no new pass begins.
@@ -340,7 +354,7 @@ int cyc_halt_take_stop(struct cyc_halt *halt, struct cyc_error *err)
 		halt->stray_stops = 0;
 		halt->awaits_catch = false;
 		if (cyc_halt_site_is_open(halt, site))
-			return late || calibrate(halt, site) ? open_call(halt, site, late, err) : 0;
+			return late || calibrate(halt, site) ? cyc_halt_open(halt, site, late, err) : 0;
 	}
 	halt->calibrating = NULL;
 	return explained || halt->stop_is_expected ? 0 : take_stray_stop(halt, err);

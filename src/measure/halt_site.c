@@ -122,6 +122,20 @@ static bool can_jump_far(const struct cyc_image *image)
 	return false;
 }
 
+/* Only a probe that cannot wait gains by knowing it. */
+static int find_only_return(const struct cyc_halt *halt, const struct cyc_function *function,
+			    struct cyc_halt_site *site, struct cyc_error *err)
+{
+	struct cyc_return_sites returns = { 0 };
+	const int status = halt->job.target->link->info.waits_on_probe
+				   ? 0
+				   : cyc_flow_return_sites(halt->job.image, function, &returns, err);
+
+	if (!status && returns.is_complete && returns.count == 1)
+		site->only_return = returns.sites[0].address;
+	return status;
+}
+
 static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *site, struct cyc_error *err)
 {
 	struct cyc_image *image = halt->job.image;
@@ -139,7 +153,7 @@ static int prepare_function(const struct cyc_halt *halt, struct cyc_halt_site *s
 	if (is_known && !find_exits(halt, function, site))
 		site->exit_count = 0;
 	if (cyc_halt_is_breakable(halt, site->site.from))
-		return 0;
+		return is_known ? find_only_return(halt, function, site, err) : 0;
 	if (!is_known || !cyc_image_info(image)->has_frames)
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"no breakpoint reaches %s, and a watchpoint stops too late to see its "

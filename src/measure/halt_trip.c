@@ -7,14 +7,13 @@
 #include "target/comparators.h"
 #include "target/control.h"
 
-#define ARGUMENT_COUNT 4
 /* The work at either edge of a halt: on the wire, or through a link that makes each access alone. */
 #define EDGE_SWD_CLOCKS 2000
 #define EDGE_ROUND_TRIPS 16
 
 /* Where a batch's results will be. */
 struct reads {
-	struct cyc_register_read arguments[ARGUMENT_COUNT];
+	struct cyc_register_read arguments[CYC_HALT_ARGUMENTS];
 
 	uint8_t end_group;
 	struct cyc_register_read end_pc, end_sp;
@@ -99,7 +98,7 @@ static void queue_watch(struct cyc_halt *halt, struct cyc_batch *batch, struct c
 	cyc_watchpoint_queue(halt->job.target, batch, watch->index, purpose, address);
 }
 
-static void queue_traps(struct cyc_halt *halt, struct cyc_batch *batch, const struct cyc_halt_trip *trip)
+void cyc_halt_queue_traps(struct cyc_halt *halt, struct cyc_batch *batch, const struct cyc_halt_trip *trip)
 {
 	const struct placement placement = place(halt, trip->traps, trip->trap_count);
 	/* Firmware that is known to write the counter is not stopped for it outside a call. */
@@ -158,10 +157,11 @@ static void queue_run_through(struct cyc_halt *halt, struct cyc_batch *batch,
 	cyc_batch_group(batch);
 }
 
-static void queue_look(const struct cyc_halt *halt, struct cyc_batch *batch, struct reads *reads)
+static void queue_look(const struct cyc_halt *halt, struct cyc_batch *batch, bool waits, struct reads *reads)
 {
 	reads->stop_group = batch->group;
-	cyc_control_queue_wait(batch);
+	if (waits)
+		cyc_control_queue_wait(batch);
 	reads->pc = cyc_control_queue_register(batch, CYC_REG_PC);
 	reads->sp = cyc_control_queue_register(batch, CYC_REG_SP);
 	reads->lr = cyc_control_queue_register(batch, CYC_REG_LR);
@@ -189,16 +189,16 @@ static void queue_look(const struct cyc_halt *halt, struct cyc_batch *batch, str
 static void queue_trip(struct cyc_halt *halt, struct cyc_batch *batch, const struct cyc_halt_trip *trip,
 		       struct reads *reads)
 {
-	for (uint32_t i = 0; trip->reads_arguments && i < ARGUMENT_COUNT; i++)
+	for (uint32_t i = 0; trip->reads_arguments && i < CYC_HALT_ARGUMENTS; i++)
 		reads->arguments[i] =
 			cyc_control_queue_register(batch, (enum cyc_core_register)(CYC_REG_R0 + i));
 	if (trip->runs_through && !trip->trusts_quiet)
 		cyc_control_queue_unguard(batch, halt->call.end_sp);
-	queue_traps(halt, batch, trip);
+	cyc_halt_queue_traps(halt, batch, trip);
 	queue_motion(halt, batch, trip);
 	if (trip->runs_through)
 		queue_run_through(halt, batch, trip, reads);
-	queue_look(halt, batch, reads);
+	queue_look(halt, batch, trip->motion != CYC_HALT_LOOK, reads);
 }
 
 static void take_run_through(struct cyc_halt *halt, const struct cyc_batch *batch, struct cyc_halt_trip *trip,
@@ -215,6 +215,7 @@ static void take_run_through(struct cyc_halt *halt, const struct cyc_batch *batc
 		cyc_breakpoints_doubt(target);
 		return;
 	}
+	trip->end_moment = trip->moment;
 	trip->end.cyccnt = *reads->end_cyccnt;
 	trip->end.exccnt = *reads->end_exccnt;
 	cyc_control_count_passed_halt(target);
@@ -271,12 +272,14 @@ static int take_look(struct cyc_halt *halt, const struct cyc_batch *batch, const
 
 /* The host cannot see when the core stops and starts, so this is an estimate. Between two stops, time that
  * the counter does not account for counts as halted. */
-static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop *before,
-			      struct cyc_moment moment)
+void cyc_halt_count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop *before,
+				struct cyc_moment moment)
 {
 	struct cyc_job *job = &halt->job;
-	const uint64_t trip_ns = moment.before_ns - moment.after_ns;
-	const uint64_t since_stop_ns = before->halted ? moment.after_ns - halt->stop_ns : 0;
+	/* In a streak, a batch is on its way before the last stop is known. */
+	const uint64_t sent_ns = CYC_MAX(moment.after_ns, halt->stop_ns);
+	const uint64_t trip_ns = moment.before_ns - sent_ns;
+	const uint64_t since_stop_ns = before->halted ? sent_ns - halt->stop_ns : 0;
 	const uint64_t ran_ns =
 		job->clock_hz ? (uint32_t)(halt->stop.cyccnt - before->cyccnt) * CYC_NS_PER_S / job->clock_hz
 			      : 0;
@@ -287,7 +290,7 @@ static void count_halted_time(struct cyc_halt *halt, const struct cyc_halt_stop 
 							   : EDGE_ROUND_TRIPS * job->target->round_trip_ns);
 
 	if (before->halted && halt->stop.halted)
-		job->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, trip_ns);
+		job->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, since_stop_ns + trip_ns);
 	else if (before->halted)
 		job->halted_ns += since_stop_ns + CYC_MIN(trip_ns, edge_ns);
 	else if (halt->stop.halted)
@@ -313,7 +316,7 @@ int cyc_halt_run_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct 
 	if (status)
 		return status;
 	halt->call.has_arguments |= trip->reads_arguments;
-	for (size_t i = 0; trip->reads_arguments && i < ARGUMENT_COUNT; i++)
+	for (size_t i = 0; trip->reads_arguments && i < CYC_HALT_ARGUMENTS; i++)
 		halt->call.has_arguments &=
 			cyc_control_take_register(target, reads.arguments[i], &halt->call.arguments[i]);
 	if (trip->runs_through)
@@ -321,6 +324,6 @@ int cyc_halt_run_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct 
 	status = take_look(halt, &batch, &reads, err);
 	if (!status && halt->stop.halted)
 		cyc_control_count_halt(target);
-	count_halted_time(halt, &before, trip->moment);
+	cyc_halt_count_halted_time(halt, &before, trip->moment);
 	return status;
 }

@@ -62,9 +62,10 @@ struct cyc_wire_ops {
 			struct cyc_error *err);
 };
 
-/* What the debug port's registers are known to hold. */
+/* What the debug port's registers, and the probe's mask for waits, are known to hold. */
 struct cyc_adi_cache {
-	bool has_bank, has_tar, has_csw;
+	bool has_bank, has_tar, has_csw, has_mask;
+	uint32_t mask;
 	uint32_t bank; /* AP_CSW or AP_BD0 */
 	uint32_t tar;
 	bool increments;

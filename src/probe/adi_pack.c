@@ -8,7 +8,7 @@
 /* TAR is only sure to increment inside a block of this size. */
 #define INCREMENT_BLOCK 0x400U
 /* Entering and leaving the banked registers costs as much as two writes to TAR. */
-#define BANKED_MIN_ADDRESSES 4
+#define BANKED_MIN_ADDRESSES 3
 
 struct packer {
 	const struct cyc_adi *adi;
@@ -16,9 +16,8 @@ struct packer {
 	struct cyc_packet packet;
 	struct cyc_adi_cache cache;
 	struct cyc_batch_cursor cursor;
-	bool has_mask;
-	uint32_t mask;
 	bool has_wait;
+	bool masks_differ; /* so the probe's depends on which wait ends the packet */
 	bool full;
 };
 
@@ -123,10 +122,12 @@ static void pack_wait(struct packer *packer, const struct cyc_access *access)
 {
 	const uint32_t request = reach(packer, access->address);
 
-	if (!packer->has_mask || packer->mask != access->mask)
+	if (!packer->cache.has_mask || packer->cache.mask != access->mask) {
 		add(packer, CYC_REQUEST_MASK, access->mask, NULL);
-	packer->has_mask = true;
-	packer->mask = access->mask;
+		packer->masks_differ |= packer->has_wait;
+	}
+	packer->cache.has_mask = true;
+	packer->cache.mask = access->mask;
 	add(packer, request | CYC_REQUEST_READ | CYC_REQUEST_MATCH, access->value, NULL);
 	packer->has_wait = true;
 }
@@ -210,6 +211,7 @@ bool cyc_adi_pack(struct cyc_adi *adi, struct cyc_batch *batch, struct cyc_batch
 	/* An unmet wait leaves the port somewhere in the middle. */
 	if (last.has_wait) {
 		last.cache.has_bank = last.cache.has_tar = false;
+		last.cache.has_mask = !last.masks_differ;
 		last.cache.has_csw = !has_kind(batch, cursor->access, CYC_ACCESS_BLOCK);
 	}
 	adi->cache = last.cache;

@@ -63,3 +63,10 @@ void cyc_batch_wait(struct cyc_batch *batch, uint32_t address, uint32_t mask, ui
 	    (struct cyc_access){ .kind = CYC_ACCESS_WAIT, .address = address, .mask = mask, .value = value },
 	    0);
 }
+
+void cyc_batch_miss(struct cyc_batch *batch, size_t wait)
+{
+	if (!batch->unmet)
+		batch->first_unmet = wait;
+	batch->unmet |= 1U << batch->accesses[wait].group;
+}

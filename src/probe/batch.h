@@ -31,7 +31,8 @@ struct cyc_access {
  *
  * They form groups. A wait that is not met within a few milliseconds ends its own group only: later groups
  * still run, so one that must not run blindly begins with a wait of its own. From its first wait on, a group
- * must fit a 64-byte CMSIS-DAP packet. A probe that cannot wait reads once, and splits the batch there. */
+ * must fit a 64-byte CMSIS-DAP packet, in which a mask takes no room if the wait before had the same. A probe
+ * that cannot wait reads once, and splits the batch there. */
 struct cyc_batch {
 	struct cyc_access accesses[CYC_BATCH_MAX_ACCESSES];
 	size_t access_count;
@@ -41,7 +42,8 @@ struct cyc_batch {
 
 	/* The outcome. After an unmet wait, the rest of that group's values mean nothing. */
 	uint32_t values[CYC_BATCH_MAX_VALUES];
-	uint32_t unmet;   /* one bit for each group */
+	uint32_t unmet;     /* one bit for each group */
+	size_t first_unmet; /* the index of that wait */
 	size_t completed; /* accesses that are known to have run or been skipped; later ones may have run too
 			   */
 
@@ -70,5 +72,14 @@ static inline bool cyc_batch_met(const struct cyc_batch *batch, uint8_t group)
 {
 	return !(batch->unmet >> group & 1);
 }
+
+/* Whether no wait among the first count accesses was unmet. */
+static inline bool cyc_batch_got_to(const struct cyc_batch *batch, size_t count)
+{
+	return !batch->unmet || batch->first_unmet >= count;
+}
+
+/* For the links, in order of index. */
+void cyc_batch_miss(struct cyc_batch *batch, size_t wait);
 
 #endif

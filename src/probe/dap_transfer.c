@@ -73,7 +73,7 @@ static int receive_transfers(struct cyc_dap *dap, const struct cyc_transfer *tra
 	if (batch)
 		batch->completed = reached;
 	if (batch && unmet)
-		batch->unmet |= 1U << batch->accesses[transfers[done].access].group;
+		cyc_batch_miss(batch, transfers[done].access);
 	if (ack == CYC_ACK_OK || unmet)
 		return take_values(dap, transfers, done, answer, size, err);
 	if (ack & ACK_PARITY_ERROR)
@@ -123,14 +123,16 @@ static void abandon(struct cyc_dap *dap)
 	cyc_adi_recover(&dap->adi, failure->status);
 }
 
-static void land_oldest(struct cyc_dap *dap)
+/* False if it failed. */
+static bool land_oldest(struct cyc_dap *dap)
 {
 	const struct cyc_dap_flight *flight = take_oldest(dap);
 
-	if (receive_transfers(dap, flight->transfers, flight->count, flight->batch, &dap->adi.link.failure)) {
-		flight->batch->failed = true;
-		abandon(dap);
-	}
+	if (!receive_transfers(dap, flight->transfers, flight->count, flight->batch, &dap->adi.link.failure))
+		return true;
+	flight->batch->failed = true;
+	abandon(dap);
+	return false;
 }
 
 void cyc_dap_land_all(struct cyc_dap *dap)
@@ -174,7 +176,7 @@ void cyc_dap_submit(struct cyc_link *link, struct cyc_batch *batch)
 	batch->failed = link->failure.status == CYC_NO_PROBE;
 	while (cursor.access < batch->access_count && !batch->failed) {
 		if (dap->in_flight == link->info.depth) {
-			land_oldest(dap);
+			batch->failed = !land_oldest(dap);
 		} else if (launch(dap, batch, &cursor)) {
 			batch->failed = true;
 			abandon(dap);

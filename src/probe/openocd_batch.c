@@ -85,7 +85,8 @@ static bool take_values(struct cyc_batch *batch, const char *text)
 			continue;
 		if (access->kind == CYC_ACCESS_WAIT && (!take_word(&text, &met) || met > 1))
 			return false;
-		batch->unmet |= (met ^ 1) << access->group;
+		if (!met)
+			cyc_batch_miss(batch, i);
 		for (size_t j = 0; j < access->count; j++) {
 			if (!take_word(&text, &batch->values[access->slot + j]))
 				return false;

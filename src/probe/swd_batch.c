@@ -129,7 +129,7 @@ static size_t learn_looks(struct cyc_swd *swd, size_t looks, bool in_first_trip,
 		return looks;
 	if (in_first_trip)
 		return ++swd->waits_met % LOOKS_FALL_EVERY ? looks : looks - (looks - met_at + 15) / 16;
-	return CYC_MIN(looks + looks / 4 + 4, CYC_MIN(LOOKS_NS / look_ns + 1, MAX_LOOKS));
+	return CYC_MIN(looks + looks / 8 + 2, CYC_MIN(LOOKS_NS / look_ns + 1, MAX_LOOKS));
 }
 
 /* Runs the next trip, and more for as long as its wait deserves. Moves *next on. */
@@ -154,7 +154,7 @@ static int run_to_wait(struct cyc_swd *swd, struct cyc_batch *batch, size_t *nex
 	*looks = learn_looks(swd, *looks, in_first_trip, trip.met_at);
 	if (trip.met_at && !trip.second_unmet)
 		return status;
-	batch->unmet |= 1U << group;
+	cyc_batch_miss(batch, trip.wait + (trip.met_at != 0));
 	while (*next < batch->access_count && batch->accesses[*next].group == group)
 		++*next;
 	return status;

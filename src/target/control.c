@@ -72,6 +72,21 @@ void cyc_control_queue_wait(struct cyc_batch *batch)
 	cyc_batch_wait(batch, DHCSR, DHCSR_S_HALT, DHCSR_S_HALT);
 }
 
+void cyc_control_queue_wait_for_breakpoint(struct cyc_batch *batch)
+{
+	cyc_batch_wait(batch, DFSR, UINT32_MAX, DFSR_BKPT);
+}
+
+void cyc_control_queue_forget_breakpoint(struct cyc_batch *batch)
+{
+	cyc_batch_write(batch, DFSR, DFSR_BKPT);
+}
+
+void cyc_control_queue_forget_stops(struct cyc_batch *batch)
+{
+	cyc_batch_write(batch, DFSR, DFSR_ALL & ~DFSR_VCATCH);
+}
+
 int cyc_control_halt(struct cyc_target *target, struct cyc_error *err)
 {
 	for (uint32_t attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -117,10 +132,21 @@ struct cyc_register_read cyc_control_queue_register(struct cyc_batch *batch, enu
 {
 	struct cyc_register_read read;
 
-	cyc_batch_write(batch, DCRSR, number);
+	cyc_control_queue_select(batch, number);
 	read.dhcsr = cyc_target_queue_status(batch);
 	read.value = cyc_batch_read(batch, DCRDR);
 	return read;
+}
+
+const uint32_t *cyc_control_queue_quick_register(struct cyc_batch *batch, enum cyc_core_register number)
+{
+	cyc_control_queue_select(batch, number);
+	return cyc_batch_read(batch, DCRDR);
+}
+
+void cyc_control_queue_select(struct cyc_batch *batch, enum cyc_core_register number)
+{
+	cyc_batch_write(batch, DCRSR, number);
 }
 
 void cyc_control_queue_guard(struct cyc_batch *batch, uint32_t value)

@@ -21,6 +21,12 @@ int cyc_control_resume(struct cyc_target *target, struct cyc_error *err);
 /* Ends the group unless the core halts soon. */
 void cyc_control_queue_wait(struct cyc_batch *batch);
 
+/* Ends the group unless a breakpoint, and nothing else, stops the core soon: what stopped it before must have
+ * been forgotten. A reset that was caught is never forgotten here. */
+void cyc_control_queue_wait_for_breakpoint(struct cyc_batch *batch);
+void cyc_control_queue_forget_breakpoint(struct cyc_batch *batch);
+void cyc_control_queue_forget_stops(struct cyc_batch *batch);
+
 /* The core has been seen halted; that halt counts towards target->halts, once. */
 void cyc_control_count_halt(struct cyc_target *target);
 
@@ -34,6 +40,12 @@ struct cyc_register_read {
 };
 
 struct cyc_register_read cyc_control_queue_register(struct cyc_batch *batch, enum cyc_core_register number);
+
+/* Without the check, for a core that has always delivered in time. */
+const uint32_t *cyc_control_queue_quick_register(struct cyc_batch *batch, enum cyc_core_register number);
+
+/* Fetches a register for the guard alone. */
+void cyc_control_queue_select(struct cyc_batch *batch, enum cyc_core_register number);
 
 /* Ends the group unless the last register that was read holds this value. */
 void cyc_control_queue_guard(struct cyc_batch *batch, uint32_t value);

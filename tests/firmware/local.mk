@@ -60,6 +60,11 @@ image_flags_nohalt_meddle = -DMEDDLE
 image_flags_nohalt_tasks = -DTASKS
 image_flags_interrupts_quiet = -DQUIET
 
+test_images += habits habits-zero habits-trace habits-bkpt
+image_flags_habits_zero = -DTROUBLE=ZERO_COUNTER
+image_flags_habits_trace = -DTROUBLE=STOP_TRACE
+image_flags_habits_bkpt = -DTROUBLE=BREAK
+
 if CLANG
 test_images += cases-clang
 endif
