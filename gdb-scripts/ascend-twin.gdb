@@ -31,7 +31,9 @@ set $_twin_WAITING = 6
 
 # More cores than any launch has.
 set $_twin_MAX_CORES = 256
-set $_twin_row = "0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0"
+# Up to this many, forking with the libraries in place is quicker than _twin-fork-many.
+set $_twin_FEW_CORES = 12
+set $_twin_row = "0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL"
 eval "set $_twin_row = \"%s,%s,%s,%s\"", $_twin_row, $_twin_row, $_twin_row, $_twin_row
 eval "set $_twin_zeros = {%s,%s,%s,%s}", $_twin_row, $_twin_row, $_twin_row, $_twin_row
 
@@ -43,11 +45,20 @@ init-if-undefined $_twin_types = $_twin_zeros
 init-if-undefined $_twin_blocks = $_twin_zeros
 init-if-undefined $_twin_indices = $_twin_zeros
 init-if-undefined $_twin_statuses = $_twin_zeros
+init-if-undefined $_twin_stacks = $_twin_zeros
 
 set $_twin_NEXT = 1
 set $_twin_STEP = 2
 set $_twin_UNTIL = 3
 set $_twin_CONTINUE = 4
+
+# The ways to move a core once.
+set $_twin_BY_RUNNING = 0
+set $_twin_BY_FINISH = 1
+set $_twin_BY_LINE = 2
+
+# An odd number with mixed bits, for hashes.
+set $_twin_MIX = 0x9e3779b97f4a7c15ULL
 
 # Linux gives these the same numbers on x86-64 and aarch64.
 set $_twin_SIGINT = 2
@@ -118,7 +129,7 @@ end
 
 define _twin-quietly
   _twin-join $argc
-  eval "pipe -d @twin@ -- %s @twin@ exec cat >/dev/null", $_twin_args
+  eval "pipe -d @twin@ -- %s @twin@ trap '' INT; exec cat >/dev/null", $_twin_args
 end
 
 # _twin-parse PROGRAM COMMAND: the awk program turns the command's output into gdb commands, which are then run.
@@ -198,7 +209,8 @@ define _twin-sync
   set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
   _twin-remove-traps
   eval "pipe info breakpoints | cd %s && exec awk -f conditions >conditions.gdb", $_twin_dir
-  set $_twin_conditions = $_shell_exitcode
+  set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_moved = 0, $_twin_prints = $_twin_zeros
+  set $_twin_may_follow = !$_shell_exitcode && !$_twin_watch && !$_gdb_setting("logging enabled")
   eval "pipe info display | exec cat >%s/displayed", $_twin_dir
   _twin-list-inferiors
   if $_twin_host_pid && $_twin_host_now != $_twin_host_pid
@@ -341,7 +353,14 @@ define _twin-load
   set $_twin_state = $_twin_states[$twin_core]
   _twin-name
   if $_twin_state > $_twin_READY || $_twin_state == $_twin_CRASHED
-    eval "source %s/stack.%d", $_twin_dir, $_twin_inf
+    _twin-recall $_twin_stacks[$twin_core]
+  end
+end
+
+# _twin-recall STACK: a stack goes by its inferior's number, or by its fingerprint if cores share it.
+define _twin-recall
+  if $_twin_stack != $arg0
+    eval "source %s/stack.%lld", $_twin_dir, $arg0
   end
 end
 
@@ -389,7 +408,7 @@ define _twin-record
     if $_twin_status >= 0
       set $_twin_statuses[$twin_core] = $_twin_status
     end
-    set $_twin_states[$twin_core] = $_twin_state
+    set $_twin_states[$twin_core] = $_twin_state, $_twin_stacks[$twin_core] = $_twin_stack
     if $_twin_in_kernel && !$_twin_entry && !$_twin_named
       set $_twin_named = 1, $_twin_entry_name = $_twin_kernel_frame
     end
@@ -401,7 +420,7 @@ define _twin-take-stack
   set $_twin_depth = $arg0, $_twin_wait = $arg1, $_twin_source = $arg2, $_twin_user = $arg3, $_twin_line = $arg4, \
     $_twin_user_line = $arg5, $_twin_line_start = $arg6, $_twin_launcher = $arg7, $_twin_in_kernel = $arg8, \
     $_twin_has_flag = $arg9, $_twin_site = $arg10, $_twin_where = $arg11, $_twin_user_where = $arg12, \
-    $_twin_kernel_frame = $arg13, $_twin_flag_text = $arg14, $_twin_soft = $arg15
+    $_twin_kernel_frame = $arg13, $_twin_flag_text = $arg14, $_twin_soft = $arg15, $_twin_stack = $arg16
 end
 
 define _twin-take-move
@@ -429,7 +448,9 @@ define _twin-prepare
 end
 
 define _twin-resume
-  if $_inferior != $_twin_inf
+  if $_inferior == $_twin_inf
+    select-frame level 0
+  else
     eval "inferior %d", $_twin_inf
   end
   if $_twin_level
@@ -446,20 +467,67 @@ define _twin-resume
     eval "delete %d", $_twin_watchpoint
     set $_twin_watchpoint = 0
   end
+end
+
+define _twin-resume-and-describe
+  _twin-resume
   with print address on -- _twin-describe
 end
 
-define _twin-resume-from-top
-  if $_inferior == $_twin_inf
-    select-frame level 0
+# Sets $_twin_print to a hash of why the selected core stopped and of each frame's place, or of its exit status.
+# The end of a slice falls anywhere in the innermost function, so that place is left out. The top bit keeps it apart
+# from an inferior's number.
+define _twin-take-fingerprint
+  if $_thread
+    set $_twin_signal = $_siginfo.si_signo + 0, $_twin_pc = (long long) $pc, $_twin_status = -1
+    set $_twin_skipped = $_twin_signal == $_twin_SIGURG ? $_twin_pc : 0, \
+      $_twin_print = ($_twin_kernel_depth * 256ULL + $_siginfo.si_code) * 256 + $_twin_signal
+    with backtrace limit unlimited -- frame apply all -q -s \
+      set $_twin_print = ($_twin_print + ($pc == $_twin_skipped ? 1 : (long long) $pc)) * $_twin_MIX
+  else
+    set $_twin_signal = $_twin_pc = 0, $_twin_status = $_isvoid($_exitcode) ? -1 : $_exitcode
+    set $_twin_print = ($_twin_status + 2) * $_twin_MIX
   end
-  _twin-resume
+  set $_twin_print = (long long) ($_twin_print >> 2 | 1ULL << 62)
+end
+
+define _twin-describe-with-print
+  printf "@print %lld\n", $_twin_print
+  with print address on -- _twin-describe
+end
+
+# A move that starts no other program. What gdb says of it goes to a file, which may never be read.
+define _twin-resume-unheard
+  eval "with logging file %s/said -- with logging overwrite on -- with logging redirect on -- \
+    with logging enabled on -- _twin-resume", $_twin_dir
+  _twin-take-fingerprint
+end
+
+# A move for when no breakpoint or watch can have anything to say. Most cores stop where another just has, and then
+# need no backtrace and no awk. $_twin_prints holds those stops. After $_twin_moved, only the looking is left to do.
+define _twin-follow
+  if !$_twin_moved
+    _twin-resume-unheard
+  end
+  set $_twin_moved = 0
+  if $_twin_prints[$_twin_print % $_twin_MAX_CORES] == $_twin_print
+    _twin-recall $_twin_print
+    set $_twin_crashed = $_twin_breakpoint = $_twin_changed = 0
+  else
+    eval "pipe _twin-describe-with-print | trap '' INT; cd %s && exec awk -f common -f stack said - >reply", $_twin_dir
+    eval "source %s/reply", $_twin_dir
+    set $_twin_prints[$_twin_print % $_twin_MAX_CORES] = $_twin_stack
+  end
 end
 
 # _twin-move MILLISECONDS LEVEL: runs $_twin_command from that frame for at most one slice, then looks.
 define _twin-move
   set $_twin_slice = $arg0, $_twin_level = $arg1
-  _twin-parse stack _twin-resume-from-top
+  if $_twin_may_follow && $twin_core >= 0
+    _twin-follow
+  else
+    _twin-parse stack _twin-resume-and-describe
+  end
   set $_twin_level = 0
   set $_twin_expired = $_twin_signal == $_twin_SIGURG
   set $_twin_interrupted = $_twin_signal == $_twin_SIGINT || $_twin_signal == $_twin_SIGTSTP
@@ -733,6 +801,19 @@ define _twin-fork-all
   end
 end
 
+# Twice at each fork, gdb makes its own breakpoints anew in the libraries of every inferior, at a cost that grows with
+# the cube of their number. So it is kept from finding libraries until all cores are there, and then does that once for
+# each. Setting the root makes it look again, for the selected inferior alone.
+define _twin-fork-many
+  eval "pipe with sysroot %s/nothing -- _twin-fork-aloud | trap '' INT; exec sed '1,/^@aloud/d'", $_twin_dir
+  eval "_twin-quietly thread apply all -ascending -q -s set sysroot %s", $_gdb_setting_str("sysroot")
+end
+
+define _twin-fork-aloud
+  echo @aloud\n
+  _twin-fork-all
+end
+
 # Each `next`, `step` or `finish` copies gdb's breakpoints on longjmp, and each copy has gdb compare those of all
 # inferiors in pairs. Kernels have no longjmp. gdb brings them back when it next reads a program or a library.
 define _twin-drop-longjmp-breakpoints
@@ -751,7 +832,11 @@ define _twin-gather
   if $_twin_only
     _twin-gather-one
   else
-    with language c++ -- with detach-on-fork off -- _twin-fork-all
+    if $_twin_count > $_twin_FEW_CORES || !$_twin_known
+      with language c++ -- with detach-on-fork off -- _twin-fork-many
+    else
+      with language c++ -- with detach-on-fork off -- _twin-fork-all
+    end
     _twin-list-inferiors
     _twin-drop-longjmp-breakpoints
     set $_twin_count = $_twin_newest - $_twin_first + 1
@@ -981,36 +1066,37 @@ define _twin-check-goal
   end
 end
 
+# Sets $_twin_command for $_twin_way.
+define _twin-choose-command
+  set $_twin_command = $_twin_way == $_twin_BY_LINE ? ($_twin_mode == $_twin_STEP ? "step" : "next") : \
+    $_twin_way == $_twin_BY_FINISH ? "finish" : "signal 0"
+end
+
 # Moves the loaded core once towards its goal. Leaving a wait is a move of its own, since that is how progress is seen,
 # except in a hasty round.
 define _twin-nudge
-  set $_twin_was_waiting = $_twin_state == $_twin_WAITING, $_twin_stepped = 0, $_twin_finishing = 1
-  set $_twin_command = "finish", $_twin_site_before = $_twin_site
+  set $_twin_was_waiting = $_twin_state == $_twin_WAITING, $_twin_site_before = $_twin_site
   set $_twin_in_wait = $_twin_was_waiting && $_twin_depth - $_twin_wait > $_twin_goal
-  set $_twin_allowed = $_twin_in_wait ? $_twin_wait_slice : $_twin_budget
   if $_twin_in_wait && !$_twin_hasty
-    _twin-move $_twin_allowed $_twin_wait
+    set $_twin_way = $_twin_BY_FINISH, $_twin_level = $_twin_wait
   else
-    if !$_twin_goal
-      set $_twin_finishing = 0
-      _twin-go $_twin_allowed
-    else
-      if $_twin_depth > $_twin_goal
-        _twin-move $_twin_allowed $_twin_depth-$_twin_goal-1
-      else
-        set $_twin_stepped = 1
-        set $_twin_command = $_twin_mode == $_twin_STEP ? "step" : "next"
-        _twin-move $_twin_allowed 0
-      end
-    end
+    set $_twin_way = !$_twin_goal ? $_twin_BY_RUNNING : $_twin_depth > $_twin_goal ? $_twin_BY_FINISH : $_twin_BY_LINE
+    set $_twin_level = $_twin_way == $_twin_BY_FINISH ? $_twin_depth - $_twin_goal - 1 : 0
   end
+  set $_twin_slice = $_twin_in_wait ? $_twin_wait_slice : $_twin_budget, $_twin_stepped = $_twin_way == $_twin_BY_LINE
+  if !$_twin_nudges++
+    set $_twin_keys[$_twin_slot] = $_twin_key, $_twin_ways[$_twin_slot] = $_twin_way, \
+      $_twin_levels[$_twin_slot] = $_twin_level, $_twin_slices[$_twin_slot] = $_twin_slice
+  end
+  _twin-choose-command
+  _twin-move $_twin_slice $_twin_level
 end
 
 # Sets $_twin_event to the loaded core, unless another came first, if its last move ended in something to report.
 define _twin-check-event
   set $_twin_hit = $_twin_breakpoint && $_twin_breakpoint != $_twin_trap
   # A breakpoint whose commands begin with `silent` leaves no other trace.
-  set $_twin_quiet = $_twin_signal == $_twin_SIGTRAP && !$_twin_finishing && !$_twin_mark
+  set $_twin_quiet = $_twin_signal == $_twin_SIGTRAP && $_twin_way == $_twin_BY_RUNNING && !$_twin_mark
   if $_twin_crashed
     printf "%s crashed with %s at %s.\n", $_twin_name, $_twin_signal_name, $_twin_where
   end
@@ -1072,7 +1158,7 @@ define _twin-turn
     end
     _twin-set-goal
   end
-  set $_twin_done = $_twin_state < $_twin_READY, $_twin_expired = 0
+  set $_twin_done = $_twin_state < $_twin_READY, $_twin_expired = $_twin_nudges = 0
   while !$_twin_done && !$_twin_expired && !$_twin_halt
     _twin-nudge
     set $_twin_done = $_twin_mark || !$_twin_depth
@@ -1094,6 +1180,55 @@ define _twin-turn
   set $_twin_goals[$twin_core] = $_twin_goal, $_twin_origins[$twin_core] = $_twin_origin
   set $_twin_budgets[$twin_core] = $_twin_budget, $_twin_spent[$twin_core] = $_twin_used
   set $_twin_sites[$twin_core] = $_twin_site, $_twin_dues[$twin_core] = !$_twin_done, $_twin_due -= !!$_twin_done
+end
+
+# Cores that begin a turn alike mostly end it alike, and gdb takes longer to work a turn out than to make it. So
+# $_twin_key is a hash of all that decides core $_twin_i's first move. If another core of this round had that key, this
+# makes the same move; and if one also stopped in the same place with its turn over, this takes over its row of the table.
+define _twin-imitate
+  set $twin_core = $_twin_i, $_twin_inf = $_twin_inferiors[$_twin_i], $_twin_pid = $_twin_pids[$_twin_i], \
+    $_twin_way = $_twin_ways[$_twin_slot], $_twin_level = $_twin_levels[$_twin_slot], \
+    $_twin_slice = $_twin_slices[$_twin_slot]
+  _twin-choose-command
+  _twin-resume-unheard
+  set $_twin_outcome = $_twin_key ^ $_twin_print, $_twin_j = $_twin_models[$_twin_outcome % $_twin_MAX_CORES], \
+    $_twin_moved = $_twin_outcomes[$_twin_outcome % $_twin_MAX_CORES] != $_twin_outcome, $_twin_level = 0
+  if !$_twin_moved
+    set $_twin_states[$_twin_i] = $_twin_states[$_twin_j], $_twin_stacks[$_twin_i] = $_twin_print, \
+      $_twin_due -= !($_twin_dues[$_twin_i] = $_twin_dues[$_twin_j])
+    if $_twin_dues[$_twin_i]
+      set $_twin_goals[$_twin_i] = $_twin_goals[$_twin_j], $_twin_origins[$_twin_i] = $_twin_origins[$_twin_j], \
+        $_twin_budgets[$_twin_i] = $_twin_budgets[$_twin_j], $_twin_spent[$_twin_i] = $_twin_spent[$_twin_j], \
+        $_twin_sites[$_twin_i] = $_twin_sites[$_twin_j]
+    else
+      set $_twin_all_used = 0, $_twin_statuses[$_twin_i] = $_twin_status
+    end
+  end
+end
+
+# Gives core $_twin_i its turn, by imitation if it can.
+define _twin-serve
+  set $_twin_key = $_twin_stacks[$_twin_i] * $_twin_MIX + ($_twin_goals[$_twin_i] << 32) + $_twin_origins[$_twin_i], \
+    $_twin_key = $_twin_key * $_twin_MIX + ($_twin_budgets[$_twin_i] << 48) + ($_twin_spent[$_twin_i] << 8), \
+    $_twin_key = (long long) (($_twin_key + $_twin_states[$_twin_i]) * $_twin_MIX >> 2), \
+    $_twin_slot = $_twin_key % $_twin_MAX_CORES
+  set $_twin_imitates = $_twin_may_follow && $_twin_states[$_twin_i] > $_twin_READY && \
+    $_twin_keys[$_twin_slot] == $_twin_key
+  if $_twin_imitates
+    _twin-imitate
+  end
+  if $_twin_moved || !$_twin_imitates
+    _twin-load $_twin_i
+    _twin-turn
+    if $_twin_may_follow && $_twin_nudges == 1 && $_twin_stack == $_twin_print && $_twin_event < 0 && !$_twin_free
+      set $_twin_outcome = $_twin_key ^ $_twin_print, $_twin_models[$_twin_outcome % $_twin_MAX_CORES] = $_twin_i, \
+        $_twin_outcomes[$_twin_outcome % $_twin_MAX_CORES] = $_twin_outcome
+      # This core ended up in a wait, so its like need no more time than a waiting core does.
+      if !$_twin_done && $_twin_wait_slice < $_twin_slice
+        set $_twin_slices[$_twin_slot] = $_twin_wait_slice
+      end
+    end
+  end
 end
 
 # _twin-plan CORE: makes that core due for a turn, or all for -1. A budget of 0 means that a core has no goal yet.
@@ -1120,12 +1255,12 @@ define _twin-schedule
   set $_twin_idle = 0, $_twin_stuck = 0, $_twin_round = 0, $_twin_hasty = 0
   while $_twin_due && !$_twin_halt && !$_twin_stuck
     set $_twin_progress = 0, $_twin_t = 0, $_twin_blocked_site = -1, $_twin_round++
+    set $_twin_keys = $_twin_ways = $_twin_levels = $_twin_slices = $_twin_outcomes = $_twin_models = $_twin_zeros
     set $_twin_wait_slice = $_twin_free ? 100 : $_twin_idle < 2 ? 1 : 2 + 200 / $_twin_due
     while $_twin_t < $twin_cores && !$_twin_halt
       set $_twin_i = ($_twin_cursor + $_twin_t++) % $twin_cores
       if $_twin_dues[$_twin_i] && $_twin_sites[$_twin_i] != $_twin_blocked_site
-        _twin-load $_twin_i
-        _twin-turn
+        _twin-serve
       end
     end
     set $_twin_idle = $_twin_progress || $_twin_hasty ? 0 : $_twin_idle + 1
@@ -2129,10 +2264,12 @@ END { number("newest", newest); number("running", running + 0); print sets }
 /^@host/ { host = $2 }
 /^-[0-9]+ +longjmp master / && $(NF - 1) == "inf" && $NF != host { print "set $_twin_n = " $1 "\ndelete $_twin_n" }
 ## conditions
-# From `info breakpoints`: commands that set each condition again. Exits with 1 if there are any.
+# From `info breakpoints`: commands that set each condition again. Exits with 1 if there are any, plus 2 if anything
+# of the user's is enabled.
+/^[0-9]+ .* (keep|del|dis) +y/ && !/ signal "SIGURG"/ { enabled = 2 }
 /^[0-9]+ / { id = $2 ~ /^(breakpoint|dprintf)$/ || ($2 == "hw" && $3 == "breakpoint") ? $1 : 0 }
 id && sub(/^\tstop only if /, "") { sub(/ \((host|target) evals\)$/, ""); print "condition -force " id " " $0; any = 1 }
-END { exit any }
+END { exit any + enabled }
 ## displays
 /^[0-9]+:/ { any = 1 }
 $2 == "y" && sub(/ \(cannot be evaluated in the current context\)$/, "") && !/["\\$]/ {
@@ -2193,6 +2330,7 @@ BEGIN {
 }
 /^@move/ { moving = $1 == "@move"; printing = moving; next }
 /^@stack/ { inferior = $2; kernel_depth = $3; next }
+/^@print/ { fingerprint = $2; next }
 /^@signal/ { signal = $2; next }
 /^@pc/ { here = $2; next }
 /^@frames/ { listing = 1; next }
@@ -2250,12 +2388,16 @@ END {
     value(wait >= 0 && pc[wait + 1] ~ /^0x/ ? "0x1" substr(pc[wait + 1], length(pc[wait + 1]) - 6) : 0)
     words(place(0)); words(place(user)); words(call[kernel]); words(flag)
     value(call[wait] ~ /SoftSync/ ? 1 : 0)
-    print "_twin-take-stack" values > ("stack." inferior)
+    crashed = depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)
+    # After a slice, the fingerprint lacks the innermost place, which is of no account only inside the runtime's wait.
+    shared = fingerprint != "" && !crashed && (status >= 0 || signal == 5 || (signal == 23 && wait >= 0 && source > 0))
+    stack = shared ? fingerprint : inferior + 0
+    value(stack)
+    print "_twin-take-stack" values > ("stack." stack)
     print "_twin-take-stack" values
 
     values = ""
-    value(signal + 0); value(here == "" ? 0 : here); value(status)
-    value((depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)))
+    value(signal + 0); value(here == "" ? 0 : here); value(status); value(crashed)
     value(breakpoint + 0); value(new != ""); value(reaping + 0)
     split("SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE", names)
     words(name != "" ? name : signal in names ? names[signal] : "a signal"); words(old); words(new)

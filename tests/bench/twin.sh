@@ -25,40 +25,43 @@ expect() {
 	}
 }
 
-# walk CORES WAIT: sets run, next and cross to the seconds for twin-run, a plain twin-next and one over the barrier.
+# walk CORES WAIT: adds a line to CORES.WAIT with the seconds for twin-run, a plain twin-next and one over the barrier.
 walk() {
-	read -r run next _ cross < <(session standin $(($1 / 3)) "$2" 'twin-run sum_custom' twin-next \
-		"twin-until $barrier" twin-next)
+	session standin $(($1 / 3)) "$2" 'twin-run sum_custom' twin-next "twin-until $barrier" twin-next |
+		cut -d ' ' -f 1,2,4 >>"$1.$2"
 	expect "$1 cores (0-$(($1 - 1))): held at standin.cpp:$((barrier + 1))"
 }
+RUN=1 NEXT=2 CROSS=3
 
-# median FIELD: of the five short walks, each of which is over too soon to be a steady figure.
+# median FILE FIELD
 median() {
-	cut -d ' ' -f "$1" short.txt | sort -n | sed -n 3p
+	cut -d ' ' -f "$2" "$1" | sort -n | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
 }
 
-for _ in {1..5}; do
-	walk 6 spin
-	echo "$run $next $cross"
-done >short.txt
-run_6=$(median 1) next_6=$(median 2) cross_6=$(median 3)
+# per_core FIELD
+per_core() {
+	calc "$(median 108.spin "$1") / 108 / ($(median 6.spin "$1") / 6)"
+}
 
-walk 72 spin
-run_72=$run
-# The limits are the aims of 4, 1 and 5 seconds, plus a quarter.
-target "twin-run, 72 cores" "$run" s '<=' 5
-target "twin-next, 72 cores" "$next" s '<=' 1.25
-target "twin-next over a barrier, 72 cores that spin" "$cross" s '<=' 6.25
+# The sizes take turns, so that a slow spell of the machine falls on all of them.
+for _ in 1 2 3; do
+	for cores in 6 72 6 108 6; do
+		walk $cores spin
+	done
+done
 walk 72 sleep
-target "twin-next over a barrier, 72 cores that sleep" "$cross" s '<=' 6.25
 
-walk 108 spin
-target "twin-run, time for each core, 108 against 6 cores" "$(calc "$run / 108 / ($run_6 / 6)")" times '<=' 1
-target "twin-next, time for each core, 108 against 6 cores" "$(calc "$next / 108 / ($next_6 / 6)")" times '<=' 1
-target "barrier, time for each core, 108 against 6 cores" "$(calc "$cross / 108 / ($cross_6 / 6)")" times '<=' 1
+# The limits are the aims of 4, 1 and 5 seconds, plus a quarter.
+target "twin-run, 72 cores" "$(median 72.spin $RUN)" s '<=' 5
+target "twin-next, 72 cores" "$(median 72.spin $NEXT)" s '<=' 1.25
+target "twin-next over a barrier, 72 cores that spin" "$(median 72.spin $CROSS)" s '<=' 6.25
+target "twin-next over a barrier, 72 cores that sleep" "$(median 72.sleep $CROSS)" s '<=' 6.25
+target "twin-run, time for each core, 108 against 6 cores" "$(per_core $RUN)" times '<=' 1
+target "twin-next, time for each core, 108 against 6 cores" "$(per_core $NEXT)" times '<=' 1
+target "barrier, time for each core, 108 against 6 cores" "$(per_core $CROSS)" times '<=' 1
 
 read -r run switch < <(session standin-heavy 24 spin 'twin-run sum_custom' 'twin-core 71')
 expect '[AIV_47, core 71] #0  sum_custom'
 figure "size of the template-heavy program" "$(calc "$(stat -c %s "$BUILD/tests/twin/standin-heavy") / 1e6")" MB
-target "twin-run, 72 cores, template-heavy against small" "$(calc "$run / $run_72")" times '<=' 2
+target "twin-run, 72 cores, template-heavy against small" "$(calc "$run / $(median 72.spin $RUN)")" times '<=' 2
 figure "first twin-core to a core of the template-heavy program" "$switch" s

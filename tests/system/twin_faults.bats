@@ -21,6 +21,21 @@ Not arrived:
 	says 4 '= 100'
 }
 
+@test "among many cores that do alike, the one that differs is noticed, and gdb's settings stay the user's" {
+	debug '-b 5 -w sleep -f exit -c 10 sum' 'set sysroot /' 'twin-run sum_custom' "twin-until $(line check)" twin-next \
+		twin-next 'twin-core 14' 'backtrace' 'show sysroot' 'set args -m aiv -b 4 -f crash -c 2 sum' 'twin-run sum_custom' \
+		"twin-until $(line check)" twin-next 'set logging enabled on' twin-next 'show logging file'
+	assert_equal "$(reply 2 | head -n 1)" '15 cores are held at sum_custom.'
+	says 4 "14 cores (0-9,11-14): held at $(at barrier)" 'AIV_6: exited 255'
+	says 5 Deadlock 'AIC_0, AIC_1, AIC_2, AIC_4: waiting on flag 11' 'AIC_3: waiting on flag 12' \
+		'9 cores (1-2,4-5,7-8,11,13-14): waiting on flag 13'
+	says 7 /libc.so.6 /libcpudebug.so
+	says 8 '"/"'
+	says 12 "AIV_2 crashed with SIGSEGV at $(at crash)" "AIV_0, AIV_1, AIV_3: held at $(at barrier)"
+	assert_contains "$(<gdb.txt)" Deadlock
+	assert_contains "$(<gdb.txt)" '"gdb.txt"'
+}
+
 @test "deadlocks in a software barrier, and in an unknown runtime, are explained" {
 	debug '-m aiv -b 2 -f skip -c 0 soft' 'twin-run soft_custom' twin-continue
 	says 2 Deadlock "AIV_1: waiting in a software barrier at $(at soft)" 'AIV_0: exited 0'
