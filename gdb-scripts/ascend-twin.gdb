@@ -16,6 +16,10 @@ init-if-undefined $twin_patience = 10
 # 1: a core enters the kernel when it is first needed. 0: at once. -1: whichever suits the debug information.
 init-if-undefined $twin_lazy = -1
 
+# A start-up file may have loaded this already, and gdb would ask about each command that it redefines.
+set $_twin_confirms = $_gdb_setting("confirm")
+set confirm off
+
 init-if-undefined $twin_cores = 0
 init-if-undefined $twin_live = 0
 init-if-undefined $twin_core = -1
@@ -2495,4 +2499,8 @@ END {
         printf " %" (width + 1) "s%s", value[i], (i % 8 == 7 || i == count - 1) ? "\n" : ""
     }
 }
+end
+
+if $_twin_confirms
+  set confirm on
 end

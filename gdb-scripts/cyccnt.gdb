@@ -13,6 +13,10 @@ init-if-undefined $_cyc_has_lap = 0
 init-if-undefined $_cyc_wall_clock = 0
 init-if-undefined $cyc_count = 0
 
+# A start-up file may have loaded this already, and gdb would ask about each command that it redefines.
+set $_cyc_confirms = $_gdb_setting("confirm")
+set confirm off
+
 # What a measurement has changed, and _cyc_release takes back.
 init-if-undefined $_cyc_breakpoint = 0
 init-if-undefined $_cyc_catchpoint = 0
@@ -1473,4 +1477,8 @@ Timers run on while the core is halted, so their interrupts pile up and land in
 the call. With this on, PRIMASK is set for each timed call. Leave it off for code
 that waits for an interrupt, changes PRIMASK, or executes SVC, which would fault.
 cyc-irq-trigger then holds the other interrupts back until its own is taken.
+end
+
+if $_cyc_confirms
+  set confirm on
 end
