@@ -5,6 +5,7 @@
 #include "cli/top.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define SCREEN_WINDOW_NS (2 * CYC_NS_PER_S)
 #define SCREEN_EVERY_NS (500 * CYC_NS_PER_MS)
@@ -99,6 +100,9 @@ static void begin(struct top *top)
 		top->window.length_ns = SCREEN_WINDOW_NS;
 		top->due_ns = now;
 	}
+#else
+	if (isatty(STDOUT_FILENO))
+		fputs("cyccnt: this build lacks ncursesw, so top prints plain lines\n", stderr);
 #endif
 }
 

@@ -24,6 +24,21 @@ static void print_help(FILE *out)
 	      out);
 }
 
+static void print_version(void)
+{
+	puts(PACKAGE_STRING);
+	if (!HAVE_CMSIS_DAP)
+		puts("Built without CMSIS-DAP v2 probes (libusb).");
+	if (!HAVE_HID)
+		puts("Built without CMSIS-DAP v1 probes (hidapi).");
+	if (!HAVE_JLINK)
+		puts("Built without J-Link probes (libjaylink).");
+	if (!HAVE_REMOTE)
+		puts("Built without --remote, boards and lend (libcurl).");
+	if (!HAVE_CURSES)
+		puts("Built without the full screen of top (ncursesw).");
+}
+
 static int dispatch(int argc, char **argv, struct cyc_error *err)
 {
 	struct cyc_nearest nearest = { .typed = argv[0] };
@@ -52,7 +67,7 @@ static int run(int argc, char **argv, struct cyc_error *err)
 		return CYC_STATUS_USAGE;
 	}
 	if (strcmp(argv[1], "--version") == 0) {
-		puts(PACKAGE_STRING);
+		print_version();
 		return CYC_STATUS_DONE;
 	}
 	if (strcmp(argv[1], "--help") != 0 && strcmp(argv[1], "-h") != 0 && strcmp(argv[1], "help") != 0)

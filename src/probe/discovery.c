@@ -40,7 +40,8 @@ int cyc_probe_scan(cyc_probe_list *list, struct cyc_error *err)
 	const int status = cyc_usb_scan(list, err);
 #else
 	const int status = cyc_fail(err, CYC_UNSUPPORTED,
-				    "this build of cyccnt has no USB support; use --probe openocd");
+				    "this build of cyccnt lacks libusb; reach the probe through OpenOCD, "
+				    "with -f or --probe openocd");
 #endif
 
 	if (status || !list->count)

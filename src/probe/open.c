@@ -27,8 +27,10 @@ static int open_back_end(const struct cyc_probe_options *options, struct cyc_lin
 	if (probe.kind == CYC_PROBE_STLINK)
 		return cyc_openocd_open_stlink(&probe, options, link, err);
 	return cyc_fail(err, CYC_UNSUPPORTED,
-			"this build of cyccnt cannot drive %s probes; reach it through OpenOCD with -f",
-			cyc_probe_kind_name(probe.kind));
+			"this build of cyccnt cannot drive %s probes, since it lacks %s; reach the probe "
+			"through OpenOCD with -f",
+			cyc_probe_kind_name(probe.kind),
+			probe.kind == CYC_PROBE_JLINK ? "libjaylink" : "libusb");
 }
 
 int cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **link, struct cyc_error *err)
