@@ -10,7 +10,7 @@ top=$PWD
 if (($#)); then
 	files=("$@")
 else
-	mapfile -t files < <(find quickstart .ci src demo tests data -type f 2>/dev/null | sort)
+	mapfile -t files < <(find quickstart .ci src demo tests data man -type f 2>/dev/null | sort)
 fi
 
 formatted=() host=() host_cxx=() firmware=() scripts=()
@@ -23,6 +23,9 @@ for file in "${files[@]}"; do
 	*.sh | *.bash | *.bats | quickstart | .ci/run | tests/bench/run) scripts+=("$file") ;;
 	esac
 done
+
+# The analyser allocates much, and takes an eighth less time with these.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.tcache_count=1000
 
 # tidy FLAGS_ARRAY_NAME FILE...: from the build folder, to which make's flags are relative.
 tidy() {
