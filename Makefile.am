@@ -21,7 +21,9 @@ imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/report.png docs/images/top.png
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = quickstart .clang-format .clang-tidy tests/lint.sh tests/run.sh tests/system tests/bench/run
+EXTRA_DIST = quickstart .clang-format .clang-tidy tests/lint.sh tests/run.sh tests/system tests/release tests/bench/run
+EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format source/options)
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/debian/*.,install links lintian-overrides postrm)))
 # By name, since the whole folder would take its built files along.
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,sh bash supp)))
 
@@ -39,6 +41,7 @@ include src/daemon/local.mk
 include src/sim/local.mk
 include data/local.mk
 include demo/local.mk
+include man/local.mk
 include gdb-scripts/local.mk
 include openocd-scripts/local.mk
 include tests/firmware/local.mk

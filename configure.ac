@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([cyccnt], [0.9.0])
+AC_INIT([cyccnt], [1.0.0])
 AC_CONFIG_SRCDIR([src/base/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -13,6 +13,8 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
+AC_PROG_AWK
+AM_CONDITIONAL([CROSS], [test "x$cross_compiling" = xyes])
 PKG_PROG_PKG_CONFIG
 
 WARN_CFLAGS="-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings"
@@ -41,7 +43,8 @@ AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; on Debian it is
 AC_CHECK_LIB([iberty], [cplus_demangle], [CORE_LIBS="$CORE_LIBS -liberty"], [AC_MSG_ERROR([libiberty is needed])])
 
 CYC_FEATURE([cmsis-dap], [CMSIS_DAP], [libusb-1.0], [CMSIS-DAP v2 probes])
-CYC_FEATURE([hid], [HID], [hidapi-libusb >= 0.11], [CMSIS-DAP v1 probes])
+AS_IF([test "x$enable_cmsis_dap" = xno], [enable_hid=no])
+CYC_FEATURE([hid], [HID], [hidapi-libusb >= 0.11 libusb-1.0], [CMSIS-DAP v1 probes])
 CYC_FEATURE([jlink], [JLINK], [libjaylink >= 0.2 libusb-1.0], [J-Link probes])
 AM_CONDITIONAL([USB], [test -z "$CMSIS_DAP_TRUE" || test -z "$JLINK_TRUE"])
 CYC_FEATURE([daemon], [DAEMON], [libmicrohttpd >= 0.9.74], [the daemon, cyccntd])
@@ -51,12 +54,14 @@ CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the v
 CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
 
 AC_CHECK_PROG([ARM_CC], [arm-none-eabi-gcc], [arm-none-eabi-gcc])
+AC_ARG_VAR([ARM_CFLAGS], [more compiler flags for the demo firmware])
 AM_CONDITIONAL([FIRMWARE], [test -n "$ARM_CC"])
 AC_CHECK_PROG([CLANG], [clang], [clang])
 AM_CONDITIONAL([CLANG], [test -n "$CLANG"])
 AS_IF([test -n "$ARM_CC"],
 	[CYC_SUMMARY([the demo firmware], [yes])],
 	[CYC_SUMMARY([the demo firmware], [no (needs arm-none-eabi-gcc)])])
+AS_IF([test "x$cross_compiling" = xyes], [CYC_SUMMARY([the man pages], [no (a cross build)])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -17,3 +17,19 @@ endif
 data/cyccntd.service: data/cyccntd.service.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@docdir[@]|$(docdir)|' $(srcdir)/data/cyccntd.service.in >$@
+
+# bash-completion loads a file that is named as the command is.
+bashcompletiondir = $(datadir)/bash-completion/completions
+completions = data/completions/cyccnt
+if DAEMON
+completions += data/completions/cyccntd
+endif
+if SIM
+completions += data/completions/cyccnt-sim
+endif
+bashcompletion_DATA = $(completions)
+CLEANFILES += $(completions)
+EXTRA_DIST += data/completion.bash
+
+$(completions): data/completion.bash
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/data/completion.bash >$@

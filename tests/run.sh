@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: tests/run.sh BUILD_DIR
-# Runs the unit and system tests, the linters and `make distcheck`, and ends with one line of totals.
+# Runs the unit and system tests, the linters and the packages' tests, and ends with one line of totals.
 set -uo pipefail
 
 CYC_BUILD=$(cd "$1" && pwd)
@@ -21,27 +21,16 @@ check() {
 	fi
 }
 
-# Automake refuses to install to a path with a space, so distcheck runs from a copy in a plain one.
-distcheck() {
-	local scratch status=0
-	scratch=$(mktemp -d)
-	make -C "$CYC_BUILD" dist && tar -xf "$CYC_BUILD"/cyccnt-*.tar.gz -C "$scratch" --strip-components 1 &&
-		(cd "$scratch" && ./configure CFLAGS=-O0 && make distcheck DISTCHECK_CONFIGURE_FLAGS='CFLAGS=-O0 CXXFLAGS=-O0') ||
-		status=1
-	chmod -R u+w "$scratch"
-	rm -rf "$scratch"
-	return $status
-}
-
 unit_tests() {
 	(cd "$CYC_BUILD" && CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/unit/run) ||
 		echo "not ok - the unit test runner"
 }
 
-system_tests() {
+# bats_tests FILE...
+bats_tests() {
 	local file
 	# bats cannot end a test whose children hang, so each file has a limit of its own.
-	for file in tests/system/*.bats; do
+	for file in "$@"; do
 		timeout --kill-after 10 "$FILE_SECONDS" bats --tap --timing --print-output-on-failure "$file" </dev/null 2>&1 |
 			tee "$logs/$(basename "$file" .bats).tap"
 		((PIPESTATUS[0] == 0)) || echo "not ok - the $file runner" | tee -a "$logs/$(basename "$file" .bats).tap"
@@ -52,13 +41,14 @@ system_tests() {
 (
 	chrt --idle --pid 0 "$BASHPID" 2>/dev/null || renice 19 "$BASHPID" >/dev/null
 	CYC_JOBS=1 check lint tests/lint.sh "$CYC_BUILD" >"$logs/lint.tap" &
-	check distcheck distcheck >"$logs/distcheck.tap"
+	check packaging tests/release/package.sh "$CYC_BUILD" >"$logs/packaging.tap"
 	wait
 ) &
 unit_tests 2>&1 | tee "$logs/unit.tap"
-system_tests
+bats_tests tests/system/*.bats
 wait
-cat "$logs/lint.tap" "$logs/distcheck.tap"
+cat "$logs/lint.tap" "$logs/packaging.tap"
+bats_tests tests/release/*.bats
 
 # A runner's own failure counts only when no test of its explains it.
 awk 'FNR == 1 { explained = 0 }
