@@ -9,6 +9,7 @@
 #define SYSTEM_SIZE 0x100000U
 #define SYSTICK 0xe000e010U
 #define AIRCR 0xe000ed0cU
+#define BUS_JUNK 0x01000001U
 #define ROM_TABLE 0xe00ff000U
 
 enum unit {
@@ -186,6 +187,8 @@ bool sim_bus_read(struct sim_board *board, uint32_t address, bool as_debugger, u
 	if (sleeps_as(board, SIM_BUS_ZERO, address) ||
 	    (address < SYSTEM && sleeps_as(board, SIM_BUS_ZERO_MEMORY, address))) {
 		*word = 0;
+	} else if (address < SYSTEM && sleeps_as(board, SIM_BUS_JUNK_MEMORY, address)) {
+		*word = BUS_JUNK;
 	} else if (unit_at(address) != NONE) {
 		*word = read_register(board, address, true, as_debugger && !board->config.steal_countflag);
 	} else if (image->offset && address - image->link_start < image->link_size) {

@@ -34,15 +34,17 @@ enum sim_swo_support {
 enum sim_lock {
 	SIM_LOCK_NONE,
 	SIM_LOCK_OPENS,
-	SIM_LOCK_STUCK
+	SIM_LOCK_STUCK,
+	SIM_LOCK_SOFTWARE
 };
 enum sim_matched {
 	SIM_MATCHED_WORKS,
 	SIM_MATCHED_EVENTS_ONLY,
 	SIM_MATCHED_NEVER,
-	SIM_MATCHED_ALWAYS
+	SIM_MATCHED_ALWAYS,
+	SIM_MATCHED_SOMETIMES
 };
-enum sim_sleep_counter {
+enum sim_counter {
 	SIM_COUNTER_STOPS,
 	SIM_COUNTER_RUNS
 };
@@ -54,7 +56,8 @@ enum sim_sleep_bus {
 	SIM_BUS_WORKS,
 	SIM_BUS_WAITS,
 	SIM_BUS_ZERO,
-	SIM_BUS_ZERO_MEMORY
+	SIM_BUS_ZERO_MEMORY,
+	SIM_BUS_JUNK_MEMORY
 };
 enum sim_deep_sleep {
 	SIM_DEEP_KEEPS,
@@ -87,7 +90,8 @@ struct sim_config {
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
 	bool start_halted, no_power, locked;
 
-	uint64_t halt_overhead, halt_jitter, register_delay, cyccnt_start;
+	uint64_t halt_overhead, halt_jitter, halt_hiccup, halt_refill, halt_counter, register_delay,
+		cyccnt_start;
 	uint64_t breakpoints, watchpoints, foreign_breakpoints, foreign_watchpoints, watchpoint_delay;
 	uint64_t dwt_lock, matched;
 	bool no_cyccnt, no_pcsr, steal_countflag, breakpoint_erratum, step_erratum;
@@ -95,7 +99,7 @@ struct sim_config {
 
 	uint64_t sleep_counter, sleep_pcsr, sleep_bus, deep_sleep;
 	uint64_t reset_at_halt, reset_wipes, watchdog;
-	uint64_t itm_fifo, trace_clock_hz;
+	uint64_t itm_fifo, trace_clock_hz, timestamp_error;
 	bool exact_timestamps;
 
 	struct sim_names watches, regions;

@@ -52,6 +52,12 @@ static void halt(struct sim_board *board, uint32_t causes)
 }
 
 /* Draining and refilling the pipeline takes cycles that the counter sees and the truth does not. */
+static void add_overhead(struct sim_cpu *cpu, uint64_t ticks)
+{
+	cpu->now += ticks;
+	cpu->overhead_ticks += ticks;
+}
+
 static void resume(struct sim_board *board)
 {
 	const struct sim_config *config = &board->config;
@@ -60,8 +66,9 @@ static void resume(struct sim_board *board)
 	sim_board_update(board);
 	board->debug.halted = false;
 	board->debug.was_restarted = true;
-	board->cpu.now += overhead;
-	board->cpu.overhead_ticks += overhead;
+	board->debug.refills = true;
+	overhead += config->halt_hiccup && board->truth.counts[SIM_HALTS] % config->halt_hiccup == 0;
+	add_overhead(&board->cpu, overhead);
 	board->reset_due |= config->reset_at_halt && board->truth.counts[SIM_HALTS] == config->reset_at_halt;
 	sim_board_update(board);
 }
@@ -106,6 +113,9 @@ void sim_debug_execute(struct sim_board *board)
 {
 	struct sim_debug *debug = &board->debug;
 
+	if (debug->refills)
+		add_overhead(&board->cpu, board->config.halt_refill);
+	debug->refills = false;
 	if (is_stepping(debug))
 		debug->due |= HALTED;
 	if (debug->watch_countdown && !--debug->watch_countdown)

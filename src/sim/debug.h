@@ -23,6 +23,7 @@ struct sim_debug {
 	uint32_t demcr, dfsr, dcrdr, dcrsr;
 	bool halted;
 	bool was_reset, was_restarted; /* DHCSR's sticky bits */
+	bool refills;                  /* no instruction has run since the last resume */
 	uint64_t cycles_seen;          /* awake cycles at the latest read of DHCSR */
 	bool transferring;
 	uint64_t transfer_done; /* a tick */

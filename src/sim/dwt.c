@@ -130,6 +130,7 @@ static void compare(struct sim_board *board, unsigned on, uint32_t address, unsi
 		    address >= start + span_of(board, comparator))
 			continue;
 		comparator->matched |= board->config.matched == SIM_MATCHED_WORKS ||
+				       board->config.matched == SIM_MATCHED_SOMETIMES ||
 				       (board->config.matched == SIM_MATCHED_EVENTS_ONLY && meaning & HALTS);
 		if (meaning & HALTS)
 			sim_debug_watchpoint(board);
@@ -200,7 +201,9 @@ uint64_t sim_dwt_sync(struct sim_board *board)
 	if (board->truth.secure)
 		sim_truth_switch(board, cpu->function);
 
-	uint64_t cycles = sim_cpu_cycles(cpu) + cpu->overhead_ticks - cpu->gated_ticks - dwt->counted;
+	uint64_t halted = board->config.halt_counter == SIM_COUNTER_RUNS ? cpu->halted_ticks : 0;
+	uint64_t cycles =
+		sim_cpu_cycles(cpu) + cpu->overhead_ticks + halted - cpu->gated_ticks - dwt->counted;
 
 	dwt->counted += cycles;
 	if (is_on(board, SLEEPEVTENA))
@@ -238,6 +241,8 @@ static uint32_t read_comparator(struct sim_board *board, unsigned index, uint32_
 
 	if (field != 8)
 		return field == 0 ? comparator->address : field == 4 ? comparator->mask : 0;
+	if (board->config.matched == SIM_MATCHED_SOMETIMES && !cyc_random_below(&board->random, 2))
+		matched = false;
 	comparator->matched = false;
 	return comparator->function | (matched ? MATCHED : 0) | (is_v8(board) ? identity(index) : 0);
 }
@@ -318,9 +323,10 @@ void sim_dwt_write(struct sim_board *board, uint32_t offset, uint32_t value, boo
 	board->truth.counts[SIM_CYCCNT_WRITES] += by_debugger && offset == CYCCNT;
 	if (!(board->debug.demcr & SIM_TRCENA))
 		return;
-	if (offset == LAR && board->config.dwt_lock == SIM_LOCK_OPENS)
+	if (offset == LAR && board->config.dwt_lock != SIM_LOCK_STUCK &&
+	    board->config.dwt_lock != SIM_LOCK_NONE)
 		dwt->locked = value != LOCK_KEY;
-	if (dwt->locked)
+	if (dwt->locked && !(by_debugger && board->config.dwt_lock == SIM_LOCK_SOFTWARE))
 		return;
 	sim_dwt_sync(board);
 	if (offset == CTRL)

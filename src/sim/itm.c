@@ -134,6 +134,7 @@ static unsigned encode_stamp(const struct sim_board *board, uint64_t tick, bool 
 
 	/* Silicon reports one less than has passed. */
 	delta -= delta && !board->config.exact_timestamps;
+	delta += board->config.timestamp_error;
 	if (!delayed && delta >= 1 && delta <= 6) {
 		bytes[0] = (uint8_t)(delta << 4);
 		return 1;
