@@ -20,6 +20,7 @@
 	X(diff) \
 	X(boards) \
 	X(lend) \
+	X(selftest) \
 	X(setup) \
 	/* end */
 /* clang-format on */

@@ -13,7 +13,7 @@ cyccnt_SOURCES += src/cli/output_progress.c src/cli/output_progress.h
 cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_diff.c src/cli/cmd_report.c
 product_cflags += $(REMOTE_CFLAGS)
 cyccnt_SOURCES += src/cli/remote.c src/cli/remote.h src/cli/remote_http.c src/cli/remote_job.c
-cyccnt_SOURCES += src/cli/sheet.c src/cli/sheet.h
+cyccnt_SOURCES += src/cli/sheet.c src/cli/sheet.h src/cli/cmd_selftest.c
 cyccnt_SOURCES += src/cli/cmd_boards.c src/cli/cmd_lend.c
 cyccnt_SOURCES += src/cli/cmd_top.c src/cli/top.h src/cli/top_window.c
 if CURSES

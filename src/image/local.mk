@@ -25,6 +25,6 @@ libcyccnt_a_SOURCES += \
 	src/image/source.h \
 	src/image/symbols.c \
 	src/image/thumb.c \
-	src/image/thumb.h \
+	src/image/thumb.h src/image/opcodes.h \
 	src/image/unwind.c \
 	src/image/unwind.h

@@ -32,7 +32,6 @@ int cyc_comparators_survey(struct cyc_target *target, struct cyc_error *err)
 		target->breakpoints[i] = (struct cyc_breakpoint){
 			.foreign = (fpb[0] & FP_CTRL_ENABLE) && (value & FP_COMP_ENABLE),
 			.original = value,
-			.value = value,
 		};
 	}
 	for (uint32_t i = 0; i < core->watchpoints && !status; i++) {
@@ -43,11 +42,23 @@ int cyc_comparators_survey(struct cyc_target *target, struct cyc_error *err)
 		watchpoint->foreign = watchpoint->original[FUNCTION] & DWT_FUNCTION_KIND;
 		watchpoint->matches_instructions =
 			!is_v8(target) || watchpoint->original[FUNCTION] & DWT_FUNCTION_V8_INSTRUCTIONS;
+	}
+	cyc_comparators_release(target);
+	return status;
+}
+
+void cyc_comparators_release(struct cyc_target *target)
+{
+	for (uint32_t i = 0; i < target->core.breakpoints; i++)
+		target->breakpoints[i].value = target->breakpoints[i].original;
+	for (uint32_t i = 0; i < target->core.watchpoints; i++) {
+		struct cyc_watchpoint *watchpoint = &target->watchpoints[i];
+
+		watchpoint->taken = false;
 		memcpy(watchpoint->value, watchpoint->original, sizeof(watchpoint->value));
 		watchpoint->value[FUNCTION] = 0;
 	}
 	target->lost_comparators = 0;
-	return status;
 }
 
 int cyc_breakpoints_enable(struct cyc_target *target, struct cyc_error *err)

@@ -8,6 +8,9 @@
  * calls it once, before the rest. */
 int cyc_comparators_survey(struct cyc_target *target, struct cyc_error *err);
 
+/* Once they have been restored: as after the survey, without reading them again. */
+void cyc_comparators_release(struct cyc_target *target);
+
 /* Breakpoints halt before the instruction. */
 int cyc_breakpoints_enable(struct cyc_target *target, struct cyc_error *err);
 uint32_t cyc_breakpoints_free(const struct cyc_target *target);
@@ -35,7 +38,8 @@ enum cyc_watch_purpose {
 
 uint32_t cyc_watchpoints_free(const struct cyc_target *target, enum cyc_watch_purpose purpose);
 
-/* Hands out a DWT comparator that can serve the purpose, until the next survey; false if there is none. */
+/* Hands out a DWT comparator that can serve the purpose, until the next survey or release; false if there is
+ * none. */
 bool cyc_watchpoint_take(struct cyc_target *target, enum cyc_watch_purpose purpose, uint32_t *index);
 
 /* Queues nothing if it is set so already. Else MATCHED is clear afterwards. */

@@ -15,21 +15,26 @@ static bool may_have_counter(const struct cyc_core_info *core, uint32_t ctrl)
 	return core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE) && !(ctrl & DWT_CTRL_NOCYCCNT);
 }
 
-static int enable(struct cyc_target *target, uint32_t *ctrl, struct cyc_error *err)
+/* The DWT reads as junk and ignores writes until TRCENA is set. */
+int cyc_target_enable_dwt(struct cyc_target *target, struct cyc_error *err)
 {
 	uint32_t demcr;
-	uint32_t lsr = 0;
-	int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
+	const int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
 
-	/* The DWT reads as junk and ignores writes until TRCENA is set. */
-	if (!status && !(demcr & DEMCR_TRCENA))
-		status = cyc_target_write(target, DEMCR, demcr | DEMCR_TRCENA, err);
+	return status || demcr & DEMCR_TRCENA ? status
+					      : cyc_target_write(target, DEMCR, demcr | DEMCR_TRCENA, err);
+}
+
+static int enable(struct cyc_target *target, uint32_t *ctrl, uint32_t *lsr, struct cyc_error *err)
+{
+	int status = cyc_target_enable_dwt(target, err);
+
 	if (!status)
 		status = cyc_target_read(target, DWT_CTRL, ctrl, 1, err);
 	if (status || !may_have_counter(&target->core, *ctrl))
 		return status;
-	status = cyc_target_read(target, DWT_LSR, &lsr, 1, err);
-	if (!status && (lsr & CORESIGHT_LSR_LOCKED) == CORESIGHT_LSR_LOCKED)
+	status = cyc_target_read(target, DWT_LSR, lsr, 1, err);
+	if (!status && (*lsr & CORESIGHT_LSR_LOCKED) == CORESIGHT_LSR_LOCKED)
 		status = cyc_target_write(target, DWT_LAR, CORESIGHT_KEY, err);
 	if (status || *ctrl & DWT_CTRL_CYCCNTENA)
 		return status;
@@ -40,8 +45,9 @@ static int enable(struct cyc_target *target, uint32_t *ctrl, struct cyc_error *e
 int cyc_target_enable_counter(struct cyc_target *target, struct cyc_error *err)
 {
 	uint32_t ctrl;
+	uint32_t lsr;
 
-	return enable(target, &ctrl, err);
+	return enable(target, &ctrl, &lsr, err);
 }
 
 /* A value that is not zero proves nothing; only movement does. A halted or sleeping core gets the benefit of
@@ -87,7 +93,7 @@ int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
 	struct cyc_core_info *core = &target->core;
 	const bool mainline = core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE);
 	uint32_t ctrl;
-	const int status = enable(target, &ctrl, err);
+	const int status = enable(target, &ctrl, &core->dwt_lsr, err);
 
 	if (status)
 		return status;

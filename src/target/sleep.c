@@ -18,6 +18,21 @@ static bool slept_through(uint32_t dhcsr)
 	return (dhcsr & (DHCSR_S_SLEEP | DHCSR_S_RETIRE_ST)) == DHCSR_S_SLEEP;
 }
 
+bool cyc_target_slept_between(uint32_t before, uint32_t after)
+{
+	return before & DHCSR_S_SLEEP && slept_through(after);
+}
+
+bool cyc_target_reads_zero(const struct cyc_target *target)
+{
+	return target->sleep_bus == CYC_SLEEP_READS_ZERO;
+}
+
+bool cyc_target_sleep_spoils_reads(const struct cyc_target *target)
+{
+	return cyc_target_reads_zero(target) || target->sleep_bus == CYC_SLEEP_STALLS;
+}
+
 /* Without it, looks can keep step with the firmware's tick, and always miss the time when it is awake. */
 static void pause_at_random(void)
 {
@@ -50,7 +65,7 @@ static int look(struct cyc_target *target, struct evidence *evidence, struct cyc
 	evidence->asleep += ((*before | *after) & DHCSR_S_SLEEP) != 0;
 	evidence->long_sleeps += slept;
 	evidence->zero |= !*cpuid;
-	evidence->works |= *cpuid && before[CONTROL_READS - 1] & DHCSR_S_SLEEP && slept_through(*after);
+	evidence->works |= *cpuid && cyc_target_slept_between(before[CONTROL_READS - 1], *after);
 	return 0;
 }
 
@@ -95,17 +110,17 @@ int cyc_target_count_sleep(struct cyc_target *target, struct cyc_error *err)
 int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err)
 {
 	const struct cyc_chip *chip = target->core.chip;
-	const bool is_spoilt =
-		target->sleep_bus == CYC_SLEEP_READS_ZERO || target->sleep_bus == CYC_SLEEP_STALLS;
 
-	if (!is_spoilt || !chip || !chip->sleep_clock.address)
+	if (!cyc_target_sleep_spoils_reads(target) || !chip || !chip->sleep_clock.address)
 		return 0;
 
 	const int status = cyc_target_count_sleep(target, err);
 
-	if (!status)
-		target->sleep_bus = CYC_SLEEP_CLOCK_KEPT;
-	return status;
+	if (status)
+		return status;
+	target->unclocked_bus = target->sleep_bus;
+	target->sleep_bus = CYC_SLEEP_CLOCK_KEPT;
+	return 0;
 }
 
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value, struct cyc_error *err)

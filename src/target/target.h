@@ -34,6 +34,7 @@ struct cyc_core_info {
 	enum cyc_architecture architecture;
 	const struct cyc_chip *chip; /* NULL if unknown */
 	enum cyc_counter_state counter;
+	uint32_t dwt_lsr; /* as found; 0 without a counter */
 	bool has_pcsr;
 	bool has_exception_counter;
 	bool has_trace;
@@ -76,6 +77,7 @@ struct cyc_target {
 	uint64_t round_trip_ns; /* the shortest seen */
 	bool undid_killed_run;
 	enum cyc_sleep_bus sleep_bus;
+	enum cyc_sleep_bus unclocked_bus; /* what it is without the clock that we keep on */
 
 	struct cyc_journal journal;
 	bool restore_failed;
@@ -112,6 +114,12 @@ int cyc_target_poll(struct cyc_target *target, struct cyc_error *err);
 /* Sets target->sleep_bus; unless it is known to sleep, only if it is seen to. */
 int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_error *err);
 
+bool cyc_target_reads_zero(const struct cyc_target *target);
+bool cyc_target_sleep_spoils_reads(const struct cyc_target *target);
+
+/* Whether two reads of DHCSR, with none between them, prove that the core slept from one to the other. */
+bool cyc_target_slept_between(uint32_t before, uint32_t after);
+
 /* A register that is never 0 has read as 0. */
 void cyc_target_met_zeros(struct cyc_target *target);
 
@@ -127,7 +135,8 @@ int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t 
 
 /* counter.c */
 
-/* Turns the DWT and its counter on, for good: firmware may come to depend on them. */
+/* Turn the DWT on, and the second its counter too, for good: firmware may come to depend on them. */
+int cyc_target_enable_dwt(struct cyc_target *target, struct cyc_error *err);
 int cyc_target_enable_counter(struct cyc_target *target, struct cyc_error *err);
 
 /* Finds out what the DWT can do. */

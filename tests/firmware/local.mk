@@ -64,6 +64,9 @@ test_images += habits habits-zero habits-trace habits-bkpt
 image_flags_habits_zero = -DTROUBLE=ZERO_COUNTER
 image_flags_habits_trace = -DTROUBLE=STOP_TRACE
 image_flags_habits_bkpt = -DTROUBLE=BREAK
+test_images += straight straight-sleep
+image_flags_straight = -mcpu=cortex-m0plus
+image_flags_straight_sleep = -DSLEEP
 
 if CLANG
 test_images += cases-clang
