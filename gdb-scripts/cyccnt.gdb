@@ -68,6 +68,7 @@ end
 # ---- Answers from text
 
 # _cyc_number QUESTION BYTES ARGUMENT: QUESTION is a command that takes a shift and ARGUMENT. Sets $_cyc_n.
+# Ctrl-C also ends the shell, which then has no exit status. gdb takes its own interrupt at the next `while`.
 define _cyc_number
   set $_cyc_n = 0LL
   set $_cyc_shift = 0
@@ -84,13 +85,19 @@ define _cyc_number
     if $_cyc_shift == 24
       $arg0 24 $arg2
     end
-    set $_cyc_n = $_cyc_n | (long long) $_shell_exitcode << $_cyc_shift
-    set $_cyc_shift = $_cyc_shift + 8
+    if !$_isvoid($_shell_exitcode)
+      set $_cyc_n = $_cyc_n | (long long) $_shell_exitcode << $_cyc_shift
+      set $_cyc_shift = $_cyc_shift + 8
+    end
   end
 end
 
 define _cyc_ask_time
   pipe echo | exit $(($(date +%s) >> $arg0 & 255))
+end
+
+define _cyc_ask_seconds
+  eval "pipe echo | s=$(($(date +%%s) - %d & 65535)); exit $((s > 255 ? 255 : s))", $_cyc_wall_clock
 end
 
 define _cyc_ask_enabled_breakpoint
@@ -637,8 +644,8 @@ end
 
 # Sets $_cyc_seconds since the last tick, up to 255. $_cyc_wall_clock holds 16 bits of this computer's clock.
 define _cyc_tick
-  eval "pipe echo | s=$(($(date +%%s) - %d & 65535)); exit $((s > 255 ? 255 : s))", $_cyc_wall_clock
-  set $_cyc_seconds = $_shell_exitcode
+  _cyc_number _cyc_ask_seconds 1 -
+  set $_cyc_seconds = $_cyc_n
   set $_cyc_wall_clock = $_cyc_wall_clock + $_cyc_seconds
   if $_cyc_seconds == 255
     _cyc_number _cyc_ask_time 2 -
@@ -843,21 +850,6 @@ define _cyc_close_call
 end
 
 # Follows the call that begins at this stop to its end.
-# Ctrl-C between two runs ends any script at once. interpreter-exec turns that into an error, which can be caught.
-# It can also leave half a stack frame, on which the end of any command fails; so this runs twice, to flush that.
-define _cyc_shield_loop
-  maintenance flush register-cache
-  if !$_cyc_started
-    set $_cyc_started = 1
-    interpreter-exec console _cyc_try_loop
-  end
-end
-
-define _cyc_run_loop
-  set $_cyc_started = 0
-  eval "thread apply %d %d -q -s _cyc_shield_loop", $_thread, $_thread
-end
-
 define _cyc_time_call
   set $_cyc_in_call = 1
   if $_cyc_kind == $_cyc_REGION
@@ -1009,6 +1001,24 @@ end
 # Catches an error, and prints it in place of all the loop's output.
 define _cyc_try_loop
   eval "thread apply %d -q -c -- with print frame-info location -- with print frame-arguments none -- _cyc_loop_on_elf", $_thread
+  # If Ctrl-C caused that error, it must take effect here, and not while the core is given back.
+  while 0
+  end
+end
+
+# Ctrl-C between two runs ends any script at once. interpreter-exec turns that into an error, which can be caught.
+# It can also leave half a stack frame, on which the end of any command fails; so this runs twice, to flush that.
+define _cyc_shield_loop
+  maintenance flush register-cache
+  if !$_cyc_started
+    set $_cyc_started = 1
+    interpreter-exec console _cyc_try_loop
+  end
+end
+
+define _cyc_run_loop
+  set $_cyc_started = 0
+  eval "thread apply %d %d -q -s _cyc_shield_loop", $_thread, $_thread
 end
 
 # ---- Results

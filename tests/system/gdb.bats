@@ -88,6 +88,18 @@ interrupt_on() {
 	done
 }
 
+@test "Ctrl-C that also ends one of the script's helper programs leaves nothing behind" {
+	local look=$'\nprintf "primask %d\\n", $primask\ninfo breakpoints'
+	# The first reading of the clock takes three runs of date, and each later one takes one.
+	mkdir bin
+	printf '#!/bin/sh\necho >>runs\ngrep -c ^ runs | grep -qx "[26]" && kill -INT 0\nexec %q "$@"\n' "$(command -v date)" >bin/date
+	chmod +x bin/date
+	write_gdb_script $'cyc-measure SysTick_Handler 9'"$look"$'\ncyc-measure SysTick_Handler 9'"$look"
+	run cyccnt-sim --truth truth.json "$CASES" -- env PATH="$PWD/bin:$PATH" setsid -w gdb-multiarch -nx -batch "$CASES" -x test.gdb
+	assert_equal "$(grep -c -e 'of 9 calls: interrupted' -e 'primask 0' -e 'No breakpoints' <<<"$output")" 6 || fail "$output"
+	assert_as_found
+}
+
 @test "field 20 and 21: a core that is stopped at the entry has that very call timed" {
 	gdb_on $'thbreak *board_init\ncontinue\ncyc-measure board_init\nkeep' --start-halted "$PRODUCT"
 	assert_true_figures board_init 1
