@@ -3,6 +3,7 @@
 #include "ascend/readings.h"
 
 #include "ascend/number.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

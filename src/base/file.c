@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
 #include <stdint.h>
@@ -11,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Returns an errno. */
 static int read_all(FILE *in, size_t limit, struct cyc_file *file)
@@ -118,19 +115,4 @@ int cyc_file_as_text(struct cyc_file *file, struct cyc_error *err)
 	text[size] = '\0';
 	file->size = size;
 	return 0;
-}
-
-char *cyc_text_trim(char *text)
-{
-	while (isspace((unsigned char)*text) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
-		text += isspace((unsigned char)*text) ? 1 : 2;
-	for (size_t length = strlen(text); length; text[length] = '\0') {
-		if (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0)
-			length -= 2;
-		else if (isspace((unsigned char)text[length - 1]))
-			length--;
-		else
-			break;
-	}
-	return text;
 }

@@ -20,7 +20,4 @@ int cyc_file_read(const char *path, size_t limit, struct cyc_file *file, struct 
  * every line ending into '\n'. It may still hold NUL bytes. */
 int cyc_file_as_text(struct cyc_file *file, struct cyc_error *err);
 
-/* Cuts white space, the no-break kind too, from both ends, in place. */
-char *cyc_text_trim(char *text);
-
 #endif

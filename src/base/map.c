@@ -66,6 +66,14 @@ size_t cyc_map_find(const struct cyc_map *map, uint64_t key)
 	return slot ? slot - 1 : map->size;
 }
 
+bool cyc_map_merge(struct cyc_map *map, const struct cyc_map *other)
+{
+	for (size_t i = 0; i < other->size; i++)
+		if (!cyc_map_add(map, other->entries[i].key, other->entries[i].count))
+			return false;
+	return true;
+}
+
 void cyc_map_clear(struct cyc_map *map)
 {
 	if (map->size)

@@ -44,6 +44,9 @@ static inline bool cyc_map_add(struct cyc_map *map, uint64_t key, uint64_t amoun
 	return count;
 }
 
+/* Adds the counts of another map; false when memory runs out. */
+bool cyc_map_merge(struct cyc_map *map, const struct cyc_map *other);
+
 /* Forgets all keys and keeps the memory. */
 void cyc_map_clear(struct cyc_map *map);
 void cyc_map_release(struct cyc_map *map);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define NEAREST_MAX_LENGTH 128
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* The length of the printable UTF-8 character at text, or 0. */
 static size_t printable_length(const uint8_t *text)
@@ -56,12 +57,34 @@ char *cyc_text_clean_lines(char *text)
 	return clean(text, true);
 }
 
+char *cyc_text_clean_joined(char *text)
+{
+	for (char *at = text; (at = strchr(at, '\n'));)
+		*at = ' ';
+	return cyc_text_clean(text);
+}
+
 void cyc_text_copy(char *to, size_t size, const char *from)
 {
 	const size_t length = strnlen(from, size - 1);
 
 	memmove(to, from, length);
 	to[length] = '\0';
+}
+
+char *cyc_text_trim(char *text)
+{
+	while (isspace((unsigned char)*text) || strncmp(text, NO_BREAK_SPACE, 2) == 0)
+		text += isspace((unsigned char)*text) ? 1 : 2;
+	for (size_t length = strlen(text); length; text[length] = '\0') {
+		if (length >= 2 && strcmp(text + length - 2, NO_BREAK_SPACE) == 0)
+			length -= 2;
+		else if (isspace((unsigned char)text[length - 1]))
+			length--;
+		else
+			break;
+	}
+	return text;
 }
 
 static bool same_letter(char a, char b)

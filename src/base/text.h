@@ -13,6 +13,12 @@ char *cyc_text_clean(char *text);
 /* The same, but newlines stay. */
 char *cyc_text_clean_lines(char *text);
 
+/* The same, but newlines become spaces. */
+char *cyc_text_clean_joined(char *text);
+
+/* Cuts white space, the no-break kind too, from both ends, in place. */
+char *cyc_text_trim(char *text);
+
 /* Copies as much as fits, always terminated. */
 void cyc_text_copy(char *to, size_t size, const char *from);
 

@@ -2,6 +2,7 @@
 #ifndef CYC_DAEMON_BOARD_H
 #define CYC_DAEMON_BOARD_H
 
+#include "base/file.h"
 #include "daemon/figures.h"
 
 #include <jansson.h>
@@ -94,6 +95,8 @@ void cyc_board_figures(struct cyc_board *board, struct cyc_figures *figures);
 /* With the lock held. False at the deadline. */
 bool cyc_board_wait(struct cyc_board *board, uint64_t deadline_ns);
 
+/* tap.c */
+
 /* Gathers the samples of the next duration_ns into a result of the caller's own. */
 int cyc_board_profile(struct cyc_board *board, uint64_t duration_ns, bool (*gone)(void *), void *context,
 		      struct cyc_result **result, struct cyc_error *err);
@@ -118,6 +121,9 @@ void cyc_ticket_leave(struct cyc_board *board, struct cyc_ticket *ticket);
 
 /* Ends a job early, or a lease. With an empty id, the lease that is running. False if there is none. */
 bool cyc_ticket_cancel(struct cyc_board *board, bool is_lease, const char *id);
+
+/* job_body.c: fills in the ticket's kind, request and image. */
+int cyc_ticket_read_job(struct cyc_ticket *ticket, const struct cyc_file *body, struct cyc_error *err);
 
 /* ticket.c: the worker's side. */
 

@@ -65,6 +65,8 @@ int cyc_config_add_board(struct cyc_config *config, const char *name, unsigned l
 /* Checks what no single key can, and reads the token. path is for messages, and may be NULL. */
 int cyc_config_finish(struct cyc_config *config, const char *path, struct cyc_error *err);
 
+/* config_print.c */
+
 /* Every setting but the token, as a file that means the same. */
 void cyc_config_print(const struct cyc_config *config, FILE *out);
 

@@ -22,9 +22,7 @@ const char *cyc_board_state_name(enum cyc_board_state state)
 void cyc_figures_copy_text(char *to, size_t size, const char *from)
 {
 	cyc_text_copy(to, size, from ? from : "");
-	for (char *at = to; (at = strchr(at, '\n'));)
-		*at = ' ';
-	cyc_text_clean(to);
+	cyc_text_clean_joined(to);
 }
 
 /* Two long names that were cut to the same label would be one series twice. */

@@ -78,6 +78,10 @@ enum MHD_Result cyc_reply_written(struct cyc_exchange *exchange, const char *med
 				  int (*write)(void *context, FILE *out, struct cyc_error *err),
 				  void *context);
 
+/* range.c */
+struct cyc_range;
+int cyc_exchange_range(const struct cyc_exchange *exchange, struct cyc_range *range, struct cyc_error *err);
+
 /* route_state.c, route_result.c and route_ticket.c. Each ends with { 0 }. */
 extern const struct cyc_route cyc_state_routes[];
 extern const struct cyc_route cyc_result_routes[];

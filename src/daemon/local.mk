@@ -1,6 +1,6 @@
 # All but the HTTP server is in the library, where the unit tests reach it.
 libcyccnt_a_SOURCES += src/daemon/limits.h src/daemon/address.c src/daemon/config.c src/daemon/config.h
-libcyccnt_a_SOURCES += src/daemon/config_file.c src/daemon/config_keys.c
+libcyccnt_a_SOURCES += src/daemon/config_file.c src/daemon/config_keys.c src/daemon/config_print.c
 libcyccnt_a_SOURCES += src/daemon/figures.c src/daemon/figures.h src/daemon/figures_json.c src/daemon/metrics.c
 libcyccnt_a_SOURCES += src/daemon/firmware.c src/daemon/firmware.h src/daemon/history.c src/daemon/history.h
 
@@ -12,7 +12,7 @@ product_cflags += $(DAEMON_CFLAGS)
 cyccntd_LDADD = $(product_libs) $(DAEMON_LIBS)
 cyccntd_DEPENDENCIES = libcyccnt.a
 cyccntd_SOURCES = src/daemon/main.c src/daemon/log.c src/daemon/log.h src/daemon/fleet.c src/daemon/fleet.h
-cyccntd_SOURCES += src/daemon/board.c src/daemon/board.h src/daemon/ticket.c
+cyccntd_SOURCES += src/daemon/board.c src/daemon/board.h src/daemon/tap.c src/daemon/ticket.c src/daemon/job_body.c
 cyccntd_SOURCES += src/daemon/worker.c src/daemon/worker.h src/daemon/watch.c src/daemon/turns.c src/daemon/serve.c
-cyccntd_SOURCES += src/daemon/http.c src/daemon/http.h src/daemon/access.c src/daemon/reply.c
+cyccntd_SOURCES += src/daemon/http.c src/daemon/http.h src/daemon/access.c src/daemon/reply.c src/daemon/range.c
 cyccntd_SOURCES += src/daemon/route_state.c src/daemon/route_result.c src/daemon/route_ticket.c

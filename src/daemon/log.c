@@ -20,9 +20,8 @@ void cyc_log(const char *board, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	for (char *at = text; (at = strchr(at, '\n'));)
-		*at = ' ';
-	fprintf(stderr, "cyccntd: %s%s%s\n", board ? board : "", board ? ": " : "", cyc_text_clean(text));
+	fprintf(stderr, "cyccntd: %s%s%s\n", board ? board : "", board ? ": " : "",
+		cyc_text_clean_joined(text));
 }
 
 void cyc_notify(const char *state)

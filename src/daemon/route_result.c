@@ -8,15 +8,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
-#define DEFAULT_SINCE "1h"
 #define DEFAULT_PROFILE_SECONDS "30"
 #define REPLAY_PATIENCE_SECONDS 2
-/* A bare number from here on counts seconds since 1970; as an age it would be over 30 years. */
-#define FIRST_TIMESTAMP_NS (UINT64_C(1000000000) * CYC_NS_PER_S)
 #define MAX_NOTED_IMAGES 10
 
 struct query {
@@ -27,67 +23,6 @@ struct query {
 	struct cyc_parts parts;
 	struct cyc_result *result;
 };
-
-static bool parse_date(const char *text, uint64_t *ns)
-{
-	struct tm parts = { 0 };
-	char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
-	const double fraction = rest && *rest == '.' ? strtod(rest, &rest) : 0;
-	char zone[8];
-
-	/* A '+' in a query arrives as a space. */
-	if (!rest || snprintf(zone, sizeof(zone), "%s", rest) >= (int)sizeof(zone))
-		return false;
-	if (*zone == ' ')
-		*zone = '+';
-	rest = strptime(zone, "%z", &parts);
-
-	const long east = parts.tm_gmtoff;
-	const time_t seconds = timegm(&parts) - east;
-
-	if (!rest || *rest || fraction >= 1 || seconds < 0 || seconds >= INT64_MAX / (int64_t)CYC_NS_PER_S)
-		return false;
-	*ns = (uint64_t)seconds * CYC_NS_PER_S + (uint64_t)(fraction * 1e9);
-	return true;
-}
-
-static int parse_time(const char *name, const char *text, uint64_t now_ns, uint64_t *ns,
-		      struct cyc_error *err)
-{
-	uint64_t age_ns = 0;
-
-	if (parse_date(text, ns))
-		return 0;
-	if (!text[strspn(text, "0123456789.")] && strtod(text, NULL) * 1e9 >= (double)FIRST_TIMESTAMP_NS) {
-		*ns = (uint64_t)CYC_MIN(strtod(text, NULL) * 1e9, 9e18);
-		return 0;
-	}
-	if (*text && strcmp(text, "now") != 0 && cyc_parse_duration(text + (*text == '-'), &age_ns, err))
-		return cyc_fail(
-			err, CYC_INVALID,
-			"%s: '%.60s' is not an age such as 15m, a time such as 2030-01-31T12:00:00Z, or "
-			"seconds since 1970",
-			name, text);
-	*ns = now_ns - CYC_MIN(now_ns, age_ns);
-	return 0;
-}
-
-static int parse_range(const struct cyc_exchange *exchange, struct cyc_range *range, struct cyc_error *err)
-{
-	const char *since = cyc_exchange_parameter(exchange, "since");
-	const uint64_t now_ns = cyc_clock_wall();
-	int status = parse_time("since", *since ? since : DEFAULT_SINCE, now_ns, &range->since_ns, err);
-
-	if (!status)
-		status = parse_time("until", cyc_exchange_parameter(exchange, "until"), now_ns,
-				    &range->until_ns, err);
-	if (!status && range->since_ns >= range->until_ns)
-		return cyc_fail(err, CYC_INVALID,
-				"since (" DEFAULT_SINCE " by default) must be earlier than until");
-	if (!status && range->until_ns - range->since_ns > CYC_MAX_RANGE_NS)
-		return cyc_fail(err, CYC_INVALID, "a range spans 366 days at most");
-	return status;
-}
 
 static int parse_report(const struct cyc_exchange *exchange, struct query *query, struct cyc_error *err)
 {
@@ -126,20 +61,6 @@ static void release(struct query *query)
 	cyc_store_close(query->store);
 }
 
-static const char *hash_of(const struct cyc_part *part)
-{
-	return *part->hash ? part->hash : "none";
-}
-
-static const struct cyc_part *choose_part(const struct cyc_parts *parts, const char *prefix)
-{
-	for (size_t i = 0; i < parts->count; i++) {
-		if (strncasecmp(hash_of(&parts->items[i]), prefix, strlen(prefix)) == 0)
-			return &parts->items[i];
-	}
-	return NULL;
-}
-
 static int replay(struct query *query, const struct cyc_part *part, struct cyc_error *err)
 {
 	int status = cyc_store_replay(query->store, part, &query->result, err);
@@ -150,7 +71,7 @@ static int replay(struct query *query, const struct cyc_part *part, struct cyc_e
 						.notice = { CYC_NOTICE_NOTE, text } };
 
 		snprintf(text, sizeof(text), "the range also holds other firmware; image=%.12s shows it",
-			 hash_of(&query->parts.items[i]));
+			 cyc_part_name(&query->parts.items[i]));
 		if (&query->parts.items[i] != part)
 			status = cyc_result_add(query->result, &note, err);
 	}
@@ -159,19 +80,12 @@ static int replay(struct query *query, const struct cyc_part *part, struct cyc_e
 
 static int write_recording(const struct cyc_result *result, FILE *out, struct cyc_error *err)
 {
-	struct cyc_store *store = NULL;
-	void *bytes = NULL;
-	size_t size = 0;
-	int status = cyc_store_new(&store, err);
+	struct cyc_file file;
+	const int status = cyc_result_to_recording(result, &file, err);
 
 	if (!status)
-		status = cyc_store_add(store, result, err);
-	if (!status)
-		status = cyc_store_to_bytes(store, &bytes, &size, err);
-	if (!status)
-		fwrite(bytes, 1, size, out);
-	free(bytes);
-	cyc_store_close(store);
+		fwrite(file.bytes, 1, file.size, out);
+	free(file.bytes);
 	return status;
 }
 
@@ -192,7 +106,7 @@ static enum MHD_Result answer_query(struct cyc_exchange *exchange, struct query 
 	if (find_parts(exchange->board, query, &err))
 		return cyc_reply_failure(exchange, &err);
 
-	const struct cyc_part *part = choose_part(&query->parts, prefix);
+	const struct cyc_part *part = cyc_parts_choose(&query->parts, prefix);
 
 	if (!part)
 		return cyc_reply_error(exchange, MHD_HTTP_NOT_FOUND,
@@ -211,7 +125,7 @@ static enum MHD_Result get_result(struct cyc_exchange *exchange)
 	struct cyc_error err;
 	struct timespec until;
 
-	if (parse_range(exchange, &query.range, &err) || parse_report(exchange, &query, &err))
+	if (cyc_exchange_range(exchange, &query.range, &err) || parse_report(exchange, &query, &err))
 		return cyc_reply_failure(exchange, &err);
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_sec += REPLAY_PATIENCE_SECONDS;
@@ -236,7 +150,7 @@ static int write_images(void *context, FILE *out, struct cyc_error *err)
 	cyc_json_open(&json, "images", '[');
 	for (size_t i = 0; i < parts->count; i++) {
 		cyc_json_open_flat(&json, NULL, '{');
-		cyc_json_string(&json, "hash", hash_of(&parts->items[i]));
+		cyc_json_string(&json, "hash", cyc_part_name(&parts->items[i]));
 		cyc_json_count(&json, "since_ms", parts->items[i].range.since_ns / CYC_NS_PER_MS);
 		cyc_json_count(&json, "until_ms", parts->items[i].range.until_ns / CYC_NS_PER_MS);
 		cyc_json_close(&json, '}');
@@ -251,7 +165,7 @@ static enum MHD_Result get_images(struct cyc_exchange *exchange)
 	struct query query = { 0 };
 	struct cyc_error err;
 	const enum MHD_Result result =
-		parse_range(exchange, &query.range, &err) || find_parts(exchange->board, &query, &err)
+		cyc_exchange_range(exchange, &query.range, &err) || find_parts(exchange->board, &query, &err)
 			? cyc_reply_failure(exchange, &err)
 			: cyc_reply_written(exchange, "application/json", write_images, &query.parts);
 

@@ -125,18 +125,12 @@ static int run_job(struct run *run, struct cyc_request request, struct cyc_image
 
 static json_t *as_recording(const struct cyc_result *result, struct cyc_error *err)
 {
-	struct cyc_store *store = NULL;
-	void *bytes = NULL;
-	size_t size = 0;
-	const bool made = !cyc_store_new(&store, err) && !cyc_store_add(store, result, err) &&
-			  !cyc_store_to_bytes(store, &bytes, &size, err);
-
-	cyc_store_close(store);
-
-	char *text = made ? cyc_base64_encode(bytes, size) : NULL;
+	struct cyc_file file;
+	char *text =
+		cyc_result_to_recording(result, &file, err) ? NULL : cyc_base64_encode(file.bytes, file.size);
 	json_t *json = text ? json_string_nocheck(text) : NULL;
 
-	free(bytes);
+	free(file.bytes);
 	free(text);
 	return json;
 }

@@ -15,15 +15,6 @@
 /* Each packet costs the host far more than each sample in it. */
 #define PACKETS_PER_SECOND 100
 
-static bool copy_pcs(struct cyc_map *to, const struct cyc_map *from)
-{
-	for (size_t i = 0; i < from->size; i++) {
-		if (!cyc_map_add(to, from->entries[i].key, from->entries[i].count))
-			return false;
-	}
-	return true;
-}
-
 int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
 		   struct cyc_error *err)
 {
@@ -41,7 +32,7 @@ int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uin
 	if (event->kind == CYC_EVENT_NOTICE)
 		held->event.notice.text = held->text = strdup(event->notice.text);
 	if ((event->kind == CYC_EVENT_NOTICE && !held->text) ||
-	    (event->kind == CYC_EVENT_SLICE && !copy_pcs(&held->pcs, event->slice.pcs))) {
+	    (event->kind == CYC_EVENT_SLICE && !cyc_map_merge(&held->pcs, event->slice.pcs))) {
 		cyc_map_release(&held->pcs);
 		worker->watch.held.count--;
 		return cyc_fail_memory(err);

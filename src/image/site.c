@@ -120,15 +120,6 @@ static int resolve_address(const struct cyc_image *image, const char *what, stru
 	return 0;
 }
 
-static char *trim(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && isspace((unsigned char)text[length - 1]))
-		text[--length] = '\0';
-	return text + strspn(text, " \t");
-}
-
 /* The ".." of a region, as against those of "../uart.c", "printf(char const*, ...)" and Rust's symbols. */
 static char *find_dots(const struct cyc_image *image, char *text)
 {
@@ -156,7 +147,8 @@ static int resolve(struct cyc_image *image, char *what, struct cyc_site *site, s
 		site->kind = CYC_SITE_REGION;
 		cyc_text_copy(site->name, sizeof(site->name), what);
 		*dots = '\0';
-		return cyc_site_resolve_region(image, trim(what), trim(dots + 2), site, err);
+		return cyc_site_resolve_region(image, cyc_text_trim(what), cyc_text_trim(dots + 2), site,
+					       err);
 	}
 	if (cyc_site_line_colon(what))
 		return cyc_fail(err, CYC_INVALID, "%s is one line; give a region of two, as in %s..LINE",
@@ -178,7 +170,7 @@ int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site 
 		return cyc_fail(err, CYC_INVALID, "a name may have at most %d bytes", MAX_WHAT_LENGTH);
 	cyc_text_copy(copy, sizeof(copy), what);
 
-	const int status = resolve(image, cyc_text_clean(trim(copy)), site, err);
+	const int status = resolve(image, cyc_text_clean(cyc_text_trim(copy)), site, err);
 
 	/* Cutting them to size may have split a character. */
 	cyc_text_clean(site->name);

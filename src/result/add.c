@@ -30,9 +30,7 @@ static bool add_text(struct cyc_texts *texts, const char *text)
 
 	if (!copy)
 		return false;
-	for (char *at = copy; (at = strchr(at, '\n'));)
-		*at = ' ';
-	cyc_text_clean(copy);
+	cyc_text_clean_joined(copy);
 	for (size_t i = 0; wanted && i < texts->count; i++)
 		wanted = strcmp(texts->items[i], copy) != 0;
 

@@ -65,13 +65,8 @@ static void add_moments(struct cyc_tally *tally, const struct cyc_tally *other)
 
 bool cyc_tally_merge(struct cyc_tally *tally, const struct cyc_tally *other)
 {
-	for (size_t i = 0; i < other->buckets.size; i++) {
-		uint64_t *count = cyc_map_at(&tally->buckets, other->buckets.entries[i].key);
-
-		if (!count)
-			return false;
-		*count += other->buckets.entries[i].count;
-	}
+	if (!cyc_map_merge(&tally->buckets, &other->buckets))
+		return false;
 	add_moments(tally, other);
 	return true;
 }

@@ -2,6 +2,7 @@
 #ifndef CYC_RESULT_STORE_H
 #define CYC_RESULT_STORE_H
 
+#include "base/file.h"
 #include "result/result.h"
 
 /* A recording, or a daemon's history of one board: runs, each with one image, in slices of time, in one
@@ -36,6 +37,9 @@ void cyc_store_close(struct cyc_store *store);
 /* Adds a whole result as one finished run. */
 int cyc_store_add(struct cyc_store *store, const struct cyc_result *result, struct cyc_error *err);
 
+/* The bytes of a recording that holds just this result; free() them. */
+int cyc_result_to_recording(const struct cyc_result *result, struct cyc_file *file, struct cyc_error *err);
+
 /* A slice that overlaps a range belongs to it whole. */
 struct cyc_range {
 	uint64_t since_ns;
@@ -60,6 +64,12 @@ struct cyc_parts {
 
 int cyc_store_parts(struct cyc_store *store, struct cyc_range range, struct cyc_parts *parts,
 		    struct cyc_error *err);
+
+/* Its hash, or "none". */
+const char *cyc_part_name(const struct cyc_part *part);
+
+/* The newest whose name begins with prefix (which may be NULL), or NULL. */
+const struct cyc_part *cyc_parts_choose(const struct cyc_parts *parts, const char *prefix);
 
 /* Adds up one part of a range. The result has its own copy of the image, and begins where the part does. */
 int cyc_store_replay(struct cyc_store *store, const struct cyc_part *part, struct cyc_result **result,

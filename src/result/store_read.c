@@ -42,6 +42,19 @@ int cyc_store_parts(struct cyc_store *store, struct cyc_range range, struct cyc_
 	return status;
 }
 
+const char *cyc_part_name(const struct cyc_part *part)
+{
+	return *part->hash ? part->hash : "none";
+}
+
+const struct cyc_part *cyc_parts_choose(const struct cyc_parts *parts, const char *prefix)
+{
+	for (size_t i = 0; i < parts->count; i++)
+		if (!prefix || strncasecmp(cyc_part_name(&parts->items[i]), prefix, strlen(prefix)) == 0)
+			return &parts->items[i];
+	return NULL;
+}
+
 static int inflate_image(sqlite3_stmt *row, const char *name, const struct cyc_part *part,
 			 struct cyc_image **image, struct cyc_error *err)
 {
@@ -182,22 +195,11 @@ static int add_notes(const struct cyc_parts *parts, const struct cyc_part *shown
 		char text[120];
 
 		snprintf(text, sizeof(text), "the recording also holds another image; --image %.12s shows it",
-			 *parts->items[i].hash ? parts->items[i].hash : "none");
+			 cyc_part_name(&parts->items[i]));
 		if (&parts->items[i] != shown)
 			status = add_note(result, text, err);
 	}
 	return status;
-}
-
-static const struct cyc_part *choose(const struct cyc_parts *parts, const char *prefix)
-{
-	for (size_t i = 0; i < parts->count; i++) {
-		const char *hash = *parts->items[i].hash ? parts->items[i].hash : "none";
-
-		if (!prefix || strncasecmp(hash, prefix, strlen(prefix)) == 0)
-			return &parts->items[i];
-	}
-	return NULL;
 }
 
 int cyc_store_load(struct cyc_store *store, struct cyc_range range, const char *hash_prefix,
@@ -212,7 +214,7 @@ int cyc_store_load(struct cyc_store *store, struct cyc_range range, const char *
 	if (!status)
 		status = cyc_store_parts(store, range, &parts, err);
 
-	const struct cyc_part *part = choose(&parts, hash_prefix);
+	const struct cyc_part *part = cyc_parts_choose(&parts, hash_prefix);
 
 	if (!status && !part && parts.count)
 		status = cyc_fail(err, CYC_INVALID, "%s holds no image whose hash begins with '%s'",

@@ -101,6 +101,22 @@ int cyc_store_add(struct cyc_store *store, const struct cyc_result *result, stru
 	return cyc_db_commit(store, status, err);
 }
 
+int cyc_result_to_recording(const struct cyc_result *result, struct cyc_file *file, struct cyc_error *err)
+{
+	struct cyc_store *store = NULL;
+	void *bytes = NULL;
+	int status = cyc_store_new(&store, err);
+
+	file->size = 0;
+	if (!status)
+		status = cyc_store_add(store, result, err);
+	if (!status)
+		status = cyc_store_to_bytes(store, &bytes, &file->size, err);
+	cyc_store_close(store);
+	file->bytes = bytes;
+	return status;
+}
+
 #define IN_WINDOW " WHERE run = ?1 AND begin_ns >= ?2 AND begin_ns < ?2 + ?3"
 
 int cyc_db_join(struct cyc_store *store, uint64_t run, uint64_t begin_ns, uint64_t width_ns,
