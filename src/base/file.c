@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/file.h"
 
-#include "base/array.h"
-
 #include <errno.h>
 #include <iconv.h>
 #include <stdint.h>
@@ -18,7 +16,7 @@ static int read_all(FILE *in, size_t limit, struct cyc_file *file)
 
 	if (fstat(fileno(in), &info) == 0 && S_ISREG(info.st_mode) && (uint64_t)info.st_size > limit)
 		return EFBIG;
-	for (size_t room = 65536;; room = CYC_MIN(room * 2, limit + 1)) {
+	for (size_t room = 65536;; room = room < limit / 2 ? room * 2 : limit + 1) {
 		char *bytes = realloc(file->bytes, room + 1);
 
 		if (!bytes)
@@ -52,7 +50,8 @@ int cyc_file_read(const char *path, size_t limit, struct cyc_file *file, struct 
 	free(file->bytes);
 	*file = (struct cyc_file){ 0 };
 	if (cause == EFBIG)
-		return cyc_fail(err, CYC_INVALID, "%s is larger than the limit of %zu MB", path, limit >> 20);
+		return cyc_fail(err, CYC_INVALID, "%s is larger than the limit of %zu %s", path,
+				limit >> 20 ? limit >> 20 : limit >> 10, limit >> 20 ? "MiB" : "KiB");
 	return cyc_fail(err, CYC_INVALID, "cannot read %s: %s", path, strerror(cause));
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/board.h"
 
 #include "base/base64.h"
+#include "base/json_reader.h"
 #include "base/units.h"
 #include "daemon/firmware.h"
 #include "measure/request_json.h"
@@ -51,7 +52,8 @@ int cyc_ticket_read_job(struct cyc_ticket *ticket, const struct cyc_file *body, 
 	json_error_t problem;
 	int status = 0;
 
-	ticket->body = json_loadb(body->bytes, body->size, JSON_REJECT_DUPLICATES, &problem);
+	ticket->body =
+		cyc_json_read(body->bytes, body->size, CYC_MAX_JOB_VALUES, JSON_REJECT_DUPLICATES, &problem);
 	if (!json_is_object(ticket->body))
 		return cyc_fail(err, CYC_INVALID, "the body must be one JSON object%s%s",
 				ticket->body ? "" : ": ", ticket->body ? "" : problem.text);

@@ -2,7 +2,7 @@
 #ifndef CYC_DAEMON_LIMITS_H
 #define CYC_DAEMON_LIMITS_H
 
-/* The limits that docs/daemon.md states. */
+/* The limits that docs/limits.md states. */
 
 #include "base/clock.h"
 
@@ -19,6 +19,7 @@
 #define CYC_MAX_BODY_BYTES (96U << 20) /* an image in base64 */
 #define CYC_MAX_BODIES_BYTES (256U << 20)
 
+#define CYC_MAX_JOB_VALUES 1000
 #define CYC_MAX_QUEUE 16
 #define CYC_MAX_JOB_CALLS 1000000
 #define CYC_MAX_JOB_NS (3600 * CYC_NS_PER_S)

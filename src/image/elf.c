@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_SEGMENTS 1024
+#define MAX_UNPACKED_MIB 1024
+
 #define GIVE_THE_ELF "give the ELF file that the linker wrote (often .elf, .axf or .out)"
 #define CUT_OFF "the ELF file is cut off or damaged; build or copy it again"
 
@@ -83,6 +86,13 @@ int cyc_elf_check_start(const uint8_t *bytes, size_t size, struct cyc_error *err
 	if (type != ET_EXEC && type != ET_DYN)
 		return cyc_fail(err, CYC_INVALID, "%s, not a linked program; " GIVE_THE_ELF,
 				type == ET_REL ? "an object file" : "a core dump");
+	/* A count that does not fit the header is 0 there. */
+	if (cyc_get_le16(bytes + offsetof(Elf32_Ehdr, e_phnum)) > MAX_SEGMENTS ||
+	    (!cyc_get_le16(bytes + offsetof(Elf32_Ehdr, e_shnum)) &&
+	     cyc_get_le32(bytes + offsetof(Elf32_Ehdr, e_shoff))))
+		return cyc_fail(err, CYC_INVALID,
+				"the ELF passes the limit of %d segments or %d sections, or is damaged",
+				MAX_SEGMENTS, SHN_LORESERVE - 1);
 	return 0;
 }
 
@@ -136,12 +146,49 @@ static int compare_sections(const void *left, const void *right)
 	return a->address != b->address ? CYC_COMPARE(a->address, b->address) : CYC_COMPARE(a->size, b->size);
 }
 
+/* What a compressed section, in ELF's form or in GNU's older one, says it holds; 0 for any other. */
+static uint64_t unpacked_size(const struct cyc_image *image, const GElf_Shdr *header)
+{
+	uint64_t size = 0;
+
+	if (header->sh_type == SHT_NOBITS || header->sh_flags & SHF_ALLOC ||
+	    header->sh_size < sizeof(Elf32_Chdr) || !fits(image, header->sh_offset, header->sh_size))
+		return 0;
+
+	const uint8_t *bytes = image->file + header->sh_offset;
+
+	if (header->sh_flags & SHF_COMPRESSED)
+		return cyc_get_le32(bytes + offsetof(Elf32_Chdr, ch_size));
+	for (size_t i = 4; i < 12 && !memcmp(bytes, "ZLIB", 4); i++)
+		size = size << 8 | bytes[i];
+	return CYC_MIN(size, UINT32_MAX);
+}
+
+/* Before any name is looked at, since libelf unpacks even a table of strings unasked. */
+static int check_unpacked_size(const struct cyc_image *image, Elf *elf, struct cyc_error *err)
+{
+	uint64_t size = 0;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
+		size += unpacked_size(image, &header);
+	if (size > (uint64_t)MAX_UNPACKED_MIB << 20)
+		return cyc_fail(err, CYC_INVALID,
+				"its compressed sections unpack to more than the limit of %d MiB; leave them "
+				"out with strip --strip-debug",
+				MAX_UNPACKED_MIB);
+	return 0;
+}
+
 static int read_sections(struct cyc_image *image, Elf *elf, struct cyc_error *err)
 {
 	Elf_Scn *symbols = NULL;
 	size_t names = 0;
 	bool has_code = false;
 
+	if (check_unpacked_size(image, elf, err))
+		return CYC_INVALID;
 	elf_getshdrstrndx(elf, &names);
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;

@@ -13,8 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_FILE_MIB 512
-
 const char *cyc_image_keep(struct cyc_image *image, char *text)
 {
 	char **slot = text ? cyc_array_push(&image->strings) : NULL;
@@ -24,6 +22,7 @@ const char *cyc_image_keep(struct cyc_image *image, char *text)
 		return NULL;
 	}
 	*slot = text;
+	image->text_bytes += strlen(text);
 	return cyc_text_clean(text);
 }
 
@@ -78,11 +77,11 @@ static int adopt(const char *name, uint8_t *bytes, size_t size, uint32_t offset,
 
 static int check_size(uint64_t size, struct cyc_error *err)
 {
-	if (size >> 20 >= MAX_FILE_MIB)
+	if (size >> 20 >= CYC_IMAGE_LIMIT_MIB)
 		return cyc_fail(
 			err, CYC_INVALID,
 			"larger than the limit of %d MiB; shrink it with objcopy --compress-debug-sections",
-			MAX_FILE_MIB);
+			CYC_IMAGE_LIMIT_MIB);
 	return 0;
 }
 

@@ -13,6 +13,9 @@
  * long as the image. Debug information is read on first use, so one thread at a time uses an image. */
 struct cyc_image;
 
+/* A file must be smaller. docs/limits.md has the limits on what is in it. */
+#define CYC_IMAGE_LIMIT_MIB 512
+
 /* offset is added to the link addresses of what runs from flash, modulo 2^32. */
 int cyc_image_open(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err);
 

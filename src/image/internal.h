@@ -57,6 +57,7 @@ struct cyc_image {
 	struct cyc_image_info info;
 	uint8_t *file;
 	CYC_ARRAY(char *) strings;
+	size_t text_bytes; /* of the strings */
 	CYC_ARRAY(struct cyc_section) sections;
 	CYC_ARRAY(struct cyc_symbol) symbols;
 	CYC_ARRAY(struct cyc_function_entry) functions;
@@ -67,6 +68,10 @@ struct cyc_image {
 	struct cyc_disassembler *disassembler;
 	struct cyc_call_graph *call_graph;
 };
+
+/* Symbols may share their text, and a mangled name repeats its parts by reference, so a small file can stand
+ * for any amount of names. */
+#define CYC_IMAGE_NAMES_MIB 256
 
 /* Takes an allocated string, cleans it, and frees it with the image. NULL in, or no memory, gives NULL. */
 const char *cyc_image_keep(struct cyc_image *image, char *text);

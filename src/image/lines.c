@@ -6,6 +6,9 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
+/* Units may share a line program, but each run of one costs its size again. */
+#define MAX_PASSES 4
+
 /* Reading past the end gives zeros. */
 struct cursor {
 	const uint8_t *at, *end;
@@ -249,8 +252,9 @@ struct cyc_debug *cyc_debug_lines(struct cyc_image *image)
 	debug->lines_read = true;
 
 	const Elf_Data *data = cyc_debug_section(debug, "line");
+	size_t done = 0;
 
-	for (uint32_t i = 0; data && i < debug->units.count; i++) {
+	for (uint32_t i = 0; data && i < debug->units.count && done / MAX_PASSES <= data->d_size; i++) {
 		struct program program = { .image = image, .unit = i };
 		const uint8_t *bytes = data->d_buf;
 		Dwarf_Attribute attribute;
@@ -259,8 +263,10 @@ struct cyc_debug *cyc_debug_lines(struct cyc_image *image)
 		if (!dwarf_formudata(dwarf_attr(&debug->units.items[i], DW_AT_stmt_list, &attribute),
 				     &offset) &&
 		    offset < data->d_size &&
-		    read_header(&program, (struct cursor){ bytes + offset, bytes + data->d_size }))
+		    read_header(&program, (struct cursor){ bytes + offset, bytes + data->d_size })) {
+			done += (size_t)(program.in.end - program.in.at);
 			run(&program);
+		}
 	}
 	cyc_sort(&debug->sequences, compare_sequences);
 	drop_rivals_at_zero(image);

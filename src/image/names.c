@@ -2,8 +2,11 @@
 #include "image/internal.h"
 
 #include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define MAX_DEMANGLED_LENGTH 16384
 
 /* Each step adds something to a name that is not yet unique. */
 enum detail {
@@ -31,6 +34,35 @@ static const char *find_suffix(const char *symbol)
 	return symbol + strlen(symbol);
 }
 
+struct demangling {
+	char text[MAX_DEMANGLED_LENGTH];
+	size_t length;
+	jmp_buf too_long;
+};
+
+/* A name can double with every few letters of its symbol, and libiberty has no other way to be stopped. */
+static void take_piece(const char *piece, size_t length, void *context)
+{
+	struct demangling *name = context;
+
+	if (length > sizeof(name->text) - name->length)
+		longjmp(name->too_long, 1);
+	memcpy(name->text + name->length, piece, length);
+	name->length += length;
+}
+
+/* NULL if the symbol is not of that language, or its name is too long. */
+static char *demangle(int (*language)(const char *, int, demangle_callbackref, void *), const char *symbol,
+		      int options)
+{
+	struct demangling name;
+
+	name.length = 0;
+	if (setjmp(name.too_long))
+		return NULL;
+	return language(symbol, options, take_piece, &name) ? strndup(name.text, name.length) : NULL;
+}
+
 bool cyc_name_parse(struct cyc_image *image, const char *symbol, struct cyc_name *name)
 {
 	name->suffix = find_suffix(symbol);
@@ -38,19 +70,21 @@ bool cyc_name_parse(struct cyc_image *image, const char *symbol, struct cyc_name
 	    !(symbol = cyc_image_keep(image, strndup(symbol, (size_t)(name->suffix - symbol)))))
 		return false;
 	name->base = name->signature = symbol;
-	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') ||
+	    image->text_bytes >> 20 >= CYC_IMAGE_NAMES_MIB)
 		return true;
 
-	char *base = rust_demangle(symbol, DMGL_NO_OPTS);
+	char *base = demangle(rust_demangle_callback, symbol, DMGL_NO_OPTS);
 	const bool is_rust = base;
 
-	if (!base && !(base = cplus_demangle_v3(symbol, DMGL_ANSI)))
+	if (!base && !(base = demangle(cplus_demangle_v3_callback, symbol, DMGL_ANSI)))
 		return true;
 	if (!(name->base = cyc_image_keep(image, base)))
 		return false;
 
-	char *signature = is_rust ? rust_demangle(symbol, DMGL_VERBOSE)
-				  : cplus_demangle_v3(symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+	char *signature = is_rust ? demangle(rust_demangle_callback, symbol, DMGL_VERBOSE)
+				  : demangle(cplus_demangle_v3_callback, symbol,
+					     DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
 
 	name->signature = signature ? cyc_image_keep(image, signature) : name->base;
 	return name->signature;

@@ -12,6 +12,7 @@ int cyc_db_fail(struct cyc_store *store, struct cyc_error *err)
 	case SQLITE_NOTADB:
 		return cyc_fail(err, CYC_INVALID, "%s is not a cyccnt recording", store->name);
 	case SQLITE_CORRUPT:
+	case SQLITE_TOOBIG:
 	case SQLITE_ERROR:
 		return cyc_fail(err, CYC_INVALID, "%s is damaged or cut short (%s)", store->name,
 				sqlite3_errmsg(store->db));
@@ -86,6 +87,16 @@ int cyc_db_end(struct cyc_store *store, sqlite3_stmt *query, struct cyc_error *e
 int cyc_db_exec(struct cyc_store *store, const char *sql, struct cyc_error *err)
 {
 	return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : cyc_db_fail(store, err);
+}
+
+int cyc_db_ask(struct cyc_store *store, const char *sql, uint64_t *answer, struct cyc_error *err)
+{
+	sqlite3_stmt *query = cyc_db_query(store, sql, "");
+	int status = 0;
+
+	*answer = cyc_db_next(store, query, &status, err) ? cyc_db_number(query, 0) : 0;
+	sqlite3_finalize(query);
+	return status;
 }
 
 int cyc_db_commit(struct cyc_store *store, int status, struct cyc_error *err)

@@ -31,6 +31,9 @@ int cyc_db_end(struct cyc_store *store, sqlite3_stmt *query, struct cyc_error *e
 
 int cyc_db_exec(struct cyc_store *store, const char *sql, struct cyc_error *err);
 
+/* Runs a query for one number, which is 0 without a row. */
+int cyc_db_ask(struct cyc_store *store, const char *sql, uint64_t *answer, struct cyc_error *err);
+
 /* Commits if status is 0, else rolls back. Returns status or its own failure. */
 int cyc_db_commit(struct cyc_store *store, int status, struct cyc_error *err);
 

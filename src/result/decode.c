@@ -8,12 +8,17 @@
 #include <string.h>
 #include <zlib.h>
 
+/* No job gives more, and each costs far more time and memory than its few bytes. */
+#define DECLARED_MAX 4096 /* timings, interrupts or tasks */
+#define STACK_DEPTH_MAX 255
+
 /* After damage every read yields 0, and the record in hand is the last. */
 struct reader {
 	const uint8_t *at;
 	const uint8_t *end;
 	bool damaged;
-	bool starved; /* memory ran out */
+	bool starved;  /* memory ran out */
+	bool too_deep; /* a stack */
 
 	struct cyc_result *result;
 	uint64_t started_ns;
@@ -27,6 +32,12 @@ struct reader {
 static bool is_fine(const struct reader *in)
 {
 	return !in->damaged && !in->starved;
+}
+
+static bool has_too_many(const struct cyc_result *result)
+{
+	return CYC_MAX(CYC_MAX(result->timings.count, result->irqs.count), result->tasks.count) >
+	       DECLARED_MAX;
 }
 
 static uint64_t get(struct reader *in)
@@ -334,15 +345,23 @@ static void get_task_shares(struct reader *in)
 static void get_stacks(struct reader *in)
 {
 	const size_t count = get_count(in);
-	size_t *ours = calloc(count + 1, sizeof(*ours)); /* our number for each of their nodes */
+	struct {
+		uint32_t number;
+		uint32_t depth;
+	} *ours = calloc(count + 1, sizeof(*ours)); /* for each of their nodes */
 
 	in->starved = !ours;
 	for (size_t i = 0; ours && i < count && is_fine(in); i++) {
-		const size_t parent = ours[get_up_to(in, i)];
+		const size_t parent = get_up_to(in, i);
 		const uint32_t pc = get32(in);
 
-		ours[i + 1] = cyc_result_add_frame(in->result, parent, pc, get(in));
-		in->starved = !ours[i + 1];
+		ours[i + 1].number =
+			(uint32_t)cyc_result_add_frame(in->result, ours[parent].number, pc,
+						       get_up_to(in, INT64_MAX - in->result->stack_count));
+		ours[i + 1].depth = ours[parent].depth + 1;
+		in->starved = !ours[i + 1].number;
+		in->too_deep = ours[i + 1].depth > STACK_DEPTH_MAX;
+		in->damaged |= in->too_deep;
 	}
 	free(ours);
 }
@@ -403,9 +422,14 @@ int cyc_result_decode(struct cyc_result *result, const uint8_t *bytes, size_t si
 		.at = bytes, .end = bytes + size - 4, .result = result, .started_ns = started_ns
 	};
 
-	while (in.at < in.end && is_fine(&in))
+	while (in.at < in.end && is_fine(&in) && !has_too_many(result))
 		get_record(&in);
 	if (in.starved)
 		return cyc_fail_memory(err);
+	if (has_too_many(result))
+		return cyc_fail(err, CYC_INVALID, "it passes the limit of %d timings, interrupts or tasks",
+				DECLARED_MAX);
+	if (in.too_deep)
+		return cyc_fail(err, CYC_INVALID, "a stack passes the limit of %d frames", STACK_DEPTH_MAX);
 	return in.damaged ? cyc_fail(err, CYC_INVALID, "a slice makes no sense") : 0;
 }

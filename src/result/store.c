@@ -75,24 +75,14 @@ static int keep_unless(int status, struct cyc_store **store)
 	return status;
 }
 
-static int ask(struct cyc_store *store, const char *sql, uint64_t *answer, struct cyc_error *err)
-{
-	sqlite3_stmt *query = cyc_db_query(store, sql, "");
-	int status = 0;
-
-	*answer = cyc_db_next(store, query, &status, err) ? cyc_db_number(query, 0) : 0;
-	sqlite3_finalize(query);
-	return status;
-}
-
 static int identify(struct cyc_store *store, struct cyc_error *err)
 {
 	uint64_t id = 0;
 	uint64_t version = 0;
-	int status = ask(store, "PRAGMA application_id", &id, err);
+	int status = cyc_db_ask(store, "PRAGMA application_id", &id, err);
 
 	if (!status)
-		status = ask(store, "PRAGMA user_version", &version, err);
+		status = cyc_db_ask(store, "PRAGMA user_version", &version, err);
 	if (status)
 		return status;
 	if (id != APPLICATION_ID || !version)
@@ -113,7 +103,7 @@ static int create(struct cyc_store *store, struct cyc_error *err)
 static int prepare_to_append(struct cyc_store *store, struct cyc_error *err)
 {
 	uint64_t tables = 0;
-	int status = ask(store, "SELECT count(*) FROM sqlite_master", &tables, err);
+	int status = cyc_db_ask(store, "SELECT count(*) FROM sqlite_master", &tables, err);
 
 	if (!status)
 		status = tables ? identify(store, err) : create(store, err);

@@ -64,6 +64,9 @@ static int inflate_image(sqlite3_stmt *row, const char *name, const struct cyc_p
 
 	if (!size || size > packed_size * RATIO_MAX)
 		return cyc_fail(err, CYC_INVALID, "its image has an impossible size");
+	if (size >> 20 >= CYC_IMAGE_LIMIT_MIB)
+		return cyc_fail(err, CYC_INVALID, "its image is larger than the limit of %d MiB",
+				CYC_IMAGE_LIMIT_MIB);
 
 	uint8_t *bytes = malloc(size);
 
@@ -159,6 +162,20 @@ int cyc_store_replay(struct cyc_store *store, const struct cyc_part *part, struc
 	return end_reading(store, status ? status : replay(store, part, result, err), result, err);
 }
 
+/* No stored value is longer than its file, but a foreign schema can compute one of any length. */
+static int limit_values(struct cyc_store *store, struct cyc_error *err)
+{
+	uint64_t pages = 0;
+	uint64_t page_size = 0;
+	int status = cyc_db_ask(store, "PRAGMA page_count", &pages, err);
+
+	if (!status)
+		status = cyc_db_ask(store, "PRAGMA page_size", &page_size, err);
+	if (!status)
+		sqlite3_limit(store->db, SQLITE_LIMIT_LENGTH, (int)CYC_MIN(pages * page_size, INT32_MAX));
+	return status;
+}
+
 /* Slices have checksums; this finds those that went missing. */
 static int check_file(struct cyc_store *store, struct cyc_error *err)
 {
@@ -210,6 +227,8 @@ int cyc_store_load(struct cyc_store *store, struct cyc_range range, const char *
 
 	*result = NULL;
 	if (!status)
+		status = limit_values(store, err);
+	if (!status)
 		status = check_file(store, err);
 	if (!status)
 		status = cyc_store_parts(store, range, &parts, err);
@@ -227,5 +246,6 @@ int cyc_store_load(struct cyc_store *store, struct cyc_range range, const char *
 	if (!status)
 		status = add_notes(&parts, part, *result, err);
 	free(parts.items);
+	sqlite3_limit(store->db, SQLITE_LIMIT_LENGTH, INT32_MAX);
 	return end_reading(store, status, result, err);
 }

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "base/json_reader.h"
+
+#include "base/units.h"
+
+#include <stdbool.h>
+
+json_t *cyc_json_read(const char *bytes, size_t size, size_t max_values, size_t flags, json_error_t *problem)
+{
+	size_t values = 1;
+	int line = 1;
+	bool quoted = false;
+
+	for (size_t i = 0; i < size && values <= max_values; i++) {
+		if (bytes[i] == '"')
+			quoted = !quoted;
+		else if (quoted)
+			i += bytes[i] == '\\';
+		else if (bytes[i] == '\n')
+			line++;
+		else
+			values += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
+	}
+	if (values <= max_values)
+		return json_loadb(size ? bytes : "", size, flags, problem);
+	if (problem) {
+		*problem = (json_error_t){ .line = line };
+		snprintf(problem->text, sizeof(problem->text), "more than the limit of %s values",
+			 cyc_format_count(max_values).text);
+	}
+	return NULL;
+}
