@@ -6,6 +6,7 @@
 #if HAVE_REMOTE
 
 #include "base/clock.h"
+#include "base/json_reader.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -18,6 +19,7 @@
 /* A daemon sends a line every second. */
 #define SILENCE_NS (60 * CYC_NS_PER_S)
 #define MAX_ANSWER_BYTES (512U << 20)
+#define MAX_ANSWER_VALUES 100000
 
 /* clang-format off */
 #define CURL_FUNCTIONS(X) \
@@ -37,6 +39,7 @@ struct cyc_remote_call {
 	char problem[CURL_ERROR_SIZE];
 	char *text; /* what has come and not been taken */
 	size_t size;
+	size_t capacity;
 	size_t searched; /* for a newline */
 	uint64_t heard_ns;
 	curl_off_t sent;
@@ -67,14 +70,20 @@ static int load(struct cyc_remote_call *call, struct cyc_error *err)
 static size_t receive(char *bytes, size_t one, size_t size, void *context)
 {
 	struct cyc_remote_call *call = context;
-	char *text =
-		call->size + size <= MAX_ANSWER_BYTES ? realloc(call->text, call->size + size + 1) : NULL;
+	size_t capacity = call->capacity ? call->capacity : 4096;
 
 	(void)one;
-	if (!text)
-		return 0;
-	memcpy(text + call->size, bytes, size);
-	call->text = text;
+	while (capacity < call->size + size)
+		capacity *= 2;
+	if (capacity > call->capacity) {
+		char *text = capacity <= MAX_ANSWER_BYTES ? realloc(call->text, capacity) : NULL;
+
+		if (!text)
+			return 0;
+		call->text = text;
+		call->capacity = capacity;
+	}
+	memcpy(call->text + call->size, bytes, size);
 	call->size += size;
 	call->heard_ns = cyc_clock_now();
 	return size;
@@ -197,6 +206,10 @@ static int judge(const struct cyc_remote_call *call, struct cyc_error *err)
 {
 	const long code = code_of(call);
 
+	if (call->result == CURLE_WRITE_ERROR)
+		return cyc_fail(err, CYC_NO_PROBE,
+				"the answer from %s is larger than memory or the limit of %u MiB",
+				call->remote->base, MAX_ANSWER_BYTES >> 20);
 	if (code / 100 == 2 && call->result)
 		return cyc_fail(err, CYC_NO_PROBE, "the connection to the daemon at %s was lost",
 				call->remote->base);
@@ -211,7 +224,7 @@ static int judge(const struct cyc_remote_call *call, struct cyc_error *err)
 	if (code / 100 == 2)
 		return 0;
 
-	json_t *answer = json_loadb(call->text ? call->text : "", call->size, 0, NULL);
+	json_t *answer = cyc_json_read(call->text, call->size, MAX_ANSWER_VALUES, 0, NULL);
 
 	if (*cyc_remote_text(answer, "error"))
 		cyc_error_set(err, code >= 500 || code == 409 ? CYC_UNSUPPORTED : CYC_INVALID, "%s%s",
@@ -233,7 +246,8 @@ int cyc_remote_ask(const struct cyc_remote *remote, struct cyc_remote_request re
 		exchange(call);
 	if (!status)
 		status = judge(call, err);
-	if (!status && answer && !(*answer = json_loadb(call->text ? call->text : "", call->size, 0, NULL)))
+	if (!status && answer &&
+	    !(*answer = cyc_json_read(call->text, call->size, MAX_ANSWER_VALUES, 0, NULL)))
 		status = fail_foreign(call, err);
 	cyc_remote_call_close(call);
 	return status;
@@ -255,7 +269,7 @@ int cyc_remote_call_next(struct cyc_remote_call *call, json_t **line, struct cyc
 {
 	const size_t length = find_line(call);
 
-	*line = length > 1 ? json_loadb(call->text, length, 0, NULL) : NULL;
+	*line = length > 1 ? cyc_json_read(call->text, length, MAX_ANSWER_VALUES, 0, NULL) : NULL;
 	if (length) {
 		call->size -= length;
 		memmove(call->text, call->text + length, call->size);

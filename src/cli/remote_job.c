@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Runs a command's job on a daemon, and reports the recording that comes back like any other. */
 #include "base/base64.h"
+#include "base/json_reader.h"
 #include "base/text.h"
 #include "cli/desk.h"
 #include "cli/terminal.h"
@@ -169,6 +170,8 @@ int cyc_remote_survey(struct cyc_desk *desk, json_t **survey, struct cyc_error *
 		status = cyc_remote_outcome(last, err);
 	if (!status && !(*survey = json_incref(json_object_get(last, "info"))))
 		status = cyc_fail(err, CYC_GARBLED, "the daemon's answer has no findings");
+	if (!status)
+		cyc_json_clean(*survey);
 	json_decref(last);
 	return status;
 }
