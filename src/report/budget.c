@@ -13,6 +13,7 @@
 #include <strings.h>
 
 #define FILE_MAX (1 << 20)
+#define TEXT_MAX 8192
 #define EXAMPLE "write NAME:STAT<=LIMIT, such as 'pid_step:max<=50us'"
 #define DIGITS "0123456789"
 
@@ -116,6 +117,8 @@ static int parse(struct cyc_budget *budget, char *text, struct cyc_error *err)
 	const char *sign = strstr(text, "≤") ? "≤" : "<=";
 	char *at_sign = find_last(text, sign);
 
+	if (strlen(text) > TEXT_MAX)
+		return cyc_fail(err, CYC_INVALID, "it is longer than the limit of %d bytes", TEXT_MAX);
 	if (!at_sign)
 		return cyc_fail(err, CYC_INVALID, "'<=' is missing; " EXAMPLE);
 	*at_sign = '\0';

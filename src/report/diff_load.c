@@ -2,6 +2,7 @@
 #include "report/diff.h"
 
 #include "base/file.h"
+#include "base/json_reader.h"
 #include "report/report.h"
 #include "result/store.h"
 
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 
 #define FILE_MAX (512 << 20)
+#define VALUES_MAX 10000000
 #define SQLITE_MAGIC "SQLite format 3"
 #define SPACES " \t\n"
 
@@ -80,7 +82,7 @@ static int parse(const char *path, struct cyc_file *text, json_t **result, struc
 	if (cyc_file_as_text(text, err) != 0 || text->bytes[strspn(text->bytes, SPACES)] != '{')
 		return cyc_fail(err, CYC_INVALID, "%s is neither a recording nor a JSON result", path);
 	blank_calls(text->bytes);
-	*result = json_loadb(text->bytes, text->size, JSON_DECODE_INT_AS_REAL, &failure);
+	*result = cyc_json_read(text->bytes, text->size, VALUES_MAX, JSON_DECODE_INT_AS_REAL, &failure);
 	if (!*result)
 		return cyc_fail(err, CYC_INVALID, "%s is not valid JSON: line %d: %s", path, failure.line,
 				failure.text);
