@@ -73,6 +73,21 @@ static int open_file(const char *probe, uint32_t core)
 	return fd < 0 ? open_in("/tmp", fallback, name) : fd;
 }
 
+/* Its entries get written to the target. Debug registers lie in the Peripheral and System regions only. */
+static bool is_sound(const struct cyc_journal_file *file)
+{
+	bool sound = memcmp(file->magic, MAGIC, sizeof(MAGIC)) == 0 && file->version == VERSION_1 &&
+		     file->count <= CYC_JOURNAL_MAX_ENTRIES;
+
+	for (uint32_t i = 0; sound && i < file->count; i++) {
+		const uint32_t address = file->entries[i].address;
+
+		sound = address % 4 == 0 &&
+			((address >= 0x40000000U && address < 0x60000000U) || address >= 0xe0000000U);
+	}
+	return sound;
+}
+
 int cyc_journal_open(struct cyc_journal *journal, const char *probe, uint32_t core, struct cyc_error *err)
 {
 	*journal = (struct cyc_journal){ .fd = open_file(probe, core) };
@@ -92,8 +107,7 @@ int cyc_journal_open(struct cyc_journal *journal, const char *probe, uint32_t co
 		return cyc_fail(err, CYC_SYSTEM, "cannot map the journal of debug registers: %s",
 				strerror(errno));
 	}
-	if (memcmp(file->magic, MAGIC, sizeof(MAGIC)) != 0 || file->version != VERSION_1 ||
-	    file->count > CYC_JOURNAL_MAX_ENTRIES)
+	if (!is_sound(file))
 		*file = (struct cyc_journal_file){ .magic = MAGIC, .version = VERSION_1 };
 	journal->file = file;
 	return 0;
