@@ -156,7 +156,7 @@ static int join_oldest(struct cyc_store *store, uint64_t before_ns, uint64_t wid
 		       struct cyc_error *err)
 {
 	sqlite3_stmt *query = cyc_db_query(store,
-					   "SELECT run, begin_ns FROM slices WHERE begin_ns < ?1 AND "
+					   "SELECT run, begin_ns, rowid FROM slices WHERE begin_ns < ?1 AND "
 					   "width_ns < ?2 ORDER BY begin_ns LIMIT 1",
 					   "uu", before_ns - before_ns % width_ns, width_ns);
 	int status = 0;
@@ -165,9 +165,19 @@ static int join_oldest(struct cyc_store *store, uint64_t before_ns, uint64_t wid
 
 	const uint64_t run = *done ? cyc_db_number(query, 0) : 0;
 	const uint64_t begin_ns = *done ? cyc_db_number(query, 1) : 0;
+	const uint64_t row = *done ? cyc_db_number(query, 2) : 0;
+	const int changes = sqlite3_total_changes(store->db);
 
 	sqlite3_finalize(query);
-	return *done ? cyc_db_join(store, run, begin_ns - begin_ns % width_ns, width_ns, err) : status;
+	if (*done)
+		status = cyc_db_join(store, run, begin_ns - begin_ns % width_ns, width_ns, err);
+	if (!*done || sqlite3_total_changes(store->db) != changes || (status && status != CYC_INVALID))
+		return status;
+	/* A damaged slice cannot be joined, and must not hold up all upkeep for ever. */
+	return cyc_db_end(
+		store,
+		cyc_db_query(store, "UPDATE slices SET width_ns = ?1 WHERE rowid = ?2", "uu", width_ns, row),
+		err);
 }
 
 static uint64_t ago(uint64_t now_ns, uint64_t age_ns)
