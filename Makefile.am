@@ -45,6 +45,7 @@ include man/local.mk
 include gdb-scripts/local.mk
 include openocd-scripts/local.mk
 include tests/firmware/local.mk
+include tests/fuzz/local.mk
 include tests/recordings/local.mk
 include tests/twin/local.mk
 include tests/unit/local.mk
