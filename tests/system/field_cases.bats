@@ -140,11 +140,20 @@ assert_no_figure() {
 	assert_truth '.state | .foreign_intact and .breakpoints == 1 and .watchpoints == 1'
 }
 
+# assert_late_bounds NAME COUNT: an interrupt can come between the entry and the late stop, which hides the call's
+# start. No other call may be left out, and each that is counts as dropped.
+assert_late_bounds() {
+	local dropped
+	dropped=$(jq '.timings[0].dropped' result.json)
+	assert_truth "[.calls[] | select(.interrupted and .inner_halts > 0)] | length >= $dropped"
+	assert_bounded "$1" "$2" "$dropped"
+}
+
 @test "field 11: a function in RAM gets bounds from a watchpoint, however late that stops" {
 	for delay in 0 1 6; do
 		measure_on --watchpoint-delay $delay --watch ram_func "$CASES" -- --clock 16MHz -n 20 ram_func
 		assert_status 0
-		assert_bounded ram_func 20 0
+		assert_late_bounds ram_func 20
 		assert_contains "$stderr" "bounds"
 		assert_untouched
 	done
@@ -155,7 +164,7 @@ assert_no_figure() {
 	assert_exact called_from_ram 20
 	measure_on --breakpoints 0 --watch leaf "$CASES" -- --clock 16MHz -n 20 leaf
 	assert_status 0
-	assert_bounded leaf 20 0
+	assert_late_bounds leaf 20
 	measure_on --breakpoints 0 "$CASES" -- recurse
 	assert_no_figure 3 "recursive"
 }
