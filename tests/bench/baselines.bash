@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # What stock OpenOCD does on a virtual probe at 4 MHz, and the same jobs by cyccnt. Source it after lib.sh.
-# Each function takes the board's options, and prints one figure.
+# Each rate takes the board's options, and prints one figure.
 
 CASES=$FIRMWARE/cases.elf
+CALLS=1000
 
 # in_time SIM_OPTION... -- COMMAND...: on a board with the test firmware; repeated if the simulator fell behind.
 in_time() {
@@ -58,12 +59,41 @@ openocd_tcl_call_rate() {
 		echo "figure [expr {30e6 / ([clock microseconds] - $start)}]"' "$@"
 }
 
+# SPEED is cyccnt's SWD clock.
 cyccnt_sample_rate() {
-	in_time "$@" -- cyccnt sample -e "$CASES" -t 2s --format json
+	in_time "$@" -- cyccnt sample -e "$CASES" --speed "${SPEED:-4MHz}" -t 2s --format json
 	jq '.samples / .seconds' out.txt
 }
 
+# WHAT is the function: `fixed` has one caller, and `shared_work` one that is itself called from two depths.
 cyccnt_call_rate() {
-	in_time "$@" -- cyccnt measure -e "$CASES" --clock 16MHz -n 1000 --format json fixed
+	in_time "$@" -- cyccnt measure -e "$CASES" --clock 16MHz -n $CALLS --format json "${WHAT:-fixed}"
 	jq '.timings[0].count / .seconds' out.txt
+}
+
+# median COMMAND...: of the figures that three runs print.
+median() {
+	for _ in 1 2 3; do "$@"; done | sort -g | sed -n 2p
+}
+
+# race LABEL THEIRS OURS UNIT SIM_OPTION...: prints both figures, and sets ours and ratio.
+# shellcheck disable=SC2034 # for the caller
+race() {
+	local theirs
+	theirs=$(median "$2" "${@:5}")
+	ours=$(median "$3" "${@:5}")
+	ratio=$(calc "$ours / $theirs")
+	figure "$1, OpenOCD" "$theirs" "$4"
+	figure "$1, cyccnt" "$ours" "$4"
+}
+
+race_sampling() {
+	race "$1: sampling" openocd_profile_rate cyccnt_sample_rate samples/s "${@:2}"
+}
+
+# Also sets trips: round trips a call, start-up included.
+# shellcheck disable=SC2034 # for the caller
+race_timing() {
+	race "$1: timing" openocd_tcl_call_rate cyccnt_call_rate calls/s "${@:2}"
+	trips=$(jq ".boards[0].debugger.round_trips / $CALLS" truth.json)
 }

@@ -7,28 +7,24 @@ source "$TOP/tests/bench/baselines.bash"
 small=(--packet-size 64 --packet-count 4 --latency 1ms)
 large=(--packet-size 512 --packet-count 4 --latency 125us)
 
-theirs=$(openocd_profile_rate "${small[@]}")
-ours=$(cyccnt_sample_rate "${small[@]}")
-figure "64 B, 1 ms: OpenOCD profile" "$theirs" samples/s
-figure "64 B, 1 ms: cyccnt sample" "$ours" samples/s
-target "64 B, 1 ms: sample against profile" "$(calc "$ours / $theirs")" times '>=' 4.5
+race_sampling "64 B, 1 ms" "${small[@]}"
+target "64 B, 1 ms: sample against profile" "$ratio" times '>=' 4.5
 
-theirs=$(openocd_profile_rate "${large[@]}")
-ours=$(cyccnt_sample_rate "${large[@]}")
-figure "512 B, 125 us: OpenOCD profile" "$theirs" samples/s
-figure "512 B, 125 us: cyccnt sample" "$ours" samples/s
+race_sampling "512 B, 125 us" "${large[@]}"
 target "512 B, 125 us: sample against the wire's limit" "$(calc "100 * $ours / (4e6 / 46)")" % '>=' 95
 
-theirs=$(openocd_tcl_call_rate "${small[@]}")
-ours=$(cyccnt_call_rate "${small[@]}")
-figure "64 B, 1 ms: OpenOCD Tcl loop" "$theirs" calls/s
-figure "64 B, 1 ms: cyccnt measure" "$ours" calls/s
-target "64 B, 1 ms: measure against the Tcl loop" "$(calc "$ours / $theirs")" times '>=' 20
-target "64 B, 1 ms: round trips a call, start-up included" \
-	"$(jq '.boards[0].debugger.round_trips / 1000' truth.json)" trips '<=' 1.1
+ours=$(SPEED=50MHz median cyccnt_sample_rate --packet-size 1024 --packet-count 4 --latency 125us)
+figure "1,024 B, 125 us, 50 MHz: sampling, cyccnt" "$ours" samples/s
+# A million samples a second.
+target "1,024 B, 125 us, 50 MHz: sample against the wire's limit" "$(calc "100 * $ours / (50e6 / 46)")" % '>=' 92
 
-figure "512 B, 125 us: OpenOCD Tcl loop" "$(openocd_tcl_call_rate "${large[@]}")" calls/s
-figure "512 B, 125 us: cyccnt measure" "$(cyccnt_call_rate "${large[@]}")" calls/s
+race_timing "64 B, 1 ms" "${small[@]}"
+target "64 B, 1 ms: measure against the Tcl loop" "$ratio" times '>=' 50
+target "64 B, 1 ms: round trips a call, start-up included" "$trips" trips '<=' 0.5
+figure "64 B, 1 ms: timing of calls that do not repeat, cyccnt" \
+	"$(WHAT=shared_work cyccnt_call_rate "${small[@]}")" calls/s
+
+race_timing "512 B, 125 us" "${large[@]}"
 
 # cost DURATION SIM_OPTION...: sets core_share (percent) and peak_mb of cyccnt alone.
 cost() {

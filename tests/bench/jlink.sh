@@ -7,19 +7,14 @@ source "$TOP/tests/bench/baselines.bash"
 for latency in 1ms 125us; do
 	board=(--probe jlink --latency "$latency")
 
-	theirs=$(openocd_profile_rate "${board[@]}")
-	ours=$(cyccnt_sample_rate "${board[@]}")
-	figure "J-Link, $latency: OpenOCD profile" "$theirs" samples/s
-	figure "J-Link, $latency: cyccnt sample" "$ours" samples/s
-	target "J-Link, $latency: sample against profile" "$(calc "$ours / $theirs")" times '>=' 1.2
+	race_sampling "J-Link, $latency" "${board[@]}"
+	target "J-Link, $latency: sample against profile" "$ratio" times '>=' 1.2
 
-	theirs=$(openocd_tcl_call_rate "${board[@]}")
-	ours=$(cyccnt_call_rate "${board[@]}")
-	figure "J-Link, $latency: OpenOCD Tcl loop" "$theirs" calls/s
-	figure "J-Link, $latency: cyccnt measure" "$ours" calls/s
-	figure "J-Link, $latency: round trips a call, start-up included" \
-		"$(jq '.boards[0].debugger.round_trips / 1000' truth.json)" trips
-	target "J-Link, $latency: measure against the Tcl loop" "$(calc "$ours / $theirs")" times '>=' 10
+	race_timing "J-Link, $latency" "${board[@]}"
+	target "J-Link, $latency: measure against the Tcl loop" "$ratio" times '>=' 10
+	figure "J-Link, $latency: round trips a call, start-up included" "$trips" trips
+	figure "J-Link, $latency: timing of calls that do not repeat, cyccnt" \
+		"$(WHAT=shared_work cyccnt_call_rate "${board[@]}")" calls/s
 done
 
 # OpenOCD fails its reads here, so there is nothing to compare with.
