@@ -49,12 +49,6 @@ void cyc_swo_feed(struct cyc_swo *swo, const uint8_t *bytes, size_t size)
 		cyc_tpiu_feed(&swo->tpiu, bytes + skipped, size - skipped);
 }
 
-void cyc_swo_lose(struct cyc_swo *swo)
-{
-	cyc_tpiu_restart(&swo->tpiu);
-	cyc_itm_lose(&swo->itm);
-}
-
 static int64_t score_of(struct cyc_itm *itm)
 {
 	cyc_itm_flush(itm);

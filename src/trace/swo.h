@@ -51,7 +51,4 @@ void cyc_swo_init(struct cyc_swo *swo, const struct cyc_swo_format *format, cyc_
 /* A framed stream that loses bytes stays out of step until a frame sync, and shows as damage till then. */
 void cyc_swo_feed(struct cyc_swo *swo, const uint8_t *bytes, size_t size);
 
-/* The link reports that it lost bytes here. */
-void cyc_swo_lose(struct cyc_swo *swo);
-
 #endif

@@ -45,19 +45,14 @@ static void unpack_frame(struct cyc_tpiu *tpiu)
 	tpiu->fill = 0;
 }
 
-void cyc_tpiu_restart(struct cyc_tpiu *tpiu)
-{
-	tpiu->fill = 0;
-	tpiu->has_stream = false;
-}
-
 static void take_sync(struct cyc_tpiu *tpiu)
 {
 	tpiu->syncs++;
 	if (tpiu->fill == 0)
 		return;
 	tpiu->slips++;
-	cyc_tpiu_restart(tpiu);
+	tpiu->fill = 0;
+	tpiu->has_stream = false;
 	if (tpiu->on_slip)
 		tpiu->on_slip(tpiu->context);
 }

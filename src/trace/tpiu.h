@@ -37,7 +37,4 @@ struct cyc_tpiu {
 
 void cyc_tpiu_feed(struct cyc_tpiu *tpiu, const uint8_t *bytes, size_t size);
 
-/* Forgets the open frame and the current stream. */
-void cyc_tpiu_restart(struct cyc_tpiu *tpiu);
-
 #endif
