@@ -227,7 +227,7 @@ static int make_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct c
 	if (!halt->stop.fp_ctrl && halt->job.target->core.breakpoints)
 		cyc_target_met_zeros(halt->job.target);
 	/* Only DHCSR can be believed of a chip that reads as 0 in sleep, until it has halted. */
-	if (!halt->stop.halted && halt->job.target->sleep_bus == CYC_SLEEP_READS_ZERO &&
+	if (!halt->stop.halted && cyc_target_reads_zero(halt->job.target) &&
 	    halt->job.target->resets == halt->resets) {
 		if (trip->ran_through)
 			cyc_halt_close_passed(halt, trip);

@@ -335,7 +335,7 @@ bool cyc_halt_can_streak(const struct cyc_halt *halt, const struct cyc_halt_trip
 	       halt->like_calls >= FIRST_PATIENCE << site->short_streaks && !site->entry_is_loop &&
 	       !site->may_miss_end && target->link->info.speed_hz &&
 	       (target->link->info.waits_on_probe || trip->trusts_quiet) &&
-	       target->sleep_bus != CYC_SLEEP_READS_ZERO && target->sleep_bus != CYC_SLEEP_STALLS;
+	       !cyc_target_sleep_spoils_reads(target);
 }
 
 int cyc_halt_run_streak(struct cyc_halt *halt, struct cyc_halt_trip *trip, uint64_t deadline_ns,

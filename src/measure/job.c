@@ -152,7 +152,7 @@ static int check_image(struct cyc_job *job, struct cyc_error *err)
 
 static int begin(struct cyc_job *job, struct cyc_error *err)
 {
-	const struct cyc_target *target = job->target;
+	struct cyc_target *target = job->target;
 	char core[sizeof(target->core.name) + sizeof(target->core.revision)];
 	const struct cyc_source_event source = {
 		.probe = target->link->info.name,
@@ -166,14 +166,16 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 		cyc_job_set_clock(job, (struct cyc_clock_event){ .hz = job->request.clock_hz,
 								 .source = CYC_CLOCK_GIVEN });
 
+	/* An earlier job may have found the need for it, and has undone it. */
+	int status = cyc_target_keep_clock_in_sleep(target, err);
+
 	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "the chip cannot be read while it sleeps, so its clock is kept on in sleep "
 			       "for this run; it "
 			       "draws more current, and the counter counts sleep");
-
-	const int status = job->image && !job->request.image_checked ? check_image(job, err) : 0;
-
+	if (!status && job->image && !job->request.image_checked)
+		status = check_image(job, err);
 	return status ? status : job->ops->start(job, err);
 }
 

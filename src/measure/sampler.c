@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "image/opcodes.h"
 
 #include <math.h>
 
@@ -17,9 +18,6 @@
 /* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
 #define TOLERATED_JUMPS 2
 #define MAX_CLOCK_ERROR 0.25
-
-#define THUMB_WFE 0xbf20
-#define THUMB_WFI 0xbf30
 
 static bool has_counter(const struct cyc_sampler *sampler)
 {
@@ -87,7 +85,7 @@ static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, str
 
 	for (size_t i = 1; i < LOOK_COUNTER_READS; i++)
 		sampler->counter_stops_in_sleep |= reads[i] == reads[i - 1] && sampler->target->state.asleep;
-	if (!reads[0] && sampler->target->sleep_bus == CYC_SLEEP_READS_ZERO)
+	if (cyc_target_is_hidden(sampler->target, reads[0]))
 		return;
 
 	/* Until the counter has been seen at full speed, a wrap is judged by the fastest clock there is. */
@@ -123,7 +121,7 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 		cyc_target_met_zeros(target);
 
 	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
-			     (!control && target->sleep_bus == CYC_SLEEP_READS_ZERO);
+			     cyc_target_is_hidden(target, control);
 
 	if (target->resets != sampler->resets || !enabled) {
 		sampler->setup_losses += target->resets == sampler->resets && !sampler->needs_rearm &&
@@ -258,7 +256,7 @@ static bool sleeps_at(const struct cyc_image *image, uint32_t address)
 {
 	const uint8_t *bytes = cyc_image_bytes(image, address, 2);
 
-	return bytes && (cyc_get_le16(bytes) == THUMB_WFI || cyc_get_le16(bytes) == THUMB_WFE);
+	return bytes && cyc_opcode_sleeps(cyc_get_le16(bytes));
 }
 
 /* Some cores go on giving the address of the WFI, or the one after it, while they sleep. */

@@ -67,36 +67,19 @@ static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry
 	if (status || (only_if_ours && !cyc_journal_matches(entry, current)))
 		return status;
 	/* The other bits of a word that reads as 0 in sleep are best known from when we first read it. */
-	if (!current && !target->state.halted &&
-	    (entry->original || target->sleep_bus == CYC_SLEEP_READS_ZERO))
+	if (!current && !target->state.halted && (entry->original || cyc_target_reads_zero(target)))
 		current = entry->original ^ entry->mask;
 	return put_bits(target, entry->address, entry->mask, current, entry->original, err);
-}
-
-/* A sleeping chip may read as 0 or stall, and nothing could be put back. A job that has claimed the core
- * wakes it with a halt; its entry for DHCSR lets it run again. */
-static int wake(struct cyc_target *target, uint32_t mark, struct cyc_error *err)
-{
-	const struct cyc_journal_entry *control = cyc_journal_find(&target->journal, DHCSR);
-	const struct cyc_chip *chip = target->core.chip;
-
-	if (!control || control < target->journal.file->entries + mark ||
-	    target->sleep_bus == CYC_SLEEP_WORKS ||
-	    (chip && cyc_journal_find(&target->journal, chip->sleep_clock.address)))
-		return 0;
-
-	const int status = cyc_target_poll(target, err);
-	const bool may_sleep = target->state.asleep || target->sleep_bus != CYC_SLEEP_UNKNOWN;
-
-	return status || target->state.halted || !may_sleep ? status : cyc_control_halt(target, err);
 }
 
 int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_error *err)
 {
 	struct cyc_journal_file *file = target->journal.file;
+	const struct cyc_journal_entry *control = cyc_journal_find(&target->journal, DHCSR);
 
-	/* If this fails, so does what follows, and says more. */
-	wake(target, mark, err);
+	/* The entry for DHCSR lets the core run again. If this fails, so does what follows, and says more. */
+	if (control && control >= file->entries + mark)
+		cyc_target_wake(target, err);
 
 	for (; file->count > mark; file->count--) {
 		const int status = undo(target, &file->entries[file->count - 1], false, err);
@@ -110,6 +93,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 			return status;
 		}
 	}
+	cyc_target_note_restored(target);
 	return 0;
 }
 
@@ -187,8 +171,7 @@ int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err)
 		}
 		status = cyc_target_read(target, entry->address, &current, 1, err);
 		/* Asleep, it cannot be told what was lost; the next halt shows it. */
-		if (!status &&
-		    (current || target->sleep_bus != CYC_SLEEP_READS_ZERO || !target->state.asleep))
+		if (!status && !(target->state.asleep && cyc_target_is_hidden(target, current)))
 			status =
 				put_bits(target, entry->address, entry->mask, current, entry->recent[0], err);
 	}

@@ -79,12 +79,13 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 		if ((moved || target->state.halted) && core->has_pcsr)
 			return 0;
 	}
-	if (!moved && awake >= AWAKE_LOOKS && target->sleep_bus != CYC_SLEEP_READS_ZERO)
+	if (!moved && awake >= AWAKE_LOOKS && !cyc_target_reads_zero(target))
 		core->counter = CYC_COUNTER_STUCK;
+
 	uint32_t pcsr = core->has_pcsr;
 	const int status = pcsr ? 0 : cyc_target_read_awake(target, DWT_PCSR, &pcsr, err);
 
-	core->has_pcsr = pcsr || (target->sleep_bus == CYC_SLEEP_READS_ZERO && !awake);
+	core->has_pcsr = pcsr || (cyc_target_reads_zero(target) && !awake);
 	return status;
 }
 

@@ -5,12 +5,15 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/random.h"
+#include "target/control.h"
 
 #define LOOKS 24
 #define CONVINCING_LOOKS 8
 /* As long on the wire as a read elsewhere and the way back. */
 #define CONTROL_READS 6
 #define WAKEFUL_BURSTS 4
+#define SYSTEM_REGION 0xe0000000U
+#define VENDOR_BLOCK 0x100U
 #define WAKE_NS CYC_NS_PER_S
 
 static bool slept_through(uint32_t dhcsr)
@@ -26,6 +29,11 @@ bool cyc_target_slept_between(uint32_t before, uint32_t after)
 bool cyc_target_reads_zero(const struct cyc_target *target)
 {
 	return target->sleep_bus == CYC_SLEEP_READS_ZERO;
+}
+
+bool cyc_target_is_hidden(const struct cyc_target *target, uint32_t value)
+{
+	return !value && cyc_target_reads_zero(target);
 }
 
 bool cyc_target_sleep_spoils_reads(const struct cyc_target *target)
@@ -61,6 +69,8 @@ static int look(struct cyc_target *target, struct evidence *evidence, struct cyc
 		return status;
 	for (size_t i = 1; i < CONTROL_READS; i++)
 		slept &= slept_through(before[i]);
+	for (size_t i = 0; i < CONTROL_READS; i++)
+		cyc_target_take_status(target, before[i]);
 	cyc_target_take_status(target, *after);
 	evidence->asleep += ((*before | *after) & DHCSR_S_SLEEP) != 0;
 	evidence->long_sleeps += slept;
@@ -123,6 +133,32 @@ int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *
 	return 0;
 }
 
+static bool holds_clock_on(const struct cyc_target *target)
+{
+	const struct cyc_chip *chip = target->core.chip;
+	const struct cyc_journal_entry *entry =
+		chip ? cyc_journal_find(&target->journal, chip->sleep_clock.address) : NULL;
+
+	return entry && entry->mask & chip->sleep_clock.mask;
+}
+
+void cyc_target_note_restored(struct cyc_target *target)
+{
+	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT && !holds_clock_on(target))
+		target->sleep_bus = target->unclocked_bus;
+}
+
+int cyc_target_wake(struct cyc_target *target, struct cyc_error *err)
+{
+	if (target->sleep_bus == CYC_SLEEP_WORKS || holds_clock_on(target))
+		return 0;
+
+	const int status = cyc_target_poll(target, err);
+	const bool may_sleep = target->state.asleep || target->sleep_bus != CYC_SLEEP_UNKNOWN;
+
+	return status || target->state.halted || !may_sleep ? status : cyc_control_halt(target, err);
+}
+
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value, struct cyc_error *err)
 {
 	const size_t count = CYC_MIN(target->link->info.reads_per_packet, 64);
@@ -148,4 +184,35 @@ int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t 
 			pause_at_random();
 	}
 	return 0;
+}
+
+int cyc_target_confirm_zeros(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+			     struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+	/* Some vendors' debug registers lie among the peripherals, behind the chip's ID. */
+	const bool is_debug = address >= SYSTEM_REGION || (chip && address - chip->id.address < VENDOR_BLOCK);
+	int status = 0;
+
+	for (uint32_t i = 0; is_debug && i < count && !status; i++) {
+		if (cyc_target_is_hidden(target, values[i]))
+			status = cyc_target_read_awake(target, address + 4 * i, &values[i], err);
+	}
+	return status;
+}
+
+int cyc_target_read_cpuid(struct cyc_target *target, uint32_t *cpuid, struct cyc_error *err)
+{
+	int status = cyc_target_read(target, CPUID, cpuid, 1, err);
+
+	if (!status && !*cpuid) {
+		cyc_target_met_zeros(target);
+		status = cyc_target_read(target, CPUID, cpuid, 1, err);
+	}
+	if (status || *cpuid)
+		return status;
+	return cyc_fail(
+		err, CYC_NO_TARGET,
+		"the core reads as 0 and does not wake; wake it, or have the firmware keep the debug clock "
+		"on in sleep");
 }

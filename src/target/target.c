@@ -13,7 +13,6 @@
 #define ID_ATTEMPTS 4
 #define ATTEMPTS_NS (2 * CYC_NS_PER_S)
 #define READ_CHUNK 1024
-#define SYSTEM_REGION 0xe0000000U
 
 #define CPUID_ARCHITECTURE_MAIN 0xf
 #define DWT_DEVARCH 0xe0001fbcU
@@ -77,14 +76,9 @@ static int read_words(struct cyc_target *target, uint32_t address, uint32_t *val
 int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
 		    struct cyc_error *err)
 {
-	const bool doubts_zero = target->sleep_bus == CYC_SLEEP_READS_ZERO && address >= SYSTEM_REGION;
-	int status = read_words(target, address, values, count, err);
+	const int status = read_words(target, address, values, count, err);
 
-	for (uint32_t i = 0; doubts_zero && i < count && !status; i++) {
-		if (!values[i])
-			status = cyc_target_read_awake(target, address + 4 * i, &values[i], err);
-	}
-	return status;
+	return status ? status : cyc_target_confirm_zeros(target, address, values, count, err);
 }
 
 int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err)
@@ -133,16 +127,8 @@ static int identify_core(struct cyc_target *target, struct cyc_error *err)
 	struct cyc_core_info *core = &target->core;
 	uint32_t cpuid;
 	uint32_t fp_ctrl;
-	int status = cyc_target_read(target, CPUID, &cpuid, 1, err);
+	int status = cyc_target_read_cpuid(target, &cpuid, err);
 
-	if (!status && !cpuid) {
-		cyc_target_met_zeros(target);
-		status = cyc_target_read(target, CPUID, &cpuid, 1, err);
-	}
-	if (!status && !cpuid)
-		return cyc_fail(err, CYC_NO_TARGET,
-				"the core reads as 0 and does not wake; wake it, or have the firmware keep "
-				"the debug clock on in sleep");
 	if (!status)
 		status = cyc_target_read(target, FP_CTRL, &fp_ctrl, 1, err);
 	if (status)
@@ -210,6 +196,21 @@ static int identify_chip(struct cyc_target *target, struct cyc_error *err)
 	return 0;
 }
 
+static int examine(struct cyc_target *target, struct cyc_error *err)
+{
+	int status = identify_chip(target, err);
+
+	if (!status)
+		status = cyc_target_keep_clock_in_sleep(target, err);
+	if (!status)
+		status = cyc_target_examine_dwt(target, err);
+	if (status)
+		cyc_target_restore(target, 0, &(struct cyc_error){ 0 });
+	/* The flag may be from power-on, long ago. */
+	target->resets = 0;
+	return status;
+}
+
 static int attach(struct cyc_target *target, const struct cyc_probe_options *options, struct cyc_error *err)
 {
 	int status = cyc_link_open(options, &target->link, err);
@@ -223,15 +224,7 @@ static int attach(struct cyc_target *target, const struct cyc_probe_options *opt
 		status = identify_core(target, err);
 	if (!status)
 		status = cyc_target_undo_killed_run(target, err);
-	if (!status)
-		status = identify_chip(target, err);
-	if (!status)
-		status = cyc_target_keep_clock_in_sleep(target, err);
-	if (!status)
-		status = cyc_target_examine_dwt(target, err);
-	/* The flag may be from power-on, long ago. */
-	target->resets = 0;
-	return status;
+	return status ? status : examine(target, err);
 }
 
 static void release(struct cyc_target *target)

@@ -117,6 +117,9 @@ int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_
 bool cyc_target_reads_zero(const struct cyc_target *target);
 bool cyc_target_sleep_spoils_reads(const struct cyc_target *target);
 
+/* Whether a word that was read may be only the 0 of a sleeping chip. */
+bool cyc_target_is_hidden(const struct cyc_target *target, uint32_t value);
+
 /* Whether two reads of DHCSR, with none between them, prove that the core slept from one to the other. */
 bool cyc_target_slept_between(uint32_t before, uint32_t after);
 
@@ -132,6 +135,15 @@ int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *
 /* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
 			  struct cyc_error *err);
+
+/* For this layer: reads those debug registers again that may be hidden; and CPUID, which never is 0. */
+int cyc_target_confirm_zeros(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+			     struct cyc_error *err);
+int cyc_target_read_cpuid(struct cyc_target *target, uint32_t *cpuid, struct cyc_error *err);
+
+/* Before restoring: halts a claimed core in whose sleep nothing could be put back. And after it. */
+int cyc_target_wake(struct cyc_target *target, struct cyc_error *err);
+void cyc_target_note_restored(struct cyc_target *target);
 
 /* counter.c */
 
