@@ -3,12 +3,8 @@
 
 #include "base/bytes.h"
 
-#define PERIPHERALS 0x40000000U
-#define PERIPHERALS_SIZE 0x20000000U
-#define SYSTEM 0xe0000000U
 #define SYSTEM_SIZE 0x100000U
 #define SYSTICK 0xe000e010U
-#define AIRCR 0xe000ed0cU
 #define BUS_JUNK 0x01000001U
 #define ROM_TABLE 0xe00ff000U
 
@@ -40,8 +36,9 @@ static enum unit unit_at(uint32_t address)
 	case ROM_TABLE:
 		return ROM;
 	default:
-		return address - PERIPHERALS < PERIPHERALS_SIZE || address - SYSTEM < SYSTEM_SIZE ? VENDOR
-												  : NONE;
+		return address - SIM_PERIPHERALS < SIM_PERIPHERALS_SIZE || address - SIM_SYSTEM < SYSTEM_SIZE
+			       ? VENDOR
+			       : NONE;
 	}
 }
 
@@ -137,35 +134,36 @@ static void core_write(struct sim_board *board, uint32_t address, unsigned size,
 static uint64_t on_peripheral_read(uc_engine *uc, uint64_t offset, unsigned size, void *board)
 {
 	(void)uc;
-	return core_read(board, PERIPHERALS + (uint32_t)offset, size);
+	return core_read(board, SIM_PERIPHERALS + (uint32_t)offset, size);
 }
 
 static void on_peripheral_write(uc_engine *uc, uint64_t offset, unsigned size, uint64_t value, void *board)
 {
 	(void)uc;
-	core_write(board, PERIPHERALS + (uint32_t)offset, size, value);
+	core_write(board, SIM_PERIPHERALS + (uint32_t)offset, size, value);
 }
 
 static uint64_t on_system_read(uc_engine *uc, uint64_t offset, unsigned size, void *board)
 {
 	(void)uc;
-	return core_read(board, SYSTEM + (uint32_t)offset, size);
+	return core_read(board, SIM_SYSTEM + (uint32_t)offset, size);
 }
 
 static void on_system_write(uc_engine *uc, uint64_t offset, unsigned size, uint64_t value, void *board)
 {
 	(void)uc;
-	core_write(board, SYSTEM + (uint32_t)offset, size, value);
+	core_write(board, SIM_SYSTEM + (uint32_t)offset, size, value);
 }
 
 uc_err sim_bus_map(struct sim_board *board)
 {
 	uc_engine *uc = board->cpu.uc;
-	uc_err status = uc_mmio_map(uc, PERIPHERALS, PERIPHERALS_SIZE, on_peripheral_read, board,
+	uc_err status = uc_mmio_map(uc, SIM_PERIPHERALS, SIM_PERIPHERALS_SIZE, on_peripheral_read, board,
 				    on_peripheral_write, board);
 
 	return status ? status
-		      : uc_mmio_map(uc, SYSTEM, SYSTEM_SIZE, on_system_read, board, on_system_write, board);
+		      : uc_mmio_map(uc, SIM_SYSTEM, SYSTEM_SIZE, on_system_read, board, on_system_write,
+				    board);
 }
 
 static bool sleeps_as(const struct sim_board *board, enum sim_sleep_bus behaviour, uint32_t address)
@@ -185,9 +183,9 @@ bool sim_bus_read(struct sim_board *board, uint32_t address, bool as_debugger, u
 
 	address &= ~3U;
 	if (sleeps_as(board, SIM_BUS_ZERO, address) ||
-	    (address < SYSTEM && sleeps_as(board, SIM_BUS_ZERO_MEMORY, address))) {
+	    (address < SIM_SYSTEM && sleeps_as(board, SIM_BUS_ZERO_MEMORY, address))) {
 		*word = 0;
-	} else if (address < SYSTEM && sleeps_as(board, SIM_BUS_JUNK_MEMORY, address)) {
+	} else if (address < SIM_SYSTEM && sleeps_as(board, SIM_BUS_JUNK_MEMORY, address)) {
 		*word = BUS_JUNK;
 	} else if (unit_at(address) != NONE) {
 		*word = read_register(board, address, true, as_debugger && !board->config.steal_countflag);
@@ -208,7 +206,7 @@ static void count_write(struct sim_board *board, uint32_t address, uint32_t word
 {
 	enum unit unit = unit_at(address);
 
-	if (address == AIRCR && word >> 16 == 0x05fa && word & 5)
+	if (address == SIM_AIRCR && word >> 16 == 0x05fa && word & 5)
 		board->truth.counts[SIM_DEBUGGER_RESETS]++;
 	else if (unit == NONE || unit == NVIC ||
 		 (unit == VENDOR && !sim_peripherals_is_debug(board, address)))

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#define EXC_RETURN_FLOOR 0xff000000U
-
 static struct sim_moment moment(const struct sim_board *board)
 {
 	return (struct sim_moment){ sim_cpu_cycles(&board->cpu), board->cpu.sleep_ticks,
@@ -87,7 +85,7 @@ static void add_call(struct sim_board *board, const struct sim_watch *watch)
 		.name = watch->name,
 		.state = SIM_CALL_LOST,
 		.is_region = watch->is_region,
-		.handler_depth = !watch->is_region && lr >= EXC_RETURN_FLOOR ? board->nvic.depth : 0,
+		.handler_depth = !watch->is_region && lr >= SIM_EXC_RETURN_FLOOR ? board->nvic.depth : 0,
 		.entry = cpu->pc,
 		.entry_sp = sp,
 		.exit = watch->is_region ? watch->to : lr & ~1U,

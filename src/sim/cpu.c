@@ -4,8 +4,6 @@
 #include "base/bytes.h"
 #include "sim/fiber.h"
 
-#define EXC_RETURN_FLOOR 0xff000000U
-
 void sim_cpu_flag(struct sim_cpu *cpu, uint32_t address, uint64_t size, int change)
 {
 	uint64_t slots = CYC_MIN((size + 1) / 2, SIM_FLAG_SLOTS);
@@ -337,7 +335,7 @@ static void after_stop(struct sim_board *board)
 	uc_reg_read(cpu->uc, UC_ARM_REG_PC, &pc);
 	if (cpu->phase == SIM_FLOWING && cpu->last->kind >= SIM_SVC) {
 		finish(board);
-	} else if (pc >= EXC_RETURN_FLOOR && cpu->exception) {
+	} else if (pc >= SIM_EXC_RETURN_FLOOR && cpu->exception) {
 		sim_exception_return(board, pc);
 	} else {
 		if (cpu->phase == SIM_FLOWING)

@@ -36,7 +36,6 @@ struct sim_debug {
 
 /* As after power-on. */
 void sim_debug_clear(struct sim_board *board);
-void sim_fpb_clear(struct sim_board *board);
 void sim_debug_after_reset(struct sim_board *board);
 
 /* Between instructions: halts if a request, a step or a watchpoint says so. */
@@ -55,6 +54,10 @@ bool sim_debug_masks(const struct sim_board *board);
 
 uint32_t sim_debug_read(struct sim_board *board, uint32_t address);
 void sim_debug_write(struct sim_board *board, uint32_t address, uint32_t value, bool by_debugger);
+
+/* fpb.c */
+void sim_fpb_clear(struct sim_board *board);
+bool sim_fpb_matches(const struct sim_board *board, uint32_t pc);
 uint32_t sim_fpb_read(const struct sim_board *board, uint32_t offset);
 void sim_fpb_write(struct sim_board *board, uint32_t offset, uint32_t value);
 

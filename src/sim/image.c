@@ -13,7 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RAM_START 0x20000000U
 #define MAX_SEGMENT (64U << 20)
 
 static int add_segment(struct sim_image *image, struct sim_segment segment, const void *bytes,
@@ -63,7 +62,7 @@ static int find_vectors(struct sim_image *image, uint32_t entry, struct cyc_erro
 	for (size_t i = 0; i < image->segments.count; i++) {
 		const struct sim_segment *segment = &image->segments.items[i];
 
-		if (segment->file_size && segment->load_address < RAM_START) {
+		if (segment->file_size && segment->load_address < SIM_RAM_START) {
 			start = CYC_MIN(start, segment->load_address);
 			end = CYC_MAX(end, segment->load_address + segment->file_size);
 		}

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "sim/addresses.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -10,6 +10,7 @@ cyccnt_sim_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 cyccnt_sim_CFLAGS = $(strict_cflags) $(SIM_CFLAGS) -fvisibility=hidden -pthread
 cyccnt_sim_LDADD = $(SIM_LIBS)
 cyccnt_sim_SOURCES = $(base_sources) \
+	src/sim/addresses.h \
 	src/sim/ap.c \
 	src/sim/board.c \
 	src/sim/board.h \
@@ -20,6 +21,7 @@ cyccnt_sim_SOURCES = $(base_sources) \
 	src/sim/chip.h \
 	src/sim/config.h \
 	src/sim/control.c \
+	src/sim/control_client.c \
 	src/sim/cpu.c \
 	src/sim/cpu.h \
 	src/sim/dap.c \
@@ -37,6 +39,7 @@ cyccnt_sim_SOURCES = $(base_sources) \
 	src/sim/exception.c \
 	src/sim/fiber.c \
 	src/sim/fiber.h \
+	src/sim/fpb.c \
 	src/sim/image.c \
 	src/sim/image.h \
 	src/sim/itm.c \

@@ -8,11 +8,7 @@
 
 #define GRAIN UINT64_C(0x10000)
 #define FLASH_BYTES 0x100000U
-#define RAM_START 0x20000000U
 #define RAM_BYTES 0x50000U
-#define PERIPHERALS 0x40000000U
-#define PERIPHERALS_END 0x60000000U
-#define SYSTEM 0xe0000000U
 
 struct sim_region *sim_memory_region(struct sim_memory *memory, uint32_t address, uint32_t size)
 {
@@ -37,7 +33,7 @@ static int cover(struct sim_memory *memory, uint64_t start, uint64_t size, bool 
 
 	if (!size)
 		return 0;
-	if (end > SYSTEM || (start < PERIPHERALS_END && end > PERIPHERALS))
+	if (end > SIM_SYSTEM || (start < SIM_PERIPHERALS + SIM_PERIPHERALS_SIZE && end > SIM_PERIPHERALS))
 		return cyc_fail(err, CYC_INVALID, "the image needs memory at %#x, among the peripherals",
 				(uint32_t)start);
 	start &= ~(GRAIN - 1);
@@ -65,16 +61,16 @@ static int lay_out(struct sim_memory *memory, const struct sim_chip *chip, const
 		   struct cyc_error *err)
 {
 	if (cover(memory, chip->flash, FLASH_BYTES, false, err) ||
-	    cover(memory, RAM_START, RAM_BYTES, true, err))
+	    cover(memory, SIM_RAM_START, RAM_BYTES, true, err))
 		return err->status;
 	/* Heap and stack lie between the start of a RAM bank and the initial stack pointer. */
 	uint32_t bank = (image->initial_sp - 1) & 0xff000000;
 
-	if (bank && bank < SYSTEM && cover(memory, bank, image->initial_sp - bank, true, err))
+	if (bank && bank < SIM_SYSTEM && cover(memory, bank, image->initial_sp - bank, true, err))
 		return err->status;
 	for (size_t i = 0; i < image->segments.count; i++) {
 		const struct sim_segment *segment = &image->segments.items[i];
-		bool in_ram = segment->load_address >= RAM_START;
+		bool in_ram = segment->load_address >= SIM_RAM_START;
 		bool is_data = segment->address != segment->load_address || !segment->file_size;
 
 		if (cover(memory, segment->load_address, segment->file_size, in_ram, err) ||
@@ -85,7 +81,8 @@ static int lay_out(struct sim_memory *memory, const struct sim_chip *chip, const
 	}
 	for (const struct sim_constant *word = chip->constants;
 	     word < chip->constants + CYC_COUNT(chip->constants); word++)
-		if (word->address && word->address < RAM_START && cover(memory, word->address, 4, false, err))
+		if (word->address && word->address < SIM_RAM_START &&
+		    cover(memory, word->address, 4, false, err))
 			return err->status;
 	return 0;
 }
@@ -116,7 +113,7 @@ static void load(struct sim_memory *memory, const struct sim_image *image)
 
 		if (size)
 			memcpy(sim_memory_at(memory, address, size), segment->bytes, size);
-		if (size && address < RAM_START)
+		if (size && address < SIM_RAM_START)
 			memcpy(sim_memory_at(memory, address + image->offset, size), segment->bytes, size);
 	}
 }
@@ -140,7 +137,7 @@ int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const
 			return cyc_fail_memory(err);
 	for (const struct sim_constant *word = chip->constants;
 	     word < chip->constants + CYC_COUNT(chip->constants); word++)
-		if (word->address && word->address < RAM_START)
+		if (word->address && word->address < SIM_RAM_START)
 			cyc_put_le32(sim_memory_at(memory, word->address, 4), word->value);
 	return 0;
 }

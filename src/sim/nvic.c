@@ -13,7 +13,6 @@
 #define CPUID 0xe000ed00U
 #define ICSR 0xe000ed04U
 #define VTOR 0xe000ed08U
-#define AIRCR 0xe000ed0cU
 #define SCR 0xe000ed10U
 #define CCR 0xe000ed14U
 #define SHPR 0xe000ed18U
@@ -227,7 +226,7 @@ uint32_t sim_nvic_read(struct sim_board *board, uint32_t address)
 		return board->core->cpuid;
 	case ICSR:
 		return read_icsr(board);
-	case AIRCR:
+	case SIM_AIRCR:
 		return 0xfa050000 | nvic->prigroup << 8;
 	case HFSR:
 		return nvic->hfsr;
@@ -283,7 +282,7 @@ void sim_nvic_write(struct sim_board *board, uint32_t address, uint32_t value, u
 		write_irq_bits(board, address, value);
 	} else if (address == ICSR) {
 		write_icsr(board, value);
-	} else if (address == AIRCR && value >> 16 == 0x05fa) {
+	} else if (address == SIM_AIRCR && value >> 16 == 0x05fa) {
 		nvic->prigroup = value >> 8 & 7;
 		/* SYSRESETREQ; or VECTRESET, which only ARMv7-M has. */
 		board->reset_due |= value & 4 || (value & 1 && board->core->architecture == SIM_V7M);

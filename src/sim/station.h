@@ -7,6 +7,9 @@
 
 #include <pthread.h>
 
+/* The most bytes of a reply to a verb in one message. */
+#define SIM_CONTROL_CHUNK 32768U
+
 #define SIM_MAX_CLIENTS 64U
 
 /* A board, its probe and its socket, and the thread that keeps them in step with the host's clock. */
