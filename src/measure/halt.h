@@ -21,6 +21,7 @@
 #define CYC_UNCALIBRATED_OVERHEAD 24
 /* A stop's cost is taken to be steady if it is the same so many times. */
 #define CYC_CALIBRATIONS 8
+#define CYC_CALIBRATIONS_IF_UNSTEADY 48
 
 /* How the stop that ends a call is told from another activation's. */
 enum cyc_pairing {

@@ -12,8 +12,6 @@
 
 #define CLOCK_TOLERANCE 1.05
 
-#define CALIBRATIONS_IF_UNSTEADY 48
-
 #define MAX_STRAY_STOPS 3
 
 static bool is_trusted(const struct cyc_halt_site *site, uint32_t sp)
@@ -201,7 +199,7 @@ static bool calibrate(struct cyc_halt *halt, struct cyc_halt_site *site)
 	halt->calibration_start = *stop;
 	site->calibrated =
 		site->calibrations >=
-		(site->overhead_min == site->overhead_max ? CYC_CALIBRATIONS : CALIBRATIONS_IF_UNSTEADY);
+		(site->overhead_min == site->overhead_max ? CYC_CALIBRATIONS : CYC_CALIBRATIONS_IF_UNSTEADY);
 	halt->calibrating = site->calibrated ? NULL : site;
 	if (site->calibrated)
 		cyc_halt_site_declare(halt, site);

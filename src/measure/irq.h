@@ -3,7 +3,8 @@
 #define CYC_MEASURE_IRQ_H
 
 /* The job behind `cyccnt irq`. It first watches handlers run, by SWO (irq_trace.c) or by halts (irq_halt.c),
- * and then, if asked, measures latency (irq_latency.c). irq.c chooses the exceptions and the phases. */
+ * and then, if asked, measures latency (irq_latency.c) in trials (irq_trial.c). irq.c chooses the exceptions
+ * and the phases. */
 
 #include "base/random.h"
 #include "measure/irq_pair.h"
@@ -97,5 +98,13 @@ int cyc_irq_is_enabled(struct cyc_irq_job *irq, uint32_t exception, bool *enable
 
 /* Refuses, before anything is measured, what cannot be triggered. */
 int cyc_irq_latency_check(struct cyc_irq_job *irq, struct cyc_error *err);
+
+/* irq_trial.c: takes the trial in hand one step further, or begins the next. */
+int cyc_irq_trial_step(struct cyc_irq_job *irq, struct cyc_error *err);
+/* From any state to a core that runs free. */
+int cyc_irq_trial_set_free(struct cyc_irq_job *irq, struct cyc_error *err);
+/* Takes back a request that is still pending. */
+int cyc_irq_trial_withdraw(struct cyc_irq_job *irq, struct cyc_error *err);
+void cyc_irq_trial_interrupt(struct cyc_irq_job *irq);
 
 #endif

@@ -19,6 +19,7 @@ libcyccnt_a_SOURCES += src/measure/trace_timeline.c src/measure/trace_timeline.h
 libcyccnt_a_SOURCES += src/measure/trace_pair.c src/measure/trace_pair.h
 libcyccnt_a_SOURCES += src/measure/irq.c src/measure/irq.h src/measure/irq_pair.c src/measure/irq_pair.h
 libcyccnt_a_SOURCES += src/measure/irq_trace.c src/measure/irq_halt.c src/measure/irq_latency.c
+libcyccnt_a_SOURCES += src/measure/irq_trial.c
 libcyccnt_a_SOURCES += src/measure/decode.c src/measure/decode.h
 libcyccnt_a_SOURCES += src/measure/halt_plan.c
 libcyccnt_a_SOURCES += src/measure/selftest.c src/measure/selftest.h src/measure/selftest_check.h
