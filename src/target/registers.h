@@ -84,7 +84,6 @@ enum cyc_core_register {
 #define DWT_PCSR_NONE 0xffffffffU
 
 #define DWT_COMP(n) (0xe0001020U + 16U * (n))
-#define DWT_MASK(n) (0xe0001024U + 16U * (n))
 #define DWT_FUNCTION(n) (0xe0001028U + 16U * (n))
 #define DWT_FUNCTION_KIND 0xfU /* 0 is off, in every architecture */
 #define DWT_FUNCTION_WRITABLE 0x000ffdbfU

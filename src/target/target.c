@@ -1,126 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Attaching to a target, and finding out what it is. */
 #include "target/target.h"
 
 #include "base/array.h"
-#include "base/clock.h"
 #include "base/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define ATTEMPTS 12
-#define ID_ATTEMPTS 4
-#define ATTEMPTS_NS (2 * CYC_NS_PER_S)
-#define READ_CHUNK 1024
 
 #define CPUID_ARCHITECTURE_MAIN 0xf
 #define DWT_DEVARCH 0xe0001fbcU
 #define DWT_DEVARCH_IS_V8(devarch) (((devarch)&0xfff0ffffU) == 0x47701a02U)
-
-static int run_with_attempts(struct cyc_target *target, struct cyc_batch *batch, uint32_t fault_attempts,
-			     struct cyc_error *err)
-{
-	const uint64_t start = cyc_clock_now();
-
-	for (uint32_t attempt = 1;; attempt++) {
-		const uint64_t sent = cyc_clock_now();
-		const int status = cyc_link_run(target->link, batch, err);
-		const uint64_t took = cyc_clock_now() - sent;
-
-		if (!status && batch->access_count &&
-		    (!target->round_trip_ns || took < target->round_trip_ns))
-			target->round_trip_ns = took;
-		if (!cyc_link_may_recover(status))
-			return status;
-		/* A sleeping chip answers WAIT until it wakes, so only time bounds that. */
-		if (sent - start > ATTEMPTS_NS ||
-		    (status != CYC_BUSY && attempt >= (status == CYC_FAULT ? fault_attempts : ATTEMPTS)))
-			return status;
-	}
-}
-
-int cyc_target_run(struct cyc_target *target, struct cyc_batch *batch, struct cyc_error *err)
-{
-	return run_with_attempts(target, batch, ATTEMPTS, err);
-}
-
-static int read_words(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
-		      struct cyc_error *err)
-{
-	size_t chunk = READ_CHUNK;
-
-	/* A long read on a poor link never gets through whole, so each failure halves it. */
-	while (count) {
-		const size_t words = CYC_MIN(count, chunk);
-		struct cyc_batch batch = { 0 };
-		const uint32_t *read = cyc_batch_read_block(&batch, address, words);
-		const int status = words > 1 ? cyc_link_run(target->link, &batch, err)
-					     : cyc_target_run(target, &batch, err);
-
-		if (words > 1 && cyc_link_may_recover(status)) {
-			chunk = words / 2;
-			continue;
-		}
-		if (status)
-			return status;
-		memcpy(values, read, words * sizeof(*values));
-		values += words;
-		count -= words;
-		address += 4 * (uint32_t)words;
-		chunk = CYC_MIN(chunk * 2, READ_CHUNK);
-	}
-	return 0;
-}
-
-int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
-		    struct cyc_error *err)
-{
-	const int status = read_words(target, address, values, count, err);
-
-	return status ? status : cyc_target_confirm_zeros(target, address, values, count, err);
-}
-
-int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err)
-{
-	struct cyc_batch batch = { 0 };
-
-	cyc_batch_write(&batch, address, value);
-	return cyc_target_run(target, &batch, err);
-}
-
-const uint32_t *cyc_target_queue_status(struct cyc_batch *batch)
-{
-	return cyc_batch_read(batch, DHCSR);
-}
-
-void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr)
-{
-	/* The bit stays up for as long as the reset lasts, and that is one reset. */
-	const bool in_reset = dhcsr & DHCSR_S_RESET_ST;
-
-	target->resets += in_reset && !target->in_reset;
-	target->in_reset = in_reset;
-	target->halt_counted &= (dhcsr & DHCSR_S_HALT) != 0;
-	target->state = (struct cyc_core_state){
-		.halted = dhcsr & DHCSR_S_HALT,
-		.asleep = dhcsr & DHCSR_S_SLEEP,
-		.locked_up = dhcsr & DHCSR_S_LOCKUP,
-		.masked = (dhcsr & DHCSR_C_DEBUGEN) && (dhcsr & DHCSR_C_MASKINTS),
-		.debug_enabled = dhcsr & DHCSR_C_DEBUGEN,
-	};
-}
-
-int cyc_target_poll(struct cyc_target *target, struct cyc_error *err)
-{
-	struct cyc_batch batch = { 0 };
-	const uint32_t *dhcsr = cyc_target_queue_status(&batch);
-	const int status = cyc_target_run(target, &batch, err);
-
-	if (!status)
-		cyc_target_take_status(target, *dhcsr);
-	return status;
-}
 
 static int identify_core(struct cyc_target *target, struct cyc_error *err)
 {
@@ -156,19 +46,6 @@ static int identify_core(struct cyc_target *target, struct cyc_error *err)
 	return status;
 }
 
-/* 0 where another vendor's chip has nothing. */
-static int read_id(struct cyc_target *target, uint32_t address, uint32_t *id, struct cyc_error *err)
-{
-	struct cyc_batch batch = { 0 };
-	const uint32_t *value = cyc_batch_read(&batch, address);
-	int status = run_with_attempts(target, &batch, ID_ATTEMPTS, err);
-
-	*id = status ? 0 : *value;
-	if (!status && !*id)
-		status = cyc_target_read_awake(target, address, id, err);
-	return status == CYC_FAULT ? 0 : status;
-}
-
 static int identify_chip(struct cyc_target *target, struct cyc_error *err)
 {
 	uint32_t address = 0;
@@ -181,7 +58,7 @@ static int identify_chip(struct cyc_target *target, struct cyc_error *err)
 		if (chip->id.address != address) {
 			address = chip->id.address;
 
-			const int status = read_id(target, address, &id, err);
+			const int status = cyc_target_read_id(target, address, &id, err);
 
 			if (status)
 				return status;

@@ -95,12 +95,17 @@ int cyc_target_open(const struct cyc_probe_options *options, struct cyc_target *
 /* Restores what is still changed, as far as it can; the journal keeps the rest. */
 void cyc_target_close(struct cyc_target *target);
 
+/* access.c */
+
 /* Runs a batch that is safe to repeat, and repeats it a few times after a passing fault. */
 int cyc_target_run(struct cyc_target *target, struct cyc_batch *batch, struct cyc_error *err);
 
 int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
 		    struct cyc_error *err);
 int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err);
+
+/* For an address at which another vendor's chip has nothing; *id is 0 then. */
+int cyc_target_read_id(struct cyc_target *target, uint32_t address, uint32_t *id, struct cyc_error *err);
 
 /* Some of DHCSR's bits clear on reading, so whoever reads it hands the word to cyc_target_take_status(). */
 const uint32_t *cyc_target_queue_status(struct cyc_batch *batch);
@@ -178,6 +183,8 @@ int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err);
 
 /* Undoes the journal's entries that still match, if a killed run left any. */
 int cyc_target_undo_killed_run(struct cyc_target *target, struct cyc_error *err);
+
+/* freeze.c */
 
 /* Stop in a halt what a known chip can stop. *frozen says whether the chip took the bits. */
 int cyc_target_freeze_watchdogs(struct cyc_target *target, bool *frozen, struct cyc_error *err);
