@@ -67,7 +67,6 @@ set $_twin_MIX = 0x9e3779b97f4a7c15ULL
 # Linux gives these the same numbers on x86-64 and aarch64.
 set $_twin_SIGINT = 2
 set $_twin_SIGTRAP = 5
-set $_twin_SIGSTOP = 19
 set $_twin_SIGTSTP = 20
 set $_twin_SIGURG = 23
 
@@ -213,7 +212,8 @@ define _twin-sync
   set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
   _twin-remove-traps
   eval "pipe info breakpoints | cd %s && exec awk -f conditions >conditions.gdb", $_twin_dir
-  set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_moved = 0, $_twin_prints = $_twin_zeros
+  set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_print = $_twin_moved = 0
+  set $_twin_prints = $_twin_zeros
   set $_twin_may_follow = !$_shell_exitcode && !$_twin_watch && !$_gdb_setting("logging enabled")
   eval "pipe info display | exec cat >%s/displayed", $_twin_dir
   _twin-list-inferiors

@@ -100,6 +100,14 @@ walk() {
 	assert_same_output '-w sleep sum'
 }
 
+@test "a breakpoint and a dprintf that are set before twin-run work in every core" {
+	debug '-m aiv -b 3 -w sleep sum' "dprintf $(line write),\"mine is %d\\n\",mine" "break $(line store) if core == 2" \
+		'twin-run sum_custom' twin-continue twin-continue
+	assert_equal "$(reply 4 | sed -n 's/^mine is //p' | xargs)" '100 101 102'
+	says 4 'AIV_2 hit breakpoint 2'
+	assert_same_output '-m aiv -b 3 -w sleep sum'
+}
+
 @test "gdb's own next and continue come back from a barrier, and the host is not let wait" {
 	debug '-m aiv -b 2 sum' 'twin-run sum_custom' "twin-until $(line barrier)" next continue twin-next \
 		'inferior 1' continue twin-continue
