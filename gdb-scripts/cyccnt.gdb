@@ -456,6 +456,10 @@ define _cyc_unmask
   if $_cyc_set_primask
     set $primask = 0
     set $_cyc_set_primask = 0
+    # A server writes registers only when it resumes the core, and may end before that. PRIMASK is bit 0 of number 20.
+    set *$_cyc_DCRSR = 20
+    set *$_cyc_DCRDR = *$_cyc_DCRDR & ~1
+    set *$_cyc_DCRSR = 0x10000 | 20
   end
 end
 
