@@ -4,7 +4,8 @@
 #   image_sources_NAME  names other sources in this folder
 test_images = cases pending
 test_images += cases-O0 cases-Os cases-lto cases-hardfloat cases-dwarf4z cases-nodebug cases-gc cases-at0
-test_images += servo
+test_images += servo servo-slow
+image_flags_servo_slow = -DTAPS=72
 test_images += gate gate-slow
 image_flags_gate_slow = -DROUNDS=220
 

@@ -2,6 +2,9 @@
 /* The firmware of docs/deadline.md: a 1 kHz loop that now and then ends late, for two reasons. */
 #include "board.h"
 
+#ifndef TAPS
+#define TAPS 64
+#endif
 #define TABLE_LENGTH 256
 #define LOG_LENGTH 512
 
@@ -20,7 +23,7 @@ __attribute__((noipa)) static int32_t filter(uint32_t step)
 {
 	int32_t sum = 0;
 
-	for (uint32_t i = 0; i < 64; i++)
+	for (uint32_t i = 0; i < TAPS; i++)
 		sum += ring[(step - i) % LOG_LENGTH] * gains[i];
 	return sum / 4096;
 }
