@@ -30,6 +30,7 @@ enum need {
 	HALTS = 1 << 8 | RUNNING | COMPARATORS,
 	SWO = 1 << 9 | RUNNING,
 	RESET = 1 << 10 | HALTS,
+	NO_TARGET = 1 << 11, /* it only makes a remark */
 };
 
 struct check {
@@ -80,7 +81,7 @@ static const struct check checks[] = {
 	{ "sleep_clock", cyc_selftest_sleep_clock, SLEEP | COUNTER },
 	{ "swo", cyc_selftest_swo, SWO },
 	{ "timestamps", cyc_selftest_timestamps, SWO | COUNTER | PROFILE },
-	{ "swo_overrun", swo_overrun, 0 },
+	{ "swo_overrun", swo_overrun, NO_TARGET },
 	{ "freeze", cyc_selftest_freeze, 0 },
 	{ "halt_counter", cyc_selftest_halt_counter, HALTS | COUNTER },
 	{ "halt_overhead", cyc_selftest_halt_overhead, HALTS | COUNTER | BREAKPOINT },
@@ -88,8 +89,8 @@ static const struct check checks[] = {
 	{ "watchpoint_delay", cyc_selftest_watchpoint_delay, HALTS | BREAKPOINT | WATCHPOINT | PROFILE },
 	{ "countflag", cyc_selftest_countflag, RESET },
 	{ "reset", cyc_selftest_reset, RESET },
-	{ "reset_pin", reset_pin, 0 },
-	{ "standby", standby, 0 },
+	{ "reset_pin", reset_pin, NO_TARGET },
+	{ "standby", standby, NO_TARGET },
 };
 
 bool cyc_selftest_goes_on(const struct cyc_selftest *test)
@@ -166,7 +167,7 @@ static const char *obstacle(const struct cyc_selftest *test, const struct check 
 	if (has(check, RESET) && !test->request->reset)
 		return "needs --reset, which restarts the firmware";
 	if (has(check, HALTS) && test->halts_reset)
-		return "the chip reset in an earlier check that halts";
+		return "the chip reset among halts, perhaps by a watchdog";
 	if (has(check, RUNNING) && (target->state.halted || target->state.locked_up))
 		return target->state.halted ? "the core is halted; resume it" : "the core is in lockup";
 	if (has(check, BREAKPOINT) && !cyc_breakpoints_free(target))
@@ -212,6 +213,9 @@ static int perform(struct cyc_selftest *test, const struct check *check, struct 
 	test->deadline_ns = cyc_clock_now() + CHECK_NS / 2;
 	if (has(check, PROFILE))
 		status = cyc_selftest_learn_profile(test, err);
+	/* As a job does, for firmware that was not yet seen asleep on attaching. */
+	if (!status)
+		status = cyc_target_keep_clock_in_sleep(test->target, err);
 	if (!status && has(check, SLEEP) && !test->profile.sleeps)
 		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "the firmware was not seen asleep");
 	if (!status && has(check, HALTS) && !test->is_cancelled())
@@ -277,6 +281,8 @@ static int run_check(struct cyc_selftest *test, const struct check *check, uint6
 	const char *spoilt_by = "the minute is over; name this check to run it alone";
 	int status = 0;
 
+	if (has(check, NO_TARGET))
+		return check->run(test, err);
 	for (uint32_t i = 0; i < (has(check, RESET) ? 1 : ATTEMPTS) && spoilt_by && !status &&
 			     cyc_clock_now() < last_start_ns && !test->is_cancelled();
 	     i++) {
@@ -322,6 +328,7 @@ int cyc_selftest_run(struct cyc_target *target, struct cyc_image *image, const s
 		.request = request,
 		.is_cancelled = is_cancelled,
 		.random = { start_ns },
+		.earlier_halts = target->halts,
 	};
 	int status = image ? check_image(&test, err) : 0;
 	bool is_complete = true;

@@ -63,6 +63,7 @@ struct cyc_selftest {
 	bool has_comparators, has_profile, has_clock;
 	struct cyc_selftest_profile profile;
 	struct cyc_core_clock clock;
+	uint64_t earlier_halts; /* met in undoing a killed run */
 	uint64_t halted_ns;
 	uint64_t halted_since_ns; /* 0 while the firmware runs free */
 	uint32_t losses;          /* of the debug set-up, without a reset */
@@ -102,7 +103,7 @@ int cyc_selftest_look(struct cyc_selftest *test, struct cyc_batch *batch, bool *
 int cyc_selftest_learn_profile(struct cyc_selftest *test, struct cyc_error *err);
 int cyc_selftest_learn_clock(struct cyc_selftest *test, struct cyc_error *err);
 
-/* From the image, or else from the target; 0 if neither has it. */
+/* Up to twice CYC_SELFTEST_STRETCH_LENGTH, from the image or else from the target; 0 if neither has them. */
 int cyc_selftest_read_code(struct cyc_selftest *test, uint32_t address, uint16_t *halfwords, size_t count,
 			   struct cyc_error *err);
 

@@ -71,7 +71,7 @@ static int calibrate(struct cyc_selftest *test, struct cyc_selftest_stop *stop, 
 		overheads->varies |= here.least != here.most;
 		overheads->deceives |= seemed_steady && here.least != here.most;
 	}
-	overheads->places++;
+	overheads->places += here.count == RESUMES;
 	return 0;
 }
 
@@ -91,7 +91,7 @@ int cyc_selftest_halt_overhead(struct cyc_selftest *test, struct cyc_error *err)
 	if (status || !overheads.places)
 		return status ? status
 			      : cyc_selftest_find(test, CYC_VERDICT_SKIP,
-						  "the core never stopped where a breakpoint reaches");
+						  "no stop could be repeated on a breakpoint");
 
 	const struct cyc_label cycles = cyc_selftest_saw_range(test, "cycles", overheads.all);
 	enum cyc_verdict verdict = overheads.varies ? CYC_VERDICT_LIMIT : CYC_VERDICT_OK;

@@ -99,6 +99,6 @@ void cyc_selftest_report_end(struct cyc_selftest *test, json_t *report, uint64_t
 	put(test, report, "seconds", json_real(cyc_seconds(ns)));
 	put(test, report, "resets", json_integer((json_int_t)test->target->resets));
 	put(test, report, "disturbance",
-	    json_pack("{sI sf}", "halts", (json_int_t)test->target->halts, "halted_seconds",
-		      cyc_seconds(test->halted_ns)));
+	    json_pack("{sI sf}", "halts", (json_int_t)(test->target->halts - test->earlier_halts),
+		      "halted_seconds", cyc_seconds(test->halted_ns)));
 }

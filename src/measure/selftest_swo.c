@@ -80,12 +80,13 @@ static int judge(struct cyc_selftest *test, const struct cyc_timeline *timeline,
 					 timeline->stamps_whole ? "the cycles that passed"
 								: "one cycle short, as on a Cortex-M4");
 	}
-	if (beats >= CONVINCING_BEATS && !test->profile.sleeps)
+	if (beats >= CONVINCING_BEATS && timeline->proofs <= 1 && !test->profile.sleeps &&
+	    !test->clock.saw_counter_jump)
 		return cyc_selftest_find(
 			test, CYC_VERDICT_FAIL,
 			"they do not add up to the cycle counter, so trace figures are wrong");
 	return cyc_selftest_find(test, CYC_VERDICT_SKIP,
-				 "the core was never awake for %s cycles of whole trace",
+				 "too few stretches of %s cycles were free of sleep and loss",
 				 cyc_format_count(CYC_SWO_BEAT_CYCLES).text);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The self-test of how late a watchpoint stops the core: in instructions, counted along code that has no
  * branches, and in cycles. */
+#include "image/opcodes.h"
 #include "measure/halt.h"
 #include "measure/selftest_check.h"
 #include "target/comparators.h"
@@ -81,14 +82,29 @@ static int count_instructions(struct cyc_selftest *test, const struct cyc_selfte
 	return status;
 }
 
+/* A masked interrupt can end a sleep, whose cycles are no delay of the watchpoint's. */
+static int may_have_slept(struct cyc_selftest *test, uint32_t pc, bool *slept, struct cyc_error *err)
+{
+	uint16_t code[CYC_SELFTEST_STRETCH_LENGTH];
+	const int status =
+		cyc_selftest_read_code(test, pc - (uint32_t)sizeof(code), code, CYC_COUNT(code), err);
+
+	for (size_t i = 0; i < CYC_COUNT(code); i++)
+		*slept |= cyc_opcode_sleeps(code[i]);
+	return status;
+}
+
 static int count_cycles(struct cyc_selftest *test, struct delays *delays, struct cyc_selftest_stop *stop,
 			struct cyc_error *err)
 {
 	const uint32_t start = stop->cyccnt;
 	bool is_watched = false;
-	const int status = watch(test, delays->index, stop->pc, NULL, stop, &is_watched, err);
+	bool slept = false;
+	int status = watch(test, delays->index, stop->pc, NULL, stop, &is_watched, err);
 
-	if (is_watched)
+	if (is_watched && test->profile.sleeps && stop->cyccnt - start > CYC_LATE_STOP_CYCLES)
+		status = may_have_slept(test, stop->pc, &slept, err);
+	if (is_watched && !slept)
 		cyc_range_add(&delays->cycles, stop->cyccnt - start);
 	return status;
 }

@@ -65,7 +65,9 @@ test_images += habits habits-zero habits-trace habits-bkpt
 image_flags_habits_zero = -DTROUBLE=ZERO_COUNTER
 image_flags_habits_trace = -DTROUBLE=STOP_TRACE
 image_flags_habits_bkpt = -DTROUBLE=BREAK
-test_images += straight straight-sleep
+test_images += straight straight-sleep straight-deep straight-onexit
+image_flags_straight_deep = -DSLEEP -DSLEEP_CONTROL=4
+image_flags_straight_onexit = -DSLEEP_CONTROL=2
 image_flags_straight = -mcpu=cortex-m0plus
 image_flags_straight_sleep = -DSLEEP
 

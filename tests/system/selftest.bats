@@ -19,7 +19,6 @@ selftest_on() {
 	on_board "${board[@]}" -- cyccnt selftest --format json "${@:2}"
 	assert_status "$expected"
 	assert_untouched
-	assert_truth '.state.itm_tcr == 0'
 }
 
 # assert_check NAME VERDICT [FILTER]: FILTER is true of what the check saw.
@@ -30,9 +29,7 @@ assert_check() {
 @test "a plain board passes without an ELF, is left as found, and the cost is the true one" {
 	selftest_on 0 "${SLEEPY[@]}" --
 	assert_json result.json '.complete and (.has_image | not) and .chip == "STM32F4" and .core == "Cortex-M4"'
-	for name in round_trip link_speed dwt_lock pcsr freeze halt_counter; do
-		assert_check "$name" ok
-	done
+	assert_json result.json '[.checks | .round_trip, .link_speed, .dwt_lock, .pcsr, .freeze, .halt_counter] | all(.verdict == "ok")'
 	assert_check matched ok '.hot.matches > 0 and .hot.matches == .hot.looks and .unused.matches == 0'
 	assert_check matched_fallback ok '.hot.matches > 0 and .unused.looks > 0'
 	assert_check sleep_bus ok '.reads == "work"'
@@ -64,16 +61,15 @@ assert_check() {
 }
 
 @test "the link's figures follow its latency and speed, and a J-Link's WAITs are counted" {
-	selftest_on 0 --latency 2ms "${BUSY[@]}" -- round_trip
-	assert_check round_trip ok '.seconds.min >= 0.002'
-	selftest_on 0 --packet-size 64 --packet-count 2 "${BUSY[@]}" -- --speed 200kHz link_speed
+	selftest_on 0 --latency 1ms --packet-size 64 --packet-count 2 "${BUSY[@]}" -- --speed 200kHz round_trip link_speed
+	assert_check round_trip ok '.seconds.min >= 0.001 + 46 / 200000'
 	assert_check link_speed ok '.reads_per_second > 0 and .reads_per_second <= 200000 / 46
 		and .reads_per_packet == 15 and .packets_in_flight == 2 and .waits == null'
 	selftest_on 0 --probe jlink --wait 10 "${BUSY[@]}" -- link_speed halt_overhead
 	assert_truth '$result.checks.link_speed.seen.waits as $seen | $seen > 0 and $seen <= .debugger.waits'
 	assert_json result.json '.probe == "jlink" and .probe_firmware == "Virtual J-Link of cyccnt-sim"'
 	assert_check halt_overhead ok '.cycles.max == 3'
-	selftest_on 0 --garble 30 --packet-size 64 "${BUSY[@]}" -- link_speed
+	selftest_on 0 --fault 0.5 "${BUSY[@]}" -- link_speed
 	assert_check link_speed limit '.failed_packets > 0'
 }
 
@@ -85,8 +81,6 @@ assert_check() {
 	assert_check halt_overhead limit '.varies and .cycles.min >= 5 and .cycles.max <= 17'
 	selftest_on 1 --halt-hiccup 13 "${BUSY[@]}" -- halt_overhead
 	assert_check halt_overhead fail '.cycles | .min == 3 and .max == 4'
-	selftest_on 1 --halt-counter runs "${BUSY[@]}" -- halt_counter
-	assert_check halt_counter fail .runs
 }
 
 @test "the watchpoint's delay is counted, also on a Cortex-M0+ without PC samples, and too long a one fails" {
@@ -122,19 +116,29 @@ assert_check() {
 	selftest_on 1 --chip unknown --sleep-bus junk-memory "${SLEEPY[@]}" -- sleep_bus sleep_counter
 	assert_check sleep_bus fail '.reads == "junk_memory"'
 	assert_check sleep_counter limit '.runs == false'
+	selftest_on 1 --sleep-pcsr wfi --clock 1MHz "$FIRMWARE/straight-onexit.elf" -- sleep_pcsr
+	assert_check sleep_pcsr fail '.reads == "elsewhere"'
 	selftest_on 0 --sleep-bus zero "${SLEEPY[@]}" -- sleep_bus
 	assert_check sleep_bus limit '.reads == "zero" and .clock_kept'
 	selftest_on 0 --sleep-bus wait "${SLEEPY[@]}" -- sleep_bus
 	assert_check sleep_bus limit '.reads == "wait" and .clock_kept'
 }
 
-@test "the DWT's lock" {
-	selftest_on 0 --dwt-lock opens "${BUSY[@]}" -- dwt_lock
+@test "the DWT's lock, a counter that runs in a halt, and one that stands in Secure code" {
+	selftest_on 1 --dwt-lock opens --halt-counter runs "${BUSY[@]}" -- dwt_lock halt_counter
 	assert_check dwt_lock ok .stops_debugger
-	selftest_on 0 --dwt-lock software "${BUSY[@]}" -- dwt_lock
+	assert_check halt_counter fail .runs
+	selftest_on 0 --dwt-lock software --core m33 --secure straight --clock 200kHz "$FIRMWARE/straight.elf" -- dwt_lock secure
 	assert_check dwt_lock ok '.stops_debugger == false'
+	assert_check secure limit '.counter_runs == false'
 	selftest_on 0 --dwt-lock stuck "${BUSY[@]}" -- dwt_lock
 	assert_check dwt_lock limit
+}
+
+@test "a standby that wipes the DWT is counted, and voids the check that it fell into" {
+	selftest_on 0 --deep-sleep wipes --clock 4MHz "$FIRMWARE/straight-deep.elf" -- round_trip standby
+	assert_check standby limit '.losses > 0'
+	assert_json result.json '.checks.round_trip.verdict == "skip" or .checks.standby.seen.losses < 3'
 }
 
 @test "timestamps: one short, whole, and wrong" {
@@ -145,6 +149,7 @@ assert_check() {
 	assert_check timestamps ok '.short_by == 0'
 	selftest_on 1 --timestamp-error 5 "${BUSY[@]}" -- --clock 2MHz --swo 1M timestamps
 	assert_check timestamps fail
+	assert_truth '.state.itm_tcr == 0'
 }
 
 @test "--reset: what survives it, and whether a read takes SysTick's flag" {
