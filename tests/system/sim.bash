@@ -71,6 +71,9 @@ sample_until() {
 # assert_truth FILTER: true of the first board's truth, with the result as $result.
 assert_truth() {
 	local result
+	# Starting jq is slow, and most filters need no result.
+	# shellcheck disable=SC2016 # jq's variable
+	[[ $1 != *'$result'* ]] && jq -e ".boards[0] | $1" truth.json >/dev/null && return
 	result=$(jq -sc '.[0] | del(.timings[]?.calls, (.irqs[]?[] | objects | .calls))' result.json 2>/dev/null) || result=null
 	jq -e --argjson result "$result" ".boards[0] | $1" truth.json >/dev/null ||
 		fail "not true of the board: $1" "$(jq -c '.boards[0] | del(.calls, .functions, .sampled)' truth.json)" "$result"
