@@ -23,7 +23,7 @@ OPTIONS_ONLY=(
 	'--args ./add'    # a program built with Huawei's toolkit
 )
 NOT_CHECKED=(text cpp nginx)
-FOREIGN_OPTIONS=(--version --gc-sections --adapter --enable- --disable-)
+FOREIGN_OPTIONS=(--version --gc-sections --adapter --enable- --disable- --enable-)
 
 BATS_TEST_TIMEOUT=500
 
