@@ -105,15 +105,6 @@ static bool add_part(struct cyc_top_list *list, const char *name, const char *te
 					   .share = cyc_share_binomial(samples, total) });
 }
 
-static uint64_t samples_in(const struct cyc_result *result, uint32_t address, uint32_t size)
-{
-	uint64_t samples = 0;
-
-	while (size-- > 0)
-		samples += cyc_map_get(&result->pcs, address + size);
-	return samples;
-}
-
 static bool add_instructions(struct cyc_top_list *list, const struct cyc_result *result,
 			     const struct cyc_function *function, uint64_t total)
 {
@@ -124,7 +115,7 @@ static bool add_instructions(struct cyc_top_list *list, const struct cyc_result 
 	     fine && cyc_function_holds(function, at) && cyc_disasm_at(result->image, at, &instruction);
 	     at += instruction.size)
 		fine = add_part(list, cyc_phrase("%08" PRIx32, at).text, instruction.text,
-				samples_in(result, at, instruction.size), total);
+				cyc_result_samples_in(result, at, instruction.size), total);
 	return fine;
 }
 
@@ -147,7 +138,7 @@ static bool find_places(const struct cyc_result *result, const struct cyc_functi
 			own_file = chain[depth - 1].file;
 		*place = (struct place){ known ? chain->file : "", known ? chain->line : 0,
 					 known && own_file && strcmp(chain->file, own_file) == 0,
-					 samples_in(result, function->address + offset, 2) };
+					 cyc_result_samples_in(result, function->address + offset, 2) };
 	}
 	return true;
 }

@@ -10,6 +10,7 @@ libcyccnt_a_SOURCES += src/report/phrases.c src/report/phrases.h
 libcyccnt_a_SOURCES += src/report/report.c src/report/report.h
 libcyccnt_a_SOURCES += src/report/rows.c src/report/rows.h
 libcyccnt_a_SOURCES += src/report/text.c src/report/text.h
+libcyccnt_a_SOURCES += src/report/text_cores.c
 libcyccnt_a_SOURCES += src/report/text_profile.c
 libcyccnt_a_SOURCES += src/report/text_timing.c
 libcyccnt_a_SOURCES += src/report/tree.h

@@ -66,3 +66,12 @@ const char *cyc_slowest_caller(const struct cyc_result *result, const struct cyc
 	/* Back inside the call instruction, which may be its function's last. */
 	return cyc_result_name_at(result, (slowest->return_address & ~1U) - 2, spare);
 }
+
+uint64_t cyc_result_samples_in(const struct cyc_result *result, uint32_t address, uint32_t size)
+{
+	uint64_t samples = 0;
+
+	while (size-- > 0)
+		samples += cyc_map_get(&result->pcs, address + size);
+	return samples;
+}

@@ -17,7 +17,10 @@ int cyc_result_function(const struct cyc_result *result, const char *name,
 /* The name of the function at an address, or the address itself, written into spare. */
 const char *cyc_result_name_at(const struct cyc_result *result, uint32_t address, struct cyc_label *spare);
 
-/* The same for the caller of a slowest call; "an exception" for a handler's. */
+/* The samples in so many bytes of code. */
+uint64_t cyc_result_samples_in(const struct cyc_result *result, uint32_t address, uint32_t size);
+
+/* The name of the caller of a slowest call, likewise; "an exception" for a handler's. */
 const char *cyc_slowest_caller(const struct cyc_result *result, const struct cyc_slowest *slowest,
 			       struct cyc_label *spare);
 

@@ -114,3 +114,12 @@ const char *cyc_path_tail(const char *path)
 			path = at + 1;
 	return path;
 }
+
+struct cyc_phrase cyc_phrase_cycles(const struct cyc_result *result, uint64_t cycles)
+{
+	const struct cyc_phrase count = cyc_phrase_count(cycles, "cycle");
+
+	return result->clock.hz
+		       ? cyc_phrase("%s (%s)", count.text, cyc_format_time(result, (double)cycles).text)
+		       : count;
+}

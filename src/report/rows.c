@@ -59,14 +59,6 @@ static double widening_at(const struct cyc_result *result, uint32_t address)
 			     : 1;
 }
 
-struct cyc_share cyc_share_at(const struct cyc_result *result, uint32_t address, uint64_t samples)
-{
-	struct cyc_share share = cyc_share_binomial(samples, result->functions.total);
-
-	share.error = fmin(1, share.error * widening_at(result, address));
-	return share;
-}
-
 /* The builders below return false when memory runs out. */
 
 static CYC_PRINTF(3, 4) bool add_row(struct cyc_rows *rows, struct cyc_row row, const char *format, ...)

@@ -62,7 +62,4 @@ void cyc_rows_release(struct cyc_rows *rows);
 /* Fails, naming the cause, if the result cannot give this view. */
 int cyc_view_check(const struct cyc_result *result, enum cyc_view view, struct cyc_error *err);
 
-/* The share of some samples at an address. */
-struct cyc_share cyc_share_at(const struct cyc_result *result, uint32_t address, uint64_t samples);
-
 #endif

@@ -61,7 +61,6 @@ void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report)
 	for (uint32_t offset = 0; offset < function->size; offset += instruction.size) {
 		const uint32_t address = function->address + offset;
 		struct cyc_source chain[CYC_SOURCE_MAX_DEPTH] = { 0 };
-		uint64_t samples = 0;
 
 		if (!cyc_disasm_at(result->image, address, &instruction))
 			break;
@@ -72,9 +71,8 @@ void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report)
 		    (chain->line != last.line || chain->file != last.file))
 			source_row(page, chain, depth > 1, report->reads_sources ? &quotes : NULL);
 		last = *chain;
-		for (uint32_t byte = 0; byte < instruction.size; byte++)
-			samples += cyc_map_get(&result->pcs, address + byte);
-		instruction_row(page, address, instruction.text, samples, whole.samples);
+		instruction_row(page, address, instruction.text,
+				cyc_result_samples_in(result, address, instruction.size), whole.samples);
 	}
 	cyc_page_table_end(page);
 	cyc_quotes_release(&quotes);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/text.h"
 
-#include "report/cores.h"
 #include "report/histogram.h"
 #include "report/phrases.h"
 #include "result/names.h"
@@ -11,7 +10,6 @@
 
 #define BINS 8
 #define BAR_LENGTH 32
-#define CORES_SHOWN 128
 
 static void begin_stats(struct cyc_page *page, const char *counted)
 {
@@ -144,58 +142,6 @@ static void write_slowest(struct cyc_page *page, const struct cyc_result *result
 		      cyc_slowest_caller(result, slowest, &spare), r[0], r[1], r[2], r[3]);
 }
 
-static struct cyc_phrase cycles_and_time(const struct cyc_result *result, uint64_t cycles)
-{
-	const struct cyc_phrase count = cyc_phrase_count(cycles, "cycle");
-
-	return result->clock.hz
-		       ? cyc_phrase("%s (%s)", count.text, cyc_format_time(result, (double)cycles).text)
-		       : count;
-}
-
-static void write_core_table(struct cyc_page *page, const struct cyc_report *report,
-			     const struct cyc_cores *cores, bool repeated)
-{
-	const size_t shown = CYC_MIN(cores->count, report->limit ? report->limit : CORES_SHOWN);
-	const double longest = (double)CYC_MAX(cores->items[cores->slowest].cycles, 1);
-
-	cyc_page_table(page, "lrrrrl", "core|readings|start|cycles|time|");
-	for (size_t i = 0; i < shown; i++) {
-		const struct cyc_core_time *core = &cores->items[i];
-		const enum cyc_style style = i == cores->slowest ? CYC_STYLE_STRONG : CYC_STYLE_PLAIN;
-
-		cyc_page_cell(page, style, "%s", core->name);
-		cyc_page_cell(page, style, "%s", repeated ? cyc_format_count(core->count).text : "");
-		cyc_page_cell(page, style, "+%s", cyc_format_count(core->start).text);
-		cyc_page_cell(page, style, "%s", cyc_format_count(core->cycles).text);
-		cyc_page_cell(page, style, "%s", cyc_format_time(report->result, (double)core->cycles).text);
-		cyc_page_bar(page, 20 * (double)core->cycles / longest, 0);
-	}
-	cyc_page_table_end(page);
-	if (shown < cores->count)
-		cyc_page_text(page, CYC_STYLE_FAINT, "and %zu more; --limit all shows them",
-			      cores->count - shown);
-}
-
-static void write_cores(struct cyc_page *page, const struct cyc_report *report, const struct cyc_cores *cores,
-			bool repeated)
-{
-	const struct cyc_result *result = report->result;
-	const struct cyc_core_time *slowest = &cores->items[cores->slowest];
-
-	cyc_page_gap(page);
-	write_core_table(page, report, cores, repeated);
-	cyc_page_gap(page);
-	cyc_page_text(page, CYC_STYLE_PLAIN, "Slowest core: %s, %s", slowest->name,
-		      cycles_and_time(result, slowest->cycles).text);
-	cyc_page_text(page, CYC_STYLE_PLAIN, "Spread: %s above the fastest, core %s",
-		      cycles_and_time(result, cores->spread).text, cores->items[cores->fastest].name);
-	cyc_page_text(page, CYC_STYLE_PLAIN, "Start skew: %s; core %s began last",
-		      cycles_and_time(result, cores->skew).text, cores->items[cores->latest].name);
-	cyc_page_text(page, CYC_STYLE_PLAIN, "First start to last end: %s",
-		      cycles_and_time(result, cores->span).text);
-}
-
 static void write_heading(struct cyc_page *page, const struct cyc_result *result,
 			  const struct cyc_timing *timing, const struct cyc_stats *all)
 {
@@ -209,10 +155,10 @@ static void write_heading(struct cyc_page *page, const struct cyc_result *result
 		cyc_page_heading(page, timing->name, "no call was timed");
 	else if (all->count == 1 && !all->exact)
 		cyc_page_heading(page, timing->name, "%s to %s in %s%s", cyc_format_count(all->low).text,
-				 cycles_and_time(result, all->high).text, count.text, how.text);
+				 cyc_phrase_cycles(result, all->high).text, count.text, how.text);
 	else if (all->exact && all->min == all->max)
 		cyc_page_heading(page, timing->name, "%s in %s%s, exact%s",
-				 cycles_and_time(result, all->min).text, all->count > 1 ? "each of " : "",
+				 cyc_phrase_cycles(result, all->min).text, all->count > 1 ? "each of " : "",
 				 count.text, how.text);
 	else
 		cyc_page_heading(page, timing->name, "%s, %s%s", count.text, cyc_phrase_accuracy(all).text,
@@ -246,7 +192,7 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 		cyc_page_text(page, CYC_STYLE_FAINT, "Halt overhead of %s a stop is subtracted.",
 			      cyc_phrase_count(timing->overhead, "cycle").text);
 	if (cores.count > 1)
-		write_cores(page, report, &cores, all.count > cores.count);
+		cyc_text_cores(page, report, &cores, all.count > cores.count);
 	else
 		write_histogram(page, &timing->series);
 	free(cores.items);
@@ -261,7 +207,7 @@ static void write_irq_remarks(struct cyc_page *page, const struct cyc_result *re
 
 	if (period->count > 1 && period->exact)
 		cyc_page_text(page, CYC_STYLE_PLAIN, "Jitter: %s peak to peak, deviation %s.",
-			      cycles_and_time(result, period->max - period->min).text,
+			      cyc_phrase_cycles(result, period->max - period->min).text,
 			      cyc_format_cycles(period->stddev).text);
 	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
 		approximate |= stats[series].approximate;
