@@ -17,13 +17,13 @@ static struct row row_of(const json_t *board)
 	const json_t *image = json_object_get(board, "image");
 	struct row row;
 
-	cyc_text_copy(row.cells[0], CELL_SIZE, cyc_remote_text(board, "name"));
-	cyc_text_copy(row.cells[1], CELL_SIZE, cyc_remote_text(board, "state"));
-	cyc_text_copy(row.cells[2], CELL_SIZE, cyc_remote_text(board, "probe"));
+	cyc_text_copy(row.cells[0], CELL_SIZE, cyc_member_text(board, "name"));
+	cyc_text_copy(row.cells[1], CELL_SIZE, cyc_member_text(board, "state"));
+	cyc_text_copy(row.cells[2], CELL_SIZE, cyc_member_text(board, "probe"));
 	cyc_text_copy(row.cells[3], CELL_SIZE,
 		      json_is_true(json_object_get(board, "allow_halt")) ? "yes" : "no");
-	snprintf(row.cells[4], CELL_SIZE, image ? "%s (%.8s)" : "%s%s", cyc_remote_text(image, "name"),
-		 cyc_remote_text(image, "hash"));
+	snprintf(row.cells[4], CELL_SIZE, image ? "%s (%.8s)" : "%s%s", cyc_member_text(image, "name"),
+		 cyc_member_text(image, "hash"));
 	for (size_t i = 0; i < COLUMNS; i++) {
 		if (!*cyc_text_clean(row.cells[i]))
 			cyc_text_copy(row.cells[i], CELL_SIZE, "-");
@@ -51,11 +51,11 @@ static void print_trouble(const char *subject, const char *verb, const char *rea
 static void print_timing_trouble(const json_t *timing)
 {
 	const json_int_t dropped = json_integer_value(json_object_get(timing, "dropped"));
-	const bool polled = strcmp(cyc_remote_text(timing, "method"), "poll") == 0;
-	const char *name = cyc_remote_text(timing, "name");
+	const bool polled = strcmp(cyc_member_text(timing, "method"), "poll") == 0;
+	const char *name = cyc_member_text(timing, "name");
 
-	if (*cyc_remote_text(timing, "error"))
-		print_trouble(name, " is not timed: ", cyc_remote_text(timing, "error"));
+	if (*cyc_member_text(timing, "error"))
+		print_trouble(name, " is not timed: ", cyc_member_text(timing, "error"));
 	else if (dropped > 0 && !json_integer_value(json_object_get(timing, "count")))
 		print_trouble(
 			name, " has no figure yet: ",
@@ -70,12 +70,12 @@ static void print_troubles(const json_t *board)
 {
 	const json_t *timings = json_object_get(board, "timings");
 
-	print_trouble("", "", cyc_remote_text(board, "error"));
+	print_trouble("", "", cyc_member_text(board, "error"));
 	print_trouble("", "", json_is_true(json_object_get(board, "halted")) ? "the core is halted" : "");
 	print_trouble("", "",
 		      json_is_true(json_object_get(board, "locked_up")) ? "the core is locked up" : "");
-	print_trouble("", "no names: ", cyc_remote_text(board, "image_error"));
-	print_trouble("", "nothing is stored: ", cyc_remote_text(board, "storage_error"));
+	print_trouble("", "no names: ", cyc_member_text(board, "image_error"));
+	print_trouble("", "nothing is stored: ", cyc_member_text(board, "storage_error"));
 	for (size_t i = 0; i < json_array_size(timings); i++)
 		print_timing_trouble(json_array_get(timings, i));
 }

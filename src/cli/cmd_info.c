@@ -15,31 +15,32 @@ static void print_hardware(const json_t *survey)
 	const json_t *breakpoints = json_object_get(survey, "breakpoints");
 	const json_t *watchpoints = json_object_get(survey, "watchpoints");
 
-	printf("Probe  %s, %s\nLink   ", cyc_sheet_text(survey, "probe"),
-	       cyc_sheet_text(survey, "probe_product"));
-	if (cyc_sheet_number(survey, "speed_hz") > 0)
-		printf("SWD at %s, ", cyc_format_frequency(cyc_sheet_number(survey, "speed_hz")).text);
-	if (*cyc_sheet_text(survey, "port"))
-		printf("%s, ", cyc_sheet_text(survey, "port"));
-	printf("%s a round trip\n", cyc_format_seconds(cyc_sheet_number(survey, "round_trip_seconds")).text);
-	printf("Chip   %s\n", *cyc_sheet_text(survey, "chip") ? cyc_sheet_text(survey, "chip")
-							      : "not one that cyccnt knows");
-	if (*cyc_sheet_text(survey, "cores"))
-		printf("       --core %s\n", cyc_sheet_text(survey, "cores"));
-	printf("Core   %s %s (%s), %s\n", cyc_sheet_text(survey, "core"), cyc_sheet_text(survey, "revision"),
-	       cyc_sheet_text(survey, "architecture"), cyc_sheet_text(survey, "state"));
+	printf("Probe  %s, %s\nLink   ", cyc_member_text(survey, "probe"),
+	       cyc_member_text(survey, "probe_product"));
+	if (cyc_member_number(survey, "speed_hz") > 0)
+		printf("SWD at %s, ", cyc_format_frequency(cyc_member_number(survey, "speed_hz")).text);
+	if (*cyc_member_text(survey, "port"))
+		printf("%s, ", cyc_member_text(survey, "port"));
+	printf("%s a round trip\n", cyc_format_seconds(cyc_member_number(survey, "round_trip_seconds")).text);
+	printf("Chip   %s\n", *cyc_member_text(survey, "chip") ? cyc_member_text(survey, "chip")
+							       : "not one that cyccnt knows");
+	if (*cyc_member_text(survey, "cores"))
+		printf("       --core %s\n", cyc_member_text(survey, "cores"));
+	printf("Core   %s %s (%s), %s\n", cyc_member_text(survey, "core"),
+	       cyc_member_text(survey, "revision"), cyc_member_text(survey, "architecture"),
+	       cyc_member_text(survey, "state"));
 	printf("       %.0f of %.0f breakpoints and %.0f of %.0f watchpoints free\n",
-	       cyc_sheet_number(breakpoints, "free"), cyc_sheet_number(breakpoints, "total"),
-	       cyc_sheet_number(watchpoints, "free"), cyc_sheet_number(watchpoints, "total"));
-	if (cyc_sheet_number(survey, "clock_hz") > 0) {
-		printf("Clock  %s (%s", cyc_format_frequency(cyc_sheet_number(survey, "clock_hz")).text,
-		       cyc_sheet_text(survey, "clock_source"));
-		if (cyc_sheet_number(survey, "clock_error") > 0)
-			printf(", within %.2g%%", 100 * cyc_sheet_number(survey, "clock_error"));
+	       cyc_member_number(breakpoints, "free"), cyc_member_number(breakpoints, "total"),
+	       cyc_member_number(watchpoints, "free"), cyc_member_number(watchpoints, "total"));
+	if (cyc_member_number(survey, "clock_hz") > 0) {
+		printf("Clock  %s (%s", cyc_format_frequency(cyc_member_number(survey, "clock_hz")).text,
+		       cyc_member_text(survey, "clock_source"));
+		if (cyc_member_number(survey, "clock_error") > 0)
+			printf(", within %.2g%%", 100 * cyc_member_number(survey, "clock_error"));
 		puts(")");
 	}
 	if (json_object_get(survey, "image"))
-		printf("Image  %s\n", cyc_sheet_text(json_object_get(survey, "image"), "name"));
+		printf("Image  %s\n", cyc_member_text(json_object_get(survey, "image"), "name"));
 }
 
 static void print_text(const json_t *survey)
@@ -57,7 +58,7 @@ static void print_text(const json_t *survey)
 			*c = ' ';
 		printf("%-4s %-17s ", json_is_true(json_object_get(ability, "available")) ? "yes" : "NO",
 		       name);
-		cyc_sheet_wrap(cyc_sheet_text(ability, "detail"), DETAIL_COLUMN);
+		cyc_sheet_wrap(cyc_member_text(ability, "detail"), DETAIL_COLUMN);
 	}
 }
 

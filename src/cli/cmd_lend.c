@@ -67,7 +67,7 @@ static int hear(struct lease *lease, json_t **started, struct cyc_error *err)
 {
 	json_t *line = NULL;
 	int status = cyc_remote_call_next(lease->call, &line, err);
-	const char *event = cyc_remote_text(line, "event");
+	const char *event = cyc_member_text(line, "event");
 
 	cyc_remote_show(line);
 	if (strcmp(event, "end") == 0)
@@ -90,7 +90,7 @@ static int set_environment(const json_t *grant, struct cyc_error *err)
 	};
 
 	for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
-		if (setenv(variables[i][0], cyc_remote_text(grant, variables[i][1]), 1) != 0)
+		if (setenv(variables[i][0], cyc_member_text(grant, variables[i][1]), 1) != 0)
 			return cyc_fail_memory(err);
 	}
 	/* The command has the probe, so its own cyccnt is to use that. */

@@ -27,27 +27,27 @@ static size_t count_verdicts(const json_t *report, const char *verdict)
 	size_t count = 0;
 
 	json_object_foreach(json_object_get(report, "checks"), name, check)
-		count += strcmp(cyc_sheet_text(check, "verdict"), verdict) == 0;
+		count += strcmp(cyc_member_text(check, "verdict"), verdict) == 0;
 	return count;
 }
 
 static void print_board(const json_t *report)
 {
-	const char *firmware = cyc_sheet_text(report, "probe_firmware");
-	const char *chip = cyc_sheet_text(report, "chip");
+	const char *firmware = cyc_member_text(report, "probe_firmware");
+	const char *chip = cyc_member_text(report, "chip");
 
-	printf("cyccnt %s selftest, %s an ELF\n", cyc_sheet_text(report, "version"),
+	printf("cyccnt %s selftest, %s an ELF\n", cyc_member_text(report, "version"),
 	       json_is_true(json_object_get(report, "has_image")) ? "with" : "without");
-	printf("Probe  %s: %s", cyc_sheet_text(report, "probe"), cyc_sheet_text(report, "probe_product"));
-	if (cyc_sheet_number(report, "speed_hz") > 0)
-		printf(", SWD at %s", cyc_format_frequency(cyc_sheet_number(report, "speed_hz")).text);
+	printf("Probe  %s: %s", cyc_member_text(report, "probe"), cyc_member_text(report, "probe_product"));
+	if (cyc_member_number(report, "speed_hz") > 0)
+		printf(", SWD at %s", cyc_format_frequency(cyc_member_number(report, "speed_hz")).text);
 	printf("\n%*s", LABEL_COLUMN, "");
 	cyc_sheet_wrap(*firmware ? firmware : "it does not tell its version", LABEL_COLUMN);
 	printf("Chip   %s\n", *chip ? chip : "not one that cyccnt knows; please name it");
 	printf("Core   %s %s (%s), %.0f breakpoints (FPB %.0f), %.0f watchpoints\n\n",
-	       cyc_sheet_text(report, "core"), cyc_sheet_text(report, "revision"),
-	       cyc_sheet_text(report, "architecture"), cyc_sheet_number(report, "breakpoints"),
-	       cyc_sheet_number(report, "fpb_revision"), cyc_sheet_number(report, "watchpoints"));
+	       cyc_member_text(report, "core"), cyc_member_text(report, "revision"),
+	       cyc_member_text(report, "architecture"), cyc_member_number(report, "breakpoints"),
+	       cyc_member_number(report, "fpb_revision"), cyc_member_number(report, "watchpoints"));
 }
 
 static void print_summary(const json_t *report)
@@ -61,14 +61,14 @@ static void print_summary(const json_t *report)
 			: "cyccnt allows for all that was seen");
 	printf("%s %s. Cost: ",
 	       json_is_true(json_object_get(report, "complete")) ? "Took" : "Cut short after",
-	       cyc_format_seconds(cyc_sheet_number(report, "seconds")).text);
-	if (cyc_sheet_number(disturbance, "halts") > 0)
-		printf("halted %.0f times, for about %s in all", cyc_sheet_number(disturbance, "halts"),
-		       cyc_format_seconds(cyc_sheet_number(disturbance, "halted_seconds")).text);
+	       cyc_format_seconds(cyc_member_number(report, "seconds")).text);
+	if (cyc_member_number(disturbance, "halts") > 0)
+		printf("halted %.0f times, for about %s in all", cyc_member_number(disturbance, "halts"),
+		       cyc_format_seconds(cyc_member_number(disturbance, "halted_seconds")).text);
 	else
 		fputs("no halts", stdout);
-	if (cyc_sheet_number(report, "resets") > 0)
-		printf("; resets: %.0f", cyc_sheet_number(report, "resets"));
+	if (cyc_member_number(report, "resets") > 0)
+		printf("; resets: %.0f", cyc_member_number(report, "resets"));
 	puts(".");
 }
 
@@ -79,10 +79,10 @@ static void print_text(const json_t *report)
 
 	print_board(report);
 	json_object_foreach(json_object_get(report, "checks"), name, check) {
-		const char *verdict = cyc_sheet_text(check, "verdict");
+		const char *verdict = cyc_member_text(check, "verdict");
 
 		printf("%-5s %-16s ", strcmp(verdict, "fail") == 0 ? "FAIL" : verdict, name);
-		cyc_sheet_wrap(cyc_sheet_text(check, "detail"), DETAIL_COLUMN);
+		cyc_sheet_wrap(cyc_member_text(check, "detail"), DETAIL_COLUMN);
 	}
 	print_summary(report);
 }

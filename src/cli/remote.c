@@ -143,12 +143,12 @@ static int choose_board(struct cyc_remote *remote, struct cyc_error *err)
 	const json_t *boards = json_object_get(answer, "boards");
 
 	if (!status && json_array_size(boards) == 1) {
-		status = set_board_path(remote, cyc_remote_text(json_array_get(boards, 0), "name"), err);
+		status = set_board_path(remote, cyc_member_text(json_array_get(boards, 0), "name"), err);
 	} else if (!status) {
 		status = cyc_fail(err, CYC_INVALID, "choose one of the daemon's boards with --board:");
 		for (size_t i = 0; i < json_array_size(boards); i++)
 			cyc_error_append(err, "%s %s", i ? "," : "",
-					 cyc_remote_text(json_array_get(boards, i), "name"));
+					 cyc_member_text(json_array_get(boards, i), "name"));
 	}
 	json_decref(answer);
 	return status;
@@ -182,20 +182,13 @@ struct cyc_route_text cyc_remote_route(const struct cyc_remote *remote, bool que
 	return route;
 }
 
-const char *cyc_remote_text(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
 void cyc_remote_show(const json_t *line)
 {
-	const char *event = cyc_remote_text(line, "event");
+	const char *event = cyc_member_text(line, "event");
 	const json_int_t ahead = json_integer_value(json_object_get(line, "ahead"));
 	char text[CYC_ERROR_MAX];
 
-	cyc_text_copy(text, sizeof(text), cyc_remote_text(line, "text"));
+	cyc_text_copy(text, sizeof(text), cyc_member_text(line, "text"));
 	if (strcmp(event, "notice") == 0)
 		fprintf(stderr, "cyccnt: %s\n", cyc_text_clean_lines(text));
 	else if (strcmp(event, "queued") == 0 && ahead)
@@ -211,6 +204,6 @@ int cyc_remote_outcome(const json_t *line, struct cyc_error *err)
 		      json_integer_value(json_object_get(line, "exit_status")) == CYC_STATUS_USAGE
 			      ? CYC_INVALID
 			      : CYC_NO_TARGET,
-		      "%s", cyc_remote_text(line, "error"));
+		      "%s", cyc_member_text(line, "error"));
 	return err->status;
 }

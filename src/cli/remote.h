@@ -3,8 +3,8 @@
 #define CYC_CLI_REMOTE_H
 
 #include "cli/cli.h"
+#include "cli/members.h"
 
-#include <jansson.h>
 #include <stdint.h>
 
 /* A daemon, as the options and the environment name it. Zero-initialise it. */
@@ -42,9 +42,6 @@ struct cyc_route_text {
 /* The path of a board's route, with --wait for one that queues. */
 struct cyc_route_text cyc_remote_route(const struct cyc_remote *remote, bool queues, const char *format, ...)
 	CYC_PRINTF(3, 4);
-
-/* A member of an answer; "" if it is absent. */
-const char *cyc_remote_text(const json_t *object, const char *key);
 
 /* Prints what a queued or a notice line has to say. */
 void cyc_remote_show(const json_t *line);

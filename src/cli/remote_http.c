@@ -226,9 +226,9 @@ static int judge(const struct cyc_remote_call *call, struct cyc_error *err)
 
 	json_t *answer = cyc_json_read(call->text, call->size, MAX_ANSWER_VALUES, 0, NULL);
 
-	if (*cyc_remote_text(answer, "error"))
+	if (*cyc_member_text(answer, "error"))
 		cyc_error_set(err, code >= 500 || code == 409 ? CYC_UNSUPPORTED : CYC_INVALID, "%s%s",
-			      cyc_remote_text(answer, "error"),
+			      cyc_member_text(answer, "error"),
 			      code == 401 ? "; give it with --token-file FILE, or in CYCCNT_TOKEN" : "");
 	else
 		fail_foreign(call, err);

@@ -78,7 +78,7 @@ static void draw_progress(struct follower *follower, const json_t *line)
 
 static void take_line(struct follower *follower, const json_t *line)
 {
-	const char *event = cyc_remote_text(line, "event");
+	const char *event = cyc_member_text(line, "event");
 
 	if (strcmp(event, "progress") == 0) {
 		draw_progress(follower, line);
@@ -88,7 +88,7 @@ static void take_line(struct follower *follower, const json_t *line)
 	if (!follower->holds_notes || !json_is_true(json_object_get(line, "kept")))
 		cyc_remote_show(line);
 	if (strcmp(event, "started") == 0) {
-		cyc_text_copy(follower->id, sizeof(follower->id), cyc_remote_text(line, "id"));
+		cyc_text_copy(follower->id, sizeof(follower->id), cyc_member_text(line, "id"));
 		follower->id[strspn(follower->id, ID_CHARACTERS)] = '\0';
 		/* Until now there was nothing to lose, and a signal simply ended the program. */
 		cyc_signals_catch();
@@ -127,7 +127,7 @@ static int follow(const struct cyc_remote *remote, const char *body, bool holds_
 		status = cyc_remote_call_next(call, &line, err);
 		if (line)
 			take_line(&follower, line);
-		if (strcmp(cyc_remote_text(line, "event"), "end") == 0)
+		if (strcmp(cyc_member_text(line, "event"), "end") == 0)
 			*last = line;
 		else
 			json_decref(line);
@@ -214,9 +214,9 @@ int cyc_remote_run(struct cyc_desk *desk, struct cyc_error *err)
 	desk->output.notes_told = true;
 	status = cyc_remote_outcome(last, err);
 	if (!status)
-		status = show(&desk->output, cyc_remote_text(last, "recording"), err);
+		status = show(&desk->output, cyc_member_text(last, "recording"), err);
 	else if (json_object_get(last, "recording") &&
-		 show(&desk->output, cyc_remote_text(last, "recording"), &late) < 0)
+		 show(&desk->output, cyc_member_text(last, "recording"), &late) < 0)
 		cyc_error_append(err, "\n%s", late.message);
 	json_decref(last);
 	return status;

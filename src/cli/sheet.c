@@ -6,18 +6,6 @@
 
 #define LINE_WIDTH 80
 
-const char *cyc_sheet_text(const json_t *object, const char *key)
-{
-	const char *text = json_string_value(json_object_get(object, key));
-
-	return text ? text : "";
-}
-
-double cyc_sheet_number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
 void cyc_sheet_wrap(const char *text, size_t indent)
 {
 	for (size_t column = indent; *text; text += strspn(text, " ")) {
