@@ -3,13 +3,9 @@
 
 #include "base/bytes.h"
 #include "image/disasm.h"
+#include "image/opcodes.h"
 
 #define MAX_IT_BLOCK_BYTES 14 /* from an IT to the last instruction that it governs */
-
-static bool is_wide(uint16_t first)
-{
-	return first >= 0xE800;
-}
 
 static int it_length(uint16_t first)
 {
@@ -157,7 +153,7 @@ bool cyc_walk_next(struct cyc_walk *walk, struct cyc_op *op)
 			       .size = 2,
 			       .first = cyc_get_le16(walk->bytes),
 			       .conditional = walk->it_left > 0 };
-	if (!is_wide(op->first)) {
+	if (!cyc_opcode_is_wide(op->first)) {
 		decode_narrow(op);
 	} else if (walk->run_end - walk->at < 4) {
 		op->kind = CYC_OP_UNKNOWN;
@@ -188,7 +184,8 @@ bool cyc_disasm_is_start(const struct cyc_image *image, uint32_t address)
 	if (!range || !function || address % 2)
 		return false;
 	/* An instruction ends after any halfword that cannot start a wide one; from there on all are wide. */
-	while (known > CYC_MAX(range->address, function->address) && is_wide(halfword_at(image, known - 2)))
+	while (known > CYC_MAX(range->address, function->address) &&
+	       cyc_opcode_is_wide(halfword_at(image, known - 2)))
 		known -= 2;
 	return (address - known) % 4 == 0;
 }
