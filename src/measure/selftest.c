@@ -18,6 +18,8 @@
 #define MEND_NS (3 * CYC_NS_PER_S)
 #define MEND_PAUSE_NS (5 * CYC_NS_PER_MS)
 
+static const char stays_asleep[] = "the chip answers WAIT while it sleeps, and did not wake";
+
 enum need {
 	RUNNING = 1 << 0,
 	COUNTER = 1 << 1,
@@ -265,10 +267,13 @@ static int attempt(struct cyc_selftest *test, const struct check *check, const c
 
 	test->losses += is_lost && !was_reset;
 	test->halts_reset |= was_reset && test->target->halts != halts;
-	*spoilt_by = was_reset ? "the chip reset meanwhile"
-		     : is_lost ? "the chip lost its debug set-up meanwhile"
-		     : outcome ? "the link failed meanwhile"
-			       : NULL;
+	if (was_reset || is_lost)
+		*spoilt_by =
+			was_reset ? "the chip reset meanwhile" : "the chip lost its debug set-up meanwhile";
+	else if (outcome == CYC_BUSY && test->target->state.asleep)
+		*spoilt_by = stays_asleep;
+	else
+		*spoilt_by = outcome ? "the link failed meanwhile" : NULL;
 	if (status || !outcome || cyc_link_may_recover(outcome))
 		return status;
 	*err = why;
@@ -295,6 +300,8 @@ static int run_check(struct cyc_selftest *test, const struct check *check, uint6
 		test->has_profile &= had_profile || !spoilt_by;
 		test->has_comparators &= had_comparators || !spoilt_by;
 		test->has_clock &= had_clock || !spoilt_by;
+		if (spoilt_by == stays_asleep)
+			break;
 	}
 	if (spoilt_by) {
 		json_object_clear(test->seen);

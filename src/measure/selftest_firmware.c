@@ -36,14 +36,19 @@ static int sample(struct cyc_selftest *test, struct cyc_map *arrivals, struct cy
 	struct cyc_selftest_profile *profile = &test->profile;
 	const size_t count = CYC_MIN(LOOK_SAMPLES, test->target->link->info.reads_per_packet);
 	struct cyc_batch batch = { 0 };
-	const uint32_t *dhcsr = cyc_target_queue_status(&batch);
+
+	cyc_target_queue_status(&batch);
+
 	const uint32_t *pcs = cyc_batch_read_repeated(&batch, DWT_PCSR, count);
 	bool is_valid;
-	const int status = cyc_selftest_look(test, &batch, &is_valid, err);
+	int status = cyc_selftest_look(test, &batch, &is_valid, err);
 
+	/* It may have been sleep that failed the look. */
+	if (!status && !is_valid)
+		status = cyc_target_poll(test->target, err);
+	profile->sleeps |= test->target->state.asleep;
 	if (!is_valid)
 		return status;
-	profile->sleeps |= (*dhcsr & DHCSR_S_SLEEP) != 0;
 	profile->samples += count;
 	for (size_t i = 0; i < count; i++) {
 		if (!pcs[i] || pcs[i] == DWT_PCSR_NONE)
