@@ -212,8 +212,8 @@ define _twin-sync
   set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
   _twin-remove-traps
   eval "pipe info breakpoints | cd %s && exec awk -f conditions >conditions.gdb", $_twin_dir
-  set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_print = $_twin_moved = 0
-  set $_twin_prints = $_twin_zeros
+  set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_stop = $_twin_moved = 0
+  set $_twin_known_stops = $_twin_zeros
   set $_twin_may_follow = !$_shell_exitcode && !$_twin_watch && !$_gdb_setting("logging enabled")
   eval "pipe info display | exec cat >%s/displayed", $_twin_dir
   _twin-list-inferiors
@@ -478,25 +478,25 @@ define _twin-resume-and-describe
   with print address on -- _twin-describe
 end
 
-# Sets $_twin_print to a hash of why the selected core stopped and of each frame's place, or of its exit status.
-# The end of a slice falls anywhere in the innermost function, so that place is left out. The top bit keeps it apart
+# Sets $_twin_stop to a fingerprint: a hash of why the selected core stopped and of each frame's place, or of its exit
+# status. The end of a slice falls anywhere in the innermost function, so that place is left out. Bit 62 keeps it apart
 # from an inferior's number.
 define _twin-take-fingerprint
   if $_thread
     set $_twin_signal = $_siginfo.si_signo + 0, $_twin_pc = (long long) $pc, $_twin_status = -1
     set $_twin_skipped = $_twin_signal == $_twin_SIGURG ? $_twin_pc : 0, \
-      $_twin_print = ($_twin_kernel_depth * 256ULL + $_siginfo.si_code) * 256 + $_twin_signal
+      $_twin_stop = ($_twin_kernel_depth * 256ULL + $_siginfo.si_code) * 256 + $_twin_signal
     with backtrace limit unlimited -- frame apply all -q -s \
-      set $_twin_print = ($_twin_print + ($pc == $_twin_skipped ? 1 : (long long) $pc)) * $_twin_MIX
+      set $_twin_stop = ($_twin_stop + ($pc == $_twin_skipped ? 1 : (long long) $pc)) * $_twin_MIX
   else
     set $_twin_signal = $_twin_pc = 0, $_twin_status = $_isvoid($_exitcode) ? -1 : $_exitcode
-    set $_twin_print = ($_twin_status + 2) * $_twin_MIX
+    set $_twin_stop = ($_twin_status + 2) * $_twin_MIX
   end
-  set $_twin_print = (long long) ($_twin_print >> 2 | 1ULL << 62)
+  set $_twin_stop = (long long) ($_twin_stop >> 2 | 1ULL << 62)
 end
 
-define _twin-describe-with-print
-  printf "@print %lld\n", $_twin_print
+define _twin-describe-stop
+  printf "@fingerprint %lld\n", $_twin_stop
   with print address on -- _twin-describe
 end
 
@@ -508,19 +508,19 @@ define _twin-resume-unheard
 end
 
 # A move for when no breakpoint or watch can have anything to say. Most cores stop where another just has, and then
-# need no backtrace and no awk. $_twin_prints holds those stops. After $_twin_moved, only the looking is left to do.
+# need no backtrace and no awk. If $_twin_moved is set, _twin-imitate has made the move, and only the looking is left.
 define _twin-follow
   if !$_twin_moved
     _twin-resume-unheard
   end
   set $_twin_moved = 0
-  if $_twin_prints[$_twin_print % $_twin_MAX_CORES] == $_twin_print
-    _twin-recall $_twin_print
+  if $_twin_known_stops[$_twin_stop % $_twin_MAX_CORES] == $_twin_stop
+    _twin-recall $_twin_stop
     set $_twin_crashed = $_twin_breakpoint = $_twin_changed = 0
   else
-    eval "pipe _twin-describe-with-print | trap '' INT; cd %s && exec awk -f common -f stack said - >reply", $_twin_dir
+    eval "pipe _twin-describe-stop | trap '' INT; cd %s && exec awk -f common -f stack said - >reply", $_twin_dir
     eval "source %s/reply", $_twin_dir
-    set $_twin_prints[$_twin_print % $_twin_MAX_CORES] = $_twin_stack
+    set $_twin_known_stops[$_twin_stop % $_twin_MAX_CORES] = $_twin_stack
   end
 end
 
@@ -1188,17 +1188,17 @@ end
 
 # Cores that begin a turn alike mostly end it alike, and gdb takes longer to work a turn out than to make it. So
 # $_twin_key is a hash of all that decides core $_twin_i's first move. If another core of this round had that key, this
-# makes the same move; and if one also stopped in the same place with its turn over, this takes over its row of the table.
+# makes the same move; and if one also stopped in the same place with its turn over, this copies its row of the table.
 define _twin-imitate
   set $twin_core = $_twin_i, $_twin_inf = $_twin_inferiors[$_twin_i], $_twin_pid = $_twin_pids[$_twin_i], \
     $_twin_way = $_twin_ways[$_twin_slot], $_twin_level = $_twin_levels[$_twin_slot], \
     $_twin_slice = $_twin_slices[$_twin_slot]
   _twin-choose-command
   _twin-resume-unheard
-  set $_twin_outcome = $_twin_key ^ $_twin_print, $_twin_j = $_twin_models[$_twin_outcome % $_twin_MAX_CORES], \
+  set $_twin_outcome = $_twin_key ^ $_twin_stop, $_twin_j = $_twin_models[$_twin_outcome % $_twin_MAX_CORES], \
     $_twin_moved = $_twin_outcomes[$_twin_outcome % $_twin_MAX_CORES] != $_twin_outcome, $_twin_level = 0
   if !$_twin_moved
-    set $_twin_states[$_twin_i] = $_twin_states[$_twin_j], $_twin_stacks[$_twin_i] = $_twin_print, \
+    set $_twin_states[$_twin_i] = $_twin_states[$_twin_j], $_twin_stacks[$_twin_i] = $_twin_stop, \
       $_twin_due -= !($_twin_dues[$_twin_i] = $_twin_dues[$_twin_j])
     if $_twin_dues[$_twin_i]
       set $_twin_goals[$_twin_i] = $_twin_goals[$_twin_j], $_twin_origins[$_twin_i] = $_twin_origins[$_twin_j], \
@@ -1224,8 +1224,8 @@ define _twin-serve
   if $_twin_moved || !$_twin_imitates
     _twin-load $_twin_i
     _twin-turn
-    if $_twin_may_follow && $_twin_nudges == 1 && $_twin_stack == $_twin_print && $_twin_event < 0 && !$_twin_free
-      set $_twin_outcome = $_twin_key ^ $_twin_print, $_twin_models[$_twin_outcome % $_twin_MAX_CORES] = $_twin_i, \
+    if $_twin_may_follow && $_twin_nudges == 1 && $_twin_stack == $_twin_stop && $_twin_event < 0 && !$_twin_free
+      set $_twin_outcome = $_twin_key ^ $_twin_stop, $_twin_models[$_twin_outcome % $_twin_MAX_CORES] = $_twin_i, \
         $_twin_outcomes[$_twin_outcome % $_twin_MAX_CORES] = $_twin_outcome
       # This core ended up in a wait, so its like need no more time than a waiting core does.
       if !$_twin_done && $_twin_wait_slice < $_twin_slice
@@ -2165,7 +2165,7 @@ Private: the small programs that the twin commands write to their folder.
 # Usage: sh start GDB_PID. Starts the timer unless it runs.
 read -r pid 2>/dev/null <timer.pid && kill -0 "$pid" 2>/dev/null && exit
 command -v bash >/dev/null || exit 1
-trap '' INT TSTP HUP QUIT
+trap '' INT TSTP HUP QUIT TERM
 bash timer "$1" </dev/null >/dev/null 2>&1 3>&- &
 echo $! >timer.pid
 ## timer
@@ -2291,7 +2291,7 @@ sub(/^[^"]*"/, "") && sub(/"\.$/, "") && length() { print "set args " $0 }
 ## level
 /^#[0-9]/ { print "set $_twin_frame_level = " substr($1, 2) }
 ## stack
-# Reads what gdb said of a move, then a backtrace. The stack's variables go to a file, to be recalled later:
+# Reads what gdb said of a move, then a backtrace. The stack's variables go to a file, for _twin-recall:
 #   depth             frames; 0 if the process has ended
 #   wait              level of the call that waits for other cores, or -1
 #   site              a positive number that stands for the place of that call, or 0
@@ -2334,7 +2334,7 @@ BEGIN {
 }
 /^@move/ { moving = $1 == "@move"; printing = moving; next }
 /^@stack/ { inferior = $2; kernel_depth = $3; next }
-/^@print/ { fingerprint = $2; next }
+/^@fingerprint/ { fingerprint = $2; next }
 /^@signal/ { signal = $2; next }
 /^@pc/ { here = $2; next }
 /^@frames/ { listing = 1; next }

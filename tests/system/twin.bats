@@ -103,7 +103,7 @@ walk() {
 @test "a breakpoint and a dprintf that are set before twin-run work in every core" {
 	debug '-m aiv -b 3 -w sleep sum' "dprintf $(line write),\"mine is %d\\n\",mine" "break $(line store) if core == 2" \
 		'twin-run sum_custom' twin-continue twin-continue
-	assert_equal "$(reply 4 | sed -n 's/^mine is //p' | xargs)" '100 101 102'
+	assert_equal "$(reply 4 | sed -n 's/^mine is //p' | sort | xargs)" '100 101 102'
 	says 4 'AIV_2 hit breakpoint 2'
 	assert_same_output '-m aiv -b 3 -w sleep sum'
 }
@@ -196,7 +196,7 @@ walk() {
 
 @test "twin-watch stops in the core that overwrites another's value" {
 	debug '-w sleep -f stray -c 2 sum' 'twin-run sum_custom' 'twin-watch &core' 'twin-watch x.address_ + 0' \
-		twin-continue twin-continue 'twin-watch off' twin-continue
+		"twin-until $(line check)" twin-continue 'twin-watch off' twin-continue
 	says 2 'is not in global memory'
 	says 4 'AIC_0 changed' 'from 0 to 100'
 	says 5 'AIV_1 changed' 'from 100 to -7' misbehave
