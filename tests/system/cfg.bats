@@ -119,11 +119,17 @@ openocd_with() {
 }
 
 @test "the clock is measured or given, and bad arguments are named" {
-	tcl_on 'echo "hz [cyccnt clock]"; cyccnt clock 1MHz; keep [cyccnt measure fixed]
-		attempt cyccnt clock 168; attempt cyccnt measure leaf 0; attempt cyccnt mask-irq yes
-		attempt cyccnt sample soon; attempt cyccnt mesure; attempt cyccnt measure
-		halt; attempt cyccnt sample 1; cyccnt info' --clock 2MHz "$CASES"
-	assert_equal "$(awk '$1 == "hz" { print ($2 > 1.9e6 && $2 < 2.1e6) }' <<<"$output")" 1
+	local hz
+	# A simulator that falls behind the host's clock really is slower.
+	for _ in {1..8}; do
+		tcl_on 'echo "hz [cyccnt clock]"; cyccnt clock 1MHz; keep [cyccnt measure fixed]
+			attempt cyccnt clock 168; attempt cyccnt measure leaf 0; attempt cyccnt mask-irq yes
+			attempt cyccnt sample soon; attempt cyccnt mesure; attempt cyccnt measure
+			halt; attempt cyccnt sample 1; cyccnt info' --clock 2MHz "$CASES"
+		hz=$(awk '$1 == "hz" { print $2 }' <<<"$output")
+		((hz <= 1900000)) && jq -e '.boards[0].behind' truth.json >/dev/null || break
+	done
+	((hz > 1900000 && hz < 2100000)) || fail "$output"
 	for text in " $(jq .max result.json) us  at 1 MHz" "give its unit" "not a number of calls" "on or off" \
 		"not a number of seconds" "unknown command 'mesure'" "usage: cyccnt measure" "the core is halted" "Cortex-M4"; do
 		assert_contains "$output" "$text"
@@ -189,6 +195,14 @@ openocd_with() {
 	assert_json during.json '.boards[0].state | .breakpoints == 2 and .watchpoints == 0 and .halted'
 }
 
+@test "a watchpoint of the user's that stops the core in each call is named, and stays" {
+	# The handler begins by clearing TIM2's status register.
+	tcl_on 'init; halt; wp 0x40000010 4 w
+		attempt cyccnt measure TIM2_IRQHandler; exec cyccnt-sim --control truth >during.json' "$PRODUCT"
+	assert_json during.json '.boards[0].state.watchpoints == 1'
+	assert_refused "in a row were dropped: another watchpoint stopped the core"
+}
+
 @test "field 11 and 12: code in RAM and a stale ELF are refused; a Cortex-M7 or M33 is exact, in RAM too" {
 	local at
 	at=$(make_stale "$CASES" qsort)
@@ -215,12 +229,15 @@ openocd_with() {
 }
 
 @test "field 15 and 22: a call that never comes or never ends is named, and interrupts are unmasked again" {
-	tcl_on 'cyccnt timeout 2; keep [cyccnt measure fourth_hangs 10]; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
+	# A clock that moves only when it is read, so that a busy machine cannot use up the time before the call hangs.
+	local patient='rename clock real_clock; proc clock {unit} {incr ::now 1000}; cyccnt timeout 1'
+	tcl_on "$patient"'; keep [cyccnt measure fourth_hangs 10]
+		rename clock {}; rename real_clock clock; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
 		--start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
 	assert_contains "$output" "Only 3 of 10 calls: entered, not returned"
 	assert_contains "$output" "never entered"
-	tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; cyccnt timeout 2; cyccnt measure delay_ticks' "$PRODUCT"
+	tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"$patient"'; cyccnt measure delay_ticks' "$PRODUCT"
 	assert_true_figures compute 5
 	assert_truth 'all(.calls[] | select(.name == "compute" and .return_halts > 0); .interrupted | not)'
 	assert_contains "$output" "with interrupts masked"
