@@ -35,21 +35,6 @@ static int resolve_sites(struct cyc_halt *halt, struct cyc_error *err)
 	return 0;
 }
 
-static int freeze(struct cyc_halt *halt, struct cyc_error *err)
-{
-	struct cyc_target *target = halt->job.target;
-	bool frozen = true;
-	int status = cyc_target_freeze_watchdogs(target, &halt->watchdogs_frozen, err);
-
-	if (!status && halt->job.request.freeze_timers)
-		status = cyc_target_freeze_timers(target, &frozen, err);
-	if (status || frozen)
-		return status;
-	return cyc_fail(err, CYC_UNSUPPORTED, "%s; try --mask-irq in place of --freeze timers",
-			target->core.chip ? "this chip does not take the bits that freeze its timers"
-					  : "cyccnt does not know how to freeze this chip's timers");
-}
-
 static int claim(struct cyc_halt *halt, struct cyc_error *err)
 {
 	struct cyc_target *target = halt->job.target;
@@ -57,7 +42,7 @@ static int claim(struct cyc_halt *halt, struct cyc_error *err)
 	int status = cyc_target_count_sleep(target, err);
 
 	if (!status)
-		status = freeze(halt, err);
+		status = cyc_job_freeze(&halt->job, &halt->watchdogs_frozen, err);
 	if (!status)
 		status = cyc_control_claim(target, err);
 	halt->found_halted = target->state.halted;
@@ -155,7 +140,7 @@ static int refuse_resets(const struct cyc_halt *halt, struct cyc_error *err)
 			MAX_RESETS_IN_A_ROW, halt->watchdogs_frozen ? " outside the chip" : "");
 }
 
-static int take_reset(struct cyc_halt *halt, const struct cyc_halt_trip *trip, struct cyc_error *err)
+static int take_reset(struct cyc_halt *halt, struct cyc_error *err)
 {
 	struct cyc_job *job = &halt->job;
 	struct cyc_target *target = job->target;
@@ -171,7 +156,7 @@ static int take_reset(struct cyc_halt *halt, const struct cyc_halt_trip *trip, s
 		halt->resets_in_a_row = follows_stop ? halt->resets_in_a_row + 1 : 0;
 	}
 	halt->quiet_since_ns = halt->stop_ns;
-	halt->boot_is_watched = caught && halt->stop.halted && !trip->entry_was_assumed;
+	halt->boot_is_watched = caught && halt->stop.halted;
 	halt->awaits_catch = !caught;
 	halt->awaits_reset = false;
 	cyc_halt_drop(halt, CYC_DROP_RESET);
@@ -236,14 +221,10 @@ static int make_trip(struct cyc_halt *halt, struct cyc_halt_trip *trip, struct c
 		return 0;
 	}
 	if (halt->job.target->resets != halt->resets || halt->stop.dfsr & DFSR_VCATCH || lost_setup(halt))
-		return take_reset(halt, trip, err);
+		return take_reset(halt, err);
 	status = take_meddling(halt, err);
 	if (status)
 		return status;
-	if (trip->entry_was_assumed && halt->stop.dfsr & (DFSR_HALTED | DFSR_EXTERNAL)) {
-		cyc_halt_drop(halt, CYC_DROP_FOREIGN_STOP);
-		halt->stop_is_expected = true;
-	}
 	if (trip->ran_through && halt->call.site)
 		cyc_halt_close_passed(halt, trip);
 	cyc_halt_take_counters(halt, &halt->stop, trip->moment);

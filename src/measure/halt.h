@@ -4,8 +4,8 @@
 
 /* The halt method: stop at a call's entry and at its return address, and subtract the counter, which stands
  * still in a halt. Shared by halt.c (the job), halt_site.c (what to time), halt_plan.c (the next trip),
- * halt_call.c (what each stop means), halt_return.c (where a call will end), halt_trip.c (the batches) and
- * halt_streak.c (many like calls at once). */
+ * halt_call.c (what each stop means), halt_return.c (where a call will end), halt_trip.c (the batches),
+ * halt_streak.c (many like calls at once) and halt_report.c. */
 
 #include "image/site.h"
 #include "measure/cycles.h"
@@ -14,6 +14,7 @@
 #define CYC_HALT_MAX_EXITS 6
 #define CYC_HALT_TRUSTED_STACKS 32
 #define CYC_HALT_ARGUMENTS 4
+#define CYC_HALT_MAX_DROPS_IN_A_ROW 10
 
 /* Arm gives no figure for either, so these are generous, and `cyccnt selftest` checks them. A watchpoint
  * stops the core a few instructions late, and the longest instructions take about 16 cycles. */
@@ -147,7 +148,6 @@ struct cyc_halt_trip {
 	 * That saves a round trip where the probe cannot wait. */
 	bool trusts_quiet;
 
-	bool entry_was_assumed; /* a streak began the open call at a stop whose cause it had not seen */
 	bool ran_through;
 	struct cyc_halt_stop end; /* where it stopped on the way; pc, sp, cyccnt and exccnt only */
 	struct cyc_moment end_moment;
@@ -199,7 +199,8 @@ struct cyc_halt {
 int cyc_halt_sites_prepare(struct cyc_halt *halt, struct cyc_error *err);
 void cyc_halt_site_declare(struct cyc_halt *halt, const struct cyc_halt_site *site);
 bool cyc_halt_site_is_open(const struct cyc_halt *halt, const struct cyc_halt_site *site);
-/* Says what fell short, and why. */
+
+/* halt_report.c: says what fell short, and why. */
 void cyc_halt_site_report(struct cyc_halt *halt, const struct cyc_halt_site *site, bool timed_out);
 
 /* halt_plan.c */

@@ -283,11 +283,11 @@ void cyc_halt_count_halted_time(struct cyc_halt *halt, const struct cyc_halt_sto
 	const uint64_t ran_ns =
 		job->clock_hz ? (uint32_t)(halt->stop.cyccnt - before->cyccnt) * CYC_NS_PER_S / job->clock_hz
 			      : 0;
-	const uint32_t speed_hz = job->target->link->info.speed_hz;
+	const struct cyc_link_info *link = &job->target->link->info;
 	/* From sending a batch until the core runs; likewise from its stop until the answer. */
-	const uint64_t edge_ns =
-		job->target->round_trip_ns / 2 + (speed_hz ? EDGE_SWD_CLOCKS * CYC_NS_PER_S / speed_hz
-							   : EDGE_ROUND_TRIPS * job->target->round_trip_ns);
+	const uint64_t edge_ns = job->target->round_trip_ns / 2 +
+				 (link->is_indirect ? EDGE_ROUND_TRIPS * job->target->round_trip_ns
+						    : EDGE_SWD_CLOCKS * CYC_NS_PER_S / link->speed_hz);
 
 	if (before->halted && halt->stop.halted)
 		job->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, since_stop_ns + trip_ns);

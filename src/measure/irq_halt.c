@@ -110,7 +110,7 @@ static int start_round(struct cyc_irq_job *irq, struct cyc_error *err)
 	request.timeout_ns = halting->count > 1 ? ROUND_PATIENCE_NS : 0;
 	request.clock_hz = irq->job.clock_hz;
 	request.freeze_timers = irq->job.request.freeze_timers;
-	request.force = irq->job.request.force;
+	request.image_checked = true;
 	return halting->count
 		       ? cyc_job_start(&request, irq->job.target, irq->job.image, &sink, &halting->job, err)
 		       : 0;

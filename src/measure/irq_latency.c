@@ -91,10 +91,8 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 {
 	struct cyc_target *target = irq->job.target;
 	bool frozen;
-	int status = cyc_target_freeze_watchdogs(target, &frozen, err);
+	int status = cyc_job_freeze(&irq->job, &frozen, err);
 
-	if (!status && irq->job.request.freeze_timers)
-		status = cyc_target_freeze_timers(target, &frozen, err);
 	if (!status)
 		status = cyc_control_claim(target, err);
 	if (!status)

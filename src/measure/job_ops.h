@@ -63,6 +63,9 @@ void cyc_job_set_clock(struct cyc_job *job, struct cyc_clock_event clock);
 void cyc_job_adopt_clock(struct cyc_job *job, const struct cyc_core_clock *clock);
 int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err);
 
+/* For a job that halts: freezes the watchdogs where it can, and the timers if asked to, or fails. */
+int cyc_job_freeze(struct cyc_job *job, bool *watchdogs_frozen, struct cyc_error *err);
+
 /* The part of cyc_job_check() that is for sampling. */
 int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err);
 

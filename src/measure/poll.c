@@ -3,13 +3,13 @@
 #include "measure/poll.h"
 
 #include "base/array.h"
+#include "measure/cycles.h"
 #include "measure/poll_pair.h"
 #include "measure/watch.h"
 #include "probe/stream.h"
 
 #define TURN_NS (200 * CYC_NS_PER_MS)
-/* Above any Cortex-M, and room for firmware that speeds its clock up. */
-#define FASTEST_CLOCK_HZ 1.5e9
+/* Room for firmware that speeds its clock up. */
 #define CLOCK_MARGIN 2
 /* Each read has an address of its own, and so takes 6 bytes of a request where a repeated one takes 4 of the
  * answer. */
@@ -65,7 +65,7 @@ static bool is_still_armed(const struct poll *poll, const uint32_t *values, size
 static void take_rounds(struct poll *poll, const struct cyc_stream_item *item, size_t count)
 {
 	const double fastest =
-		poll->job.clock_hz ? CLOCK_MARGIN * (double)poll->job.clock_hz : FASTEST_CLOCK_HZ;
+		poll->job.clock_hz ? CLOCK_MARGIN * (double)poll->job.clock_hz : CYC_FASTEST_CLOCK_HZ;
 
 	for (size_t at = 0; at < count; at += round_size(poll)) {
 		const uint32_t *values = item->batch.values + at;

@@ -158,16 +158,10 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 	for (size_t i = 0; i < count; i++) {
 		const uint32_t pc = pcs[i];
 
-		if (pc == DWT_PCSR_NONE || !pc) {
+		if (pc == DWT_PCSR_NONE || !pc)
 			sampler->unplaced++;
-			continue;
-		}
-
-		uint64_t *samples = cyc_map_at(&sampler->pcs, pc & ~1U);
-
-		if (!samples)
+		else if (!cyc_map_add(&sampler->pcs, pc & ~1U, 1))
 			return cyc_fail_memory(err);
-		++*samples;
 	}
 	sampler->samples += count;
 	if (batch->group == LOOK)

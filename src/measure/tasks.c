@@ -82,11 +82,9 @@ static int take(void *context, const uint32_t *values, size_t count, struct cyc_
 		const uint32_t word = values[tasks->looks_back ? i - 1 : i + 1];
 		const uint32_t value = word >> tasks->address % 4 * 8 & UINT32_MAX >> (32 - 8 * tasks->size);
 		const uint32_t exception = ICSR_VECTACTIVE(values[i]);
-		uint64_t *samples = cyc_map_at(&tasks->seen, exception ? HANDLER_KEY | exception : value);
 
-		if (!samples)
+		if (!cyc_map_add(&tasks->seen, exception ? HANDLER_KEY | exception : value, 1))
 			return cyc_fail_memory(err);
-		++*samples;
 	}
 	return 0;
 }
@@ -208,14 +206,12 @@ const struct cyc_map *cyc_tasks_close_slice(struct cyc_tasks *tasks)
 		const struct cyc_count *seen = &tasks->seen.entries[i];
 		const uint64_t id = seen->key & HANDLER_KEY ? identify_handler(tasks, seen->key)
 							    : identify_task(tasks, (uint32_t)seen->key);
-		uint64_t *samples = cyc_map_at(&tasks->by_id, id);
 
 		/* A slice that lacks one task would inflate the others. */
-		if (!samples) {
+		if (!cyc_map_add(&tasks->by_id, id, seen->count)) {
 			cyc_map_clear(&tasks->by_id);
 			break;
 		}
-		*samples += seen->count;
 	}
 	cyc_map_clear(&tasks->seen);
 	return &tasks->by_id;

@@ -65,7 +65,6 @@ static const char *use_return_sites(const struct cyc_return_sites *sites, size_t
 			return "one is also reached without a call";
 		plan->exits[plan->exit_count++].address = sites->sites[i].address;
 	}
-	plan->in_callers = true;
 	return NULL;
 }
 

@@ -19,7 +19,6 @@ struct cyc_watch_plan {
 	uint32_t entry;
 	struct cyc_watch_exit exits[CYC_WATCH_MAX_EXITS];
 	size_t exit_count;
-	bool in_callers; /* the exits are the instructions after its calls */
 };
 
 struct cyc_watch_means {

@@ -10,8 +10,6 @@
 #define DPIDR_VERSION(dpidr) ((dpidr) >> 12 & 0xf)
 #define DPIDR_VERSION_ADIV6 3
 
-#define CTRL_ORUNDETECT 0x1U
-#define CTRL_POWER_REQUESTS 0x50000000U
 #define CTRL_POWER_ACKS 0xa0000000U
 #define POWER_UP_NS (200 * CYC_NS_PER_MS)
 

@@ -22,7 +22,6 @@ struct cyc_probe {
 	uint8_t interface;
 	uint8_t endpoint_out;
 	uint8_t endpoint_in;
-	uint8_t endpoint_swo; /* or 0 */
 	uint16_t endpoint_size;
 };
 

@@ -19,6 +19,7 @@ struct cyc_link_info {
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool waits_on_probe;     /* else each wait costs a round trip */
 	bool counts_waits;       /* else the probe repeats a request that got WAIT, and does not tell */
+	bool is_indirect;        /* through another debugger, which makes each access alone */
 	bool wiped_comparators;  /* attaching has cleared them and DEMCR, as OpenOCD does when it starts */
 	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
 };

@@ -257,6 +257,7 @@ static int attach(struct cyc_openocd *openocd, const struct cyc_openocd_address 
 	struct cyc_link_info *info = &openocd->link.info;
 	int status = cyc_openocd_connect(&openocd->rpc, address, err);
 
+	info->is_indirect = true;
 	if (!status)
 		status = choose_core(openocd, err);
 

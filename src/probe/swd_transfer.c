@@ -7,8 +7,6 @@
 
 #define AP_READ (CYC_REQUEST_AP | CYC_REQUEST_READ)
 #define ABORT_CLEAR_OVERRUN 0x10U
-#define CTRL_ORUNDETECT 0x1U
-#define CTRL_POWER_REQUESTS 0x50000000U
 
 #define LINE_RESET_CLOCKS 56
 /* The port needs clocks after the last transfer to finish it. */

@@ -83,8 +83,6 @@ static void use_interface(struct cyc_probe *probe, const struct libusb_interface
 		return;
 	probe->endpoint_out = interface->endpoint[0].bEndpointAddress;
 	probe->endpoint_in = interface->endpoint[1].bEndpointAddress;
-	if (is_endpoint(interface, 2, LIBUSB_ENDPOINT_IN))
-		probe->endpoint_swo = interface->endpoint[2].bEndpointAddress;
 }
 
 /* Version 2 beats version 1, and an interface that has the name beats one whose device has it. */

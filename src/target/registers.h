@@ -25,11 +25,9 @@
 #define SCR_SLEEPONEXIT (1U << 1)
 
 #define DFSR 0xe000ed30U
-#define DFSR_HALTED (1U << 0)
 #define DFSR_BKPT (1U << 1)
 #define DFSR_DWTTRAP (1U << 2)
 #define DFSR_VCATCH (1U << 3)
-#define DFSR_EXTERNAL (1U << 4)
 #define DFSR_ALL 0x1fU
 
 #define DHCSR 0xe000edf0U

@@ -38,6 +38,12 @@ KEEP void usual_way(void)
 {
 	two_callers(10 + turn % 50, turn, turn + 1, turn + 2);
 	one_caller(10 + turn % 50, turn, turn + 1, turn + 2);
+#ifdef ENABLES_LATE
+	/* A watchpoint stops the core here, with LR and SP as at the entry. */
+	if (turn == 30)
+		DWT_CTRL |= 1;
+	burn(3);
+#endif
 	sink = 1;
 }
 

@@ -61,7 +61,8 @@ image_flags_nohalt_meddle = -DMEDDLE
 image_flags_nohalt_tasks = -DTASKS
 image_flags_interrupts_quiet = -DQUIET
 
-test_images += habits habits-zero habits-trace habits-bkpt
+test_images += habits habits-zero habits-trace habits-bkpt habits-enable
+image_flags_habits_enable = -DENABLES_LATE
 image_flags_habits_zero = -DTROUBLE=ZERO_COUNTER
 image_flags_habits_trace = -DTROUBLE=STOP_TRACE
 image_flags_habits_bkpt = -DTROUBLE=BREAK

@@ -70,6 +70,21 @@ measure_through() {
 	done
 }
 
+@test "streaks: a stop between two calls is not taken for an entry" {
+	for probe in "${PROBES[@]}"; do
+		measure_through "$probe" "$FIRMWARE/habits-enable.elf" -- -n 35 one_caller
+		assert_exact one_caller 35
+	done
+}
+
+@test "streaks: through garbled answers, each call that was stopped is timed or counted as dropped" {
+	for probe in "${PROBES[@]:0:2}"; do
+		measure_through "$probe" --garble 1 "$HABITS" -- -n 100 one_caller
+		assert_status 0
+		assert_exact one_caller 100 "$(jq '.timings[0].drops.link // 0' result.json)"
+	done
+}
+
 @test "streaks: a BKPT instruction ends the run with its place, and the calls before it stand" {
 	for probe in "${PROBES[@]}"; do
 		for what in two_callers one_caller; do
