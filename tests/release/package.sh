@@ -10,6 +10,7 @@ out=$build/package
 # Automake refuses some paths with a space.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+unset CFLAGS CPPFLAGS LDFLAGS
 [[ -v DEB_BUILD_OPTIONS ]] || export DEB_BUILD_OPTIONS='noopt nocheck noautodbgsym parallel=1' DEB_CFLAGS_APPEND=-g0
 
 # without NAME PATTERN: a build that cannot find the cross compiler, nor the libraries that match. Only the sources that
