@@ -114,7 +114,8 @@ static char *find_last(char *text, const char *part)
 /* From the right, since a name may hold both ':' and '<='. */
 static int parse(struct cyc_budget *budget, char *text, struct cyc_error *err)
 {
-	const char *sign = strstr(text, "≤") ? "≤" : "<=";
+	const char *typeset = find_last(text, "≤");
+	const char *sign = typeset && !strstr(typeset, "<=") ? "≤" : "<=";
 	char *at_sign = find_last(text, sign);
 
 	if (strlen(text) > TEXT_MAX)
