@@ -205,6 +205,9 @@ static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *
 	struct cyc_image *image = ticket->image ? ticket->image : cyc_firmware_best(&worker->firmware);
 
 	*lost = status != 0;
+	/* A board that was down is back, and this job has it. */
+	if (!status && worker->board->figures.state == CYC_BOARD_DOWN)
+		cyc_worker_set_state(worker, CYC_BOARD_BUSY, NULL);
 	if (!request.clock_hz)
 		request.clock_hz = worker->config->clock_hz;
 	if (!status)
