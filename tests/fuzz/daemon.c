@@ -4,6 +4,7 @@
 #include "fuzz.h"
 
 #include "base/base64.h"
+#include "cli/cli.h"
 #include "daemon/http.h"
 #include "measure/request_json.h"
 #include "probe/link.h"
@@ -18,8 +19,14 @@
 #define BOARD "/api/v1/boards/b"
 #define ANSWER_MAX 65536
 
+__typeof__(cyc_signals_catch) __wrap_cyc_signals_catch;
 __typeof__(cyc_link_open) __wrap_cyc_link_open;
 __typeof__(cyc_board_profile) __real_cyc_board_profile, __wrap_cyc_board_profile;
+
+/* Signals stay with whoever runs the targets. */
+void __wrap_cyc_signals_catch(void)
+{
+}
 
 /* A probe that happens to be plugged in must get no random jobs. */
 int __wrap_cyc_link_open(const struct cyc_probe_options *options, struct cyc_link **link,
@@ -274,9 +281,6 @@ static bool http_answer(struct cyc_file input)
 	fclose(stdout);
 	stdout = stderr = nowhere;
 	pthread_join(thread, NULL);
-	/* A job that has started catches these. */
-	signal(SIGINT, SIG_DFL);
-	signal(SIGTERM, SIG_DFL);
 	fuzz_require(!strchr(shown.bytes, '\033') && (!took || mock.code == 200));
 	free(shown.bytes);
 	return took;

@@ -16,6 +16,7 @@ fuzz_sources += tests/fuzz/links.c tests/fuzz/daemon.c src/sim/options.c src/sim
 fuzz_program_objects = $(filter-out %/main.$(OBJEXT),$(cyccnt_OBJECTS) $(cyccntd_OBJECTS))
 fuzz_libs = $(filter-out libcyccnt.a,$(cyccnt_LDADD)) $(DAEMON_LIBS)
 fuzz_wraps = -Wl,--wrap=cyc_options_parse,--wrap=cyc_link_open,--wrap=cyc_dap_bulk_open,--wrap=cyc_board_profile
+fuzz_wraps += -Wl,--wrap=cyc_signals_catch
 
 tests_fuzz_run_SOURCES = tests/fuzz/driver.c tests/fuzz/fuzz.h $(fuzz_sources)
 tests_fuzz_run_LDFLAGS = $(fuzz_wraps)

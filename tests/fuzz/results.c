@@ -271,13 +271,32 @@ static bool slice(struct cyc_file input)
 	return took;
 }
 
-static void seed_slices(void)
+static void seed_records(const struct cyc_result *result)
 {
-	struct cyc_result *result = fuzz_result();
 	const struct cyc_file records = records_of(result);
 
 	fuzz_seed(records.bytes, records.size);
 	free(records.bytes);
+}
+
+static void seed_slices(void)
+{
+	const uint64_t huge = UINT64_C(1) << 61;
+	struct cyc_count samples = { cyc_image_function(fuzz_image(), 3)->address, huge };
+	const struct cyc_map map = { &samples, .size = 1 };
+	const struct cyc_event extremes[] = {
+		{ CYC_EVENT_CLOCK, .clock = { 1, 1e300, CYC_CLOCK_MEASURED } },
+		{ CYC_EVENT_CALL, UINT64_MAX, .call = { 0, { UINT64_MAX, 0, UINT64_MAX, false } } },
+		{ CYC_EVENT_READING, .reading = { 1, "", 0, UINT64_MAX } },
+		{ CYC_EVENT_SLICE, huge, .slice = { UINT64_MAX, &map, huge, .tasks = &map } },
+		{ CYC_EVENT_PROGRESS, .progress = { huge, huge, huge, huge, huge } },
+	};
+	struct cyc_result *result = fuzz_result();
+
+	seed_records(result);
+	for (size_t i = 0; i < CYC_COUNT(extremes); i++)
+		fuzz_must(cyc_result_add(result, &extremes[i], &fuzz_err));
+	seed_records(result);
 	cyc_result_free(result);
 }
 

@@ -174,6 +174,7 @@ int fuzz_command(char **argv, bool only_parse)
 	static const struct cyc_command *const commands[] = { CYC_COMMANDS(POINT_AT) };
 	int argc = 0;
 
+	fuzz_require(argv[0]);
 	while (argv[argc])
 		argc++;
 	only_parsing = only_parse;
@@ -224,6 +225,7 @@ static bool sim_options(struct cyc_file input)
 	return true;
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long seeds are cut to the line
 const struct fuzz_target fuzz_text_targets[] = {
 	{ "units", units, 20000,
 	  FUZZ_TEXTS("250ms", "1.5 s", "7d", "12\u00b5s", "168MHz", "400k", "0x8000", "-0x8000", "5%",
@@ -235,7 +237,7 @@ const struct fuzz_target fuzz_text_targets[] = {
 		     "openocd:[::1]:6666", "1-4.2") },
 	{ "budgets", budgets, 3000,
 	  FUZZ_TEXTS("step:max<=50us\n# all\n'step:clean.p99 <= 1,200 cycles' # why\r\n", "main:share<=25%",
-		     "SysTick:latency.mean\u22641 200\nA::operator<=:median<=1.5ms") },
+		     "a\u2264b:max\u22641", "SysTick:latency.mean\u22641 200\nA::operator<=:median<=1.5ms") },
 	{ "command-line", command_line, 10000,
 	  FUZZ_TEXTS(
 		  "measure\n-n\n10\n--method=poll\n--timeout\n1s\n--freeze\ntimers\n-ea.elf\n--offset\n-"
@@ -259,3 +261,4 @@ const struct fuzz_target fuzz_text_targets[] = {
 		     "--board\n1\n--control\nreset") },
 	{ 0 },
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
