@@ -205,9 +205,6 @@ static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *
 	struct cyc_image *image = ticket->image ? ticket->image : cyc_firmware_best(&worker->firmware);
 
 	*lost = status != 0;
-	/* A board that was down is back, and this job has it. */
-	if (!status && worker->board->figures.state == CYC_BOARD_DOWN)
-		cyc_worker_set_state(worker, CYC_BOARD_BUSY, NULL);
 	if (!request.clock_hz)
 		request.clock_hz = worker->config->clock_hz;
 	if (!status)
@@ -251,7 +248,8 @@ static void serve_job(struct cyc_worker *worker, struct cyc_ticket *ticket)
 	struct cyc_error err;
 	bool lost;
 
-	if (!worker->in_outage)
+	/* A board that is still away keeps showing why. */
+	if (!worker->in_outage || !cyc_worker_attach(worker, &err))
 		cyc_worker_set_state(worker, CYC_BOARD_BUSY, NULL);
 
 	json_t *outcome = begin_and_work(worker, ticket, &lost, &err);

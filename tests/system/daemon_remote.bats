@@ -123,6 +123,23 @@ shape() {
 	assert_contains "$output" "cannot reach a daemon"
 }
 
+@test "a job that is the first to find a board back shows it as busy" {
+	rack "$DEMO"
+	sim 0 unplug
+	serve -e "$DEMO"
+	wait_until board_is default '.state == "down"'
+	# The lease keeps the daemon from trying the probe before the job does.
+	background cyccnt lend --remote "$url" -- sh -c 'touch held; exec sleep 100'
+	holder=$pid
+	wait_until test -e held
+	sim 0 plug
+	background cyccnt sample --remote "$url" >/dev/null 2>job.log
+	wait_until board_is default '.queued == 1'
+	kill "$holder"
+	sim 0 wait pcsr_reads +100
+	board_is default '.state == "busy"'
+}
+
 @test "lend frees one probe for a command that flashes and measures, and takes the new image" {
 	rack "$DEMO" "$DEMO"
 	configure <<-EOF
