@@ -59,7 +59,7 @@ shape() {
 
 @test "irq runs remotely; a write to memory, a host file and a probe option are refused even with allow_halt" {
 	rack "$DEMO"
-	serve -e "$DEMO" --allow-halt --swo 4M
+	serve -e "$DEMO" --allow-halt --swo 4M --clock 1MHz
 	export CYCCNT_REMOTE=$url
 	cyccnt irq -n 10 SysTick --format json >irq.json
 	assert_json irq.json '.irqs[0] | .exception == 15 and .count >= 10 and (.period.mean - 16000 | fabs) < 800'
