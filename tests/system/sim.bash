@@ -82,6 +82,10 @@ assert_truth() {
 # Promises 1 and 4: the firmware is untouched, and the core runs on as it was found.
 assert_untouched() {
 	assert_truth '.debugger | .memory_writes == 0 and .cyccnt_writes == 0 and .counter_disables == 0 and .oversized == 0'
+	assert_left_as_found
+}
+
+assert_left_as_found() {
 	assert_truth '.faults == 0 and (.state | (.halted or .masked | not) and .demcr % 2 == 0
 		and .breakpoints == 0 and .watchpoints == 0 and (.dwt_ctrl / 262144 | floor) % 2 == 0
 		and .dbgmcu == 0 and .dbgmcu_freeze == 0 and .dbgmcu_freeze2 == 0)'

@@ -1,24 +1,18 @@
 #!/usr/bin/env bats
 # Random WAIT, FAULT, garbled answers, resets, unplugs and signals, at every job on every back end: no crash,
 # hang, leak or wrong figure, and the target is left as it was found.
-# CYC_SOAK=FIRST-LAST runs other seeds, as in CYC_SOAK=1-1000.
 # shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
 load helpers
 load sim
 load nohalt
+load soak
 
-SEEDS=${CYC_SOAK:-1-50}
-[[ -z ${CYC_SOAK:-} ]] || unset BATS_TEST_TIMEOUT
+# The short run has the first ten jobs on every back end, and each later one on one.
+SEEDS=$(seeds {1..49} 50 56 62 68 74 75 81)
 
 WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
-JOBS=(halt handler masked ram sample stacks tasks poll trace irq)
+JOBS=(halt handler masked ram sample stacks tasks poll trace irq region top irq-halt trigger info recording selftest)
 EVENTS=(none reset unplug signal kill wipe)
-
-# pick NAME CHOICE...: from bash's generator, which the seed has set.
-pick() {
-	local choices=("${@:2}")
-	printf -v "$1" %s "${choices[RANDOM % ${#choices[@]}]}"
-}
 
 plan_job() {
 	case $job in
@@ -32,6 +26,13 @@ plan_job() {
 	poll) elf=$FIRMWARE/nohalt.elf name=work arguments=(--no-halt --timeout 1s -n 10) board+=(--watch work) ;;
 	trace) elf=$FIRMWARE/nohalt.elf name=work arguments=(--method trace --swo 8M) board+=(--core m33 --watch work) ;;
 	irq) elf=$FIRMWARE/interrupts.elf arguments=(irq --clock 16MHz --swo 8M -t 300ms) board+=(--watch-irqs) ;;
+	region) name=$(address_of "$elf" region_from)..$(address_of "$elf" region_to) && board+=(--region "$name") ;;
+	top) arguments=(top -t 300ms) ;;
+	irq-halt) elf=$FIRMWARE/interrupts.elf arguments=(irq --clock 16MHz --timeout 1s -n 10 SysTick 28) ;;
+	trigger) elf=$FIRMWARE/interrupts-quiet.elf arguments=(irq --clock 16MHz --timeout 1s --trigger -n 20 EXTI0_IRQHandler) ;;
+	info) arguments=(info --clock 16MHz) packets=$((packets / 6)) ;;
+	recording) name=recurse arguments=(-o run.cyc) ;;
+	selftest) elf=$FIRMWARE/straight.elf arguments=(selftest) packets=$((packets * 8)) board+=(--clock 2MHz) ;;
 	esac
 	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 3s -n 30 "${arguments[@]}" "$name")
 }
@@ -88,27 +89,52 @@ judge() {
 	137) assert_equal "$event" kill ;;
 	*) fail "status $status" "$stderr" ;;
 	esac
-	assert_untouched
-	[[ $job =~ halt|handler|masked|ram|stacks ]] || assert_truth '.debugger.halts == 0'
+	# A trigger writes to the NVIC, as it was asked to.
+	if [[ $job == trigger ]]; then assert_left_as_found; else assert_untouched; fi
+	[[ $job =~ halt|handler|masked|ram|stacks|region|trigger|recording|selftest ]] || assert_truth '.debugger.halts == 0'
+	[[ $job != recording ]] || judge_recording
 	jq -e 'type == "object"' result.json >/dev/null 2>&1 && [[ -n $output ]] || return 0
-	if [[ $job == irq ]]; then
-		jq -e 'all(.irqs[]?; .count == 0)' result.json >/dev/null || assert_exceptions
-	elif [[ $job == poll ]]; then
-		assert_polled work "$(calls_of work)"
-	elif [[ $job == trace ]]; then
-		assert_traced work "$(calls_of work)"
-	elif [[ -z $name ]]; then
-		assert_truth '($result.samples // 0) <= .debugger.pcsr_reads and ($result.cycles // 0) <= .cycles + 3 * .debugger.halts'
-	elif [[ $job == ram ]]; then
-		assert_bounded "$name" "$(calls_of "$name")" 1000
-	else
-		assert_exact "$name" "$(calls_of "$name")" 1000
-	fi
+	judge_figures
 }
 
-@test "soak: seeds $SEEDS" {
-	for seed in $(seq "${SEEDS%-*}" "${SEEDS#*-}"); do
+# It tells what was printed. That of a killed run has true figures too, if it has begun.
+judge_recording() {
+	[[ -e run.cyc ]] || { [[ $status == 137 ]] || assert_json <(echo "${output:-0}") '[.timings?[].count] | add // 0 | . == 0'; return; }
+	cyccnt report run.cyc --format json >recorded.json || (($? == 4))
+	[[ $status == 137 ]] || assert_equal "$(jq -c .timings recorded.json)" "$(jq -c .timings result.json)"
+	mv recorded.json result.json
+	output=recorded
+}
+
+judge_figures() {
+	case $job in
+	irq) jq -e 'all(.irqs[]?; .count == 0)' result.json >/dev/null || assert_exceptions ;;
+	irq-halt)
+		assert_json result.json 'all(.irqs[]; .name as $name | [.duration.calls[]?.cycles]
+			- [$truth[0].boards[0].calls[] | select(.name == $name) | .cycles] == [])' --slurpfile truth truth.json
+		;;
+	# From the model's 12 cycles up into the critical section of 500.
+	trigger) assert_json result.json 'all(.irqs[].latency.calls[]?; .high >= 12 and .low < 600)' ;;
+	poll) assert_polled work "$(calls_of work)" ;;
+	trace) assert_traced work "$(calls_of work)" ;;
+	sample | stacks | tasks | top)
+		assert_truth '($result.samples // 0) <= .debugger.pcsr_reads and ($result.cycles // 0) <= .cycles + 3 * .debugger.halts'
+		;;
+	info) assert_json result.json '.core == "Cortex-M4" and .image.matches and .breakpoints == {total: 6, free: 6}' ;;
+	# The simulated chip is as cyccnt assumes, so trouble on the link may cost checks, but must fail none.
+	selftest)
+		assert_json result.json 'all(.checks[]; .verdict != "fail") and (.checks.halt_overhead.seen.cycles | . == null or .min == 3 and .max == 3)'
+		;;
+	ram) assert_bounded "$name" "$(calls_of "$name")" 1000 ;;
+	region) assert_exact "$name" "$(calls_of "$name")" 1000 region ;;
+	*) assert_exact "$name" "$(calls_of "$name")" 1000 ;;
+	esac
+}
+
+@test "soak: seeds ${CYC_SOAK:-of the short run}" {
+	for seed in $SEEDS; do
 		plan "$seed"
+		rm -f run.cyc* pid
 		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
 		export CYC_WAY event wait fault garble signal packets
 		on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
