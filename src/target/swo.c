@@ -180,12 +180,21 @@ static int explain_deafness(const struct cyc_target *target, enum hearing hearin
 				  : "routes SWO to it and turns the trace clock on");
 }
 
-/* The trace clock is the core's on most chips, and a simple fraction of it on most others. */
+/* The trace clock is the core's on most chips, and a simple fraction of it on most others. The core's may
+ * have been measured less closely than a UART needs. */
 static int find_rate(struct cyc_target *target, uint64_t core_hz, struct cyc_swo_port *port,
 		     struct cyc_error *err)
 {
 	const uint64_t own_hz = target->core.chip ? target->core.chip->trace_hz : 0;
-	const uint64_t clocks[] = { own_hz, core_hz, core_hz / 2, core_hz / 4, core_hz * 2 };
+	const uint64_t clocks[] = { own_hz,
+				    core_hz,
+				    core_hz / 2,
+				    core_hz / 4,
+				    core_hz * 2,
+				    core_hz * 95 / 100,
+				    core_hz * 105 / 100,
+				    core_hz * 90 / 100,
+				    core_hz * 110 / 100 };
 	enum hearing hearing = SILENCE;
 	uint32_t first_baud = 0;
 

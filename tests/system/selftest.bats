@@ -145,7 +145,7 @@ assert_check() {
 	selftest_on 0 --trace-clock 4MHz --clock 8MHz "$FIRMWARE/straight.elf" -- --clock 8MHz --swo 1M swo timestamps
 	assert_check swo ok '.trace_hz == 4000000'
 	assert_check timestamps ok '.short_by == 1'
-	selftest_on 0 --exact-timestamps "${BUSY[@]}" -- --clock 2MHz --swo 1M timestamps
+	selftest_on 0 --exact-timestamps "${BUSY[@]}" -- --clock 2106kHz --swo 1M timestamps # a clock that is 5% off
 	assert_check timestamps ok '.short_by == 0'
 	selftest_on 1 --timestamp-error 5 "${BUSY[@]}" -- --clock 2MHz --swo 1M timestamps
 	assert_check timestamps fail
