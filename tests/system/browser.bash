@@ -6,7 +6,8 @@ browser_start() {
 	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 		--disable-component-update --disable-sync --no-proxy-server --disable-dev-shm-usage
 		'--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' '--window-size=1280,900' "--user-data-dir=$folder/profile")
-	((EUID != 0)) || flags+=(--no-sandbox)
+	# Chromium's sandbox refuses root, and needs user namespaces, which a chroot or a container may deny.
+	((EUID != 0)) && unshare --user true 2>/dev/null || flags+=(--no-sandbox)
 	mkdir -p "$folder"
 	HOME=$folder chromedriver --port=0 >"$folder/log" 2>&1 3>&- &
 	export DRIVER_PID=$!
