@@ -113,8 +113,9 @@ void cyc_progress_show(struct cyc_progress *progress, const struct cyc_result *r
 		show_notice(progress, &event->notice);
 	else if (event->kind == CYC_EVENT_CALL)
 		show_call(progress, result, &event->call);
-	else if (event->kind == CYC_EVENT_TIMING || event->kind == CYC_EVENT_CLOCK)
+	else if (result->timings.count > progress->timings || event->kind == CYC_EVENT_CLOCK)
 		progress->last_call_ns = cyc_clock_now(); /* setting up is no pause of the firmware's */
+	progress->timings = result->timings.count;
 	if (event->kind == CYC_EVENT_CALL || event->kind == CYC_EVENT_PROGRESS)
 		draw(progress, result);
 }

@@ -13,6 +13,7 @@ struct cyc_progress {
 	bool drawn;
 	uint64_t drawn_at_ns;
 	uint64_t last_call_ns;
+	size_t timings; /* declared so far; one is declared again during its first call */
 };
 
 void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, uint64_t duration_ns,

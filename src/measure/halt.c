@@ -10,7 +10,8 @@
 
 #define QUIET_NS (20 * CYC_NS_PER_MS)
 #define QUIET_POLL_NS CYC_NS_PER_MS
-#define SAY_ARMED_NS (300 * CYC_NS_PER_MS)
+/* Longer than the pause after which a call is shown at once, so that the call that answers it always is. */
+#define SAY_ARMED_NS (500 * CYC_NS_PER_MS)
 #define MAX_RESETS_IN_A_ROW 4
 /* A reset this soon after a stop may be that stop's doing. */
 #define WATCHDOG_NS (500 * CYC_NS_PER_MS)
