@@ -12,9 +12,9 @@ load docs/manual
 
 # An example that needs any program but these, cyccnt's own, sudo, openocd, gdb, curl and go fails.
 HARMLESS=(sh bash cat grep sleep tee head base64)
-# They build, change the host, or need an install; nor does an openocd that flashes run. The words after quickstart and
+# They build, or change the host. Nor does an openocd that flashes run. The words after quickstart and
 # configure are checked. The test prints a count of all that it passed over.
-NEVER_RUN=(quickstart configure autoreconf make cmake dpkg-buildpackage cyccnt-demo apt install cp sudoedit systemctl
+NEVER_RUN=(quickstart configure autoreconf make cmake dpkg-buildpackage apt install cp sudoedit systemctl
 	systemd-sysusers udevadm usermod)
 # Commands with these words need what the simulator lacks, so only the options of cyccnt's programs in them are checked.
 OPTIONS_ONLY=(
