@@ -155,6 +155,7 @@ static void split(char *text, char **words)
 }
 
 static bool only_parsing, parsed;
+static size_t parses;
 
 __typeof__(cyc_options_parse) __real_cyc_options_parse, __wrap_cyc_options_parse;
 
@@ -165,6 +166,7 @@ int __wrap_cyc_options_parse(const struct cyc_command *command, const struct cyc
 	const int status = __real_cyc_options_parse(command, groups, argc, argv, operands, err);
 
 	parsed = !status;
+	parses++;
 	return status || !only_parsing ? status : cyc_fail(err, CYC_INVALID, "only the options were read");
 }
 
@@ -184,6 +186,16 @@ int fuzz_command(char **argv, bool only_parse)
 		if (strcmp(commands[i]->name, argv[0]) == 0)
 			return commands[i]->run(commands[i], argc, argv, &fuzz_err);
 	return cyc_fail(&fuzz_err, CYC_INVALID, "no such command");
+}
+
+/* A build in which the linker could not wrap the call would really run random commands. */
+static void check_commands_stop(void)
+{
+#define NAME_OF(name) #name,
+	char names[][16] = { CYC_COMMANDS(NAME_OF) }, option[] = "--no-such-option";
+
+	for (size_t i = 0; i < CYC_COUNT(names); i++)
+		fuzz_require(fuzz_command((char *[]){ names[i], option, NULL }, true) && parses == i + 1);
 }
 
 static bool command_line(struct cyc_file input)
@@ -251,7 +263,8 @@ const struct fuzz_target fuzz_text_targets[] = {
 		  "ascend\n--soc\nA2\n--stride\n16\n--force\nx",
 		  "report\n--from\n1s\n--to\n2m\n--last\n1h\n--image\nab\nx",
 		  "diff\n--max-regression\n5%\n-oa.md\na\nb", "lend\n-e\na\n--\ntrue",
-		  "boards\n--token-file\nt", "probes", "setup") },
+		  "boards\n--token-file\nt", "probes", "setup"),
+	  check_commands_stop },
 	{ "ascend-soc", soc, 2000, FUZZ_TEXTS("A2", "Ascend910B3", "Atlas 800I A3", "dav-3510", "310P") },
 	{ "sim-options", sim_options, 3000,
 	  FUZZ_TEXTS("--probe\njlink\n--latency=1ms\n--fault\n0.2\n--core\nm33\n--watch\nf\na.elf\n--no-"
