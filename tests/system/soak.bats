@@ -8,7 +8,7 @@ load nohalt
 load soak
 
 # The short run has the first ten jobs on every back end, and each later one on one.
-SEEDS=$(seeds {1..49} 50 56 62 68 74 75 81)
+SEEDS=$(seeds {1..49} 50 56 62 66 73 75 81)
 
 WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
 JOBS=(halt handler masked ram sample stacks tasks poll trace irq region top irq-halt trigger info recording selftest)

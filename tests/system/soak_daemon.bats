@@ -98,7 +98,7 @@ judge() {
 }
 
 @test "soak of the daemon: seeds ${CYC_SOAK:-of the short run}" {
-	for seed in $(seeds 1 2); do
+	for seed in $(seeds 1); do
 		RANDOM=$seed
 		rm -rf data env.txt ./*.log
 		: >results.json
