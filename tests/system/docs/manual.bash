@@ -142,7 +142,7 @@ run_page() (
 # run_pages FILE...: a few at a time, since they mostly wait for their board.
 run_pages() {
 	local page lanes=() failed=0
-	for _ in 1 2 3; do
+	for _ in 1 2 3 4; do
 		for page; do
 			if mkdir "$(basename "$page" .md)" 2>/dev/null; then
 				run_page "$page" >"${page##*/}.txt" 2>&1 &
