@@ -40,6 +40,12 @@ interrupt_on() {
 	assert_lacks "$output" "Cannot access"
 }
 
+@test "it loads and measures while gdb's language is Rust" {
+	write_gdb_script $'cyc-measure leaf 2\nset language c\nkeep'
+	run cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -ex 'set language rust' -x test.gdb
+	assert_true_figures leaf 2
+}
+
 @test "help and usage" {
 	run -0 gdb-multiarch -nx -batch -x "$GDB_SCRIPT" -ex 'help cyc-measure' -ex cyc-region -ex 'cyc-mask-irq yes' \
 		-ex 'cyc-clock 168' -ex 'cyc-clock 16Mhx'
