@@ -19,6 +19,10 @@
 /* Transfers of a streamed batch that are not reads. */
 #define STREAM_OVERHEAD 16
 #define MIN_STREAM_READS 15
+/* libjaylink waits for each USB transfer of this size before it starts the next. A shift of n bytes sends 2n
+ * + 4 and takes n + 1. */
+#define USB_CHUNK_BYTES 2048
+#define CHUNK_SPARE_BYTES 2
 
 #define MAX_SWO_BYTES 65536
 
@@ -184,13 +188,15 @@ static int learn_limits(struct jlink *jlink, struct cyc_error *err)
 				memory);
 
 	const size_t bytes = CYC_MIN((memory - COMMAND_OVERHEAD_BYTES) / 2, CYC_SWD_MAX_BYTES);
-	const size_t transfers =
-		CYC_MIN(8 * bytes, STREAM_BATCH_MS * clocks_per_ms) / CYC_SWD_TRANSFER_CLOCKS;
+	const size_t most = CYC_MIN(CYC_MIN(bytes, STREAM_BATCH_MS * clocks_per_ms / 8),
+				    (CYC_BATCH_MAX_VALUES + STREAM_OVERHEAD) * CYC_SWD_TRANSFER_CLOCKS / 8);
+	const size_t stream_bytes =
+		most < USB_CHUNK_BYTES ? most : most - most % USB_CHUNK_BYTES - CHUNK_SPARE_BYTES;
+	const size_t transfers = 8 * stream_bytes / CYC_SWD_TRANSFER_CLOCKS;
 
-	jlink->swd.max_bytes = CYC_MIN(bytes, LONGEST_SHIFT_MS * clocks_per_ms / 8);
-	info->reads_per_packet =
-		CYC_MIN(CYC_MAX(transfers, MIN_STREAM_READS + STREAM_OVERHEAD) - STREAM_OVERHEAD,
-			CYC_BATCH_MAX_VALUES);
+	jlink->swd.max_bytes =
+		CYC_MAX(CYC_MIN(bytes, LONGEST_SHIFT_MS * clocks_per_ms / 8), CYC_SWD_MIN_BYTES);
+	info->reads_per_packet = CYC_MAX(transfers, MIN_STREAM_READS + STREAM_OVERHEAD) - STREAM_OVERHEAD;
 	info->depth = 1;
 	return 0;
 }
