@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: tests/run.sh BUILD_DIR
-# Runs the unit and system tests, the linters and the packages' tests, and ends with one line of totals.
+# Runs the unit and system tests, the linters, `make distcheck` and the packages' tests, and ends with one line of totals.
 set -uo pipefail
 
 CYC_BUILD=$(cd "$1" && pwd)
@@ -19,6 +19,17 @@ check() {
 		echo "not ok - $1"
 		tail -n 100 "$logs/$1.log" | sed 's/^/# /'
 	fi
+}
+
+# Automake refuses to install to a path with a space, so distcheck runs from the tarball, in a plain one.
+distcheck() {
+	local scratch status=0
+	scratch=$(mktemp -d)
+	tar -xf "$CYC_BUILD"/package/cyccnt-*.tar.gz -C "$scratch" --strip-components 1 &&
+		(cd "$scratch" && ./configure && make distcheck DISTCHECK_CONFIGURE_FLAGS='CFLAGS=-O0 CXXFLAGS=-O0') || status=1
+	chmod -R u+w "$scratch"
+	rm -rf "$scratch"
+	return $status
 }
 
 unit_tests() {
@@ -42,12 +53,13 @@ bats_tests() {
 	chrt --idle --pid 0 "$BASHPID" 2>/dev/null || renice 19 "$BASHPID" >/dev/null
 	CYC_JOBS=1 check lint tests/lint.sh "$CYC_BUILD" >"$logs/lint.tap" &
 	check packaging tests/release/package.sh "$CYC_BUILD" >"$logs/packaging.tap"
+	check distcheck distcheck >"$logs/distcheck.tap"
 	wait
 ) &
 unit_tests 2>&1 | tee "$logs/unit.tap"
 bats_tests tests/system/*.bats
 wait
-cat "$logs/lint.tap" "$logs/packaging.tap"
+cat "$logs/lint.tap" "$logs/packaging.tap" "$logs/distcheck.tap"
 bats_tests tests/release/*.bats
 
 # A runner's own failure counts only when no test of its explains it.
