@@ -7,11 +7,13 @@
 
 #define GET_CAPABILITIES 0xe8
 #define CAPABILITIES_SIZE 4
+#define GET_STATUS 0x07
+#define STATUS_SIZE 8
 
 /* Longer than the longest shift. */
 #define ANSWER_TIMEOUT_MS 700
 #define QUIET_MS 5
-#define MAX_STALE_ANSWERS 200
+#define MAX_STALE_ANSWERS 1000
 #define FILLER_SIZE 64
 #define LONGEST_COMMAND 16388
 
@@ -35,17 +37,17 @@ static const struct libusb_interface_descriptor *find_interface(const struct lib
 	return NULL;
 }
 
-static void ask(const struct pipe *pipe, int count)
+static void ask(const struct pipe *pipe, uint8_t command, int count)
 {
 	uint8_t commands[FILLER_SIZE];
 	int sent;
 
-	memset(commands, GET_CAPABILITIES, sizeof(commands));
+	memset(commands, command, sizeof(commands));
 	libusb_bulk_transfer(pipe->handle, pipe->out, commands, count, &sent, ANSWER_TIMEOUT_MS);
 }
 
-/* Reads until the probe is quiet after an answer that may be ours. False if nothing came. */
-static bool read_answers(const struct pipe *pipe, unsigned int first_timeout_ms)
+/* Reads until the probe is quiet after an answer that may be ours, by its size. False if nothing came. */
+static bool read_answers(const struct pipe *pipe, int our_size, unsigned int first_timeout_ms)
 {
 	unsigned int timeout_ms = first_timeout_ms;
 	uint32_t count = 0;
@@ -56,25 +58,33 @@ static bool read_answers(const struct pipe *pipe, unsigned int first_timeout_ms)
 
 		if (libusb_bulk_transfer(pipe->handle, pipe->in, answer, sizeof(answer), &size, timeout_ms))
 			break;
-		timeout_ms = size == CAPABILITIES_SIZE ? QUIET_MS : ANSWER_TIMEOUT_MS;
+		timeout_ms = size == our_size ? QUIET_MS : ANSWER_TIMEOUT_MS;
 	}
 	return count > 0;
 }
 
-static void drain_pipe(const struct pipe *pipe)
+static void end_command(const struct pipe *pipe)
 {
-	read_answers(pipe, QUIET_MS);
+	read_answers(pipe, CAPABILITIES_SIZE, QUIET_MS);
 	/* A stale answer may still be in the making, but it comes before the answer to this. */
-	ask(pipe, 1);
-	if (read_answers(pipe, ANSWER_TIMEOUT_MS))
+	ask(pipe, GET_CAPABILITIES, 1);
+	if (read_answers(pipe, CAPABILITIES_SIZE, ANSWER_TIMEOUT_MS))
 		return;
 	/* The probe waits for the rest of a long command. As SWD, these bytes hold no valid request. */
 	for (size_t sent = 0; sent < LONGEST_COMMAND; sent += FILLER_SIZE) {
-		ask(pipe, FILLER_SIZE);
-		if (read_answers(pipe, 1))
+		ask(pipe, GET_CAPABILITIES, FILLER_SIZE);
+		if (read_answers(pipe, CAPABILITIES_SIZE, 1))
 			return;
 	}
-	read_answers(pipe, ANSWER_TIMEOUT_MS);
+	read_answers(pipe, CAPABILITIES_SIZE, ANSWER_TIMEOUT_MS);
+}
+
+static void drain_pipe(const struct pipe *pipe)
+{
+	end_command(pipe);
+	/* A pause among many equal answers can pass for the end, but not for this one. */
+	ask(pipe, GET_STATUS, 1);
+	read_answers(pipe, STATUS_SIZE, ANSWER_TIMEOUT_MS);
 }
 
 static int drain_interface(libusb_device_handle *handle, const struct libusb_interface_descriptor *interface)
