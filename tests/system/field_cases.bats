@@ -302,7 +302,8 @@ assert_late_bounds() {
 }
 
 @test "field 22: a tick that runs on in halt taints calls; --freeze timers gives clean ones" {
-	measure_on --latency 2ms "$PRODUCT" -- --clock 16MHz -n 20 compute
+	# On so slow a wire, every stop outlasts the tick, however many packets are in flight.
+	measure_on --latency 2ms "$PRODUCT" -- --speed 500kHz --clock 16MHz -n 20 compute
 	assert_exact compute 20
 	assert_json result.json '.timings[0] | .interrupted.count == 20 and .clean.count == 0'
 	assert_contains "$stderr" "--freeze timers"
