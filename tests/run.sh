@@ -57,9 +57,14 @@ bats_tests() {
 	wait
 ) &
 unit_tests 2>&1 | tee "$logs/unit.tap"
-bats_tests tests/system/*.bats
+for file in tests/system/*.bats; do
+	[[ $file =~ /(twin|twin_faults|exact|fuzz)\.bats$ ]] || bats_tests "$file"
+done
+# These keep no real time, so they can share the machine.
+bats_tests tests/system/{exact,fuzz}.bats >/dev/null &
+bats_tests tests/system/twin{,_faults}.bats
 wait
-cat "$logs/lint.tap" "$logs/packaging.tap" "$logs/distcheck.tap"
+cat "$logs"/{exact,fuzz}.tap "$logs/lint.tap" "$logs/packaging.tap" "$logs/distcheck.tap"
 bats_tests tests/release/*.bats
 
 # A runner's own failure counts only when no test of its explains it.
