@@ -16,7 +16,7 @@ check_PROGRAMS =
 check_DATA =
 noinst_DATA =
 dist_pkgdata_DATA =
-dist_doc_DATA = README.md $(wildcard $(srcdir)/docs/*.md)
+dist_doc_DATA = README.md CHANGELOG.md $(wildcard $(srcdir)/docs/*.md)
 imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/report.png docs/images/top.png
 BUILT_SOURCES =
@@ -33,7 +33,10 @@ include src/target/local.mk
 include src/image/local.mk
 include src/trace/local.mk
 include src/result/local.mk
+include src/firmware/local.mk
+include src/job/local.mk
 include src/measure/local.mk
+include src/selftest/local.mk
 include src/ascend/local.mk
 include src/report/local.mk
 include src/cli/local.mk

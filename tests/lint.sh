@@ -49,7 +49,7 @@ make -s -C "$build" Makefile >/dev/null
 # A folder of src/ includes only those before it here; cli and daemon not each other, and sim only base.
 check_layers() {
 	grep -rHo '^#include "[a-z]*/' src | awk -F '[/"]' '
-		BEGIN { for (n = split("base probe target image trace result measure ascend report", name, " "); n; n--) rank[name[n]] = n }
+		BEGIN { for (n = split("base probe target image result trace firmware job measure selftest ascend report", name, " "); n; n--) rank[name[n]] = n }
 		$2 != $(NF - 1) && !($(NF - 1) in rank && ($2 == "sim" ? $(NF - 1) == "base" : !($2 in rank) || rank[$(NF - 1)] < rank[$2])) {
 			print $0 " breaks the layering"; bad = 1
 		}

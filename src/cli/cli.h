@@ -26,8 +26,9 @@ struct cyc_option {
 };
 
 /* Defines set_FIELD, for a switch that sets a bool in settings of that type. */
-#define CYC_SWITCH(type, field)                                                                              \
-	static int set_##field(void *settings, const char *text, struct cyc_error *err)                      \
+#define CYC_SWITCH(type, field) CYC_SWITCH_AT(type, field, field)
+#define CYC_SWITCH_AT(type, name, field)                                                                     \
+	static int set_##name(void *settings, const char *text, struct cyc_error *err)                       \
 	{                                                                                                    \
 		(void)text;                                                                                  \
 		(void)err;                                                                                   \

@@ -2,26 +2,49 @@ bin_PROGRAMS += cyccnt
 
 cyccnt_LDADD = $(product_libs)
 cyccnt_DEPENDENCIES = libcyccnt.a
-cyccnt_SOURCES = src/cli/main.c src/cli/cli.h src/cli/commands.h src/cli/options.c src/cli/signals.c
-cyccnt_SOURCES += src/cli/terminal.c src/cli/terminal.h src/cli/members.h
-cyccnt_SOURCES += src/cli/output_options.c src/cli/output_options.h
-cyccnt_SOURCES += src/cli/output_recording.c src/cli/output_recording.h
-cyccnt_SOURCES += src/cli/desk.c src/cli/desk.h src/cli/desk_options.c
-cyccnt_SOURCES += src/cli/cmd_probes.c src/cli/cmd_info.c src/cli/cmd_measure.c src/cli/cmd_sample.c
-cyccnt_SOURCES += src/cli/output.c src/cli/output.h src/cli/output_file.c src/cli/output_file.h
-cyccnt_SOURCES += src/cli/output_progress.c src/cli/output_progress.h
-cyccnt_SOURCES += src/cli/cmd_ascend.c src/cli/cmd_diff.c src/cli/cmd_report.c
 product_cflags += $(REMOTE_CFLAGS)
-cyccnt_SOURCES += src/cli/remote.c src/cli/remote.h src/cli/remote_http.c src/cli/remote_job.c
-cyccnt_SOURCES += src/cli/sheet.c src/cli/sheet.h src/cli/cmd_selftest.c
-cyccnt_SOURCES += src/cli/cmd_boards.c src/cli/cmd_lend.c
-cyccnt_SOURCES += src/cli/cmd_top.c src/cli/top.h src/cli/top_window.c
+cyccnt_SOURCES =
+cyccnt_SOURCES += src/cli/cli.h
+cyccnt_SOURCES += src/cli/commands.h
+cyccnt_SOURCES += src/cli/main.c
+cyccnt_SOURCES += src/cli/members.h
+cyccnt_SOURCES += src/cli/options.c
+cyccnt_SOURCES += src/cli/session.c src/cli/session.h
+cyccnt_SOURCES += src/cli/session_options.c
+cyccnt_SOURCES += src/cli/sheet.c src/cli/sheet.h
+cyccnt_SOURCES += src/cli/signals.c
+cyccnt_SOURCES += src/cli/terminal.c src/cli/terminal.h
+cyccnt_SOURCES += src/cli/commands/ascend.c
+cyccnt_SOURCES += src/cli/commands/boards.c
+cyccnt_SOURCES += src/cli/commands/decode.c
+cyccnt_SOURCES += src/cli/commands/diff.c
+cyccnt_SOURCES += src/cli/commands/info.c
+cyccnt_SOURCES += src/cli/commands/irq.c
+cyccnt_SOURCES += src/cli/commands/lend.c
+cyccnt_SOURCES += src/cli/commands/measure.c
+cyccnt_SOURCES += src/cli/commands/probes.c
+cyccnt_SOURCES += src/cli/commands/report.c
+cyccnt_SOURCES += src/cli/commands/sample.c
+cyccnt_SOURCES += src/cli/commands/selftest.c
+cyccnt_SOURCES += src/cli/commands/setup.c
+cyccnt_SOURCES += src/cli/commands/top.c
+cyccnt_SOURCES += src/cli/output/file.c src/cli/output/file.h
+cyccnt_SOURCES += src/cli/output/options.c src/cli/output/options.h
+cyccnt_SOURCES += src/cli/output/output.c src/cli/output/output.h
+cyccnt_SOURCES += src/cli/output/progress.c src/cli/output/progress.h
+cyccnt_SOURCES += src/cli/output/recording.c src/cli/output/recording.h
+cyccnt_SOURCES += src/cli/remote/http.c
+cyccnt_SOURCES += src/cli/remote/job.c
+cyccnt_SOURCES += src/cli/remote/remote.c src/cli/remote/remote.h
+cyccnt_SOURCES += src/cli/top/top.h
+cyccnt_SOURCES += src/cli/top/window.c
 if CURSES
-cyccnt_SOURCES += src/cli/top_draw.c src/cli/top_list.c src/cli/top_screen.c
+cyccnt_SOURCES += src/cli/top/draw.c
+cyccnt_SOURCES += src/cli/top/list.c
+cyccnt_SOURCES += src/cli/top/screen.c
 cyccnt_LDADD += $(CURSES_LIBS)
 product_cflags += $(filter-out -D%,$(CURSES_CFLAGS))
 endif
-cyccnt_SOURCES += src/cli/cmd_setup.c
 
 # `cyccnt setup` finds the scripts through these links when it runs from the build folder.
 script_links = share/cyccnt/cyccnt.cfg share/cyccnt/cyccnt.gdb share/cyccnt/ascend-twin.gdb
@@ -30,4 +53,3 @@ CLEANFILES += $(script_links)
 $(script_links):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	ln -sf "$(abs_srcdir)/$(if $(filter %.cfg,$@),openocd,gdb)-scripts/$(@F)" $@
-cyccnt_SOURCES += src/cli/cmd_irq.c src/cli/cmd_decode.c

@@ -2,7 +2,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/remote.h"
+#include "cli/remote/remote.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "daemon/limits.h"
-#include "measure/request.h"
+#include "job/request.h"
 #include "probe/options.h"
 
 #include <netinet/in.h>

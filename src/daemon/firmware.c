@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
-#include "measure/verify.h"
+#include "firmware/verify.h"
 
 #include <stdlib.h>
 #include <string.h>

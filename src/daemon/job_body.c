@@ -6,7 +6,7 @@
 #include "base/json_reader.h"
 #include "base/units.h"
 #include "daemon/firmware.h"
-#include "measure/request_json.h"
+#include "job/request_json.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 /* The routes that tell how things are now. None waits for a worker. */
 #include "daemon/http.h"
 
+#include "report/html/status_page.h"
 #include "report/json_writer.h"
-#include "report/status_page.h"
 
 #include <stdlib.h>
 

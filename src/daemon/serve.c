@@ -5,8 +5,8 @@
 #include "base/base64.h"
 #include "base/text.h"
 #include "daemon/log.h"
-#include "measure/survey.h"
 #include "report/report.h"
+#include "selftest/survey.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,7 +100,7 @@ static int run_job(struct run *run, struct cyc_request request, struct cyc_image
 			err, CYC_UNSUPPORTED,
 			"timing interrupts without a halt needs SWO ('swo' in the daemon's configuration)");
 	if (!status)
-		status = cyc_job_start(&request, worker->target, image, &sink, &job, err);
+		status = cyc_choose_and_start(&request, worker->target, image, &sink, &job, err);
 	if (status == CYC_UNSUPPORTED && is_restrained)
 		cyc_error_append(
 			err, "\nboard %s does not allow halting ('allow_halt' in the daemon's configuration)",
@@ -209,10 +209,10 @@ static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *
 		request.clock_hz = worker->config->clock_hz;
 	if (!status)
 		status = cyc_request_permitted(&request, worker->config, err);
-	if (!status && request.tasks)
+	if (!status && request.kind == CYC_JOB_SAMPLE && request.sample.tasks)
 		status = check_tasks(worker, image, err);
 	if (!status && ticket->kind == CYC_TICKET_JOB)
-		status = cyc_job_check(&request, image, err);
+		status = cyc_choose_check(&request, image, err);
 	if (!status)
 		status = ticket->kind == CYC_TICKET_JOB
 				 ? run_job(&run, request, image, err)

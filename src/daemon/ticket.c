@@ -41,7 +41,9 @@ static const char *disturbing_option(const struct cyc_request *request)
 {
 	if (request->method == CYC_METHOD_HALT)
 		return "--method halt";
-	return request->stacks ? "--stacks" : cyc_request_halting_option(request);
+	return request->kind == CYC_JOB_SAMPLE && request->sample.stacks
+		       ? "--stacks"
+		       : cyc_request_halting_option(request);
 }
 
 int cyc_request_permitted(const struct cyc_request *request, const struct cyc_board_config *config,

@@ -86,7 +86,7 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	turns->complaint.status = CYC_OK;
 
 	const int status =
-		cyc_job_start(&request, worker->target, worker->watch.image, &sink, &turns->job, err);
+		cyc_choose_and_start(&request, worker->target, worker->watch.image, &sink, &turns->job, err);
 
 	turns->start_ns = cyc_clock_now();
 	turns->is_alone &= !status;

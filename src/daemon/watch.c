@@ -90,13 +90,14 @@ int cyc_watch_start_sampler(struct cyc_worker *worker, struct cyc_error *err)
 	request.no_halt = true;
 	request.image_checked = true;
 	request.clock_hz = worker->config->clock_hz;
-	request.rate_hz = worker->config->rate_hz;
-	request.packets_per_second = PACKETS_PER_SECOND;
+	request.sample.rate_hz = worker->config->rate_hz;
+	request.sample.packets_per_second = PACKETS_PER_SECOND;
 	watch->sampler_start_ns = cyc_clock_now();
 
-	const int status = request.rate_hz ? cyc_job_start(&request, worker->target, watch->image, &sink,
-							   &watch->sampler, err)
-					   : 0;
+	const int status = request.sample.rate_hz
+				   ? cyc_choose_and_start(&request, worker->target, watch->image, &sink,
+							  &watch->sampler, err)
+				   : 0;
 
 	watch->sampler_start_ns = cyc_clock_now();
 	if (status && status != CYC_UNSUPPORTED)

@@ -5,7 +5,7 @@
 #include "daemon/board.h"
 #include "daemon/firmware.h"
 #include "daemon/history.h"
-#include "measure/job.h"
+#include "measure/choose.h"
 
 /* What only a board's own thread touches. */
 

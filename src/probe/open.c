@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "probe/dap.h"
+#include "probe/dap/dap.h"
 #include "probe/discovery.h"
-#include "probe/jlink.h"
+#include "probe/jlink/jlink.h"
 #include "probe/link.h"
-#include "probe/openocd.h"
+#include "probe/openocd/openocd.h"
 
 static int open_back_end(const struct cyc_probe_options *options, struct cyc_link **link,
 			 struct cyc_error *err)

@@ -1,5 +1,3 @@
-libcyccnt_a_SOURCES += src/report/budget.c src/report/budget.h
-libcyccnt_a_SOURCES += src/report/budget_judge.c
 libcyccnt_a_SOURCES += src/report/cores.c src/report/cores.h
 libcyccnt_a_SOURCES += src/report/histogram.c src/report/histogram.h
 libcyccnt_a_SOURCES += src/report/json.c
@@ -9,41 +7,45 @@ libcyccnt_a_SOURCES += src/report/page.c src/report/page.h
 libcyccnt_a_SOURCES += src/report/phrases.c src/report/phrases.h
 libcyccnt_a_SOURCES += src/report/report.c src/report/report.h
 libcyccnt_a_SOURCES += src/report/rows.c src/report/rows.h
-libcyccnt_a_SOURCES += src/report/text.c src/report/text.h
-libcyccnt_a_SOURCES += src/report/text_cores.c
-libcyccnt_a_SOURCES += src/report/text_profile.c
-libcyccnt_a_SOURCES += src/report/text_timing.c
-libcyccnt_a_SOURCES += src/report/tree.h
+libcyccnt_a_SOURCES += src/report/tree.c src/report/tree.h
+libcyccnt_a_SOURCES += src/report/export/bencher.c
+libcyccnt_a_SOURCES += src/report/export/csv.c
+libcyccnt_a_SOURCES += src/report/export/folded.c
+libcyccnt_a_SOURCES += src/report/export/gmon.c
+libcyccnt_a_SOURCES += src/report/export/junit.c
+libcyccnt_a_SOURCES += src/report/export/perfetto.c
+libcyccnt_a_SOURCES += src/report/export/pprof.c
+libcyccnt_a_SOURCES += src/report/gate/budget.c src/report/gate/budget.h
+libcyccnt_a_SOURCES += src/report/gate/budget_judge.c
+libcyccnt_a_SOURCES += src/report/gate/diff.c src/report/gate/diff.h
+libcyccnt_a_SOURCES += src/report/gate/diff_load.c
+libcyccnt_a_SOURCES += src/report/gate/diff_write.c
+libcyccnt_a_SOURCES += src/report/html/charts.c
+libcyccnt_a_SOURCES += src/report/html/html.c src/report/html/html.h
+libcyccnt_a_SOURCES += src/report/html/page.c
+libcyccnt_a_SOURCES += src/report/html/profile.c
+libcyccnt_a_SOURCES += src/report/html/quotes.c src/report/html/quotes.h
+libcyccnt_a_SOURCES += src/report/html/status_page.c src/report/html/status_page.h
+libcyccnt_a_SOURCES += src/report/text/cores.c
+libcyccnt_a_SOURCES += src/report/text/listing.c
+libcyccnt_a_SOURCES += src/report/text/profile.c
+libcyccnt_a_SOURCES += src/report/text/text.c src/report/text/text.h
+libcyccnt_a_SOURCES += src/report/text/timing.c
 
 # pprof's messages. The generated code is not ours to lint, hence -isystem.
 product_cflags += -isystem $(builddir)/generated
 nodist_libcyccnt_a_SOURCES = generated/pprof.pb-c.c generated/pprof.pb-c.h
 BUILT_SOURCES += generated/pprof.pb-c.c generated/pprof.pb-c.h
 CLEANFILES += generated/pprof.pb-c.c generated/pprof.pb-c.h
-EXTRA_DIST += src/report/pprof.proto
+EXTRA_DIST += src/report/export/pprof.proto
 
-generated/pprof.pb-c.c: src/report/pprof.proto
+generated/pprof.pb-c.c: src/report/export/pprof.proto
 	$(AM_V_GEN)$(MKDIR_P) generated && \
-		$(PROTOC_C) --proto_path=$(srcdir)/src/report --c_out=generated $(srcdir)/src/report/pprof.proto
+		$(PROTOC_C) --proto_path=$(srcdir)/src/report/export --c_out=generated $(srcdir)/src/report/export/pprof.proto
 generated/pprof.pb-c.h: generated/pprof.pb-c.c
-src/report/pprof.$(OBJEXT): generated/pprof.pb-c.h
-libcyccnt_a_SOURCES += src/report/bencher.c
-libcyccnt_a_SOURCES += src/report/csv.c
-libcyccnt_a_SOURCES += src/report/diff.c src/report/diff.h
-libcyccnt_a_SOURCES += src/report/diff_load.c
-libcyccnt_a_SOURCES += src/report/diff_write.c
-libcyccnt_a_SOURCES += src/report/folded.c
-libcyccnt_a_SOURCES += src/report/gmon.c
-libcyccnt_a_SOURCES += src/report/junit.c
-libcyccnt_a_SOURCES += src/report/perfetto.c
-libcyccnt_a_SOURCES += src/report/pprof.c
-libcyccnt_a_SOURCES += src/report/text_listing.c
-libcyccnt_a_SOURCES += src/report/tree.c
+src/report/export/pprof.$(OBJEXT): generated/pprof.pb-c.h
 
-# The pages. Each file of web/ becomes a list of bytes, which html_page.c includes.
-libcyccnt_a_SOURCES += src/report/html.c src/report/html.h src/report/html_charts.c src/report/html_page.c
-libcyccnt_a_SOURCES += src/report/html_profile.c src/report/quotes.c src/report/quotes.h
-libcyccnt_a_SOURCES += src/report/status_page.c src/report/status_page.h
+# The pages. Each file of web/ becomes a list of bytes, which html/page.c includes.
 web_files = style.css basics.js charts.js tables.js profile.js report.js status.js
 web_lists = $(web_files:%=src/report/web/%.inc)
 EXTRA_DIST += $(web_files:%=src/report/web/%)
@@ -52,4 +54,4 @@ CLEANFILES += $(web_lists)
 
 src/report/web/%.inc: src/report/web/%
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< >$@.tmp && sed 's/[0-9][0-9]*/&,/g' $@.tmp >$@ && rm $@.tmp
-src/report/html_page.$(OBJEXT): $(web_lists)
+src/report/html/page.$(OBJEXT): $(web_lists)

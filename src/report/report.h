@@ -2,7 +2,7 @@
 #ifndef CYC_REPORT_REPORT_H
 #define CYC_REPORT_REPORT_H
 
-#include "report/budget.h"
+#include "report/gate/budget.h"
 #include "report/rows.h"
 #include "result/result.h"
 

@@ -2,13 +2,13 @@
 #ifndef CYC_SIM_BOARD_H
 #define CYC_SIM_BOARD_H
 
-#include "sim/bus.h"
-#include "sim/cpu.h"
-#include "sim/dwt.h"
-#include "sim/itm.h"
-#include "sim/peripherals.h"
-#include "sim/swo.h"
-#include "sim/truth.h"
+#include "sim/chip/bus.h"
+#include "sim/chip/peripherals.h"
+#include "sim/core/cpu.h"
+#include "sim/debug/dwt.h"
+#include "sim/debug/itm.h"
+#include "sim/debug/swo.h"
+#include "sim/truth/truth.h"
 
 /* One core, with its memory, peripherals and debug units. It knows nothing of the host's clock. */
 struct sim_board {

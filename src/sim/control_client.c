@@ -25,12 +25,12 @@ static int converse(int fd, const char *line, GString *text, struct cyc_error *e
 
 int sim_control_send(const char *line, uint64_t board, FILE *out, struct cyc_error *err)
 {
-	const char *desk = getenv(SIM_DESK_VARIABLE);
+	const char *rig = getenv(SIM_RIG_VARIABLE);
 	bool is_truth = !strcmp(line, "truth");
 	unsigned first = board == SIM_UNSET ? 0 : (unsigned)board;
-	int fd = desk ? sim_socket_connect(desk, first) : -1;
+	int fd = rig ? sim_socket_connect(rig, first) : -1;
 
-	if (!desk)
+	if (!rig)
 		return cyc_fail(err, CYC_INVALID,
 				"--control works only inside the COMMAND of a running cyccnt-sim");
 	if (fd < 0)
@@ -43,7 +43,7 @@ int sim_control_send(const char *line, uint64_t board, FILE *out, struct cyc_err
 	int status = converse(fd, whole, text, err);
 
 	for (unsigned i = 1;
-	     !status && is_truth && board == SIM_UNSET && (fd = sim_socket_connect(desk, i)) >= 0; i++)
+	     !status && is_truth && board == SIM_UNSET && (fd = sim_socket_connect(rig, i)) >= 0; i++)
 		status = converse(fd, whole, g_string_append_c(text, ','), err);
 	if (!status && is_truth)
 		fprintf(out, "{\"boards\":[%s]}\n", text->str);

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "sim/addresses.h"
+#include "sim/chip/addresses.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -9,67 +9,47 @@ endif
 cyccnt_sim_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 cyccnt_sim_CFLAGS = $(strict_cflags) $(SIM_CFLAGS) -fvisibility=hidden -pthread
 cyccnt_sim_LDADD = $(SIM_LIBS)
-cyccnt_sim_SOURCES = $(base_sources) \
-	src/sim/addresses.h \
-	src/sim/ap.c \
-	src/sim/board.c \
-	src/sim/board.h \
-	src/sim/bus.c \
-	src/sim/bus.h \
-	src/sim/calls.c \
-	src/sim/chip.c \
-	src/sim/chip.h \
-	src/sim/config.h \
-	src/sim/control.c \
-	src/sim/control_client.c \
-	src/sim/cpu.c \
-	src/sim/cpu.h \
-	src/sim/dap.c \
-	src/sim/dap.h \
-	src/sim/dap_transfer.c \
-	src/sim/debug.c \
-	src/sim/debug.h \
-	src/sim/desk.c \
-	src/sim/desk.h \
-	src/sim/device.c \
-	src/sim/device.h \
-	src/sim/dp.c \
-	src/sim/dwt.c \
-	src/sim/dwt.h \
-	src/sim/exception.c \
-	src/sim/fiber.c \
-	src/sim/fiber.h \
-	src/sim/fpb.c \
-	src/sim/image.c \
-	src/sim/image.h \
-	src/sim/itm.c \
-	src/sim/itm.h \
-	src/sim/jlink.c \
-	src/sim/main.c \
-	src/sim/memory.c \
-	src/sim/memory.h \
-	src/sim/nvic.c \
-	src/sim/nvic.h \
-	src/sim/options.c \
-	src/sim/peripherals.c \
-	src/sim/peripherals.h \
-	src/sim/port.h \
-	src/sim/protocol.h \
-	src/sim/registers.c \
-	src/sim/report.c \
-	src/sim/station.c \
-	src/sim/station.h \
-	src/sim/swo.c \
-	src/sim/swo.h \
-	src/sim/thumb.c \
-	src/sim/thumb.h \
-	src/sim/truth.c \
-	src/sim/truth.h \
-	src/sim/usb.c \
-	src/sim/usb.h \
-	src/sim/wire.c
+cyccnt_sim_SOURCES = $(base_sources)
+cyccnt_sim_SOURCES += src/sim/board.c src/sim/board.h
+cyccnt_sim_SOURCES += src/sim/config.h
+cyccnt_sim_SOURCES += src/sim/control.c
+cyccnt_sim_SOURCES += src/sim/control_client.c
+cyccnt_sim_SOURCES += src/sim/image.c src/sim/image.h
+cyccnt_sim_SOURCES += src/sim/main.c
+cyccnt_sim_SOURCES += src/sim/options.c
+cyccnt_sim_SOURCES += src/sim/rig.c src/sim/rig.h
+cyccnt_sim_SOURCES += src/sim/station.c src/sim/station.h
+cyccnt_sim_SOURCES += src/sim/chip/addresses.h
+cyccnt_sim_SOURCES += src/sim/chip/bus.c src/sim/chip/bus.h
+cyccnt_sim_SOURCES += src/sim/chip/chip.c src/sim/chip/chip.h
+cyccnt_sim_SOURCES += src/sim/chip/memory.c src/sim/chip/memory.h
+cyccnt_sim_SOURCES += src/sim/chip/peripherals.c src/sim/chip/peripherals.h
+cyccnt_sim_SOURCES += src/sim/core/cpu.c src/sim/core/cpu.h
+cyccnt_sim_SOURCES += src/sim/core/exception.c
+cyccnt_sim_SOURCES += src/sim/core/fiber.c src/sim/core/fiber.h
+cyccnt_sim_SOURCES += src/sim/core/nvic.c src/sim/core/nvic.h
+cyccnt_sim_SOURCES += src/sim/core/registers.c
+cyccnt_sim_SOURCES += src/sim/core/thumb.c src/sim/core/thumb.h
+cyccnt_sim_SOURCES += src/sim/debug/ap.c
+cyccnt_sim_SOURCES += src/sim/debug/debug.c src/sim/debug/debug.h
+cyccnt_sim_SOURCES += src/sim/debug/dp.c
+cyccnt_sim_SOURCES += src/sim/debug/dwt.c src/sim/debug/dwt.h
+cyccnt_sim_SOURCES += src/sim/debug/fpb.c
+cyccnt_sim_SOURCES += src/sim/debug/itm.c src/sim/debug/itm.h
+cyccnt_sim_SOURCES += src/sim/debug/port.h
+cyccnt_sim_SOURCES += src/sim/debug/swo.c src/sim/debug/swo.h
+cyccnt_sim_SOURCES += src/sim/debug/wire.c
+cyccnt_sim_SOURCES += src/sim/probe/dap.c src/sim/probe/dap.h
+cyccnt_sim_SOURCES += src/sim/probe/dap_transfer.c
+cyccnt_sim_SOURCES += src/sim/probe/device.c src/sim/probe/device.h
+cyccnt_sim_SOURCES += src/sim/probe/jlink.c
+cyccnt_sim_SOURCES += src/sim/probe/protocol.h
+cyccnt_sim_SOURCES += src/sim/probe/usb.c src/sim/probe/usb.h
+cyccnt_sim_SOURCES += src/sim/truth/calls.c
+cyccnt_sim_SOURCES += src/sim/truth/report.c
+cyccnt_sim_SOURCES += src/sim/truth/truth.c src/sim/truth/truth.h
 
-libcyccnt_sim_shim_so_SOURCES = src/sim/shim.c src/sim/protocol.h
+libcyccnt_sim_shim_so_SOURCES = src/sim/probe/shim.c src/sim/probe/protocol.h
 libcyccnt_sim_shim_so_CFLAGS = $(strict_cflags) -fPIC
 libcyccnt_sim_shim_so_LDFLAGS = -shared
 libcyccnt_sim_shim_so_LDADD = -ldl

@@ -81,7 +81,7 @@ static int write_truth(FILE *file, const struct sim_options *options, struct sim
 	return 0;
 }
 
-static int set_up(const struct sim_options *options, struct sim_station **stations, struct sim_desk **desk,
+static int set_up(const struct sim_options *options, struct sim_station **stations, struct sim_rig **rig,
 		  FILE **truth, struct cyc_error *err)
 {
 	for (unsigned i = 0; i < options->board_count; i++)
@@ -89,10 +89,10 @@ static int set_up(const struct sim_options *options, struct sim_station **statio
 			return err->status;
 	if (options->truth && !(*truth = fopen(options->truth, "we")))
 		return cyc_fail(err, CYC_INVALID, "cannot write %s: %s", options->truth, strerror(errno));
-	if (sim_desk_new(desk, err))
+	if (sim_rig_new(rig, err))
 		return err->status;
 	for (unsigned i = 0; i < options->board_count; i++)
-		if (sim_station_start(stations[i], *desk, err))
+		if (sim_station_start(stations[i], *rig, err))
 			return err->status;
 	return 0;
 }
@@ -100,7 +100,7 @@ static int set_up(const struct sim_options *options, struct sim_station **statio
 static int simulate(const struct sim_options *options)
 {
 	struct sim_station *stations[SIM_MAX_BOARDS] = { 0 };
-	struct sim_desk *desk = NULL;
+	struct sim_rig *rig = NULL;
 	struct cyc_error err;
 	sigset_t signals, original_mask;
 	FILE *truth = NULL;
@@ -109,7 +109,7 @@ static int simulate(const struct sim_options *options)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &original_mask);
 
-	int failed = set_up(options, stations, &desk, &truth, &err);
+	int failed = set_up(options, stations, &rig, &truth, &err);
 	int status = failed ? 0 : run_command(options->command, &signals, &original_mask);
 
 	for (unsigned i = 0; i < options->board_count; i++)
@@ -120,7 +120,7 @@ static int simulate(const struct sim_options *options)
 		fclose(truth);
 	for (unsigned i = 0; i < options->board_count; i++)
 		sim_station_free(stations[i]);
-	sim_desk_free(desk);
+	sim_rig_free(rig);
 	return failed ? complain(&err, EXIT_OWN_FAILURE) : status;
 }
 
@@ -144,5 +144,5 @@ int main(int argc, char **argv)
 		return sim_control_send(options.control, options.control_board, stdout, &err)
 			       ? complain(&err, EXIT_OWN_FAILURE)
 			       : 0;
-	return sim_desk_preload(argv, &err) ? complain(&err, EXIT_OWN_FAILURE) : simulate(&options);
+	return sim_rig_preload(argv, &err) ? complain(&err, EXIT_OWN_FAILURE) : simulate(&options);
 }

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "sim/chip.h"
+#include "sim/chip/chip.h"
 
 #include <string.h>
 
@@ -277,7 +277,7 @@ static int add_board(struct sim_options *options, const struct sim_config *given
 		     struct cyc_error *err)
 {
 	if (options->board_count == SIM_MAX_BOARDS)
-		return cyc_fail(err, CYC_INVALID, "the desk holds %d boards at most", SIM_MAX_BOARDS);
+		return cyc_fail(err, CYC_INVALID, "the rig holds %d boards at most", SIM_MAX_BOARDS);
 
 	struct sim_config *config = &options->boards[options->board_count];
 

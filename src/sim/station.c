@@ -80,9 +80,9 @@ int sim_station_plug(struct sim_station *station, bool plugged, struct cyc_error
 	if (plugged) {
 		sim_usb_open(&station->usb, &station->port);
 		station->address = SIM_FIRST_ADDRESS + index + station->pluggings++ % 3 * SIM_ADDRESS_STRIDE;
-		return sim_desk_plug(station->desk, index, station->address, &station->usb.device, err);
+		return sim_rig_plug(station->rig, index, station->address, &station->usb.device, err);
 	}
-	sim_desk_unplug(station->desk, index);
+	sim_rig_unplug(station->rig, index);
 	for (size_t i = 0; i < station->client_count; i++)
 		if (station->clients[i]->session)
 			sim_station_hang_up(station, station->clients[i]);
@@ -241,19 +241,19 @@ int sim_station_new(struct sim_station **result, const struct sim_config *config
 	return sim_port_open(&station->port, config, err);
 }
 
-int sim_station_start(struct sim_station *station, struct sim_desk *desk, struct cyc_error *err)
+int sim_station_start(struct sim_station *station, struct sim_rig *rig, struct cyc_error *err)
 {
 	struct sockaddr_un address;
 
-	station->desk = desk;
+	station->rig = rig;
 	station->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	station->stopper = eventfd(0, EFD_CLOEXEC);
 	if (station->listener < 0 || station->stopper < 0 ||
-	    sim_socket_address(&address, sim_desk_folder(desk), station->port.board->config.index) ||
+	    sim_socket_address(&address, sim_rig_folder(rig), station->port.board->config.index) ||
 	    bind(station->listener, (struct sockaddr *)&address, sizeof(address)) ||
 	    listen(station->listener, SIM_MAX_CLIENTS))
 		return cyc_fail(err, CYC_SYSTEM, "cannot make a socket in %s: %s; set TMPDIR to a short path",
-				sim_desk_folder(desk), strerror(errno));
+				sim_rig_folder(rig), strerror(errno));
 	if (sim_station_plug(station, true, err))
 		return err->status;
 	/* The firmware is through its start-up before anyone can look. */

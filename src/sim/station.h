@@ -2,8 +2,8 @@
 #ifndef CYC_SIM_STATION_H
 #define CYC_SIM_STATION_H
 
-#include "sim/desk.h"
-#include "sim/usb.h"
+#include "sim/probe/usb.h"
+#include "sim/rig.h"
 
 #include <pthread.h>
 
@@ -14,7 +14,7 @@
 
 /* A board, its probe and its socket, and the thread that keeps them in step with the host's clock. */
 struct sim_station {
-	struct sim_desk *desk;
+	struct sim_rig *rig;
 	struct sim_port port;
 	struct sim_usb usb;
 	bool plugged;
@@ -33,7 +33,7 @@ struct sim_station {
 
 /* station.c. Free the station after a failure too. */
 int sim_station_new(struct sim_station **result, const struct sim_config *config, struct cyc_error *err);
-int sim_station_start(struct sim_station *station, struct sim_desk *desk, struct cyc_error *err);
+int sim_station_start(struct sim_station *station, struct sim_rig *rig, struct cyc_error *err);
 void sim_station_stop(struct sim_station *station);
 void sim_station_free(struct sim_station *station);
 

@@ -1,7 +1,7 @@
-libcyccnt_a_SOURCES += \
-	src/trace/itm.c src/trace/itm.h \
-	src/trace/swo.c src/trace/swo.h \
-	src/trace/tpiu.c src/trace/tpiu.h
+libcyccnt_a_SOURCES += src/trace/itm.c src/trace/itm.h
+libcyccnt_a_SOURCES += src/trace/swo.c src/trace/swo.h
+libcyccnt_a_SOURCES += src/trace/timeline.c src/trace/timeline.h
+libcyccnt_a_SOURCES += src/trace/tpiu.c src/trace/tpiu.h
 
 # For the benchmarks of this folder and of src/image.
 check_PROGRAMS += tests/bench/parts

@@ -6,7 +6,7 @@
 #include "base/base64.h"
 #include "cli/cli.h"
 #include "daemon/http.h"
-#include "measure/request_json.h"
+#include "job/request_json.h"
 #include "probe/link.h"
 
 #include <limits.h>
@@ -107,7 +107,9 @@ static bool job(struct cyc_file input)
 		fuzz_must(cyc_request_to_json(&request, &first, &fuzz_err));
 		fuzz_must(cyc_request_from_json(first, &again, &fuzz_err));
 		fuzz_must(cyc_request_to_json(&again, &second, &fuzz_err));
-		fuzz_require(json_equal(first, second) && !request.trigger_write && !request.task_var);
+		fuzz_require(json_equal(first, second) &&
+			     !(request.kind == CYC_JOB_IRQ && request.irq.trigger_write) &&
+			     !request.task_var);
 	}
 	json_decref(json);
 	json_decref(first);

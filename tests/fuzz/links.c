@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 #include "base/clock.h"
-#include "probe/dap.h"
-#include "probe/openocd_link.h"
-#include "probe/swd.h"
+#include "probe/dap/dap.h"
+#include "probe/openocd/link.h"
+#include "probe/swd/swd.h"
 #include "target/journal.h"
 
 #include <stdlib.h>

@@ -8,8 +8,8 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "daemon/config.h"
-#include "probe/openocd_link.h"
-#include "report/budget.h"
+#include "probe/openocd/link.h"
+#include "report/gate/budget.h"
 #include "sim/config.h"
 
 #include <getopt.h>

@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "probe/adi.h"
+#include "probe/adi/adi.h"
 
 #include <string.h>
 

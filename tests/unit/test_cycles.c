@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "measure/rate.h"
+#include "firmware/rate.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "daemon/figures.h"
-#include "measure/request_json.h"
+#include "job/request_json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -132,10 +132,10 @@ START_TEST(a_request_survives_json)
 	request.count = 7;
 	request.timeout_ns = 0;
 	request.duration_ns = 1234567891;
-	request.mask_irq = true;
+	request.measure.mask_irq = true;
 	ck_assert_ok(cyc_request_to_json(&request, &json, &err), err);
 	ck_assert_ok(cyc_request_from_json(json, &back, &err), err);
-	ck_assert(back.kind == CYC_JOB_MEASURE && back.method == CYC_METHOD_HALT && back.mask_irq &&
+	ck_assert(back.kind == CYC_JOB_MEASURE && back.method == CYC_METHOD_HALT && back.measure.mask_irq &&
 		  !back.reset);
 	ck_assert(back.count == 7 && back.timeout_ns == 0 && back.duration_ns == 1234567891);
 	ck_assert_str_eq(back.what[0], "a.c:1..a.c:2");

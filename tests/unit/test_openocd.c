@@ -3,7 +3,7 @@
 #include "suite.h"
 
 #include "base/clock.h"
-#include "probe/openocd_link.h"
+#include "probe/openocd/link.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "measure/poll_pair.h"
+#include "measure/calls/poll/pair.h"
 
 #include <stdlib.h>
 

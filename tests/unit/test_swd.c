@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "probe/swd.h"
+#include "probe/swd/swd.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "measure/decode.h"
-#include "measure/irq_pair.h"
-#include "measure/trace_pair.h"
+#include "measure/calls/swo/pair.h"
+#include "measure/irq/pair.h"
+#include "measure/replay/decode.h"
 #include "result/result.h"
 
 #include <stdlib.h>

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "cli/commands.h"
+#include "cli/session.h"
+
+#include <string.h>
+
+static int set_method(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_request_set_method(settings, text, err);
+}
+
+CYC_SWITCH(struct cyc_request, no_halt)
+CYC_SWITCH_AT(struct cyc_request, mask_irq, measure.mask_irq)
+CYC_SWITCH(struct cyc_request, reset)
+CYC_SWITCH(struct cyc_request, wait_reset)
+
+static const struct cyc_option options[] = {
+	{ "count", 'n', "COUNT", "calls to time of each (100)", cyc_session_set_count },
+	{ "method", 0, "NAME", "auto, halt, poll or trace", set_method },
+	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
+	{ "timeout", 0, "10s", "give up after this long without a call; 0 waits for ever",
+	  cyc_session_set_timeout },
+	{ "mask-irq", 0, NULL, "keep interrupts out of each call", set_mask_irq },
+	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
+	{ "reset", 0, NULL, "reset the target and catch its boot", set_reset },
+	{ "wait-reset", 0, NULL, "wait for a reset and catch the boot", set_wait_reset },
+	{ 0 },
+};
+
+/* Shares and an interrupt's figures are for other commands, and fail as unmeasured. */
+static int add_budgeted(struct cyc_request *request, const struct cyc_budget *budget, struct cyc_error *err)
+{
+	if (budget->statistic == CYC_STAT_SHARE || budget->names_series)
+		return 0;
+	for (size_t i = 0; i < request->what_count; i++)
+		if (strcmp(request->what[i], budget->name) == 0)
+			return 0;
+	return cyc_request_add(request, budget->name, err);
+}
+
+static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
+{
+	struct cyc_session session = { .request = cyc_request_make(CYC_JOB_MEASURE) };
+	const struct cyc_budgets *budgets = &session.output.settings.budgets;
+	struct cyc_operands operands = { 0 };
+	int status = cyc_session_parse(&session, command, options, argc, argv, &operands, err);
+
+	for (size_t i = 0; i < operands.count && !status; i++)
+		status = cyc_request_add(&session.request, operands.items[i], err);
+	for (size_t i = 0; !operands.count && i < budgets->count && !status; i++)
+		status = add_budgeted(&session.request, &budgets->items[i], err);
+	if (!status)
+		status = cyc_session_run(&session, err);
+	cyc_session_release(&session);
+	return status;
+}
+
+const struct cyc_command cyc_command_measure = {
+	.name = "measure",
+	.operands = "WHAT...",
+	.summary = "time calls of functions, handlers or regions",
+	.details = "Times each call from its first instruction to the first one back in its caller.\n"
+		   "WHAT is a function, file.c:function, an address, or a region FROM..TO of two\n"
+		   "file.c:LINE or two addresses. Without any, it times what the budgets name.\n\n"
+		   "  cyccnt measure -e firmware.elf crc32 SysTick_Handler\n"
+		   "  cyccnt measure -e firmware.elf -n 1000 --mask-irq pid.c:40..pid.c:52",
+	.run = run,
+};

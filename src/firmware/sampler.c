@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "firmware/sampler.h"
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "base/clock.h"
+#include "image/opcodes.h"
+
+#include <math.h>
+
+/* Looks are spaced so that they take about 1% of the wire at 4 MHz. */
+#define LOOK_NS (20 * CYC_NS_PER_MS)
+#define LOOK_COUNTER_READS 3
+#define LOOK_READS (LOOK_COUNTER_READS + 2)
+/* Something that should have shown in this many looks, and has not, does not happen. */
+#define CONVINCING_LOOKS 10
+#define ANCHOR_READS 4
+/* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
+#define TOLERATED_JUMPS 2
+#define MAX_CLOCK_ERROR 0.25
+
+static bool has_counter(const struct cyc_sampler *sampler)
+{
+	return sampler->target->core.counter == CYC_COUNTER_READY;
+}
+
+static double share_of(uint64_t part, uint64_t whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+/* Whether enough looks have fallen where samples had no address, to know what the core does there. */
+static bool knows_blanks(const struct cyc_sampler *sampler)
+{
+	const uint64_t idle = CYC_MAX(sampler->total_blank, sampler->total_asleep) + sampler->blank;
+	const double share = share_of(idle, sampler->total_samples + sampler->samples);
+
+	/* Too rare to matter, or seen often enough. */
+	return share < 0.002 || share * (double)sampler->looks >= CONVINCING_LOOKS;
+}
+
+static void queue_look(const struct cyc_sampler *sampler, struct cyc_batch *batch)
+{
+	cyc_batch_read_repeated(batch, has_counter(sampler) ? DWT_CYCCNT : DWT_CTRL, LOOK_COUNTER_READS);
+	cyc_batch_read(batch, has_counter(sampler) ? DWT_CTRL : DEMCR);
+	cyc_target_queue_status(batch);
+}
+
+/* A batch holds the rider's reads, the samples and perhaps a look, each a group of its own. */
+enum group {
+	RIDER,
+	SAMPLES,
+	LOOK
+};
+
+static void fill(void *context, struct cyc_batch *batch)
+{
+	struct cyc_sampler *sampler = context;
+	const uint64_t now = cyc_clock_now();
+	const bool looks = now >= sampler->next_look_ns || !knows_blanks(sampler);
+	size_t room = sampler->target->link->info.reads_per_packet;
+
+	if (sampler->rider.fill)
+		room -= sampler->rider.fill(sampler->rider.context, batch, sampler->samples_per_batch, room);
+	if (looks && room > LOOK_READS)
+		room -= LOOK_READS;
+	cyc_batch_group(batch);
+	cyc_batch_read_repeated(batch, DWT_PCSR, CYC_MIN(sampler->samples_per_batch, room));
+	if (looks) {
+		cyc_batch_group(batch);
+		queue_look(sampler, batch);
+		sampler->next_look_ns = now + LOOK_NS;
+	}
+}
+
+void cyc_sampler_interrupt(struct cyc_sampler *sampler)
+{
+	sampler->cycles.running = false;
+	cyc_rate_break(&sampler->rate);
+}
+
+static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, struct cyc_moment moment)
+{
+	const struct cyc_cycles before = sampler->cycles;
+
+	for (size_t i = 1; i < LOOK_COUNTER_READS; i++)
+		sampler->counter_stops_in_sleep |= reads[i] == reads[i - 1] && sampler->target->state.asleep;
+	if (cyc_target_is_hidden(sampler->target, reads[0]))
+		return;
+
+	/* Until the counter has been seen at full speed, a wrap is judged by the fastest clock there is. */
+	const uint64_t known_hz =
+		sampler->counter_stops_in_sleep ? cyc_sampler_clock(sampler).hz : (uint64_t)sampler->peak_hz;
+	const enum cyc_cycles_verdict verdict =
+		cyc_cycles_advance(&sampler->cycles, reads[0], moment, 2 * known_hz);
+
+	sampler->counter_jumps += verdict == CYC_CYCLES_JUMPED;
+	if (verdict == CYC_CYCLES_GOOD && moment.after_ns - before.last_ns >= LOOK_NS / 2) {
+		const double hz = (double)(sampler->cycles.total - before.total) /
+				  cyc_seconds(moment.before_ns - before.last_ns);
+
+		sampler->peak_hz = CYC_MAX(sampler->peak_hz, hz);
+	} else if (verdict != CYC_CYCLES_GOOD) {
+		cyc_rate_break(&sampler->rate);
+	}
+	cyc_rate_note(&sampler->rate, sampler->cycles.total, moment);
+}
+
+static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct cyc_moment moment)
+{
+	struct cyc_target *target = sampler->target;
+	const bool was_halted = target->state.halted;
+	const uint32_t control = reads[LOOK_COUNTER_READS];
+
+	cyc_target_take_status(target, reads[LOOK_COUNTER_READS + 1]);
+	*(target->state.halted || was_halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;
+	sampler->unplaced = 0;
+	sampler->looks += !target->state.halted;
+	sampler->looks_asleep += target->state.asleep;
+	if (!control && target->state.asleep)
+		cyc_target_met_zeros(target);
+
+	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
+			     cyc_target_is_hidden(target, control);
+
+	if (target->resets != sampler->resets || !enabled) {
+		sampler->setup_losses += target->resets == sampler->resets && !sampler->needs_rearm &&
+					 !sampler->distrusted_looks;
+		sampler->resets = target->resets;
+		sampler->needs_rearm = true;
+		/* The flag can come after the counter was read, so the next interval is spoilt too. */
+		sampler->distrusted_looks = 2;
+	}
+	if (sampler->distrusted_looks) {
+		sampler->distrusted_looks -= !sampler->needs_rearm;
+		cyc_sampler_interrupt(sampler);
+	} else if (has_counter(sampler)) {
+		take_counter(sampler, reads, moment);
+	}
+}
+
+static int take(void *context, const struct cyc_stream_item *item, int status, struct cyc_error *err)
+{
+	struct cyc_sampler *sampler = context;
+	const struct cyc_batch *batch = &item->batch;
+	const struct cyc_access *access = batch->accesses;
+
+	while (access->group != SAMPLES)
+		access++;
+
+	const uint32_t *pcs = batch->values + access->slot;
+	const size_t count = access->count;
+
+	if (!status && sampler->rider.take)
+		status = sampler->rider.take(sampler->rider.context, batch->values, access->slot, err);
+	if (status)
+		return status;
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t pc = pcs[i];
+
+		if (pc == DWT_PCSR_NONE || !pc)
+			sampler->unplaced++;
+		else if (!cyc_map_add(&sampler->pcs, pc & ~1U, 1))
+			return cyc_fail_memory(err);
+	}
+	sampler->samples += count;
+	if (batch->group == LOOK)
+		take_look(sampler, pcs + count, (struct cyc_moment){ item->sent_ns, item->done_ns });
+	return 0;
+}
+
+/* Looks on an idle link, whose time is known better than that of one in the stream. */
+static int anchor(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	for (uint32_t i = 0; i < ANCHOR_READS; i++) {
+		struct cyc_batch batch = { 0 };
+		const uint64_t sent_ns = cyc_clock_now();
+
+		queue_look(sampler, &batch);
+
+		const int status = cyc_target_run(sampler->target, &batch, err);
+
+		if (status)
+			return status;
+		take_look(sampler, batch.values, (struct cyc_moment){ sent_ns, cyc_clock_now() });
+	}
+	return 0;
+}
+
+int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, const struct cyc_image *image,
+		      uint64_t rate_hz, uint64_t packets_per_second, struct cyc_error *err)
+{
+	const struct cyc_stream_client client = { .fill = fill, .take = take, .context = sampler };
+	const size_t room = target->link->info.reads_per_packet;
+	uint64_t period_ns = 0;
+
+	sampler->target = target;
+	sampler->image = image;
+	sampler->resets = target->resets;
+	sampler->samples_per_batch = room;
+	if (rate_hz) {
+		sampler->samples_per_batch =
+			CYC_MIN((rate_hz + packets_per_second - 1) / packets_per_second, room);
+		if (sampler->rider.fill)
+			sampler->samples_per_batch = CYC_MIN(sampler->samples_per_batch, room / 2);
+		period_ns = sampler->samples_per_batch * CYC_NS_PER_S / rate_hz;
+	}
+
+	const int status = anchor(sampler, err);
+
+	return status ? status : cyc_stream_new(target->link, &client, period_ns, &sampler->stream, err);
+}
+
+static int meet_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	struct cyc_target *target = sampler->target;
+	int status = cyc_stream_drain(sampler->stream, err);
+
+	if (!status)
+		status = cyc_target_examine_sleep(target, true, err);
+	if (!status)
+		status = cyc_target_keep_clock_in_sleep(target, err);
+	return status || target->sleep_bus != CYC_SLEEP_STALLS ? status : cyc_target_need_pcsr(target, err);
+}
+
+int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err)
+{
+	int status = cyc_stream_step(sampler->stream, deadline_ns, err);
+
+	/* Firmware that was busy when we came may have begun to sleep. */
+	if (!status && sampler->looks_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
+		status = meet_sleep(sampler, err);
+	if (status || !sampler->needs_rearm)
+		return status;
+	status = cyc_stream_drain(sampler->stream, err);
+	if (!status)
+		status = cyc_target_rearm(sampler->target, err);
+	sampler->needs_rearm = status != 0;
+	return status;
+}
+
+int cyc_sampler_settle(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	const int status = cyc_stream_drain(sampler->stream, err);
+
+	return status ? status : anchor(sampler, err);
+}
+
+static bool sleeps_at(const struct cyc_image *image, uint32_t address)
+{
+	const uint8_t *bytes = cyc_image_bytes(image, address, 2);
+
+	return bytes && cyc_opcode_sleeps(cyc_get_le16(bytes));
+}
+
+/* Some cores go on giving the address of the WFI, or the one after it, while they sleep. */
+static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
+{
+	uint64_t asleep = 0;
+
+	for (size_t i = 0; sampler->image && sampler->looks_asleep && i < sampler->pcs.size; i++) {
+		struct cyc_count *entry = &sampler->pcs.entries[i];
+		const uint32_t pc = (uint32_t)entry->key;
+
+		if (sleeps_at(sampler->image, pc) || sleeps_at(sampler->image, pc - 2)) {
+			asleep += entry->count;
+			entry->count = 0;
+		}
+	}
+	return asleep;
+}
+
+/* Blank samples are sleep, unless the core was seen asleep far less often: Secure code reads blank too. */
+static uint64_t blank_asleep(const struct cyc_sampler *sampler)
+{
+	const double blank = share_of(sampler->total_blank, sampler->total_samples - sampler->total_halted);
+	const double expected = blank * (double)sampler->looks;
+	const double seen = (double)sampler->looks_asleep;
+
+	if (expected < CONVINCING_LOOKS || (seen > 0 && seen >= expected - 5 * sqrt(expected)))
+		return sampler->blank;
+	return (uint64_t)((double)sampler->blank * seen / expected);
+}
+
+struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler)
+{
+	*(sampler->target->state.halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;
+	sampler->total_samples += sampler->samples;
+	sampler->total_blank += sampler->blank;
+	sampler->total_halted += sampler->halted;
+
+	const uint64_t asleep = blank_asleep(sampler);
+	const struct cyc_slice_event slice = {
+		.pcs = &sampler->pcs,
+		.asleep = asleep + take_sleeping_addresses(sampler),
+		.halted = sampler->halted,
+		.unreadable = sampler->blank - asleep,
+	};
+
+	sampler->total_asleep += slice.asleep;
+	sampler->total_unreadable += slice.unreadable;
+	if (sampler->samples) {
+		cyc_share_add(&sampler->awake, sampler->samples - slice.asleep - slice.halted,
+			      sampler->samples);
+		cyc_share_add(&sampler->not_halted, sampler->samples - slice.halted, sampler->samples);
+	}
+	return slice;
+}
+
+void cyc_sampler_next_slice(struct cyc_sampler *sampler)
+{
+	cyc_map_clear(&sampler->pcs);
+	sampler->samples = sampler->blank = sampler->halted = sampler->unplaced = 0;
+}
+
+/* No stretch of host time is free of sleep, so the counter's rate is divided by the share of samples in
+ * which it ran. */
+struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler)
+{
+	double rate_error;
+	double share_error;
+	const double rate = cyc_rate_get(&sampler->rate, &rate_error);
+	const double share = cyc_share_get(
+		sampler->counter_stops_in_sleep ? &sampler->awake : &sampler->not_halted, &share_error);
+	double error = hypot(rate_error, share < 1 ? share_error : 0);
+
+	if (!sampler->counter_stops_in_sleep && sampler->looks_asleep < CONVINCING_LOOKS)
+		error += share_of(sampler->total_asleep, sampler->total_samples);
+	/* The counter may or may not run in code that cannot be sampled. */
+	error += share_of(sampler->total_unreadable, sampler->total_samples - sampler->total_unreadable + 1);
+	/* With an address for every sample, a core that was seen asleep slept for an unknown time. */
+	if (sampler->counter_stops_in_sleep && !sampler->total_asleep)
+		error += share_of(sampler->looks_asleep, sampler->looks - sampler->looks_asleep + 1);
+	if (rate == 0 || share == 0 || sampler->counter_jumps > TOLERATED_JUMPS)
+		return (struct cyc_clock_event){ 0 };
+	return (struct cyc_clock_event){ .hz = (uint64_t)(rate / share),
+					 .error = error,
+					 .source = error > MAX_CLOCK_ERROR ? CYC_CLOCK_UNKNOWN
+									   : CYC_CLOCK_MEASURED };
+}
+
+void cyc_sampler_release(struct cyc_sampler *sampler)
+{
+	cyc_stream_free(sampler->stream);
+	sampler->stream = NULL;
+	cyc_map_release(&sampler->pcs);
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_FIRMWARE_SAMPLER_H
+#define CYC_FIRMWARE_SAMPLER_H
+
+#include "firmware/rate.h"
+#include "image/image.h"
+#include "probe/stream.h"
+#include "result/event.h"
+#include "target/target.h"
+
+/* Further reads that go with each batch of samples. */
+struct cyc_sampler_rider {
+	/* Adds its reads, and returns how many of the room's reads it has taken up. */
+	size_t (*fill)(void *context, struct cyc_batch *batch, size_t samples, size_t room);
+	int (*take)(void *context, const uint32_t *values, size_t count, struct cyc_error *err);
+	void *context;
+};
+
+/* Streams DWT_PCSR, and now and then looks at the counter and the core's state. It never halts. */
+struct cyc_sampler {
+	struct cyc_target *target;
+	const struct cyc_image *image;
+	struct cyc_stream *stream;
+	struct cyc_sampler_rider rider; /* optional; set it before the start */
+	size_t samples_per_batch;
+	uint64_t next_look_ns;
+	uint64_t resets;
+	bool needs_rearm;
+
+	/* The slice in hand. */
+	struct cyc_map pcs;
+	uint64_t samples;
+	uint64_t blank; /* no address, on a core that was not halted */
+	uint64_t halted;
+	uint64_t unplaced; /* blank or halted: the next look decides */
+
+	/* The whole run. */
+	uint64_t total_samples, total_blank, total_asleep, total_halted, total_unreadable;
+	uint64_t looks, looks_asleep;
+	bool counter_stops_in_sleep;
+	uint64_t counter_jumps;
+	uint64_t setup_losses;
+	uint32_t distrusted_looks;
+	struct cyc_cycles cycles;
+	double peak_hz;
+	struct cyc_rate rate;
+	struct cyc_share awake;
+	struct cyc_share not_halted;
+};
+
+/* sampler starts zeroed. image may be NULL. rate_hz is 0 for the link's limit. */
+int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, const struct cyc_image *image,
+		      uint64_t rate_hz, uint64_t packets_per_second, struct cyc_error *err);
+int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err);
+
+/* Takes what is in flight, and pins down the counter's present value for the clock. It can run on afterwards.
+ */
+int cyc_sampler_settle(struct cyc_sampler *sampler, struct cyc_error *err);
+
+/* The counter may have been reset unseen. */
+void cyc_sampler_interrupt(struct cyc_sampler *sampler);
+
+/* Closes the slice in hand. Its map is valid until cyc_sampler_next_slice(), which must follow. */
+struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler);
+void cyc_sampler_next_slice(struct cyc_sampler *sampler);
+
+/* The clock as measured over the closed slices; its source is unknown if hz is 0, or only a rough guess. */
+struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler);
+
+void cyc_sampler_release(struct cyc_sampler *sampler);
+
+#endif

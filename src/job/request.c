@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "job/request.h"
+
+#include "result/names.h"
+
+#include <string.h>
+
+#define DEFAULT_PACKETS_PER_SECOND 2000
+
+struct cyc_request cyc_request_make(enum cyc_job_kind kind)
+{
+	struct cyc_request request = {
+		.kind = kind,
+		.count = CYC_DEFAULT_CALLS,
+		.timeout_ns = CYC_DEFAULT_TIMEOUT_NS,
+	};
+
+	if (kind == CYC_JOB_SAMPLE)
+		request.sample.packets_per_second = DEFAULT_PACKETS_PER_SECOND;
+	return request;
+}
+
+int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err)
+{
+	if (request->what_count == CYC_MAX_SITES)
+		return cyc_fail(err, CYC_INVALID, "at most %d things can be timed in one run", CYC_MAX_SITES);
+	request->what[request->what_count++] = what;
+	return 0;
+}
+
+int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err)
+{
+	for (enum cyc_method method = CYC_METHOD_AUTO; method <= CYC_METHOD_TRACE; method++) {
+		if (strcmp(name, cyc_method_name(method)) == 0) {
+			request->method = method;
+			return 0;
+		}
+	}
+	return cyc_fail(err, CYC_INVALID, "'%s' is not auto, halt, poll or trace", name);
+}
+
+const char *cyc_request_halting_option(const struct cyc_request *request)
+{
+	if (request->kind == CYC_JOB_IRQ && (request->irq.trigger || request->irq.trigger_write))
+		return request->irq.trigger_write ? "--trigger-write" : "--trigger";
+	if (request->kind == CYC_JOB_MEASURE && request->measure.mask_irq)
+		return "--mask-irq";
+	if (request->freeze_timers)
+		return "--freeze";
+	if (request->reset)
+		return "--reset";
+	return request->wait_reset ? "--wait-reset" : NULL;
+}
+
+static int check_irq(const struct cyc_request *request, bool never_halts, struct cyc_error *err)
+{
+	if (request->method == CYC_METHOD_POLL)
+		return cyc_fail(err, CYC_INVALID, "interrupts are timed by trace or by halt, not by poll");
+	if (never_halts && cyc_request_halting_option(request))
+		return cyc_fail(err, CYC_INVALID, "%s needs to halt the core, which --no-halt forbids",
+				cyc_request_halting_option(request));
+	if (request->irq.trigger && !request->what_count)
+		return cyc_fail(err, CYC_INVALID,
+				"--trigger runs handlers, so name each, as in 'cyccnt irq --trigger 28'");
+	if (request->irq.trigger_write && request->what_count != 1)
+		return cyc_fail(err, CYC_INVALID, "name the one IRQ that --trigger-write requests");
+	if (request->irq.trigger_write && request->irq.trigger_address % 4)
+		return cyc_fail(err, CYC_INVALID,
+				"--trigger-write writes a word, so its address must be a multiple of 4");
+	return 0;
+}
+
+int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
+{
+	const bool never_halts =
+		request->no_halt || request->method == CYC_METHOD_POLL || request->method == CYC_METHOD_TRACE;
+
+	if (request->kind == CYC_JOB_MEASURE && !request->what_count)
+		return cyc_fail(err, CYC_INVALID,
+				"name a function to time, as in 'cyccnt measure -e firmware.elf crc32'");
+	if (request->no_halt && request->method == CYC_METHOD_HALT)
+		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
+	if (request->kind == CYC_JOB_IRQ)
+		return check_irq(request, never_halts, err);
+	if (never_halts && cyc_request_halting_option(request))
+		return cyc_fail(err, CYC_INVALID,
+				"%s needs to halt the core, so it works with --method halt only",
+				cyc_request_halting_option(request));
+	if (request->reset && request->wait_reset)
+		return cyc_fail(err, CYC_INVALID, "choose one of --reset and --wait-reset");
+	return 0;
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_IRQ_IRQ_H
+#define CYC_MEASURE_IRQ_IRQ_H
+
+/* The job behind `cyccnt irq`. It first watches handlers run, by SWO (irq_trace.c) or by halts (irq_halt.c),
+ * and then, if asked, measures latency (irq_latency.c) in trials (irq_trial.c). irq.c chooses the exceptions
+ * and the phases. */
+
+#include "base/random.h"
+#include "measure/irq/pair.h"
+#include "measure/swo_capture.h"
+
+#define NVIC_ISER(irq) (0xe000e100U + (irq) / 32 * 4)
+#define NVIC_ISPR(irq) (0xe000e200U + (irq) / 32 * 4)
+#define NVIC_ICPR(irq) (0xe000e280U + (irq) / 32 * 4)
+#define NVIC_IABR(irq) (0xe000e300U + (irq) / 32 * 4)
+#define NVIC_BIT(irq) (1U << (irq) % 32)
+
+struct cyc_irq_line {
+	bool is_wanted;
+	bool is_declared;
+	uint64_t counts[CYC_IRQ_SERIES_COUNT];
+};
+
+struct cyc_irq_job;
+
+/* step sets *over at the phase's end. finish is called even if start failed; afterwards the debug registers
+ * are restored. The last three may be NULL. */
+struct cyc_irq_phase {
+	int (*start)(struct cyc_irq_job *irq, struct cyc_error *err);
+	int (*step)(struct cyc_irq_job *irq, uint64_t deadline_ns, bool *over, struct cyc_error *err);
+	int (*finish)(struct cyc_irq_job *irq, struct cyc_error *err);
+	void (*interrupt)(struct cyc_irq_job *irq);
+	int (*resume)(struct cyc_irq_job *irq, struct cyc_error *err);
+};
+
+struct cyc_irq_halting {
+	struct cyc_job *job; /* times the handlers as functions */
+	uint32_t exceptions[CYC_MAX_SITES];
+	struct cyc_label addresses[CYC_MAX_SITES];
+	size_t count;
+};
+
+enum cyc_trial_state {
+	CYC_TRIAL_UNKNOWN, /* the core may be halted, masked or trapped */
+	CYC_TRIAL_READY,
+	CYC_TRIAL_RUNNING,
+};
+
+struct cyc_irq_trials {
+	uint32_t exception;
+	enum cyc_trial_state state;
+	struct cyc_random random;
+	uint64_t resets;
+	uint64_t started_ns;
+	uint32_t start_cycles;
+	bool was_queued; /* another exception was pending ahead of it */
+	bool may_be_pending;
+	uint32_t calibrations, overhead_min, overhead_max;
+	uint64_t queued, unpended;
+	uint32_t request_pc; /* where the core stood at the request; 0 if unknown */
+	uint32_t longest_pc;
+	uint64_t shortest, longest;
+};
+
+struct cyc_irq_job {
+	struct cyc_job job;
+	struct cyc_vectors vectors;
+	struct cyc_irq_line lines[CYC_MAX_EXCEPTIONS];
+	enum cyc_method method;
+	const struct cyc_irq_phase *phase;
+	uint32_t phase_mark;
+	uint64_t phase_ns;
+	uint64_t waiting_since_ns;
+
+	struct cyc_capture capture;
+	struct cyc_irq_pair pair;
+	struct cyc_irq_halting halting;
+	struct cyc_irq_trials trials;
+};
+
+extern const struct cyc_irq_phase cyc_irq_trace_phase;
+extern const struct cyc_irq_phase cyc_irq_halt_phase;
+extern const struct cyc_irq_phase cyc_irq_latency_phase;
+
+/* Both pass over an exception that is not wanted, and what lies beyond the request's count. */
+void cyc_irq_figure(struct cyc_irq_job *irq, uint32_t exception, enum cyc_irq_series series,
+		    struct cyc_call figure, uint64_t at_ns);
+void cyc_irq_drop(struct cyc_irq_job *irq, uint32_t exception, enum cyc_drop_cause cause);
+
+const char *cyc_irq_name(const struct cyc_irq_job *irq, uint32_t exception, struct cyc_label *spare);
+
+/* Whether handlers have been watched for long enough. */
+bool cyc_irq_has_watched(const struct cyc_irq_job *irq);
+
+/* For an IRQ, by the NVIC; for SysTick, by whether it counts. False for the others. */
+int cyc_irq_is_enabled(struct cyc_irq_job *irq, uint32_t exception, bool *enabled, struct cyc_error *err);
+
+/* Refuses, before anything is measured, what cannot be triggered. */
+int cyc_irq_latency_check(struct cyc_irq_job *irq, struct cyc_error *err);
+
+/* irq_trial.c: takes the trial in hand one step further, or begins the next. */
+int cyc_irq_trial_step(struct cyc_irq_job *irq, struct cyc_error *err);
+/* From any state to a core that runs free. */
+int cyc_irq_trial_set_free(struct cyc_irq_job *irq, struct cyc_error *err);
+/* Takes back a request that is still pending. */
+int cyc_irq_trial_withdraw(struct cyc_irq_job *irq, struct cyc_error *err);
+void cyc_irq_trial_interrupt(struct cyc_irq_job *irq);
+
+#endif

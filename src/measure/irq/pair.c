@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/irq/pair.h"
+
+static struct cyc_call exactly(uint64_t cycles, bool interrupted)
+{
+	return (struct cyc_call){
+		.cycles = cycles, .low = cycles, .high = cycles, .interrupted = interrupted
+	};
+}
+
+static void take_gap(struct cyc_irq_pair *pair, enum cyc_drop_cause cause)
+{
+	for (; pair->depth; pair->depth--)
+		pair->client.drop(pair->client.context, pair->runs[pair->depth - 1].exception, cause);
+	pair->gaps++;
+}
+
+static void take_entry(struct cyc_irq_pair *pair, const struct cyc_trace_event *event)
+{
+	const uint32_t exception = event->value;
+
+	if (pair->depth == CYC_IRQ_MAX_DEPTH)
+		take_gap(pair, CYC_DROP_UNPAIRED);
+
+	const uint64_t last = pair->last_entry[exception].time;
+
+	pair->entries[exception]++;
+	if (event->is_exact && pair->last_entry[exception].stretch == pair->gaps + 1)
+		pair->client.figure(pair->client.context, exception, CYC_IRQ_PERIOD,
+				    exactly(event->time - last, false), last);
+	pair->last_entry[exception].time = event->time;
+	pair->last_entry[exception].stretch = event->is_exact ? pair->gaps + 1 : 0;
+	pair->runs[pair->depth++] = (struct cyc_irq_run){ .exception = exception,
+							  .start = event->time,
+							  .is_exact = event->is_exact,
+							  .nested_is_exact = true };
+}
+
+static void take_exit(struct cyc_irq_pair *pair, const struct cyc_trace_event *event)
+{
+	const struct cyc_irq_run *run = &pair->runs[--pair->depth];
+	const bool is_exact = run->is_exact && event->is_exact;
+	const uint64_t cycles = event->time - run->start;
+
+	if (pair->depth) {
+		pair->runs[pair->depth - 1].nested += cycles;
+		pair->runs[pair->depth - 1].nested_is_exact &= is_exact;
+	}
+	if (!is_exact) {
+		pair->client.drop(pair->client.context, run->exception, CYC_DROP_OVERFLOW);
+		return;
+	}
+	if (run->nested_is_exact)
+		pair->client.figure(pair->client.context, run->exception, CYC_IRQ_OWN,
+				    exactly(cycles - run->nested, run->nested != 0), run->start);
+	pair->client.figure(pair->client.context, run->exception, CYC_IRQ_DURATION,
+			    exactly(cycles, run->nested != 0), run->start);
+}
+
+void cyc_irq_pair_take(struct cyc_irq_pair *pair, const struct cyc_trace_event *event)
+{
+	if (event->after_gap)
+		take_gap(pair, event->gap_cause);
+	if (event->kind != CYC_ITM_EXCEPTION)
+		return;
+
+	const bool enters = event->source == CYC_ITM_ENTER && event->value;
+
+	if (!event->is_sound) {
+		/* Damage must not make up an exception that the firmware does not have. */
+		if (enters && pair->entries[event->value])
+			pair->client.drop(pair->client.context, event->value, event->gap_cause);
+	} else if (enters) {
+		take_entry(pair, event);
+	} else if (pair->depth && pair->runs[pair->depth - 1].exception != event->value) {
+		take_gap(pair, CYC_DROP_UNPAIRED);
+	} else if (pair->depth && event->source == CYC_ITM_EXIT) {
+		take_exit(pair, event);
+	}
+}

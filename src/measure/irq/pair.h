@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_IRQ_PAIR_H
+#define CYC_MEASURE_IRQ_PAIR_H
+
+/* Dated exception packets into durations and periods. It knows nothing of a target. */
+
+#include "firmware/vectors.h"
+#include "trace/timeline.h"
+
+/* Each level needs a priority of its own. */
+#define CYC_IRQ_MAX_DEPTH 132
+
+struct cyc_irq_client {
+	/* at dates the entry, on the timeline's scale. A run's own time comes before its duration. */
+	void (*figure)(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
+		       uint64_t at);
+	void (*drop)(void *context, uint32_t exception, enum cyc_drop_cause cause);
+	void *context;
+};
+
+struct cyc_irq_run {
+	uint32_t exception;
+	uint64_t start;
+	uint64_t nested;
+	bool is_exact;
+	bool nested_is_exact;
+};
+
+/* Zero-initialise it and set the client. */
+struct cyc_irq_pair {
+	struct cyc_irq_client client;
+	uint64_t entries[CYC_MAX_EXCEPTIONS]; /* that can be believed */
+
+	/* The rest is private. */
+	struct cyc_irq_run runs[CYC_IRQ_MAX_DEPTH];
+	size_t depth;
+	uint64_t gaps;
+	struct {
+		uint64_t time;
+		uint64_t stretch; /* gaps plus 1 at the time, or 0 */
+	} last_entry[CYC_MAX_EXCEPTIONS];
+};
+
+void cyc_irq_pair_take(struct cyc_irq_pair *pair, const struct cyc_trace_event *event);
+
+#endif

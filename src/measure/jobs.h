@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_JOBS_H
+#define CYC_MEASURE_JOBS_H
+
+/* The jobs among which choose.c picks. */
+
+#include "job/ops.h"
+
+/* The part of cyc_choose_check() that is for sampling. */
+int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err);
+
+extern const struct cyc_job_ops cyc_sample_job;
+extern const struct cyc_job_ops cyc_halt_job;
+extern const struct cyc_job_ops cyc_poll_job;
+extern const struct cyc_job_ops cyc_trace_job;
+extern const struct cyc_job_ops cyc_irq_job;
+
+#endif

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/sample/stacks.h"
+
+#include "base/array.h"
+#include "firmware/machine.h"
+#include "target/control.h"
+
+#define MAX_DEPTH 64
+/* At most 100 halts a second, and fewer where they would take over a tenth of the time. */
+#define SHORTEST_PERIOD_NS (10 * CYC_NS_PER_MS)
+#define RUNNING_PER_HALTED 9
+
+int cyc_stacks_check(const struct cyc_request *request, const struct cyc_image *image, struct cyc_error *err)
+{
+	if (request->no_halt)
+		return cyc_fail(err, CYC_INVALID, "--stacks halts the core, which --no-halt forbids");
+	if (!image)
+		return cyc_fail(err, CYC_INVALID,
+				"--stacks unwinds through the firmware's ELF; name it with -e");
+	if (!cyc_image_info(image)->has_frames)
+		return cyc_fail(err, CYC_INVALID,
+				"%s has no call frame information, which --stacks needs; build it with -g",
+				cyc_image_info(image)->name);
+	return 0;
+}
+
+int cyc_stacks_start(struct cyc_stacks *stacks, struct cyc_job *job, struct cyc_error *err)
+{
+	bool frozen;
+	const int status = cyc_target_freeze_watchdogs(job->target, &frozen, err);
+
+	stacks->job = job;
+	stacks->random.state = cyc_clock_now();
+	stacks->due_ns = cyc_clock_now() + SHORTEST_PERIOD_NS;
+	return status ? status : cyc_control_claim(job->target, err);
+}
+
+int cyc_stacks_let_go(struct cyc_stacks *stacks, struct cyc_error *err)
+{
+	const int status = stacks->holds_core ? cyc_control_resume(stacks->job->target, err) : 0;
+
+	stacks->holds_core = status != 0;
+	return status;
+}
+
+static void emit_stack(struct cyc_job *job, const struct cyc_frame *frames, size_t depth)
+{
+	uint32_t pcs[MAX_DEPTH];
+
+	/* A return address can lie in the next line, or the next function. */
+	for (size_t i = 0; i < depth; i++)
+		pcs[i] = frames[i].pc - (i && !frames[i].interrupted ? 2 : 0);
+	cyc_job_emit(job,
+		     (struct cyc_event){ .kind = CYC_EVENT_STACK, .stack = { .pcs = pcs, .depth = depth } });
+}
+
+int cyc_stacks_take(struct cyc_stacks *stacks, struct cyc_error *err)
+{
+	struct cyc_job *job = stacks->job;
+	const uint64_t resets = job->target->resets;
+	struct cyc_frame frames[MAX_DEPTH];
+	size_t depth = 0;
+	int status = cyc_target_poll(job->target, err);
+	const uint64_t start_ns = cyc_clock_now();
+
+	stacks->due_ns = start_ns + SHORTEST_PERIOD_NS;
+	if (status || job->target->state.halted)
+		return status;
+	stacks->holds_core = true;
+	status = cyc_control_halt(job->target, err);
+	if (!status)
+		status = cyc_machine_unwind(job->target, job->image, frames, MAX_DEPTH, &depth, err);
+	if (!status)
+		status = cyc_stacks_let_go(stacks, err);
+
+	const uint64_t now = cyc_clock_now();
+	const uint64_t period_ns =
+		CYC_MAX(SHORTEST_PERIOD_NS, RUNNING_PER_HALTED * CYC_MIN(now - start_ns, CYC_JOB_STEP_NS));
+
+	job->halted_ns += now - start_ns - CYC_MIN(job->target->round_trip_ns, now - start_ns);
+	/* Not at once: the interrupts that piled up in the halt would be overrepresented. */
+	stacks->due_ns = now + period_ns / 2 + cyc_random_below(&stacks->random, period_ns);
+	if (!status && job->target->resets == resets)
+		emit_stack(job, frames, depth);
+	return status;
+}

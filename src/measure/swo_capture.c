@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/swo_capture.h"
+
+#include "base/array.h"
+#include "base/units.h"
+
+#define HOLD_NS (120 * CYC_NS_PER_MS)
+#define LOOK_NS (10 * CYC_NS_PER_MS)
+/* At 2 Mbaud, a probe's smallest buffer takes five times as long to fill. */
+#define PAUSE_NS CYC_NS_PER_MS
+#define SMALL_READ 256
+
+static int restart(struct cyc_capture *capture, bool rearm, struct cyc_error *err)
+{
+	struct cyc_target *target = capture->job->target;
+
+	capture->itm = (struct cyc_itm){ .handler = cyc_timeline_take, .context = &capture->timeline };
+	capture->resets = target->resets;
+	capture->was_rearmed |= rearm;
+	return cyc_swo_port_restart(target, &capture->port, rearm, err);
+}
+
+int cyc_capture_open(struct cyc_capture *capture, struct cyc_job *job,
+		     void (*handler)(void *context, const struct cyc_trace_event *event), void *context,
+		     struct cyc_error *err)
+{
+	const int status = cyc_swo_port_open(job->target, job->clock_hz, &capture->port, err);
+
+	capture->job = job;
+	capture->is_open = true;
+	capture->timeline.handler = handler;
+	capture->timeline.context = context;
+	capture->timeline.wary_events = CYC_TIMELINE_WARY_EVENTS;
+	capture->timeline.beat = CYC_SWO_BEAT_CYCLES;
+	return status ? status : restart(capture, false, err);
+}
+
+/* Where a reset or a halt fell in the stream is unknown, so all since the last look goes with it. */
+static int look(struct cyc_capture *capture, struct cyc_error *err)
+{
+	struct cyc_target *target = capture->job->target;
+	bool intact = true;
+	const int status = cyc_swo_port_look(target, &intact, err);
+	const bool was_reset = target->resets != capture->resets || !intact;
+
+	capture->look_ns = cyc_clock_now();
+	if (status)
+		return status;
+	if (!was_reset && !target->state.halted) {
+		capture->vouched = capture->timeline.dated;
+		return 0;
+	}
+	cyc_timeline_release(&capture->timeline, capture->vouched);
+	cyc_timeline_restart(&capture->timeline, was_reset ? CYC_DROP_RESET : CYC_DROP_FOREIGN_STOP, true);
+	return restart(capture, was_reset, err);
+}
+
+static int read_once(struct cyc_capture *capture, struct cyc_error *err)
+{
+	uint8_t bytes[CYC_LINK_SWO_CHUNK];
+	size_t size;
+	bool lost;
+	const int status =
+		cyc_link_swo_read(capture->job->target->link, bytes, sizeof(bytes), &size, &lost, err);
+
+	capture->is_drained = size < SMALL_READ;
+	if (status)
+		return status;
+	/* The hole may lie anywhere in what the probe still holds. */
+	if (lost) {
+		capture->overruns++;
+		cyc_timeline_restart(&capture->timeline, CYC_DROP_OVERFLOW, false);
+		return restart(capture, false, err);
+	}
+	if (!size) {
+		cyc_itm_flush(&capture->itm);
+		return 0;
+	}
+	cyc_itm_feed(&capture->itm, bytes, size);
+	capture->anchor_ns = cyc_clock_now();
+	capture->anchor_time = capture->job->cycles = cyc_timeline_now(&capture->timeline);
+	return 0;
+}
+
+int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct cyc_error *err)
+{
+	int status = 0;
+
+	for (uint64_t now = cyc_clock_now(); !status && now < deadline_ns && !capture->was_rearmed;
+	     now = cyc_clock_now()) {
+		capture->read_ns = now;
+		status = read_once(capture, err);
+		if (!status && now - capture->look_ns > LOOK_NS)
+			status = look(capture, err);
+		if (!status && now - capture->release_ns > HOLD_NS &&
+		    capture->look_ns > capture->release_ns) {
+			cyc_timeline_release(&capture->timeline, capture->release_count);
+			capture->release_count = capture->timeline.count;
+			capture->release_ns = cyc_clock_now();
+		}
+		if (capture->is_drained)
+			cyc_clock_sleep_until(now + PAUSE_NS);
+	}
+	return status;
+}
+
+int cyc_capture_flush(struct cyc_capture *capture, struct cyc_error *err)
+{
+	cyc_itm_flush(&capture->itm);
+
+	const int status = look(capture, err);
+
+	if (!status)
+		cyc_timeline_release(&capture->timeline, capture->timeline.dated);
+	return status;
+}
+
+void cyc_capture_interrupt(struct cyc_capture *capture)
+{
+	cyc_timeline_release(&capture->timeline, capture->vouched);
+	cyc_timeline_restart(&capture->timeline, CYC_DROP_LINK, true);
+}
+
+int cyc_capture_resume(struct cyc_capture *capture, struct cyc_error *err)
+{
+	return restart(capture, true, err);
+}
+
+uint64_t cyc_capture_host_time(const struct cyc_capture *capture, uint64_t time)
+{
+	const double ago = (double)(capture->anchor_time - CYC_MIN(time, capture->anchor_time));
+	const uint64_t ago_ns = (uint64_t)(ago / (double)capture->job->clock_hz * (double)CYC_NS_PER_S);
+
+	return capture->anchor_ns - CYC_MIN(ago_ns, capture->anchor_ns);
+}
+
+static void report(const struct cyc_capture *capture)
+{
+	const struct cyc_timeline *timeline = &capture->timeline;
+	const struct cyc_label baud = cyc_format_count(capture->port.baud);
+	struct cyc_job *job = capture->job;
+
+	if (timeline->overflows)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"the chip's trace buffer overflowed (%s in all) at %s baud, and what it lost is not "
+			"counted; raise --swo",
+			cyc_format_count(timeline->overflows).text, baud.text);
+	if (capture->overruns)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"the probe reported lost SWO bytes (%s in all), which are not counted; it or this "
+			"computer is too slow for %s baud",
+			cyc_format_count(capture->overruns).text, baud.text);
+	if (timeline->losses)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"SWO bytes were lost or damaged without notice (%s in all), so only figures that "
+			"could be checked were kept, which favours short ones; lower --swo, and keep the "
+			"core clock steady",
+			cyc_format_count(timeline->losses).text);
+	if (!timeline->proofs && timeline->count && job->target->core.architecture != CYC_ARMV7M)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"this core's timestamps could not be checked against its cycle counter, since %s, "
+			"so each may be one cycle long",
+			capture->port.has_beat ? "it was never awake for long" : "--swo is too slow");
+}
+
+void cyc_capture_close(struct cyc_capture *capture)
+{
+	if (!capture->is_open)
+		return;
+	cyc_link_swo_stop(capture->job->target->link);
+	report(capture);
+	capture->is_open = false;
+}

@@ -1,0 +1,302 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CMSIS-DAP back end: single commands, and setting a probe up. */
+#include "probe/dap/link.h"
+
+#include "base/bytes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum command {
+	DAP_INFO = 0x00,
+	DAP_CONNECT = 0x02,
+	DAP_DISCONNECT = 0x03,
+	DAP_TRANSFER_CONFIGURE = 0x04,
+	DAP_SWJ_CLOCK = 0x11,
+	DAP_SWJ_SEQUENCE = 0x12,
+	DAP_SWD_CONFIGURE = 0x13,
+	DAP_SWD_SEQUENCE = 0x1d,
+};
+
+enum info {
+	INFO_PROTOCOL_VERSION = 0x04,
+	INFO_FIRMWARE_VERSION = 0x09,
+	INFO_CAPABILITIES = 0xf0,
+	INFO_PACKET_COUNT = 0xfe,
+	INFO_PACKET_SIZE = 0xff,
+};
+
+#define PORT_SWD 1
+#define SEQUENCE_INPUT 0x80
+#define TARGETSEL_REQUEST 0x99
+
+#define ANSWER_TIMEOUT_MS 3000
+#define DRAIN_TIMEOUT_MS 20
+#define MAX_STALE_ANSWERS 300
+#define ATTEMPTS 5
+
+/* How long the probe repeats a wait, or a request that the target answers with WAIT, in wire time. */
+#define MATCH_US 2000
+#define WAIT_US 10000
+
+int cyc_dap_fail_garbled(struct cyc_dap *dap, const char *what, struct cyc_error *err)
+{
+	dap->out_of_step = true;
+	return cyc_fail(
+		err, CYC_GARBLED,
+		"the probe's answers are garbled (%s); try another USB cable or port, or update its firmware",
+		what);
+}
+
+static int drain(struct cyc_dap *dap, struct cyc_error *err)
+{
+	for (uint32_t i = 0; i < MAX_STALE_ANSWERS; i++) {
+		const uint8_t *answer;
+		size_t size;
+		const int status = dap->pipe->ops->receive(dap->pipe, DRAIN_TIMEOUT_MS, &answer, &size, err);
+
+		if (status != CYC_GARBLED && (status || !size)) {
+			dap->out_of_step = false;
+			return status;
+		}
+	}
+	return cyc_dap_fail_garbled(dap, "they come unasked", err);
+}
+
+int cyc_dap_send(struct cyc_dap *dap, const uint8_t *request, size_t size, struct cyc_error *err)
+{
+	const int status = dap->out_of_step ? drain(dap, err) : 0;
+
+	return status ? status : dap->pipe->ops->send(dap->pipe, request, size, err);
+}
+
+int cyc_dap_receive(struct cyc_dap *dap, uint8_t command, size_t min_size, const uint8_t **answer,
+		    size_t *size, struct cyc_error *err)
+{
+	const int status = dap->pipe->ops->receive(dap->pipe, ANSWER_TIMEOUT_MS, answer, size, err);
+
+	if (status)
+		return status == CYC_GARBLED ? cyc_dap_fail_garbled(dap, err->message, err) : status;
+	if (!*size)
+		return cyc_fail(err, CYC_NO_PROBE, "the probe has stopped answering; plug it in again");
+	if ((*answer)[0] != command)
+		return cyc_dap_fail_garbled(dap, "one is to another command", err);
+	return *size < min_size ? cyc_dap_fail_garbled(dap, "one is too short", err) : 0;
+}
+
+int cyc_dap_command(struct cyc_dap *dap, const uint8_t *request, size_t size, size_t min_size,
+		    const uint8_t **answer, struct cyc_error *err)
+{
+	int status = CYC_GARBLED;
+
+	cyc_dap_land_all(dap);
+	for (uint32_t attempt = 0; attempt < ATTEMPTS && status == CYC_GARBLED; attempt++) {
+		size_t answer_size;
+
+		status = cyc_dap_send(dap, request, size, err);
+		if (!status)
+			status = cyc_dap_receive(dap, request[0], min_size, answer, &answer_size, err);
+	}
+	return status;
+}
+
+/* A command whose answer is one byte. what completes "the probe cannot". */
+static int order(struct cyc_dap *dap, const uint8_t *request, size_t size, uint8_t success, const char *what,
+		 struct cyc_error *err)
+{
+	const uint8_t *answer;
+	const int status = cyc_dap_command(dap, request, size, 2, &answer, err);
+
+	if (!status && answer[1] != success)
+		return cyc_fail(err, CYC_UNSUPPORTED, "the probe cannot %s", what);
+	return status;
+}
+
+static int get_info(struct cyc_dap *dap, enum info id, size_t size, uint32_t *value, struct cyc_error *err)
+{
+	const uint8_t request[] = { DAP_INFO, (uint8_t)id };
+	const uint8_t *answer;
+	const int status = cyc_dap_command(dap, request, sizeof(request), 2 + size, &answer, err);
+
+	if (status)
+		return status;
+	/* Only the capabilities have grown a second byte. */
+	if (answer[1] != size && (id != INFO_CAPABILITIES || answer[1] != 2))
+		return cyc_dap_fail_garbled(dap, "it cannot describe itself", err);
+	*value = size == 1 ? answer[2] : cyc_get_le16(answer + 2);
+	return 0;
+}
+
+static void append_info(struct cyc_dap *dap, enum info id, const char *label, char *text, size_t size)
+{
+	const uint8_t request[] = { DAP_INFO, (uint8_t)id };
+	const size_t used = strlen(text);
+	struct cyc_error ignored;
+	const uint8_t *answer;
+	size_t length;
+
+	cyc_dap_land_all(dap);
+	if (!cyc_dap_send(dap, request, sizeof(request), &ignored) &&
+	    !cyc_dap_receive(dap, DAP_INFO, 2, &answer, &length, &ignored) && answer[1] > 1)
+		snprintf(text + used, size - used, "%s%s %.*s", used ? ", " : "", label,
+			 (int)CYC_MIN(answer[1], length - 2), (const char *)answer + 2);
+}
+
+static void dap_get_version(struct cyc_link *link, char *text, size_t size)
+{
+	append_info((struct cyc_dap *)link, INFO_PROTOCOL_VERSION, "CMSIS-DAP", text, size);
+	append_info((struct cyc_dap *)link, INFO_FIRMWARE_VERSION, "firmware", text, size);
+}
+
+static int wire_sequence(struct cyc_adi *adi, const uint8_t *bits, size_t count, struct cyc_error *err)
+{
+	uint8_t request[2 + 32] = { DAP_SWJ_SEQUENCE, (uint8_t)count };
+	const size_t bytes = (count + 7) / 8;
+
+	memcpy(request + 2, bits, bytes);
+	return order((struct cyc_dap *)adi, request, 2 + bytes, 0, "drive the SWD lines", err);
+}
+
+static int wire_select_target(struct cyc_adi *adi, uint32_t id, struct cyc_error *err)
+{
+	/* The request, five clocks in which nobody answers, then the data, its parity and two idle clocks. */
+	uint8_t request[] = {
+		DAP_SWD_SEQUENCE, 3, 8, TARGETSEL_REQUEST, SEQUENCE_INPUT | 5, 35, 0, 0, 0, 0, 0
+	};
+
+	cyc_put_le32(request + 6, id);
+	request[10] = (uint8_t)__builtin_parity(id);
+	return order((struct cyc_dap *)adi, request, sizeof(request), 0, "select one port of several", err);
+}
+
+static int learn_limits(struct cyc_dap *dap, struct cyc_error *err)
+{
+	struct cyc_link_info *info = &dap->adi.link.info;
+	uint32_t size = 0;
+	uint32_t count = 0;
+	uint32_t capabilities = 0;
+	int status = get_info(dap, INFO_PACKET_SIZE, 2, &size, err);
+
+	if (!status)
+		status = get_info(dap, INFO_PACKET_COUNT, 1, &count, err);
+	if (!status)
+		status = get_info(dap, INFO_CAPABILITIES, 1, &capabilities, err);
+	if (status)
+		return status;
+	if (size < CYC_DAP_MIN_PACKET || !count)
+		return cyc_dap_fail_garbled(dap, "it claims packets that hold nothing", err);
+	dap->capabilities = (uint8_t)capabilities;
+	dap->pipe->packet_size = CYC_MIN(size, CYC_DAP_MAX_PACKET);
+	info->depth = CYC_MIN(count, CYC_LINK_MAX_DEPTH);
+	info->reads_per_packet = (dap->pipe->packet_size - 3) / 4;
+	info->waits_on_probe = true;
+	return 0;
+}
+
+static uint16_t transfers_in(uint32_t speed_hz, uint32_t us, uint16_t least)
+{
+	const uint64_t count = (uint64_t)speed_hz * us / 1000000 / CYC_SWD_TRANSFER_CLOCKS;
+
+	return (uint16_t)CYC_MIN(CYC_MAX(count, least), UINT16_MAX);
+}
+
+static int configure(struct cyc_dap *dap, struct cyc_error *err)
+{
+	static const uint8_t connect[] = { DAP_CONNECT, PORT_SWD };
+	static const uint8_t no_data_phase[] = { DAP_SWD_CONFIGURE, 0 };
+	const uint32_t speed_hz = dap->adi.link.info.speed_hz;
+	uint8_t clock[5] = { DAP_SWJ_CLOCK };
+	uint8_t retries[6] = { DAP_TRANSFER_CONFIGURE, 0 };
+
+	cyc_put_le32(clock + 1, speed_hz);
+	cyc_put_le16(retries + 2, transfers_in(speed_hz, WAIT_US, 100));
+	cyc_put_le16(retries + 4, transfers_in(speed_hz, MATCH_US, 4));
+
+	int status = order(dap, connect, sizeof(connect), PORT_SWD, "speak SWD", err);
+
+	if (!status)
+		status = order(dap, clock, sizeof(clock), 0, "run at that --speed", err);
+	if (!status)
+		status = order(dap, retries, sizeof(retries), 0, "set its retries", err);
+	if (!status)
+		status = order(dap, no_data_phase, sizeof(no_data_phase), 0, "set up SWD", err);
+	return status;
+}
+
+static int dap_reconnect(struct cyc_link *link, struct cyc_error *err)
+{
+	return cyc_adi_reattach((struct cyc_adi *)link, err);
+}
+
+static void dap_close(struct cyc_link *link)
+{
+	static const uint8_t disconnect[] = { DAP_DISCONNECT };
+	struct cyc_dap *dap = (struct cyc_dap *)link;
+	struct cyc_error ignored;
+
+	if (link->info.depth && link->failure.status != CYC_NO_PROBE)
+		order(dap, disconnect, sizeof(disconnect), 0, "let go", &ignored);
+	if (dap->pipe)
+		dap->pipe->ops->close(dap->pipe);
+	free(dap);
+}
+
+static int open_pipe(struct cyc_dap *dap, const struct cyc_probe *probe, struct cyc_error *err)
+{
+	if (!probe->is_hid)
+		return cyc_dap_bulk_open(probe, &dap->pipe, err);
+#if HAVE_HID
+	return cyc_dap_hid_open(probe, &dap->pipe, err);
+#else
+	return cyc_fail(
+		err, CYC_UNSUPPORTED,
+		"this build of cyccnt lacks hidapi, which CMSIS-DAP v1 probes need; reach the probe through "
+		"OpenOCD with -f");
+#endif
+}
+
+int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *options,
+		 struct cyc_link **link, struct cyc_error *err)
+{
+	static const struct cyc_link_ops link_ops = {
+		.submit = cyc_dap_submit,
+		.collect = cyc_dap_collect,
+		.reconnect = dap_reconnect,
+		.close = dap_close,
+		.get_version = dap_get_version,
+		.swo_start = cyc_dap_swo_start,
+		.swo_read = cyc_dap_swo_read,
+		.swo_stop = cyc_dap_swo_stop,
+	};
+	static const struct cyc_wire_ops wire_ops = {
+		.sequence = wire_sequence,
+		.select_target = wire_select_target,
+		.transfer = cyc_dap_transfer,
+	};
+	struct cyc_dap *dap = calloc(1, sizeof(*dap));
+
+	if (!dap)
+		return cyc_fail_memory(err);
+	dap->adi.link.ops = &link_ops;
+	dap->adi.wire = &wire_ops;
+	/* The answers to a killed program's last packets are still in the probe. */
+	dap->out_of_step = true;
+	cyc_probe_describe(probe, options, &dap->adi.link.info);
+
+	int status = open_pipe(dap, probe, err);
+
+	if (!status)
+		status = learn_limits(dap, err);
+	if (!status)
+		status = configure(dap, err);
+	if (!status)
+		status = cyc_adi_attach(&dap->adi, options, err);
+	if (status) {
+		dap->adi.link.failure = *err;
+		dap_close(&dap->adi.link);
+		return status;
+	}
+	*link = &dap->adi.link;
+	return 0;
+}

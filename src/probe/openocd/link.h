@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_PROBE_OPENOCD_LINK_H
+#define CYC_PROBE_OPENOCD_LINK_H
+
+/* Shared by the files of the OpenOCD back end. */
+
+#include "probe/openocd/openocd.h"
+
+#include <sys/types.h>
+
+/* openocd_child.c: a private OpenOCD. It ends when the thread that started it does, however that ends. */
+
+struct cyc_openocd_child {
+	pid_t pid;      /* 0 if there is none */
+	int output;     /* -1 once it has closed */
+	char log[4096]; /* the end of what it has printed */
+	size_t log_size;
+};
+
+/* setup is our own Tcl, or NULL, and runs before the options' files. */
+int cyc_openocd_child_start(struct cyc_openocd_child *child, const char *setup,
+			    const struct cyc_probe_options *options, uint16_t *port, struct cyc_error *err);
+/* Takes what it has printed, so that it never blocks on its output. */
+void cyc_openocd_child_listen(struct cyc_openocd_child *child);
+/* Appends its last complaints to err. */
+void cyc_openocd_child_explain(struct cyc_openocd_child *child, struct cyc_error *err);
+/* A hung one is not asked first. */
+void cyc_openocd_child_stop(struct cyc_openocd_child *child, bool hung);
+
+/* openocd_rpc.c: the Tcl port. */
+
+#define CYC_OPENOCD_MAX_MESSAGE 32768
+#define CYC_OPENOCD_TRACE_BYTES 262144
+
+struct cyc_openocd_rpc {
+	int socket;    /* -1 until connected */
+	char peer[80]; /* "127.0.0.1:6666" */
+	struct cyc_openocd_child child;
+	bool lost; /* nothing that comes now can be matched with its command */
+
+	char input[CYC_OPENOCD_MAX_MESSAGE];
+	size_t input_size;
+	size_t input_taken;
+
+	/* SWO bytes, which come unasked. */
+	uint8_t trace[CYC_OPENOCD_TRACE_BYTES];
+	size_t trace_size;
+	bool trace_lost;
+};
+
+struct cyc_openocd_address {
+	char host[128];
+	uint16_t port;
+};
+
+/* From "", "PORT", "HOST", "HOST:PORT" or "[IPV6]:PORT". */
+int cyc_openocd_parse_address(const char *text, struct cyc_openocd_address *address, struct cyc_error *err);
+int cyc_openocd_connect(struct cyc_openocd_rpc *rpc, const struct cyc_openocd_address *address,
+			struct cyc_error *err);
+
+/* Runs a script, whose braces balance, in a scope of its own. *result is valid until the next call. A Tcl
+ * error is CYC_UNSUPPORTED; a dead or silent OpenOCD is CYC_NO_PROBE, from then on. */
+int cyc_openocd_call(struct cyc_openocd_rpc *rpc, const char *script, uint64_t timeout_ns, char **result,
+		     struct cyc_error *err);
+/* Takes the SWO bytes that have come. */
+int cyc_openocd_listen(struct cyc_openocd_rpc *rpc, struct cyc_error *err);
+
+/* openocd_batch.c: a batch as one call of the procedure that cyc_openocd_batch_proc defines. */
+
+#define CYC_OPENOCD_MAX_SCRIPT (64 + 48 * CYC_BATCH_MAX_ACCESSES)
+
+extern const char cyc_openocd_batch_proc[];
+
+/* A wait reads its word up to `looks` times. script has room for CYC_OPENOCD_MAX_SCRIPT. */
+void cyc_openocd_batch_script(const struct cyc_batch *batch, uint32_t looks, char *script);
+/* Fills in the batch's outcome. */
+int cyc_openocd_batch_take(struct cyc_batch *batch, const char *result, struct cyc_error *err);
+
+/* openocd.c */
+
+#define CYC_OPENOCD_TIMEOUT_NS (5 * CYC_NS_PER_S)
+
+struct cyc_openocd {
+	struct cyc_link link;
+	struct cyc_openocd_rpc rpc;
+	uint64_t access_ns; /* what one read takes */
+	bool joined;        /* OpenOCD's polling is off for us */
+	bool traces;
+};
+
+/* openocd_swo.c */
+int cyc_openocd_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
+			  struct cyc_error *err);
+int cyc_openocd_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
+			 struct cyc_error *err);
+void cyc_openocd_swo_stop(struct cyc_link *link);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_REPORT_GATE_BUDGET_H
+#define CYC_REPORT_GATE_BUDGET_H
+
+#include "report/phrases.h"
+
+/* All but the first fail. */
+enum cyc_verdict {
+	CYC_VERDICT_MET,
+	CYC_VERDICT_OVER,
+	CYC_VERDICT_UNDECIDED, /* the limit lies between the figure's bounds */
+	CYC_VERDICT_UNMEASURED,
+};
+
+enum cyc_statistic {
+	CYC_STAT_MIN,
+	CYC_STAT_MEAN,
+	CYC_STAT_MAX,
+	CYC_STAT_QUANTILE,
+	CYC_STAT_SHARE,
+};
+
+/* NAME:STAT<=LIMIT */
+struct cyc_budget {
+	char *text; /* tidied */
+	char *name;
+	enum cyc_statistic statistic;
+	double quantile;
+	enum cyc_group group;
+	bool names_series; /* so it is an interrupt's */
+	enum cyc_irq_series series;
+	bool in_time;
+	uint64_t limit; /* cycles or nanoseconds */
+	double share;
+
+	enum cyc_verdict verdict;
+	struct cyc_phrase finding; /* "1,260 cycles (7.5 us)" */
+};
+
+/* Zero-initialise it. */
+struct cyc_budgets {
+	struct cyc_budget *items;
+	size_t count;
+	size_t capacity;
+};
+
+int cyc_budgets_add(struct cyc_budgets *budgets, const char *text, struct cyc_error *err);
+
+/* One budget a line; '#' begins a comment. A file without any is an error. */
+int cyc_budgets_read(struct cyc_budgets *budgets, const char *path, struct cyc_error *err);
+void cyc_budgets_release(struct cyc_budgets *budgets);
+
+/* Fills each verdict and finding. */
+void cyc_budgets_judge(struct cyc_budgets *budgets, const struct cyc_result *result);
+size_t cyc_budgets_failed(const struct cyc_budgets *budgets);
+
+const char *cyc_verdict_name(enum cyc_verdict verdict);
+
+#endif

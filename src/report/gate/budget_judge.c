@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/gate/budget.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "report/rows.h"
+
+#include <string.h>
+
+const char *cyc_verdict_name(enum cyc_verdict verdict)
+{
+	static const char *const names[] = { "ok", "over", "undecided", "unmeasured" };
+
+	return names[verdict];
+}
+
+/* long double holds every 64-bit count exactly on x86-64 and AArch64. */
+static enum cyc_verdict compare(long double low, long double high, long double least, long double most)
+{
+	if (high <= least)
+		return CYC_VERDICT_MET;
+	return low > most ? CYC_VERDICT_OVER : CYC_VERDICT_UNDECIDED;
+}
+
+static long double figure(const struct cyc_budget *budget, const struct cyc_series *series,
+			  enum cyc_side side)
+{
+	const struct cyc_extent extent = cyc_series_extent(series, budget->group, side);
+
+	if (budget->statistic == CYC_STAT_QUANTILE)
+		return cyc_series_quantile(series, budget->group, side, budget->quantile);
+	if (budget->statistic == CYC_STAT_MIN || extent.min == extent.max)
+		return extent.min;
+	if (budget->statistic == CYC_STAT_MAX)
+		return extent.max;
+	return extent.sum / (double)cyc_series_size(series, budget->group);
+}
+
+static struct cyc_label format_figure(long double cycles)
+{
+	return cycles < 1e15L ? cyc_format_cycles((double)cycles) : cyc_format_count((uint64_t)cycles);
+}
+
+static struct cyc_phrase describe(const struct cyc_result *result, long double low, long double high)
+{
+	const struct cyc_phrase cycles =
+		low < high ? cyc_phrase("%s to %s cycles", format_figure(low).text, format_figure(high).text)
+			   : cyc_phrase("%s cycles", format_figure(high).text);
+
+	if (!result->clock.hz)
+		return cycles;
+	return cyc_phrase("%s (%s%s)", cycles.text, low < high ? "up to " : "",
+			  cyc_format_time(result, (double)high).text);
+}
+
+static void judge_series(struct cyc_budget *budget, const struct cyc_result *result,
+			 const struct cyc_series *series, const uint64_t *drops)
+{
+	budget->verdict = CYC_VERDICT_UNMEASURED;
+	if (!cyc_series_size(series, budget->group)) {
+		budget->finding =
+			cyc_phrase("no %scall was timed", budget->group == CYC_GROUP_CLEAN ? "clean " : "");
+		return;
+	}
+
+	const long double low = figure(budget, series, CYC_SIDE_LOW);
+	const long double high = figure(budget, series, CYC_SIDE_HIGH);
+	const long double limit = budget->in_time
+					  ? (long double)budget->limit * result->clock.hz / CYC_NS_PER_S
+					  : budget->limit;
+	const long double slack = budget->in_time ? limit * result->clock.error : 0;
+	const char *doubt = NULL;
+
+	budget->finding = describe(result, low, high);
+	budget->verdict = compare(low, high, limit - slack, limit + slack);
+	if (budget->in_time && !result->clock.hz)
+		doubt = "the clock is unknown: give --clock";
+	else if (budget->verdict == CYC_VERDICT_UNDECIDED && (high <= limit || low > limit))
+		doubt = "within the clock's error: give --clock";
+	else if (budget->verdict == CYC_VERDICT_MET && drops[CYC_DROP_NOT_RETURNED] &&
+		 budget->statistic != CYC_STAT_MIN)
+		doubt = "but a call never returned";
+	else if (budget->verdict == CYC_VERDICT_MET && budget->statistic == CYC_STAT_MAX &&
+		 (drops[CYC_DROP_OVERFLOW] || drops[CYC_DROP_HOST_STALLED]))
+		doubt = "but the longest call may be among those that were lost";
+	if (doubt) {
+		budget->verdict = CYC_VERDICT_UNDECIDED;
+		budget->finding = cyc_phrase("%s, %s", budget->finding.text, doubt);
+	}
+}
+
+static bool find_share(const struct cyc_result *result, const char *name, struct cyc_share *share)
+{
+	const struct cyc_function *function;
+	struct cyc_error ignored;
+
+	/* A task is often named after its function, but covers more. */
+	for (size_t i = 0; result->task_shares.total && i < result->tasks.count; i++) {
+		if (strcmp(result->tasks.items[i].name, name) == 0) {
+			*share = cyc_shares_get(&result->task_shares, result->tasks.items[i].id);
+			return true;
+		}
+	}
+	if (!result->functions.total || cyc_result_function(result, name, &function, &ignored) != 0)
+		return false;
+	*share = cyc_shares_get(&result->functions, function->address);
+	return true;
+}
+
+static void judge_share(struct cyc_budget *budget, const struct cyc_result *result)
+{
+	struct cyc_share share;
+
+	if (!find_share(result, budget->name, &share)) {
+		budget->finding = cyc_phrase("%s", result->functions.total ? "no such function or task"
+									   : "no samples were taken");
+		return;
+	}
+	budget->verdict =
+		compare(share.share - share.error, share.share + share.error, budget->share, budget->share);
+	budget->finding =
+		cyc_phrase("%s, give or take %.2f", cyc_format_share(share.share).text, share.error * 100);
+}
+
+static void judge(struct cyc_budget *budget, const struct cyc_result *result)
+{
+	struct cyc_nearest nearest = { .typed = budget->name };
+
+	budget->verdict = CYC_VERDICT_UNMEASURED;
+	if (budget->statistic == CYC_STAT_SHARE) {
+		judge_share(budget, result);
+		return;
+	}
+	for (size_t i = 0; !budget->names_series && i < result->timings.count; i++) {
+		const struct cyc_timing *timing = &result->timings.items[i];
+
+		if (strcmp(timing->name, budget->name) == 0) {
+			judge_series(budget, result, &timing->series, timing->drops);
+			return;
+		}
+		cyc_nearest_offer(&nearest, timing->name);
+	}
+	for (size_t i = 0; i < result->irqs.count; i++) {
+		const struct cyc_irq *irq = &result->irqs.items[i];
+
+		if (strcmp(irq->name, budget->name) == 0) {
+			judge_series(budget, result, &irq->series[budget->series], irq->drops);
+			return;
+		}
+		cyc_nearest_offer(&nearest, irq->name);
+	}
+	budget->finding = nearest.best ? cyc_phrase("never measured; did you mean %s?", nearest.best)
+				       : cyc_phrase("never measured");
+	cyc_text_clean(budget->finding.text);
+}
+
+void cyc_budgets_judge(struct cyc_budgets *budgets, const struct cyc_result *result)
+{
+	for (size_t i = 0; i < budgets->count; i++)
+		judge(&budgets->items[i], result);
+}
+
+size_t cyc_budgets_failed(const struct cyc_budgets *budgets)
+{
+	size_t failed = 0;
+
+	for (size_t i = 0; i < budgets->count; i++)
+		failed += budgets->items[i].verdict != CYC_VERDICT_MET;
+	return failed;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_REPORT_GATE_DIFF_H
+#define CYC_REPORT_GATE_DIFF_H
+
+#include "report/page.h"
+
+#include <jansson.h>
+
+/* What changed between two results. Both come as JSON, into which a recording is turned first, so a
+ * recording and its JSON always compare alike. */
+
+/* A recording or a JSON result, told by its content. */
+int cyc_diff_load(const char *path, json_t **result, struct cyc_error *err);
+
+enum cyc_change_kind {
+	CYC_CHANGE_SAME,    /* within the noise */
+	CYC_CHANGE_UNCLEAR, /* over the limit, but within the noise */
+	CYC_CHANGE_FASTER,
+	CYC_CHANGE_SLOWER,
+	CYC_CHANGE_NEW,
+	CYC_CHANGE_GONE,
+};
+
+struct cyc_change {
+	const char *name;   /* lives as long as the results */
+	const char *aspect; /* of an interrupt, or NULL */
+	bool is_share;      /* of the samples; else mean cycles */
+	bool clean_only;    /* interrupted calls were left out */
+	double before;
+	double after;
+	double change; /* relative to before, as is the noise */
+	double noise;
+	enum cyc_change_kind kind;
+	bool fails;
+};
+
+struct cyc_diff {
+	const json_t *before;
+	const json_t *after;
+	bool gated;
+	double limit; /* relative */
+
+	CYC_ARRAY(struct cyc_change) changes; /* free() the items */
+	size_t failures;
+};
+
+/* Set the first four fields and zero the rest. Fails if the results have nothing in common. */
+int cyc_diff_compare(struct cyc_diff *diff, struct cyc_error *err);
+
+int cyc_diff_write_page(const struct cyc_diff *diff, struct cyc_page *page, struct cyc_error *err);
+void cyc_diff_write_json(const struct cyc_diff *diff, FILE *out);
+
+#endif

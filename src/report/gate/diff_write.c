@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/gate/diff.h"
+
+#include "report/json_writer.h"
+#include "report/phrases.h"
+
+#include <math.h>
+
+#define CLOCK_TOLERANCE 0.02
+
+static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new", "gone" };
+
+static struct cyc_label format_figure(const struct cyc_change *change, double figure)
+{
+	return change->is_share ? cyc_format_share(figure) : cyc_format_cycles(figure);
+}
+
+static enum cyc_style style_of(const struct cyc_change *change)
+{
+	if (change->fails)
+		return CYC_STYLE_BAD;
+	if (change->kind == CYC_CHANGE_SAME)
+		return CYC_STYLE_FAINT;
+	return change->kind == CYC_CHANGE_FASTER ? CYC_STYLE_GOOD : CYC_STYLE_WARNING;
+}
+
+static void write_row(struct cyc_page *page, const struct cyc_change *change)
+{
+	const bool paired = change->kind < CYC_CHANGE_NEW;
+
+	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s%s%s%s", change->name, change->aspect ? " " : "",
+		      change->aspect ? change->aspect : "", change->clean_only ? " (clean)" : "");
+	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s",
+		      change->kind == CYC_CHANGE_NEW ? "" : format_figure(change, change->before).text);
+	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s",
+		      change->kind == CYC_CHANGE_GONE ? "" : format_figure(change, change->after).text);
+	cyc_page_cell(page, style_of(change), "%s",
+		      paired ? cyc_phrase("%+.2f%%", change->change * 100).text : "");
+	cyc_page_cell(page, CYC_STYLE_FAINT, "%s",
+		      paired ? cyc_phrase("%s%.2f%%", cyc_page_plus_minus(page), change->noise * 100).text
+			     : "");
+	cyc_page_cell(page, style_of(change), "%s%s", kind_names[change->kind],
+		      change->fails ? ", fails" : "");
+}
+
+static void write_table(const struct cyc_diff *diff, struct cyc_page *page, bool shares)
+{
+	cyc_page_gap(page);
+	cyc_page_table(page, "lrrrrl",
+		       shares ? "share of samples|old|new|change|noise|"
+			      : "mean cycles|old|new|change|noise|");
+	for (size_t i = 0; i < diff->changes.count; i++)
+		if (diff->changes.items[i].is_share == shares)
+			write_row(page, &diff->changes.items[i]);
+	cyc_page_table_end(page);
+}
+
+static const char *title_of(const json_t *result, const char *otherwise)
+{
+	const char *label = json_string_value(json_object_get(result, "label"));
+
+	return label ? label : otherwise;
+}
+
+static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
+{
+	size_t gone = 0;
+
+	for (size_t i = 0; i < diff->changes.count; i++)
+		gone += diff->changes.items[i].fails && diff->changes.items[i].kind == CYC_CHANGE_GONE;
+	if (diff->failures > gone)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower.",
+			      cyc_phrase_count(diff->failures - gone, "figure").text, diff->limit * 100);
+	if (gone)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s no longer measured.",
+			      cyc_phrase_count(gone, "figure").text);
+}
+
+static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, size_t unclear)
+{
+	const double old_hz = json_number_value(json_object_get(diff->before, "clock_hz"));
+	const double new_hz = json_number_value(json_object_get(diff->after, "clock_hz"));
+
+	cyc_page_gap(page);
+	if (unclear)
+		cyc_page_line(page, CYC_STYLE_WARNING,
+			      "Unclear: over the limit, but within the noise. More calls (-n), or "
+			      "--mask-irq, will tell; with bounds, a higher --speed or another --method.");
+	if (old_hz > 0 && new_hz > 0 && fabs(new_hz / old_hz - 1) > CLOCK_TOLERANCE)
+		cyc_page_line(page, CYC_STYLE_WARNING,
+			      "The clocks differ, %s and %s; cycles are compared, not time.",
+			      cyc_format_frequency(old_hz).text, cyc_format_frequency(new_hz).text);
+	if (json_array_size(json_object_get(diff->before, "incomplete")))
+		cyc_page_line(page, CYC_STYLE_WARNING, "The old result is incomplete.");
+	if (json_array_size(json_object_get(diff->after, "incomplete")))
+		cyc_page_line(page, CYC_STYLE_WARNING, "The new result is incomplete.");
+	if (diff->failures)
+		write_failures(diff, page);
+	else if (diff->gated && !json_array_size(json_object_get(diff->after, "incomplete")))
+		cyc_page_line(page, CYC_STYLE_GOOD, "Passed: nothing is clearly over %g%% slower.",
+			      diff->limit * 100);
+}
+
+int cyc_diff_write_page(const struct cyc_diff *diff, struct cyc_page *page, struct cyc_error *err)
+{
+	size_t counts[CYC_COUNT(kind_names)] = { 0 };
+
+	for (size_t i = 0; i < diff->changes.count; i++)
+		counts[diff->changes.items[i].kind]++;
+	cyc_page_line(page, CYC_STYLE_STRONG, "From %s to %s: %zu slower, %zu faster, %zu within noise",
+		      title_of(diff->before, "old"), title_of(diff->after, "new"), counts[CYC_CHANGE_SLOWER],
+		      counts[CYC_CHANGE_FASTER], counts[CYC_CHANGE_SAME] + counts[CYC_CHANGE_UNCLEAR]);
+	write_table(diff, page, false);
+	write_table(diff, page, true);
+	write_remarks(diff, page, counts[CYC_CHANGE_UNCLEAR]);
+	return cyc_page_finish(page, err);
+}
+
+void cyc_diff_write_json(const struct cyc_diff *diff, FILE *out)
+{
+	struct cyc_json json = { .out = out };
+
+	cyc_json_open(&json, NULL, '{');
+	cyc_json_count(&json, "schema", 1);
+	if (diff->gated)
+		cyc_json_number(&json, "max_regression", diff->limit);
+	cyc_json_count(&json, "failures", diff->failures);
+	cyc_json_open(&json, "changes", '[');
+	for (size_t i = 0; i < diff->changes.count; i++) {
+		const struct cyc_change *change = &diff->changes.items[i];
+
+		cyc_json_open_flat(&json, NULL, '{');
+		cyc_json_string(&json, "name", change->name);
+		cyc_json_string(&json, "series", change->aspect);
+		cyc_json_string(&json, "figure",
+				change->is_share     ? "share"
+				: change->clean_only ? "clean.mean"
+						     : "mean");
+		if (change->kind != CYC_CHANGE_NEW)
+			cyc_json_number(&json, "old", change->before);
+		if (change->kind != CYC_CHANGE_GONE)
+			cyc_json_number(&json, "new", change->after);
+		if (change->kind < CYC_CHANGE_NEW) {
+			cyc_json_number(&json, "change", change->change);
+			cyc_json_number(&json, "noise", change->noise);
+		}
+		cyc_json_string(&json, "verdict", kind_names[change->kind]);
+		cyc_json_bool(&json, "fails", change->fails);
+		cyc_json_close(&json, '}');
+	}
+	cyc_json_close(&json, ']');
+	cyc_json_close(&json, '}');
+}

@@ -1,0 +1,14 @@
+libcyccnt_a_SOURCES += src/selftest/check.h
+libcyccnt_a_SOURCES += src/selftest/control.c
+libcyccnt_a_SOURCES += src/selftest/firmware.c
+libcyccnt_a_SOURCES += src/selftest/halt.c
+libcyccnt_a_SOURCES += src/selftest/link.c
+libcyccnt_a_SOURCES += src/selftest/matched.c
+libcyccnt_a_SOURCES += src/selftest/report.c src/selftest/report.h
+libcyccnt_a_SOURCES += src/selftest/reset.c
+libcyccnt_a_SOURCES += src/selftest/selftest.c src/selftest/selftest.h
+libcyccnt_a_SOURCES += src/selftest/sleep.c
+libcyccnt_a_SOURCES += src/selftest/survey.c src/selftest/survey.h
+libcyccnt_a_SOURCES += src/selftest/swo.c
+libcyccnt_a_SOURCES += src/selftest/units.c
+libcyccnt_a_SOURCES += src/selftest/watchpoint.c

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_SIM_PROBE_DAP_H
+#define CYC_SIM_PROBE_DAP_H
+
+#include "sim/probe/usb.h"
+
+#define SIM_DAP_MAX_PACKET 4096U
+#define SIM_DAP_TIMESTAMP_HZ 1000000U
+
+/* A CMSIS-DAP probe that behaves as Arm's reference firmware does. */
+struct sim_dap {
+	struct sim_usb *usb;
+	bool connected, data_phase;
+	bool line; /* SWDIO after the latest clock */
+	uint8_t idle_cycles, swo_transport, swo_mode;
+	uint16_t wait_retries, match_retries;
+	uint32_t match_mask;
+
+	uint8_t request[2 * SIM_DAP_MAX_PACKET], response[SIM_DAP_MAX_PACKET + 8];
+	size_t request_size, request_at, response_size;
+	bool oversized; /* the request was cut short, or the response does not fit */
+};
+
+/* The next bytes of the request, or of the response, as a little-endian number. */
+uint32_t sim_dap_take(struct sim_dap *dap, unsigned size);
+void sim_dap_give(struct sim_dap *dap, uint32_t value, unsigned size);
+
+/* dap_transfer.c */
+void sim_dap_transfer(struct sim_dap *dap);
+void sim_dap_transfer_block(struct sim_dap *dap);
+
+#endif
