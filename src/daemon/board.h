@@ -33,6 +33,7 @@ struct cyc_ticket {
 	uint64_t give_up_ns; /* if it is still queued then */
 
 	atomic_bool stop;
+	char *result; /* the worker's: a JSON report on one line, which the last line will hold; or NULL */
 
 	/* Under the board's lock. */
 	struct cyc_ticket *next;

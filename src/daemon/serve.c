@@ -13,7 +13,7 @@
 
 #define PROGRESS_NS (250 * CYC_NS_PER_MS)
 #define LEASE_POLL_NS (200 * CYC_NS_PER_MS)
-/* More would take hundreds of megabytes as a tree of JSON. */
+/* More would take a client hundreds of megabytes to parse. */
 #define MAX_LISTED_CALLS 10000
 
 struct run {
@@ -135,10 +135,12 @@ static json_t *as_recording(const struct cyc_result *result, struct cyc_error *e
 	return json;
 }
 
-static json_t *as_json(const struct cyc_result *result, struct cyc_error *err)
+/* One line; free() it. */
+static char *as_json(const struct cyc_result *result, struct cyc_error *err)
 {
 	const struct cyc_report report = { .result = result,
-					   .without_calls = result->kept > MAX_LISTED_CALLS };
+					   .without_calls = result->kept > MAX_LISTED_CALLS,
+					   .one_line = true };
 	const struct cyc_format *format = NULL;
 	char *text = NULL;
 	size_t size = 0;
@@ -150,12 +152,10 @@ static json_t *as_json(const struct cyc_result *result, struct cyc_error *err)
 	const bool made =
 		!cyc_format_find("json", &format, err) && !cyc_report_write(&report, format, out, err);
 
-	fclose(out);
-
-	json_t *json = made ? json_loadb(text, size, 0, NULL) : NULL;
-
+	if (fclose(out) == 0 && made)
+		return cyc_text_trim(text);
 	free(text);
-	return json;
+	return NULL;
 }
 
 /* As at a desk, a job that failed still shows what it had found. */
@@ -165,11 +165,15 @@ static json_t *conclude(const struct run *run, int status, const struct cyc_erro
 		return cyc_ticket_outcome(status, err);
 
 	struct cyc_error late = { CYC_SYSTEM, "the daemon has no memory for the result" };
-	const bool is_recording = run->ticket->as_recording;
-	json_t *found = is_recording ? as_recording(run->result, &late) : as_json(run->result, &late);
-	json_t *outcome = found ? cyc_ticket_outcome(status, err) : cyc_ticket_outcome(CYC_SYSTEM, &late);
+	json_t *recording = run->ticket->as_recording ? as_recording(run->result, &late) : NULL;
 
-	json_object_set_new(outcome, is_recording ? "recording" : "result", found);
+	if (!run->ticket->as_recording)
+		run->ticket->result = as_json(run->result, &late);
+
+	json_t *outcome = recording || run->ticket->result ? cyc_ticket_outcome(status, err)
+							   : cyc_ticket_outcome(CYC_SYSTEM, &late);
+
+	json_object_set_new(outcome, "recording", recording);
 	return outcome;
 }
 

@@ -34,6 +34,7 @@ void cyc_ticket_free(struct cyc_ticket *ticket)
 	json_decref(ticket->body);
 	cyc_image_unref(ticket->image);
 	free(ticket->said);
+	free(ticket->result);
 	free(ticket);
 }
 
@@ -242,9 +243,22 @@ void cyc_ticket_say(struct cyc_board *board, struct cyc_ticket *ticket, json_t *
 	pthread_mutex_unlock(&board->lock);
 }
 
+/* Adds a last member to the text of an object, and takes that text. */
+static char *with_result(char *object, const char *result)
+{
+	char *text;
+
+	if (!object || !result)
+		return object;
+	if (asprintf(&text, "%.*s,\"result\":%s}", (int)strlen(object) - 1, object, result) < 0)
+		text = NULL;
+	free(object);
+	return text;
+}
+
 void cyc_ticket_end(struct cyc_board *board, struct cyc_ticket *ticket, json_t *line)
 {
-	char *text = as_text(line);
+	char *text = with_result(as_text(line), ticket->result);
 
 	pthread_mutex_lock(&board->lock);
 	append(board, ticket, text);

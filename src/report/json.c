@@ -307,7 +307,7 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 	struct cyc_json json = { .out = out };
 	int status = 0;
 
-	cyc_json_open(&json, NULL, '{');
+	(report->one_line ? cyc_json_open_flat : cyc_json_open)(&json, NULL, '{');
 	write_head(&json, result);
 	if (report->budgets && report->budgets->count)
 		write_budgets(&json, report->budgets);

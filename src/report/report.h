@@ -10,7 +10,7 @@
 
 /* A result, and how to show it. Zero is a good value for all but result.
  *
- * Formats build on shared views: rows.h (samples by function, line, task, ...), tree.h (call stacks),
+ * Formats build on shared views: rows.h (samples by function, line, task, ...), flame.h (flame graphs),
  * histogram.h, cores.h (readings of several cores) and phrases.h (accuracy and cost, in words). */
 struct cyc_report {
 	const struct cyc_result *result;
@@ -20,6 +20,7 @@ struct cyc_report {
 	bool reads_sources;                  /* lines may be quoted from the files that the image names */
 	size_t limit;       /* of rows in a table for people; 0 for the format's own choice */
 	bool without_calls; /* JSON: leave out the list of calls */
+	bool one_line;      /* JSON */
 	bool colour;        /* text: terminal escapes */
 	bool unicode;       /* text: block characters */
 };

@@ -11,6 +11,7 @@
 #include "result/database.h"
 #include "trace/swo.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -389,7 +390,7 @@ static void seed_changes(void)
 	fuzz_seed_noise(16);
 }
 
-static bool compares(const json_t *before, const json_t *after)
+static bool compares(const struct cyc_summary *before, const struct cyc_summary *after)
 {
 	struct cyc_diff diff = { before, after, .gated = true, .limit = 0.05 };
 	const bool took = fuzz_took(cyc_diff_compare(&diff, &fuzz_err));
@@ -417,19 +418,19 @@ static bool compares(const json_t *before, const json_t *after)
 
 static bool diff(struct cyc_file input)
 {
-	static json_t *good;
-	json_t *json = NULL;
+	static struct cyc_summary good;
+	struct cyc_summary read;
 
-	if (!good)
-		fuzz_must(
-			cyc_diff_load(fuzz_save("good.cyc", good_recording()->bytes, good_recording()->size),
-				      &good, &fuzz_err));
+	if (!good.timings.count)
+		fuzz_must(cyc_summary_read(
+			fuzz_save("good.cyc", good_recording()->bytes, good_recording()->size), &good,
+			&fuzz_err));
 
 	const bool took =
-		fuzz_took(cyc_diff_load(fuzz_save("json", input.bytes, input.size), &json, &fuzz_err)) &&
-		compares(good, json) && compares(json, good);
+		fuzz_took(cyc_summary_read(fuzz_save("json", input.bytes, input.size), &read, &fuzz_err)) &&
+		compares(&good, &read) && compares(&read, &good);
 
-	json_decref(json);
+	cyc_summary_release(&read);
 	return took;
 }
 

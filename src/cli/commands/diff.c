@@ -95,9 +95,8 @@ static int publish(const struct settings *settings, struct cyc_error *err)
 		return status;
 	if (settings->diff.failures)
 		return CYC_STATUS_OVER_BUDGET;
-	return settings->diff.gated && json_array_size(json_object_get(settings->diff.after, "incomplete"))
-		       ? CYC_STATUS_INCOMPLETE
-		       : CYC_STATUS_DONE;
+	return settings->diff.gated && settings->diff.after->incomplete ? CYC_STATUS_INCOMPLETE
+									: CYC_STATUS_DONE;
 }
 
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
@@ -105,7 +104,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	struct settings settings = { 0 };
 	const struct cyc_option_group groups[] = { { "Options", options, &settings }, { 0 } };
 	struct cyc_operands files = { 0 };
-	json_t *results[2] = { NULL };
+	struct cyc_summary results[2] = { 0 };
 	int status = cyc_format_find("text", &settings.format, err);
 
 	if (!status)
@@ -116,16 +115,16 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	for (size_t i = 0; !status && i < 2 * settings.files; i++)
 		status = cyc_output_file_spare(settings.paths[i / 2], files.items[i % 2], err);
 	for (size_t i = 0; !status && i < 2; i++)
-		status = cyc_diff_load(files.items[i], &results[i], err);
-	settings.diff.before = results[0];
-	settings.diff.after = results[1];
+		status = cyc_summary_read(files.items[i], &results[i], err);
+	settings.diff.before = &results[0];
+	settings.diff.after = &results[1];
 	if (!status)
 		status = cyc_diff_compare(&settings.diff, err);
 	if (!status)
 		status = publish(&settings, err);
 	free(settings.diff.changes.items);
-	json_decref(results[0]);
-	json_decref(results[1]);
+	cyc_summary_release(&results[0]);
+	cyc_summary_release(&results[1]);
 	return status;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/report.h"
 
-#include "report/tree.h"
+#include "report/flame.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -13,14 +13,14 @@ static void put_frame(FILE *out, const char *name)
 		putc(*name == ';' ? ':' : *name, out);
 }
 
-static int write_tree(const struct cyc_tree *tree, FILE *out, struct cyc_error *err)
+static int write_tree(const struct cyc_flame *tree, FILE *out, struct cyc_error *err)
 {
 	size_t *path = calloc(tree->count, sizeof(*path)); /* the node at each depth */
 
 	if (!path)
 		return cyc_fail_memory(err);
 	for (size_t i = 1; i < tree->count; i++) {
-		const struct cyc_tree_node *node = &tree->items[i];
+		const struct cyc_flame_node *node = &tree->items[i];
 
 		path[node->depth] = i;
 		for (size_t depth = 1; node->self && depth <= node->depth; depth++) {
@@ -37,14 +37,14 @@ static int write_tree(const struct cyc_tree *tree, FILE *out, struct cyc_error *
 static int write_folded(const struct cyc_report *report, FILE *out, struct cyc_error *err)
 {
 	const struct cyc_result *result = report->result;
-	struct cyc_tree tree;
+	struct cyc_flame tree;
 	int status = result->functions.total || result->stack_count
-			     ? cyc_tree_build(result, report->by == CYC_VIEW_INLINED, &tree, err)
-			     : cyc_tree_of_timings(result, &tree, err);
+			     ? cyc_flame_build(result, report->by == CYC_VIEW_INLINED, &tree, err)
+			     : cyc_flame_of_timings(result, &tree, err);
 
 	if (!status)
 		status = write_tree(&tree, out, err);
-	cyc_tree_release(&tree);
+	cyc_flame_release(&tree);
 	return status;
 }
 

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "image/source.h"
-#include "report/tree.h"
+#include "report/flame.h"
 #include "result/names.h"
 
 #define ZLIB_CONST
@@ -208,17 +208,17 @@ static void put_samples(struct writer *writer)
 static void put_timings(struct writer *writer)
 {
 	struct cyc_error ignored;
-	struct cyc_tree tree;
+	struct cyc_flame tree;
 	uint64_t locations[2] = { 0 }; /* a core, and its timing */
 
-	writer->failed |= cyc_tree_of_timings(writer->result, &tree, &ignored) != 0;
+	writer->failed |= cyc_flame_of_timings(writer->result, &tree, &ignored) != 0;
 	for (size_t i = 1; !writer->failed && i < tree.count; i++) {
 		const size_t depth = tree.items[i].depth == 1 ? 1 : 2;
 
 		locations[2 - depth] = location_named(writer, 0, tree.items[i].name);
 		put_sample(writer, locations + 2 - depth, depth, tree.items[i].self);
 	}
-	cyc_tree_release(&tree);
+	cyc_flame_release(&tree);
 }
 
 static void put_head(struct writer *writer, const char *counted)

@@ -4,6 +4,8 @@
 #include "result/names.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Noise is stated at 99.9%, where errors are at 95%: a gate runs often, and on many figures. */
 #define STRICTER (3.29 / 1.96)
@@ -11,24 +13,14 @@
 #define CLEAN_CALLS_MIN 5
 /* Shares that move less are not told: among thousands of functions, some would by chance. */
 #define SHARE_STEP_MIN 0.005
+/* Relative. JSON has 15 digits, and a result must equal its own JSON. */
+#define ROUNDING 1e-12
 
 struct comparison {
 	struct cyc_diff *diff;
 	size_t compared;
 	bool failed; /* memory ran out */
 };
-
-static double number(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
-
-static const char *name_of(const json_t *row)
-{
-	const char *name = json_string_value(json_object_get(row, "name"));
-
-	return name ? name : "";
-}
 
 static void add(struct comparison *comparison, struct cyc_change change)
 {
@@ -52,9 +44,9 @@ static void judge(struct comparison *comparison, struct cyc_change change, doubl
 	change.noise = noise / base;
 
 	/* Exactly 5% is not over 5%, whatever the rounding. */
-	const bool over = change.change > comparison->diff->limit + 1e-12;
+	const bool over = change.change > comparison->diff->limit + ROUNDING;
 
-	if (fabs(step) > noise)
+	if (fabs(step) > noise + ROUNDING * base)
 		change.kind = step > 0 ? CYC_CHANGE_SLOWER : CYC_CHANGE_FASTER;
 	else if (over && comparison->diff->gated && !change.is_share)
 		change.kind = CYC_CHANGE_UNCLEAR;
@@ -64,130 +56,106 @@ static void judge(struct comparison *comparison, struct cyc_change change, doubl
 	add(comparison, change);
 }
 
-static bool has_figure(const json_t *stats)
-{
-	return number(stats, "count") > 0 && json_is_number(json_object_get(stats, "mean"));
-}
-
 /* How far chance may move the mean. */
-static double scatter(const json_t *stats)
+static double scatter(const struct cyc_summary_mean *calls)
 {
-	const double degrees = fmin(number(stats, "count") - 1, 1e9);
+	const double degrees = fmin(calls->count - 1, 1e9);
 
-	return degrees < 1 ? 0
-			   : STRICTER * cyc_student_t((uint64_t)degrees) * number(stats, "stddev") /
-				     sqrt(degrees);
-}
-
-/* How far the method's bounds may. */
-static double slack(const json_t *stats)
-{
-	return (number(stats, "mean_high") - number(stats, "mean_low")) / 2;
+	return degrees < 1 ? 0 : STRICTER * cyc_student_t((uint64_t)degrees) * calls->stddev / sqrt(degrees);
 }
 
 /* Cores differ because their work does, which is no noise. So each is held against itself, and the noise is
  * the scatter of those ratios. Negative unless both results have the same cores. */
-static double paired_scatter(const json_t *before, const json_t *after)
+static double paired_scatter(const struct cyc_summary_row *before, const struct cyc_summary_row *after)
 {
-	const json_t *old_cores = json_object_get(before, "cores");
-	const json_t *new_cores = json_object_get(after, "cores");
-	const size_t count = json_array_size(old_cores);
+	const size_t count = before->cores.count;
 	double mean = 0;
 	double squares = 0;
 
-	if (count < 2 || count != json_array_size(new_cores))
+	if (count < 2 || count != after->cores.count)
 		return -1;
 	for (size_t i = 0; i < count; i++) {
-		const json_t *old = json_array_get(old_cores, i);
-		const json_t *new = json_array_get(new_cores, i);
+		const struct cyc_summary_core *old = &before->cores.items[i];
+		const struct cyc_summary_core *new = &after->cores.items[i];
 
-		if (!json_equal(json_object_get(old, "core"), json_object_get(new, "core")) ||
-		    number(old, "count") != number(new, "count") || number(old, "cycles") <= 0)
+		if (strcmp(old->name, new->name) != 0 || old->count != new->count || old->cycles <= 0)
 			return -1;
 
-		const double ratio = number(new, "cycles") / number(old, "cycles");
+		const double ratio = new->cycles / old->cycles;
 		const double gap = ratio - mean;
 
 		mean += gap / (double)(i + 1);
 		squares += gap * (ratio - mean);
 	}
 	return STRICTER * cyc_student_t(count - 1) * sqrt(squares / (double)count / (double)(count - 1)) *
-	       number(before, "mean");
+	       before->groups[CYC_GROUP_ALL].mean;
 }
 
-static bool has_enough_clean(const json_t *stats)
+static bool has_calls(const struct cyc_summary_row *row, enum cyc_group group)
 {
-	return number(json_object_get(stats, "clean"), "count") >=
-	       fmin(CLEAN_CALLS_MIN, number(stats, "count"));
+	return row && row->groups[group].count > 0;
 }
 
-static void compare_series(struct comparison *comparison, struct cyc_change change, const json_t *before,
-			   const json_t *after)
+static bool has_enough_clean(const struct cyc_summary_row *row)
 {
-	if (!has_figure(before) || !has_figure(after)) {
-		change.kind = has_figure(after) ? CYC_CHANGE_NEW : CYC_CHANGE_GONE;
-		change.before = number(before, "mean");
-		change.after = number(after, "mean");
-		change.fails = change.kind == CYC_CHANGE_GONE;
-		if (has_figure(before) || has_figure(after))
-			add(comparison, change);
-		return;
-	}
+	return row->groups[CYC_GROUP_CLEAN].count >= fmin(CLEAN_CALLS_MIN, row->groups[CYC_GROUP_ALL].count);
+}
 
+static void compare_means(struct comparison *comparison, struct cyc_change change,
+			  const struct cyc_summary_row *before, const struct cyc_summary_row *after)
+{
+	const bool clean = has_enough_clean(before) && has_enough_clean(after);
+	const struct cyc_summary_mean *old = &before->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL];
+	const struct cyc_summary_mean *new = &after->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL];
 	const double paired = paired_scatter(before, after);
 
-	if (has_enough_clean(before) && has_enough_clean(after)) {
-		change.clean_only = has_figure(json_object_get(before, "interrupted")) ||
-				    has_figure(json_object_get(after, "interrupted"));
-		before = json_object_get(before, "clean");
-		after = json_object_get(after, "clean");
+	change.clean_only = clean && (has_calls(before, CYC_GROUP_INTERRUPTED) ||
+				      has_calls(after, CYC_GROUP_INTERRUPTED));
+	change.before = old->mean;
+	change.after = new->mean;
+	judge(comparison, change, paired >= 0 ? paired : hypot(scatter(old), scatter(new)),
+	      old->slack + new->slack);
+}
+
+/* Gets two rows of one name, either of which may be NULL, and a change that has the name. */
+typedef void compare_rows(struct comparison *comparison, struct cyc_change change,
+			  const struct cyc_summary_row *before, const struct cyc_summary_row *after);
+
+static void compare_series(struct comparison *comparison, struct cyc_change change,
+			   const struct cyc_summary_row *before, const struct cyc_summary_row *after)
+{
+	const bool was_timed = has_calls(before, CYC_GROUP_ALL);
+	const bool is_timed = has_calls(after, CYC_GROUP_ALL);
+
+	/* A longer period is not slower code. */
+	if (change.aspect == cyc_irq_series_name(CYC_IRQ_PERIOD))
+		return;
+	if (was_timed && is_timed) {
+		compare_means(comparison, change, before, after);
+		return;
 	}
-	change.before = number(before, "mean");
-	change.after = number(after, "mean");
-	judge(comparison, change, paired >= 0 ? paired : hypot(scatter(before), scatter(after)),
-	      slack(before) + slack(after));
+	change.kind = is_timed ? CYC_CHANGE_NEW : CYC_CHANGE_GONE;
+	change.before = was_timed ? before->groups[CYC_GROUP_ALL].mean : 0;
+	change.after = is_timed ? after->groups[CYC_GROUP_ALL].mean : 0;
+	change.fails = !is_timed;
+	if (was_timed || is_timed)
+		add(comparison, change);
 }
 
-/* The compare_ functions below get two rows of one name, either of which may be NULL. */
-
-static void compare_timing(struct comparison *comparison, const char *name, const json_t *before,
-			   const json_t *after)
+static void compare_function(struct comparison *comparison, struct cyc_change change,
+			     const struct cyc_summary_row *before, const struct cyc_summary_row *after)
 {
-	compare_series(comparison, (struct cyc_change){ .name = name }, before, after);
-}
+	const struct cyc_share old = before ? before->share : (struct cyc_share){ 0 };
+	const struct cyc_share new = after ? after->share : (struct cyc_share){ 0 };
+	const double noise = fmax(SHARE_STEP_MIN, STRICTER * hypot(old.error, new.error));
 
-static void compare_irq(struct comparison *comparison, const char *name, const json_t *before,
-			const json_t *after)
-{
-	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
-		const char *aspect = cyc_irq_series_name(series);
-
-		/* A longer period is not slower code. */
-		if (series != CYC_IRQ_PERIOD)
-			compare_series(comparison, (struct cyc_change){ .name = name, .aspect = aspect },
-				       json_object_get(before, aspect), json_object_get(after, aspect));
-	}
-}
-
-static double share_noise(const json_t *before, const json_t *after)
-{
-	return fmax(SHARE_STEP_MIN, STRICTER * hypot(number(before, "error"), number(after, "error")));
-}
-
-static void compare_function(struct comparison *comparison, const char *name, const json_t *before,
-			     const json_t *after)
-{
-	struct cyc_change change = {
-		.name = name,
-		.is_share = true,
-		.before = number(before, "share"),
-		.after = number(after, "share"),
-	};
-
-	if (fabs(change.after - change.before) <= share_noise(before, after))
+	change.is_share = true;
+	change.before = old.share;
+	change.after = new.share;
+	if (fabs(change.after - change.before) <= noise)
 		return;
 	if (before && after) {
-		judge(comparison, change, share_noise(before, after), 0);
+		judge(comparison, change, noise, 0);
 		return;
 	}
 	/* Inlining moves time between names; if it really grew, the load shows it. */
@@ -195,60 +163,116 @@ static void compare_function(struct comparison *comparison, const char *name, co
 	add(comparison, change);
 }
 
-static void compare_lists(struct comparison *comparison, const char *key,
-			  void (*compare)(struct comparison *, const char *, const json_t *, const json_t *))
+static int compare_names(const struct cyc_summary_row *a, const struct cyc_summary_row *b)
 {
-	const json_t *before = json_object_get(comparison->diff->before, key);
-	const json_t *after = json_object_get(comparison->diff->after, key);
-	json_t *unmatched = json_object();
-	json_t *row;
-	size_t i;
+	const int order = strcmp(a->name, b->name);
 
-	json_array_foreach(before, i, row)
-		comparison->failed |= json_object_set(unmatched, name_of(row), row) != 0;
-	json_array_foreach(after, i, row) {
-		compare(comparison, name_of(row), json_object_get(unmatched, name_of(row)), row);
-		json_object_del(unmatched, name_of(row));
+	return order || !a->aspect ? order : strcmp(a->aspect, b->aspect);
+}
+
+struct entry {
+	const struct cyc_summary_row *row;
+};
+
+/* Rows of one name, such as interrupts that share a handler, keep their order. */
+static int compare_entries(const void *left, const void *right)
+{
+	const struct cyc_summary_row *a = ((const struct entry *)left)->row;
+	const struct cyc_summary_row *b = ((const struct entry *)right)->row;
+	const int order = compare_names(a, b);
+
+	return order ? order : CYC_COMPARE(a, b);
+}
+
+/* free() it. NULL when memory runs out. */
+static struct entry *sort_by_name(const struct cyc_summary_rows *rows)
+{
+	struct entry *sorted = calloc(rows->count + 1, sizeof(*sorted));
+
+	if (!sorted)
+		return NULL;
+	for (size_t i = 0; i < rows->count; i++)
+		sorted[i].row = &rows->items[i];
+	qsort(sorted, rows->count, sizeof(*sorted), compare_entries);
+	return sorted;
+}
+
+/* The partner of each row of after, and then of each row of before; its row is NULL where there is none.
+ * free() it. NULL when memory runs out. */
+static struct entry *find_partners(const struct cyc_summary_rows *before,
+				   const struct cyc_summary_rows *after)
+{
+	struct entry *old = sort_by_name(before);
+	struct entry *new = sort_by_name(after);
+	struct entry *partners =
+		old && new ? calloc(after->count + before->count + 1, sizeof(*partners)) : NULL;
+
+	for (size_t i = 0, j = 0; partners && i < before->count && j < after->count;) {
+		const int order = compare_names(old[i].row, new[j].row);
+
+		if (!order) {
+			partners[new[j].row - after->items] = old[i];
+			partners[after->count + (size_t)(old[i].row - before->items)] = new[j];
+		}
+		i += order <= 0;
+		j += order >= 0;
 	}
-	json_array_foreach(before, i, row)
-		if (json_object_get(unmatched, name_of(row)))
-			compare(comparison, name_of(row), row, NULL);
-	json_decref(unmatched);
+	free(old);
+	free(new);
+	return partners;
+}
+
+static struct cyc_change change_of(const struct cyc_summary_row *row)
+{
+	return (struct cyc_change){ .name = row->name, .aspect = row->aspect };
+}
+
+/* In the order of the new result, and then what only the old one has. */
+static void compare_lists(struct comparison *comparison, const struct cyc_summary_rows *before,
+			  const struct cyc_summary_rows *after, compare_rows *compare)
+{
+	struct entry *partners = find_partners(before, after);
+
+	comparison->failed |= !partners;
+	for (size_t i = 0; partners && i < after->count; i++)
+		compare(comparison, change_of(&after->items[i]), partners[i].row, &after->items[i]);
+	for (size_t i = 0; partners && i < before->count; i++)
+		if (!partners[after->count + i].row)
+			compare(comparison, change_of(&before->items[i]), &before->items[i], NULL);
+	free(partners);
 }
 
 /* The share of samples that found the core running code. */
-static double load_of(const json_t *result, double *error)
+static double load_of(const struct cyc_summary *summary, double *error)
 {
 	double load = 1;
 
 	for (enum cyc_sample_state state = 0; state < CYC_SAMPLE_STATE_COUNT; state++) {
-		const json_t *share =
-			json_object_get(json_object_get(result, "states"), cyc_sample_state_name(state));
-
-		load -= number(share, "share");
-		*error = hypot(*error, number(share, "error"));
+		load -= summary->states[state].share;
+		*error = hypot(*error, summary->states[state].error);
 	}
 	return load;
 }
 
 static void compare_profiles(struct comparison *comparison)
 {
+	const struct cyc_diff *diff = comparison->diff;
 	struct cyc_change change = { .name = "[load]", .is_share = true };
 	double error = 0;
 
-	change.before = load_of(comparison->diff->before, &error);
-	change.after = load_of(comparison->diff->after, &error);
+	change.before = load_of(diff->before, &error);
+	change.after = load_of(diff->after, &error);
 	judge(comparison, change, STRICTER * error, 0);
-	compare_lists(comparison, "functions", compare_function);
+	compare_lists(comparison, &diff->before->functions, &diff->after->functions, compare_function);
 }
 
 int cyc_diff_compare(struct cyc_diff *diff, struct cyc_error *err)
 {
 	struct comparison comparison = { .diff = diff };
 
-	compare_lists(&comparison, "timings", compare_timing);
-	compare_lists(&comparison, "irqs", compare_irq);
-	if (number(diff->before, "samples") > 0 && number(diff->after, "samples") > 0)
+	compare_lists(&comparison, &diff->before->timings, &diff->after->timings, compare_series);
+	compare_lists(&comparison, &diff->before->irqs, &diff->after->irqs, compare_series);
+	if (diff->before->has_profile && diff->after->has_profile)
 		compare_profiles(&comparison);
 	if (comparison.failed)
 		return cyc_fail_memory(err);

@@ -2,15 +2,10 @@
 #ifndef CYC_REPORT_GATE_DIFF_H
 #define CYC_REPORT_GATE_DIFF_H
 
+#include "report/gate/summary.h"
 #include "report/page.h"
 
-#include <jansson.h>
-
-/* What changed between two results. Both come as JSON, into which a recording is turned first, so a
- * recording and its JSON always compare alike. */
-
-/* A recording or a JSON result, told by its content. */
-int cyc_diff_load(const char *path, json_t **result, struct cyc_error *err);
+/* What changed between two results. */
 
 enum cyc_change_kind {
 	CYC_CHANGE_SAME,    /* within the noise */
@@ -22,7 +17,7 @@ enum cyc_change_kind {
 };
 
 struct cyc_change {
-	const char *name;   /* lives as long as the results */
+	const char *name;   /* lives as long as the summaries */
 	const char *aspect; /* of an interrupt, or NULL */
 	bool is_share;      /* of the samples; else mean cycles */
 	bool clean_only;    /* interrupted calls were left out */
@@ -35,8 +30,8 @@ struct cyc_change {
 };
 
 struct cyc_diff {
-	const json_t *before;
-	const json_t *after;
+	const struct cyc_summary *before;
+	const struct cyc_summary *after;
 	bool gated;
 	double limit; /* relative */
 

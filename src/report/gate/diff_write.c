@@ -55,11 +55,9 @@ static void write_table(const struct cyc_diff *diff, struct cyc_page *page, bool
 	cyc_page_table_end(page);
 }
 
-static const char *title_of(const json_t *result, const char *otherwise)
+static const char *title_of(const struct cyc_summary *summary, const char *otherwise)
 {
-	const char *label = json_string_value(json_object_get(result, "label"));
-
-	return label ? label : otherwise;
+	return summary->label ? summary->label : otherwise;
 }
 
 static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
@@ -78,8 +76,8 @@ static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
 
 static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, size_t unclear)
 {
-	const double old_hz = json_number_value(json_object_get(diff->before, "clock_hz"));
-	const double new_hz = json_number_value(json_object_get(diff->after, "clock_hz"));
+	const double old_hz = diff->before->clock_hz;
+	const double new_hz = diff->after->clock_hz;
 
 	cyc_page_gap(page);
 	if (unclear)
@@ -90,13 +88,13 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, si
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "The clocks differ, %s and %s; cycles are compared, not time.",
 			      cyc_format_frequency(old_hz).text, cyc_format_frequency(new_hz).text);
-	if (json_array_size(json_object_get(diff->before, "incomplete")))
+	if (diff->before->incomplete)
 		cyc_page_line(page, CYC_STYLE_WARNING, "The old result is incomplete.");
-	if (json_array_size(json_object_get(diff->after, "incomplete")))
+	if (diff->after->incomplete)
 		cyc_page_line(page, CYC_STYLE_WARNING, "The new result is incomplete.");
 	if (diff->failures)
 		write_failures(diff, page);
-	else if (diff->gated && !json_array_size(json_object_get(diff->after, "incomplete")))
+	else if (diff->gated && !diff->after->incomplete)
 		cyc_page_line(page, CYC_STYLE_GOOD, "Passed: nothing is clearly over %g%% slower.",
 			      diff->limit * 100);
 }

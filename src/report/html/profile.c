@@ -3,8 +3,8 @@
 #include "report/html/html.h"
 
 #include "image/source.h"
+#include "report/flame.h"
 #include "report/html/quotes.h"
-#include "report/tree.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -107,7 +107,7 @@ static int write_functions(struct writer *writer, struct cyc_error *err)
 	return status;
 }
 
-static size_t tree_bytes(const struct cyc_tree *tree, uint64_t least)
+static size_t tree_bytes(const struct cyc_flame *tree, uint64_t least)
 {
 	size_t bytes = 0;
 
@@ -122,8 +122,8 @@ static size_t tree_bytes(const struct cyc_tree *tree, uint64_t least)
 static int write_tree(const struct writer *writer, struct cyc_error *err)
 {
 	struct cyc_json *json = writer->json;
-	struct cyc_tree tree;
-	const int status = cyc_tree_build(writer->result, true, &tree, err);
+	struct cyc_flame tree;
+	const int status = cyc_flame_build(writer->result, true, &tree, err);
 	uint64_t least = 1;
 
 	while (least < UINT64_MAX / 2 && tree_bytes(&tree, least) > TREE_BYTES)
@@ -131,7 +131,7 @@ static int write_tree(const struct writer *writer, struct cyc_error *err)
 	cyc_json_count(json, "tree_least", least);
 	cyc_json_open(json, "tree", '[');
 	for (size_t i = 0; !status && i < tree.count; i++) {
-		const struct cyc_tree_node *node = &tree.items[i];
+		const struct cyc_flame_node *node = &tree.items[i];
 
 		if (i && node->total < least)
 			continue;
@@ -143,7 +143,7 @@ static int write_tree(const struct writer *writer, struct cyc_error *err)
 		cyc_json_close(json, ']');
 	}
 	cyc_json_close(json, ']');
-	cyc_tree_release(&tree);
+	cyc_flame_release(&tree);
 	return status;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "report/tree.h"
+#include "report/flame.h"
 
 #include "base/text.h"
 #include "image/source.h"
@@ -13,7 +13,7 @@
 /* Nodes lie in order of first appearance until finish() sorts them. */
 struct builder {
 	const struct cyc_result *result;
-	struct cyc_tree *tree;
+	struct cyc_flame *tree;
 	struct cyc_map nodes; /* the index of each, by the hash of its parent and name */
 	bool inlined;
 	bool failed; /* memory ran out */
@@ -22,7 +22,7 @@ struct builder {
 static size_t add_node(struct builder *builder, size_t parent, const char *name)
 {
 	char *copy = strdup(name);
-	struct cyc_tree_node *node = copy ? cyc_array_push(builder->tree) : NULL;
+	struct cyc_flame_node *node = copy ? cyc_array_push(builder->tree) : NULL;
 
 	if (!node) {
 		free(copy);
@@ -46,7 +46,7 @@ static size_t child(struct builder *builder, size_t parent, const char *name)
 		if (!*index)
 			return (size_t)(*index = add_node(builder, parent, name));
 
-		const struct cyc_tree_node *node = &builder->tree->items[*index];
+		const struct cyc_flame_node *node = &builder->tree->items[*index];
 
 		if (node->parent == parent && strcmp(node->name, name) == 0)
 			return (size_t)*index;
@@ -139,15 +139,15 @@ static void add_timings(struct builder *builder)
 }
 
 struct place {
-	const struct cyc_tree_node *node;
+	const struct cyc_flame_node *node;
 	size_t index;
 };
 
 /* Parents come before their children in this order too, since they were made first. */
 static int compare_places(const void *left, const void *right)
 {
-	const struct cyc_tree_node *a = ((const struct place *)left)->node;
-	const struct cyc_tree_node *b = ((const struct place *)right)->node;
+	const struct cyc_flame_node *a = ((const struct place *)left)->node;
+	const struct cyc_flame_node *b = ((const struct place *)right)->node;
 
 	return a->parent != b->parent ? CYC_COMPARE(a->parent, b->parent) : strcmp(a->name, b->name);
 }
@@ -158,11 +158,11 @@ struct slot {
 	size_t next;  /* where the next child goes */
 };
 
-static void arrange(struct cyc_tree *tree, struct place *order, struct slot *slots,
-		    struct cyc_tree_node *sorted)
+static void arrange(struct cyc_flame *tree, struct place *order, struct slot *slots,
+		    struct cyc_flame_node *sorted)
 {
 	for (size_t i = tree->count; i-- > 0;) {
-		struct cyc_tree_node *node = &tree->items[i];
+		struct cyc_flame_node *node = &tree->items[i];
 
 		order[i] = (struct place){ node, i };
 		node->total += node->self;
@@ -189,9 +189,9 @@ static void arrange(struct cyc_tree *tree, struct place *order, struct slot *slo
 
 static int build(struct builder *builder, void (*fill)(struct builder *), struct cyc_error *err)
 {
-	struct cyc_tree *tree = builder->tree;
+	struct cyc_flame *tree = builder->tree;
 
-	*tree = (struct cyc_tree){ 0 };
+	*tree = (struct cyc_flame){ 0 };
 	add_node(builder, 0, "all");
 	if (builder->failed)
 		return cyc_fail_memory(err);
@@ -200,13 +200,13 @@ static int build(struct builder *builder, void (*fill)(struct builder *), struct
 
 	struct place *order = calloc(tree->count, sizeof(*order));
 	struct slot *slots = calloc(tree->count, sizeof(*slots));
-	struct cyc_tree_node *sorted = calloc(tree->count, sizeof(*sorted));
+	struct cyc_flame_node *sorted = calloc(tree->count, sizeof(*sorted));
 	const bool fine = !builder->failed && order && slots && sorted;
 
 	if (fine) {
 		arrange(tree, order, slots, sorted);
 		free(tree->items);
-		*tree = (struct cyc_tree){ sorted, tree->count, tree->count };
+		*tree = (struct cyc_flame){ sorted, tree->count, tree->count };
 	} else {
 		free(sorted);
 	}
@@ -215,22 +215,22 @@ static int build(struct builder *builder, void (*fill)(struct builder *), struct
 	return fine ? 0 : cyc_fail_memory(err);
 }
 
-int cyc_tree_build(const struct cyc_result *result, bool inlined, struct cyc_tree *tree,
-		   struct cyc_error *err)
+int cyc_flame_build(const struct cyc_result *result, bool inlined, struct cyc_flame *tree,
+		    struct cyc_error *err)
 {
 	return build(&(struct builder){ .result = result, .tree = tree, .inlined = inlined },
 		     result->stack_count ? add_stacks : add_samples, err);
 }
 
-int cyc_tree_of_timings(const struct cyc_result *result, struct cyc_tree *tree, struct cyc_error *err)
+int cyc_flame_of_timings(const struct cyc_result *result, struct cyc_flame *tree, struct cyc_error *err)
 {
 	return build(&(struct builder){ .result = result, .tree = tree }, add_timings, err);
 }
 
-void cyc_tree_release(struct cyc_tree *tree)
+void cyc_flame_release(struct cyc_flame *tree)
 {
 	for (size_t i = 0; i < tree->count; i++)
 		free(tree->items[i].name);
 	free(tree->items);
-	*tree = (struct cyc_tree){ 0 };
+	*tree = (struct cyc_flame){ 0 };
 }
