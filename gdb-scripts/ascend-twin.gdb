@@ -810,7 +810,9 @@ end
 # each. Setting the root makes it look again, for the selected inferior alone.
 define _twin-fork-many
   eval "pipe with sysroot %s/nothing -- _twin-fork-aloud | trap '' INT; exec sed '1,/^@aloud/d'", $_twin_dir
-  eval "_twin-quietly thread apply all -ascending -q -s set sysroot %s", $_gdb_setting_str("sysroot")
+  # Given straight to %s, the text would be copied into the program by a call, which gdb 13 cannot make on a host with AMX.
+  set $_twin_text = $_gdb_setting_str("sysroot")
+  eval "_twin-quietly thread apply all -ascending -q -s set sysroot %s", $_twin_text
 end
 
 define _twin-fork-aloud

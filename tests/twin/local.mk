@@ -6,6 +6,7 @@ twin_program = $(AM_V_GEN)$(twin_cxx) -g -o $@ $(srcdir)/tests/twin/standin.cpp 
 twin_library_sources = tests/twin/runtime.cpp tests/twin/runtime.hpp
 twin_program_sources = tests/twin/standin.cpp tests/twin/operator.hpp
 twin_checked = tests/twin/libcpudebug.so tests/twin/standin tests/twin/librenamed.so tests/twin/standin-renamed
+twin_checked += tests/twin/amx.so
 
 tests/twin/libcpudebug.so: $(twin_library_sources)
 	$(twin_library)
@@ -19,10 +20,13 @@ tests/twin/librenamed.so: $(twin_library_sources)
 tests/twin/standin-renamed: $(twin_program_sources) tests/twin/librenamed.so
 	$(twin_program) -DTWIN_RENAMED -lrenamed
 
+tests/twin/amx.so: tests/twin/amx.cpp
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(twin_cxx) -shared -fPIC -o $@ $(srcdir)/tests/twin/amx.cpp -ldl
+
 # Slow to compile, so only the benchmark asks for it.
 tests/twin/standin-heavy: $(twin_program_sources) tests/twin/heavy.hpp tests/twin/libcpudebug.so
 	$(twin_program) -DTWIN_HEAVY -lcpudebug
 
 check_DATA += $(twin_checked)
 CLEANFILES += $(twin_checked) tests/twin/standin-heavy
-EXTRA_DIST += $(twin_library_sources) $(twin_program_sources) tests/twin/heavy.hpp
+EXTRA_DIST += $(twin_library_sources) $(twin_program_sources) tests/twin/heavy.hpp tests/twin/amx.cpp
