@@ -19,7 +19,14 @@ enum sim_probe_kind {
 	SIM_CMSIS_DAP,
 	SIM_CMSIS_DAP_V1,
 	SIM_JLINK,
-	SIM_STLINK
+	SIM_STLINK,
+	SIM_STLINK_V2,
+	SIM_STLINK_V3
+};
+enum sim_list_failure {
+	SIM_LIST_STOPS,
+	SIM_LIST_CONTINUES,
+	SIM_LIST_HIDES
 };
 enum sim_access {
 	SIM_ACCESS_FREE,
@@ -86,6 +93,8 @@ struct sim_config {
 	const char *serial;
 	bool no_serial;
 	double wait, fault, garble, swo_loss;
+	uint64_t max_swd_hz, stlink_firmware, list_failure;
+	bool stlink_contrary;
 
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
 	bool start_halted, no_power, locked;

@@ -50,9 +50,14 @@ struct option {
 
 static const struct option table[] = {
 	SECTION("Probe"),
-	VALUE("probe", CHOICE, "cmsis-dap|cmsis-dap-v1|jlink|stlink", probe, "the kind of probe"),
+	VALUE("probe", CHOICE, "cmsis-dap|cmsis-dap-v1|jlink|stlink|stlink-v2|stlink-v3", probe, "the kind of probe"),
 	COUNT("packet-size", packet_size, 64, 4096, "CMSIS-DAP packet bytes (512; 64 for v1)"),
 	COUNT("packet-count", packet_count, 1, 64, "CMSIS-DAP packets in flight (4)"),
+	COUNT("stlink-firmware", stlink_firmware, 1, 63, "the ST-Link's J version (45; 15 on a V3)"),
+	VALUE("list-failure", CHOICE, "stops|continues|hides", list_failure,
+	      "what an ST-Link does after a failed item"),
+	SWITCH("stlink-contrary", stlink_contrary, "the other reading of what else ST leaves open"),
+	VALUE("max-swd", FREQUENCY, "HZ", max_swd_hz, "above this SWD clock, the wires spoil transfers"),
 	VALUE("latency", DURATION, "TIME", latency, "USB round trip (125us)"),
 	VALUE("latency-jitter", DURATION, "TIME", latency_jitter, "up to this much more, at random (0)"),
 	VALUE("serial", TEXT, "TEXT", serial, "serial number (SIM0001, SIM0002, ...)"),
@@ -286,6 +291,8 @@ static int add_board(struct sim_options *options, const struct sim_config *given
 	config->index = options->board_count++;
 	if (config->packet_size == SIM_UNSET)
 		config->packet_size = config->probe == SIM_CMSIS_DAP_V1 ? 64 : 512;
+	if (!config->stlink_firmware)
+		config->stlink_firmware = config->probe == SIM_STLINK_V3 ? 15 : 45;
 	if (config->reset_wipes == SIM_UNSET)
 		config->reset_wipes = config->reset_at_halt ? SIM_WIPE_UNITS : SIM_WIPE_NONE;
 	return sim_chip_complete(config, err);

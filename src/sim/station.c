@@ -122,6 +122,8 @@ static void serve(struct sim_station *station, struct sim_client *client, struct
 		sim_usb_submit(&station->usb, client, message, station->payload);
 	} else if (message->type == SIM_DISCARD) {
 		sim_usb_discard(&station->usb, client, message->id);
+	} else if (message->type == SIM_RESET && client->session) {
+		sim_usb_reset(&station->usb);
 	} else if (message->type == SIM_RELEASE && station->usb.owner == client) {
 		station->usb.owner = NULL;
 	}

@@ -26,6 +26,7 @@ enum {
 #define MAX_SWD_HZ 100000000U
 #define UART_HZ 96000000U
 #define MIN_UART_DIVIDER 4U
+#define SWO_FLUSH_NS 1e6
 
 static const struct sim_config *config_of(const struct sim_dap *dap)
 {
@@ -88,7 +89,7 @@ static void info(struct sim_dap *dap)
 	uint32_t id = sim_dap_take(dap, 1);
 
 	if (id == 0xf0) /* SWD, atomic commands and timestamps; SWO in both encodings; its endpoint */
-		give_number(dap, 0x31U | (has_swo(dap) ? 0xc : 0) | (device->has_swo_endpoint ? 0x40 : 0), 1);
+		give_number(dap, 0x31U | (has_swo(dap) ? 0xc : 0) | (device->swo_endpoint ? 0x40 : 0), 1);
 	else if (id == 0xf1)
 		give_number(dap, SIM_DAP_TIMESTAMP_HZ, 4);
 	else if (id == 0xfd && has_swo(dap))
@@ -231,7 +232,7 @@ static void swo_transport(struct sim_dap *dap)
 {
 	uint32_t transport = sim_dap_take(dap, 1);
 	bool ok = !dap->usb->port->swo.active &&
-		  transport <= (dap->usb->device.has_swo_endpoint ? SWO_ENDPOINT : SWO_POLLED);
+		  transport <= (dap->usb->device.swo_endpoint ? SWO_ENDPOINT : SWO_POLLED);
 
 	if (ok)
 		dap->swo_transport = (uint8_t)transport;
@@ -410,9 +411,16 @@ static void receive(struct sim_usb *usb, const uint8_t *bytes, size_t size)
 	dap->request_size = 0;
 }
 
-static bool streams(const struct sim_usb *usb)
+/* The probe sends a full transfer at once, and what it has when the stream has paused. */
+static size_t take_trace(struct sim_usb *usb, uint8_t *bytes, size_t max)
 {
-	return ((const struct sim_dap *)usb->probe)->swo_transport == SWO_ENDPOINT;
+	struct sim_dap *dap = usb->probe;
+	struct sim_port *port = usb->port;
+
+	if (dap->swo_transport != SWO_ENDPOINT || (port->swo.count < max && port->ns < dap->last_swo + SWO_FLUSH_NS))
+		return 0;
+	dap->last_swo = port->ns;
+	return sim_port_take_swo(port, bytes, max);
 }
 
-const struct sim_firmware sim_cmsis_dap = { sizeof(struct sim_dap), receive, streams };
+const struct sim_firmware sim_cmsis_dap = { .size = sizeof(struct sim_dap), .receive = receive, .take_trace = take_trace };

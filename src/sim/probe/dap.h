@@ -15,6 +15,7 @@ struct sim_dap {
 	uint8_t idle_cycles, swo_transport, swo_mode;
 	uint16_t wait_retries, match_retries;
 	uint32_t match_mask;
+	double last_swo; /* when the third endpoint last sent */
 
 	uint8_t request[2 * SIM_DAP_MAX_PACKET], response[SIM_DAP_MAX_PACKET + 8];
 	size_t request_size, request_at, response_size;

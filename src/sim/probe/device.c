@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 
+#include <glib.h>
 #include <string.h>
 
 enum {
@@ -21,6 +22,8 @@ enum {
 	GET_DESCRIPTOR = 6,
 	GET_CONFIGURATION = 8
 };
+
+#define SERIAL_STRING 3U
 
 #define LOW(value) (uint8_t)(value)
 #define HIGH(value) (uint8_t)((value) >> 8)
@@ -79,15 +82,15 @@ static void build_descriptors(struct sim_device *device, bool is_jlink)
 				    LOW(device->product_id), HIGH(device->product_id), 0, 1, 1, 2,
 				    *device->serial ? 3 : 0, 1 });
 	append(device, (uint8_t[]){ 9, CONFIGURATION, 0, 0, 1, 1, 0, 0x80, 50 });
-	append(device, (uint8_t[]){ 9, INTERFACE, 0, 0, device->has_swo_endpoint ? 3 : 2,
+	append(device, (uint8_t[]){ 9, INTERFACE, 0, 0, device->swo_endpoint ? 3 : 2,
 				    device->is_hid ? 3 : 0xff, subclass, subclass, 4 });
 	if (device->is_hid)
 		append(device, (uint8_t[]){ 9, HID, 0x11, 1, 0, 1, HID_REPORT,
 					    (uint8_t)describe_reports(device, reports), 0 });
-	append_endpoint(device, SIM_OUT_ENDPOINT);
+	append_endpoint(device, device->out_endpoint);
 	append_endpoint(device, SIM_IN_ENDPOINT);
-	if (device->has_swo_endpoint)
-		append_endpoint(device, SIM_SWO_IN_ENDPOINT);
+	if (device->swo_endpoint)
+		append_endpoint(device, device->swo_endpoint);
 	cyc_put_le16(device->descriptors + SIM_DEVICE_DESCRIPTOR_BYTES + 2,
 		     (uint16_t)(device->descriptors_size - SIM_DEVICE_DESCRIPTOR_BYTES));
 }
@@ -101,10 +104,15 @@ void sim_device_describe(struct sim_device *device, const struct sim_config *con
 		[SIM_JLINK] = { 0x1366, 0x0101, 512, "cyccnt", "Virtual J-Link", "BULK interface",
 				"00090000" },
 		[SIM_STLINK] = { 0x0483, 0x374b, 64, "cyccnt", "Virtual STLink", "ST-Link Debug",
-				 "0670FF00000000000000" },
+				 "0670FF00000000000000", .swo_endpoint = 0x82 },
+		[SIM_STLINK_V2] = { 0x0483, 0x3748, 64, "cyccnt", "Virtual STLink V2", "ST Link",
+				 "55FF6C00000000000000", .packs_serial = true, .swo_endpoint = 0x83 },
+		[SIM_STLINK_V3] = { 0x0483, 0x374e, 512, "cyccnt", "Virtual STLINK-V3", "ST-Link Debug",
+				 "002A0000000000000000", .swo_endpoint = 0x82 },
 	};
 
 	*device = models[config->probe];
+	device->out_endpoint = config->probe == SIM_STLINK_V2 ? 0x02 : 0x01;
 	if (config->serial || config->no_serial)
 		snprintf(device->serial, sizeof(device->serial), "%s",
 			 config->no_serial ? "" : config->serial);
@@ -116,7 +124,7 @@ void sim_device_describe(struct sim_device *device, const struct sim_config *con
 		device->interval = device->endpoint_size == 64 ? CYC_NS_PER_MS : 125 * CYC_NS_PER_US;
 	} else if (config->probe == SIM_CMSIS_DAP) {
 		device->endpoint_size = config->packet_size < 512 ? 64 : 512;
-		device->has_swo_endpoint = config->swo == SIM_SWO_ENDPOINT;
+		device->swo_endpoint = config->swo == SIM_SWO_ENDPOINT ? 0x82 : 0;
 	}
 	build_descriptors(device, config->probe == SIM_JLINK);
 }
@@ -132,8 +140,15 @@ static int describe_string(const struct sim_device *device, unsigned index, uint
 		cyc_put_le16(answer + size, 0x0409);
 		size += 2;
 	}
-	for (const char *text = strings[index]; text && *text; text++, size += 2)
-		cyc_put_le16(answer + size, (uint8_t)*text);
+	for (const char *text = strings[index]; text && *text; text++, size += 2) {
+		int unit = (uint8_t)*text;
+
+		if (device->packs_serial && index == SERIAL_STRING && g_ascii_isxdigit(text[0]) && g_ascii_isxdigit(text[1])) {
+			unit = g_ascii_xdigit_value(text[0]) << 4 | g_ascii_xdigit_value(text[1]);
+			text++;
+		}
+		cyc_put_le16(answer + size, (uint16_t)unit);
+	}
 	answer[0] = (uint8_t)size;
 	answer[1] = STRING;
 	return (int)size;

@@ -4,9 +4,7 @@
 
 #include "sim/config.h"
 
-#define SIM_OUT_ENDPOINT 0x01U
 #define SIM_IN_ENDPOINT 0x81U
-#define SIM_SWO_IN_ENDPOINT 0x82U
 #define SIM_DEVICE_DESCRIPTOR_BYTES 18U
 
 /* What a probe tells the host about itself. */
@@ -15,7 +13,9 @@ struct sim_device {
 	uint16_t vendor, product_id, endpoint_size;
 	const char *maker, *product, *interface;
 	char serial[127]; /* empty if it has none */
-	bool is_hid, has_swo_endpoint;
+	bool is_hid;
+	bool packs_serial; /* as an old ST-Link/V2: two hex digits in each character */
+	uint8_t out_endpoint, swo_endpoint; /* the second is 0 if there is none */
 	uint64_t interval;       /* nanoseconds between the packets of one endpoint */
 	uint8_t descriptors[96]; /* the device's, then the configuration's */
 	size_t descriptors_size;

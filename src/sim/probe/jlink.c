@@ -255,4 +255,4 @@ static void receive(struct sim_usb *usb, const uint8_t *bytes, size_t size)
 	}
 }
 
-const struct sim_firmware sim_jlink = { sizeof(struct jlink), receive, NULL };
+const struct sim_firmware sim_jlink = { .size = sizeof(struct jlink), .receive = receive };

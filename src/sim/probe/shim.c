@@ -258,6 +258,8 @@ static int control_node(int fd, unsigned request, void *argument)
 		return claim(&nodes[fd], *(unsigned *)argument);
 	case USBDEVFS_RELEASEINTERFACE:
 		return tell(fd, (struct sim_message){ .type = SIM_RELEASE }, NULL, 0);
+	case USBDEVFS_RESET:
+		return tell(fd, (struct sim_message){ .type = SIM_RESET }, NULL, 0);
 	case USBDEVFS_GET_CAPABILITIES:
 		*(uint32_t *)argument = USBDEVFS_CAP_NO_PACKET_SIZE_LIM | USBDEVFS_CAP_BULK_SCATTER_GATHER |
 					USBDEVFS_CAP_REAP_AFTER_DISCONNECT;
@@ -268,7 +270,6 @@ static int control_node(int fd, unsigned request, void *argument)
 	case USBDEVFS_SETCONFIGURATION:
 	case USBDEVFS_SETINTERFACE:
 	case USBDEVFS_CLEAR_HALT:
-	case USBDEVFS_RESET:
 		return 0;
 	default:
 		return fail(ENOTTY);

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SWO_FLUSH_NS 1e6
 #define RETRY_NS 1e6
 
 struct transfer {
@@ -46,8 +45,8 @@ void sim_usb_open(struct sim_usb *usb, struct sim_port *port)
 
 	*usb = (struct sim_usb){ .port = port, .epoch = usb->epoch };
 	sim_device_describe(&usb->device, config_of(usb));
-	usb->firmware = kind == SIM_STLINK ? NULL : kind == SIM_JLINK ? &sim_jlink : &sim_cmsis_dap;
-	usb->probe = usb->firmware ? g_malloc0(usb->firmware->size) : NULL;
+	usb->firmware = kind >= SIM_STLINK ? &sim_stlink : kind == SIM_JLINK ? &sim_jlink : &sim_cmsis_dap;
+	usb->probe = g_malloc0(usb->firmware->size);
 }
 
 void sim_usb_close(struct sim_usb *usb)
@@ -62,6 +61,13 @@ void sim_usb_close(struct sim_usb *usb)
 	usb->owner = NULL;
 	if (usb->port)
 		usb->port->swo.active = false;
+}
+
+void sim_usb_reset(struct sim_usb *usb)
+{
+	g_queue_clear_full(&usb->answers, g_free);
+	if (usb->firmware->reset)
+		usb->firmware->reset(usb);
 }
 
 int sim_usb_claim(struct sim_usb *usb, struct sim_client *client)
@@ -135,14 +141,19 @@ static bool carries_answer(const struct transfer *transfer)
 	return transfer->endpoint == SIM_IN_ENDPOINT && transfer->actual;
 }
 
+bool sim_usb_has_unread_answer(const struct sim_usb *usb)
+{
+	for (const GList *link = usb->done.head; link; link = link->next)
+		if (carries_answer(link->data))
+			return true;
+	return usb->answers.length;
+}
+
 /* A round trip begins with a packet that the host sends after it has collected every earlier answer. This
  * goes by what the program has seen, not by time, so that a busy host does not change the count. */
 static bool nothing_in_flight(const struct sim_usb *usb, const struct sim_client *client, uint64_t reaped)
 {
-	for (const GList *link = usb->done.head; link; link = link->next)
-		if (carries_answer(link->data))
-			return false;
-	return !usb->out.length && !usb->answers.length && reaped >= client->last_answer;
+	return !usb->out.length && !sim_usb_has_unread_answer(usb) && reaped >= client->last_answer;
 }
 
 static void answer_control(struct sim_usb *usb, struct transfer *transfer, const uint8_t *setup)
@@ -167,9 +178,7 @@ void sim_usb_submit(struct sim_usb *usb, struct sim_client *client, const struct
 		answer_control(usb, transfer, payload);
 	} else if (sim_usb_claim(usb, client)) {
 		complete(usb, transfer, -EBUSY, transfer->time);
-	} else if (!usb->firmware) {
-		complete(usb, transfer, -EPIPE, transfer->time);
-	} else if (endpoint == SIM_OUT_ENDPOINT) {
+	} else if (endpoint == usb->device.out_endpoint) {
 		usb->port->board->truth.counts[SIM_ROUND_TRIPS] +=
 			nothing_in_flight(usb, client, message->reaped);
 		memcpy(transfer->bytes, payload, length);
@@ -179,7 +188,7 @@ void sim_usb_submit(struct sim_usb *usb, struct sim_client *client, const struct
 	} else if (endpoint == SIM_IN_ENDPOINT) {
 		g_queue_push_tail(&usb->in, transfer);
 		match_answers(usb);
-	} else if (endpoint == SIM_SWO_IN_ENDPOINT && usb->device.has_swo_endpoint) {
+	} else if (endpoint == usb->device.swo_endpoint) {
 		g_queue_push_tail(&usb->swo, transfer);
 	} else {
 		complete(usb, transfer, -ENOENT, transfer->time);
@@ -264,17 +273,13 @@ void sim_usb_process(struct sim_usb *usb)
 	g_free(bytes);
 }
 
-/* The probe sends a full transfer at once, and what it has when the stream has paused. */
 static void stream_swo(struct sim_usb *usb)
 {
 	struct sim_port *port = usb->port;
 	struct transfer *transfer;
 
-	while ((transfer = g_queue_peek_head(&usb->swo)) && usb->firmware->streams(usb)) {
-		if (port->swo.count < transfer->length && port->ns < usb->last_swo + SWO_FLUSH_NS)
-			return;
-		usb->last_swo = port->ns;
-		transfer->actual = (uint32_t)sim_port_take_swo(port, transfer->bytes, transfer->length);
+	while ((transfer = g_queue_peek_head(&usb->swo))) {
+		transfer->actual = (uint32_t)usb->firmware->take_trace(usb, transfer->bytes, transfer->length);
 		if (!transfer->actual)
 			return;
 		complete(usb, g_queue_pop_head(&usb->swo), 0, fmax(port->ns, transfer->time) + one_way(usb));
@@ -293,7 +298,7 @@ double sim_usb_deliver(struct sim_usb *usb)
 					       .status = transfer->status,
 					       .id = transfer->id,
 					       .length = transfer->actual };
-		size_t size = transfer->endpoint == SIM_OUT_ENDPOINT ? 0 : transfer->actual;
+		size_t size = transfer->endpoint == usb->device.out_endpoint ? 0 : transfer->actual;
 
 		if (sim_socket_send(client->fd, message, transfer->bytes, size, MSG_DONTWAIT) < 0)
 			return now + RETRY_NS;

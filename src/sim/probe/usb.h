@@ -25,17 +25,19 @@ struct sim_firmware {
 	size_t size;
 	/* One USB packet from the host, at the port's present time. */
 	void (*receive)(struct sim_usb *usb, const uint8_t *bytes, size_t size);
-	/* Whether SWO bytes go to the third endpoint. May be NULL. */
-	bool (*streams)(const struct sim_usb *usb);
+	/* The SWO bytes that go to the third endpoint now. NULL if there is no such endpoint. */
+	size_t (*take_trace)(struct sim_usb *usb, uint8_t *bytes, size_t max);
+	/* After a USB reset. May be NULL. */
+	void (*reset)(struct sim_usb *usb);
 };
 
-extern const struct sim_firmware sim_cmsis_dap, sim_jlink;
+extern const struct sim_firmware sim_cmsis_dap, sim_jlink, sim_stlink;
 
 /* The host controller and the cable: it queues transfers, and delays them as USB would.
  * Times are virtual nanoseconds. */
 struct sim_usb {
 	struct sim_device device;
-	const struct sim_firmware *firmware; /* NULL if the probe only enumerates */
+	const struct sim_firmware *firmware; /* NULL while it is unplugged */
 	void *probe;
 	struct sim_port *port;
 	uint64_t epoch; /* the host's clock at virtual time 0 */
@@ -43,7 +45,7 @@ struct sim_usb {
 	GQueue out, in, swo; /* transfers that wait for the probe */
 	GQueue answers;      /* that wait for a transfer */
 	GQueue done;         /* transfers on their way back, the earliest first */
-	double next_out, next_in, last_swo;
+	double next_out, next_in;
 	double out_resumed; /* when the probe last got a free buffer after having none */
 };
 
@@ -52,6 +54,9 @@ void sim_usb_open(struct sim_usb *usb, struct sim_port *port);
 /* Unplugs it: every transfer and answer is lost. */
 void sim_usb_close(struct sim_usb *usb);
 double sim_usb_now(const struct sim_usb *usb);
+
+/* A USB reset: the answers that wait in the probe are lost. */
+void sim_usb_reset(struct sim_usb *usb);
 
 /* Sets virtual time back against the host's clock. */
 void sim_usb_slip(struct sim_usb *usb, double ns);
@@ -75,5 +80,6 @@ double sim_usb_deliver(struct sim_usb *usb);
 /* For the firmware. Without `ends`, an answer that fills its last packet leaves the transfer open. */
 void sim_usb_answer(struct sim_usb *usb, const uint8_t *bytes, size_t size, bool ends);
 bool sim_usb_garbles(struct sim_usb *usb);
+bool sim_usb_has_unread_answer(const struct sim_usb *usb);
 
 #endif

@@ -10,7 +10,7 @@ const char *const sim_count_names[SIM_COUNTS] = {
 	"halts",         "round_trips",    "packets",          "transfers",
 	"memory_writes", "cyccnt_writes",  "counter_disables", "resets",
 	"pcsr_reads",    "waits",          "bus_errors",       "garbled",
-	"oversized",     "resets",         "faults",           "exceptions_taken",
+	"oversized", "violations",    "resets",         "faults",           "exceptions_taken",
 	"calls_entered", "calls_returned", "records_omitted",  "trace_packets",
 	"trace_drops",
 };
