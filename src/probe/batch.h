@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define CYC_BATCH_MAX_ACCESSES 96
-#define CYC_BATCH_MAX_VALUES 1088
+#define CYC_BATCH_MAX_VALUES 1600
 #define CYC_BATCH_MAX_GROUPS 32
 
 enum cyc_access_kind {

@@ -13,8 +13,9 @@ struct cyc_link_info {
 	char name[160];    /* "cmsis-dap:SERIAL", or "cmsis-dap@1-4" without one; the same from run to run */
 	char product[128]; /* clean text */
 	char port[32];     /* the access port in use, "AP 0"; may be empty */
+	char advice[256];  /* what the user should know about this probe; may be empty */
 	uint32_t core;
-	uint32_t speed_hz;       /* as asked for; 0 if someone else sets it */
+	uint32_t speed_hz;       /* at most as asked for; 0 if someone else sets it */
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool waits_on_probe;     /* else each wait costs a round trip */
@@ -42,6 +43,9 @@ struct cyc_link_ops {
 	/* Asks what software the probe runs. The text is not clean, and is left as it is if there is no
 	 * answer. */
 	void (*get_version)(struct cyc_link *link, char *text, size_t size);
+	/* Sets the highest SWD clock up to hz that the probe has, and what in info follows from it. NULL if
+	 * someone else sets the clock. */
+	int (*set_speed)(struct cyc_link *link, uint32_t hz, struct cyc_error *err);
 
 	/* SWO as a UART: all three or none. See the wrappers below. */
 	int (*swo_start)(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
@@ -57,11 +61,19 @@ struct cyc_link_ops {
 	int (*return_core)(struct cyc_link *link, bool halted, bool *halted_again, struct cyc_error *err);
 };
 
+/* A clock that cyccnt has chosen itself; see speed.h. */
+struct cyc_auto_speed {
+	uint32_t chosen_hz; /* at first; 0 if the clock is not ours to choose */
+	uint32_t errors;    /* since the clock was last set */
+	uint64_t error_ns;  /* when the latest came */
+};
+
 /* A back end's own struct begins with this. One thread owns a link. */
 struct cyc_link {
 	const struct cyc_link_ops *ops;
 	struct cyc_link_info info;
 	struct cyc_error failure;
+	struct cyc_auto_speed auto_speed;
 	uint64_t waits; /* WAIT answers so far, if info.counts_waits */
 };
 

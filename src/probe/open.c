@@ -4,6 +4,7 @@
 #include "probe/jlink/jlink.h"
 #include "probe/link.h"
 #include "probe/openocd/openocd.h"
+#include "probe/stlink/stlink.h"
 
 static int open_back_end(const struct cyc_probe_options *options, struct cyc_link **link,
 			 struct cyc_error *err)
@@ -24,8 +25,15 @@ static int open_back_end(const struct cyc_probe_options *options, struct cyc_lin
 	if (probe.kind == CYC_PROBE_JLINK)
 		return cyc_jlink_open(&probe, options, link, err);
 #endif
-	if (probe.kind == CYC_PROBE_STLINK)
-		return cyc_openocd_open_stlink(&probe, options, link, err);
+#if HAVE_CMSIS_DAP || HAVE_JLINK
+	if (probe.kind == CYC_PROBE_STLINK) {
+		struct cyc_stlink_pipe *pipe;
+
+		return cyc_stlink_pipe_open(&probe, &pipe, err)
+			       ? err->status
+			       : cyc_stlink_open(pipe, &probe, options, link, err);
+	}
+#endif
 	return cyc_fail(err, CYC_UNSUPPORTED,
 			"this build of cyccnt cannot drive %s probes, since it lacks %s; reach the probe "
 			"through OpenOCD with -f",

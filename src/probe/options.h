@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define CYC_DEFAULT_SPEED_HZ 4000000
+#define CYC_SPEED_AUTO UINT32_MAX
 #define CYC_MAX_OPENOCD_CONFIGS 8
 
 enum cyc_probe_kind {
@@ -26,8 +27,8 @@ struct cyc_probe_options {
 	char usb_path[32];
 	uint32_t core;
 	bool has_ap;
-	uint32_t ap; /* its number; on ADIv6, its address */
-	uint32_t speed_hz;
+	uint32_t ap;       /* its number; on ADIv6, its address */
+	uint32_t speed_hz; /* or CYC_SPEED_AUTO */
 	uint32_t swo_baud;
 	const char *openocd_configs[CYC_MAX_OPENOCD_CONFIGS]; /* not owned */
 	size_t openocd_config_count;

@@ -10,6 +10,7 @@
 #define MAX_HUB_DEPTH 7
 #define VENDOR_SEGGER 0x1366
 #define VENDOR_ST 0x0483
+#define PACKED_SERIAL_BYTES 12
 
 struct device {
 	libusb_device_handle *handle; /* NULL if it cannot be opened */
@@ -48,6 +49,19 @@ static void get_string(const struct device *device, uint8_t index, const char *a
 		text[strcspn(text, "\n")] = '\0';
 	}
 	cyc_text_clean(text);
+}
+
+/* An old ST-Link/V2 gives the 12 bytes of its serial number as characters. Other tools show them in hex. */
+static void unpack_stlink_serial(struct device *device, uint8_t index)
+{
+	uint8_t raw[64];
+
+	if (!device->handle || !index ||
+	    libusb_get_string_descriptor(device->handle, index, 0x0409, raw, sizeof(raw)) !=
+		    2 + 2 * PACKED_SERIAL_BYTES)
+		return;
+	for (size_t i = 0; i < PACKED_SERIAL_BYTES; i++)
+		snprintf(device->probe.serial + 2 * i, 3, "%02X", raw[2 + 2 * i]);
 }
 
 static bool is_endpoint(const struct libusb_interface_descriptor *interface, uint8_t index, uint8_t direction)
@@ -118,8 +132,8 @@ static void find_dap_interface(struct device *device, const struct libusb_config
 
 static enum cyc_probe_kind kind_by_id(uint16_t vendor, uint16_t product)
 {
-	static const uint16_t stlinks[] = { 0x3744, 0x3748, 0x374b, 0x374e, 0x374f,
-					    0x3752, 0x3753, 0x3754, 0x3755, 0x3757 };
+	static const uint16_t stlinks[] = { 0x3742, 0x3744, 0x3748, 0x374a, 0x374b, 0x374d, 0x374e,
+					    0x374f, 0x3752, 0x3753, 0x3754, 0x3755, 0x3757 };
 
 	for (size_t i = 0; vendor == VENDOR_ST && i < CYC_COUNT(stlinks); i++) {
 		if (product == stlinks[i])
@@ -160,6 +174,8 @@ static struct cyc_probe identify(libusb_device *usb)
 		if (probe->kind != CYC_PROBE_ANY)
 			get_string(&device, descriptor.iSerialNumber, "/serial", probe->serial,
 				   sizeof(probe->serial));
+		if (probe->kind == CYC_PROBE_STLINK)
+			unpack_stlink_serial(&device, descriptor.iSerialNumber);
 		libusb_close(device.handle);
 	}
 	libusb_free_config_descriptor(config);

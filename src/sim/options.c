@@ -50,7 +50,8 @@ struct option {
 
 static const struct option table[] = {
 	SECTION("Probe"),
-	VALUE("probe", CHOICE, "cmsis-dap|cmsis-dap-v1|jlink|stlink|stlink-v2|stlink-v3", probe, "the kind of probe"),
+	VALUE("probe", CHOICE, "cmsis-dap|cmsis-dap-v1|jlink|stlink|stlink-v2|stlink-v3", probe,
+	      "the kind of probe"),
 	COUNT("packet-size", packet_size, 64, 4096, "CMSIS-DAP packet bytes (512; 64 for v1)"),
 	COUNT("packet-count", packet_count, 1, 64, "CMSIS-DAP packets in flight (4)"),
 	COUNT("stlink-firmware", stlink_firmware, 1, 63, "the ST-Link's J version (45; 15 on a V3)"),

@@ -55,6 +55,8 @@ struct cyc_adi;
 
 /* What attaching needs of a probe. Each call is over when it returns. */
 struct cyc_wire_ops {
+	/* For a probe that wakes the debug port itself, in place of the next two. It sets dpidr. */
+	int (*wake)(struct cyc_adi *adi, struct cyc_error *err);
 	/* Drives up to 256 bits, lowest first. */
 	int (*sequence)(struct cyc_adi *adi, const uint8_t *bits, size_t count, struct cyc_error *err);
 	/* Writes TARGETSEL, which nobody acknowledges. */

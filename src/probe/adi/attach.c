@@ -114,6 +114,8 @@ static int wake(struct cyc_adi *adi, struct cyc_error *err)
 {
 	const uint32_t core = adi->link.info.core;
 
+	if (adi->wire->wake)
+		return adi->wire->wake(adi, err);
 	if (adi->target_id)
 		return wake_from_dormant(adi, adi->target_id, err);
 

@@ -79,19 +79,6 @@ static const char return_running_script[] =
 	"if {[$core curstate] eq {halted}} {catch {$core arp_poll}}\n"
 	"if {[dict exists $::_cyccnt moved $core]} {dict unset ::_cyccnt moved $core}";
 
-/* The file picks the driver, which differs between versions of OpenOCD. */
-#define STLINK_SETUP                                                                                         \
-	"source [find interface/stlink.cfg]\n"                                                               \
-	"adapter usb location %s\n"                                                                          \
-	"if {[catch {transport select hla_swd}] && [catch {transport select swd}]} {\n"                      \
-	"  transport select dapdirect_swd\n"                                                                 \
-	"}\n"                                                                                                \
-	"source [find target/swj-dp.tcl]\n"                                                                  \
-	"swj_newdap chip cpu -irlen 4 -expected-id 0\n"                                                      \
-	"dap create chip.dap -chain-position chip.cpu\n"                                                     \
-	"target create chip.cpu cortex_m -dap chip.dap -ap-num %u\n"                                         \
-	"adapter speed %u"
-
 static int explain(struct cyc_openocd *openocd, int status, struct cyc_error *err)
 {
 	if (status && status != CYC_FAULT && status != CYC_INVALID)
@@ -370,21 +357,5 @@ int cyc_openocd_open(const struct cyc_probe_options *options, struct cyc_link **
 	if (options->speed_hz)
 		snprintf(setup, sizeof(setup), "lappend post_init_commands {adapter speed %u}",
 			 options->speed_hz / 1000);
-	return open_link(&info, NULL, setup, options, link, err);
-}
-
-int cyc_openocd_open_stlink(const struct cyc_probe *probe, const struct cyc_probe_options *options,
-			    struct cyc_link **link, struct cyc_error *err)
-{
-	struct cyc_link_info info = { 0 };
-	char setup[sizeof(STLINK_SETUP) + sizeof(probe->usb_path) + 32];
-
-	if (options->core)
-		return cyc_fail(
-			err, CYC_INVALID,
-			"on an ST-Link, name the core's access port with --ap, or its OpenOCD files with -f");
-	cyc_probe_describe(probe, options, &info);
-	/* The path is digits that libusb gave. A serial would not do: an ST-Link/V2's is not text. */
-	snprintf(setup, sizeof(setup), STLINK_SETUP, probe->usb_path, options->ap, info.speed_hz / 1000);
 	return open_link(&info, NULL, setup, options, link, err);
 }

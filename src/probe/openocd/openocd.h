@@ -7,8 +7,4 @@
 /* Joins the OpenOCD at options->id, or starts a private one with options->openocd_configs. */
 int cyc_openocd_open(const struct cyc_probe_options *options, struct cyc_link **link, struct cyc_error *err);
 
-/* Starts a private OpenOCD for an ST-Link. */
-int cyc_openocd_open_stlink(const struct cyc_probe *probe, const struct cyc_probe_options *options,
-			    struct cyc_link **link, struct cyc_error *err);
-
 #endif

@@ -41,7 +41,7 @@ struct plan {
 
 struct progress {
 	size_t next;
-	size_t waited_for;    /* the wait that has been tried in vain, if there is a deadline */
+	size_t waited_for; /* the wait that has been tried in vain, if there is a deadline */
 	uint64_t deadline_ns;
 };
 
@@ -56,7 +56,8 @@ static uint32_t cleared_by_reading(uint32_t address)
 
 static uint32_t *unreported_bits(struct cyc_stlink *stlink, uint32_t address)
 {
-	return &stlink->unreported[address == DHCSR ? DWT_FUNCTIONS : (address - DWT_FUNCTION0) / DWT_FUNCTION_STRIDE];
+	return &stlink->unreported[address == DHCSR ? DWT_FUNCTIONS
+						    : (address - DWT_FUNCTION0) / DWT_FUNCTION_STRIDE];
 }
 
 /* A peripheral may change when it is read, and some cores let a debugger's read clear SysTick's COUNTFLAG. */
@@ -99,7 +100,8 @@ static size_t harmless_end(const struct cyc_batch *batch, size_t wait, size_t *i
 	for (*items = 0; i < batch->access_count; i++) {
 		const struct cyc_access *access = &batch->accesses[i];
 
-		if (i > wait && (access->count > MAX_LISTED_WORDS || !(is_select(access) ? may_select : is_harmless_read(access))))
+		if (i > wait && (access->count > MAX_LISTED_WORDS ||
+				 !(is_select(access) ? may_select : is_harmless_read(access))))
 			break;
 		may_select &= access->kind != CYC_ACCESS_WAIT || may_select_after(batch, access);
 		*items += items_of(access);
@@ -108,8 +110,8 @@ static size_t harmless_end(const struct cyc_batch *batch, size_t wait, size_t *i
 }
 
 /* The writes before a wait say where the core will stop next, and so how long that takes. */
-static struct cyc_stlink_delay *find_delay(struct cyc_stlink *stlink, const struct cyc_batch *batch, size_t first,
-					   size_t wait)
+static struct cyc_stlink_delay *find_delay(struct cyc_stlink *stlink, const struct cyc_batch *batch,
+					   size_t first, size_t wait)
 {
 	uint32_t key = 0;
 
@@ -140,7 +142,8 @@ static void add_access(struct plan *plan, const struct cyc_access *access, size_
 	if (access->kind == CYC_ACCESS_WRITE)
 		cyc_stlink_list_write(&plan->list, access->address, access->value);
 	for (uint32_t i = 0; access->kind != CYC_ACCESS_WRITE && i < reads; i++)
-		cyc_stlink_list_read(&plan->list, access->address + (access->kind == CYC_ACCESS_BLOCK ? 4 * i : 0));
+		cyc_stlink_list_read(&plan->list,
+				     access->address + (access->kind == CYC_ACCESS_BLOCK ? 4 * i : 0));
 	plan->items[plan->end] = plan->list.count;
 }
 
@@ -152,7 +155,8 @@ static bool add_if_it_fits(struct plan *plan, const struct cyc_access *access, s
 	return true;
 }
 
-static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, size_t first, struct plan *plan)
+static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, size_t first,
+		      struct plan *plan)
 {
 	const size_t max_items = stlink->major == 2 ? CYC_STLINK_V2_ITEMS : CYC_STLINK_V3_ITEMS;
 	size_t tail;
@@ -161,7 +165,8 @@ static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, 
 	plan->delay = NULL;
 	cyc_stlink_list_begin(stlink, &plan->list);
 	while (batch->accesses[plan->end].kind != CYC_ACCESS_WAIT) {
-		if (!add_if_it_fits(plan, &batch->accesses[plan->end], max_items) || plan->end == batch->access_count)
+		if (!add_if_it_fits(plan, &batch->accesses[plan->end], max_items) ||
+		    plan->end == batch->access_count)
 			return;
 	}
 
@@ -170,7 +175,8 @@ static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, 
 	const size_t reads = delay ? delay->reads : 1;
 
 	/* If it takes two lists anyway, the pause between them does the waiting. */
-	if (plan->end > first && (reads > worthwhile_reads(stlink) || plan->list.count + reads + tail - 1 > max_items)) {
+	if (plan->end > first &&
+	    (reads > worthwhile_reads(stlink) || plan->list.count + reads + tail - 1 > max_items)) {
 		if (delay && delay->reads > 2)
 			delay->reads--;
 		return;
@@ -181,9 +187,10 @@ static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, 
 		continue;
 }
 
-/* Bits that were cleared by a read in vain go to the next read of that register that counts. A write or a wait
- * loses them, as it does on the target. */
-static void take_values(struct cyc_stlink *stlink, const struct cyc_access *access, uint32_t *values, bool counts)
+/* Bits that were cleared by a read in vain go to the next read of that register that counts. A write or a
+ * wait loses them, as it does on the target. */
+static void take_values(struct cyc_stlink *stlink, const struct cyc_access *access, uint32_t *values,
+			bool counts)
 {
 	for (uint32_t i = 0; i < CYC_MAX(access->count, 1U); i++) {
 		const uint32_t address = access->address + (access->kind == CYC_ACCESS_BLOCK ? 4 * i : 0);
@@ -221,19 +228,19 @@ static void learn_delay(const struct cyc_stlink *stlink, struct cyc_stlink_delay
 		delay->reads -= (delay->reads - met + 6) / 8;
 }
 
-/* After a wait was not met: whether to try again. If not, its group ends. */
-static bool keeps_waiting(struct cyc_batch *batch, struct progress *progress)
+/* After a wait was not met: it is tried again until its time is up, and then its group ends. */
+static void note_unmet(struct cyc_batch *batch, struct progress *progress)
 {
 	const size_t wait = progress->next;
 
 	if (!progress->deadline_ns || progress->waited_for != wait)
 		*progress = (struct progress){ wait, wait, cyc_clock_now() + WAIT_NS };
 	if (cyc_clock_now() < progress->deadline_ns)
-		return true;
+		return;
 	cyc_batch_miss(batch, wait);
-	while (progress->next < batch->access_count && batch->accesses[progress->next].group == batch->accesses[wait].group)
+	while (progress->next < batch->access_count &&
+	       batch->accesses[progress->next].group == batch->accesses[wait].group)
 		progress->next++;
-	return false;
 }
 
 static void take_results(struct cyc_stlink *stlink, struct cyc_batch *batch, struct plan *plan,
@@ -249,8 +256,9 @@ static void take_results(struct cyc_stlink *stlink, struct cyc_batch *batch, str
 			continue;
 		memcpy(batch->values + access->slot, values, access->count * sizeof(*values));
 
-		const size_t met =
-			access->kind != CYC_ACCESS_WAIT ? 1 : met_at(access, values, plan->items[i + 1] - plan->items[i]);
+		const size_t met = access->kind != CYC_ACCESS_WAIT
+					   ? 1
+					   : met_at(access, values, plan->items[i + 1] - plan->items[i]);
 
 		if (access->kind == CYC_ACCESS_WAIT && plan->delay) {
 			learn_delay(stlink, plan->delay, met);
@@ -259,7 +267,7 @@ static void take_results(struct cyc_stlink *stlink, struct cyc_batch *batch, str
 		if (met)
 			progress->next++;
 		else
-			keeps_waiting(batch, progress);
+			note_unmet(batch, progress);
 	}
 }
 
@@ -304,7 +312,7 @@ static int run_alone(struct cyc_stlink *stlink, struct cyc_batch *batch, struct 
 	if (access->kind != CYC_ACCESS_WAIT || met_at(access, &word, 1))
 		progress->next++;
 	else
-		keeps_waiting(batch, progress);
+		note_unmet(batch, progress);
 	return 0;
 }
 
@@ -313,7 +321,8 @@ void cyc_stlink_submit(struct cyc_link *link, struct cyc_batch *batch)
 	struct cyc_stlink *stlink = (struct cyc_stlink *)link;
 	const bool has_lists = cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS);
 	struct progress progress = { 0 };
-	int status = link->failure.status == CYC_NO_PROBE ? CYC_NO_PROBE : cyc_stlink_prepare_port(stlink, &link->failure);
+	int status = link->failure.status == CYC_NO_PROBE ? CYC_NO_PROBE
+							  : cyc_stlink_prepare_port(stlink, &link->failure);
 
 	while (!status && progress.next < batch->access_count) {
 		if (has_lists && batch->accesses[progress.next].count <= MAX_LISTED_WORDS)

@@ -6,7 +6,6 @@
 
 #define DRAIN_TIMEOUT_MS 20
 #define MAX_STALE_ANSWERS 16
-#define ATTEMPTS 8
 
 enum status {
 	OLD_FAULT = 0x01,
@@ -32,7 +31,8 @@ enum status {
 
 bool cyc_stlink_has(const struct cyc_stlink *stlink, enum cyc_stlink_feature feature)
 {
-	/* The first J version that has it, on a V2 and on a V3. A V3PWR, whose major version is 4, has all. */
+	/* The first J version that has it, on a V2 and on a V3. A V3PWR, whose major version is 4, has all.
+	 */
 	static const uint8_t since[][2] = {
 		[CYC_STLINK_HAS_SWO] = { 13, 0 },     [CYC_STLINK_HAS_LONG_STATUS] = { 15, 0 },
 		[CYC_STLINK_HAS_CLOCK] = { 22, 0 },   [CYC_STLINK_HAS_REGISTERS] = { 24, 0 },
@@ -45,17 +45,19 @@ bool cyc_stlink_has(const struct cyc_stlink *stlink, enum cyc_stlink_feature fea
 int cyc_stlink_fail_garbled(struct cyc_stlink *stlink, const char *what, struct cyc_error *err)
 {
 	stlink->out_of_step = true;
-	return cyc_fail(err, CYC_GARBLED,
-			"the probe's answers are garbled (%s); try another USB cable or port, or update its firmware",
-			what);
+	return cyc_fail(
+		err, CYC_GARBLED,
+		"the probe's answers are garbled (%s); try another USB cable or port, or update its firmware",
+		what);
 }
 
 int cyc_stlink_drain(struct cyc_stlink *stlink, bool trace, struct cyc_error *err)
 {
 	uint8_t bytes[CYC_STLINK_MAX_TRACE];
-	struct cyc_stlink_exchange exchange = {
-		.answer = bytes, .answer_size = sizeof(bytes), .is_trace = trace, .timeout_ms = DRAIN_TIMEOUT_MS
-	};
+	struct cyc_stlink_exchange exchange = { .answer = bytes,
+						.answer_size = sizeof(bytes),
+						.is_trace = trace,
+						.timeout_ms = DRAIN_TIMEOUT_MS };
 
 	for (uint32_t i = 0; i < MAX_STALE_ANSWERS; i++) {
 		const int status = stlink->pipe->ops->exchange(stlink->pipe, &exchange, err);
@@ -66,7 +68,8 @@ int cyc_stlink_drain(struct cyc_stlink *stlink, bool trace, struct cyc_error *er
 	return cyc_stlink_fail_garbled(stlink, "they come unasked", err);
 }
 
-int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *exchange, struct cyc_error *err)
+int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *exchange,
+			struct cyc_error *err)
 {
 	int status = stlink->out_of_step ? cyc_stlink_drain(stlink, false, err) : 0;
 
@@ -78,7 +81,8 @@ int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *e
 
 	status = stlink->pipe->ops->exchange(stlink->pipe, exchange, err);
 	if (status)
-		return status == CYC_GARBLED ? cyc_stlink_fail_garbled(stlink, "one is too long", err) : status;
+		return status == CYC_GARBLED ? cyc_stlink_fail_garbled(stlink, "one is too long", err)
+					     : status;
 	if (exchange->timed_out)
 		return cyc_fail(err, CYC_NO_PROBE, "the probe has stopped answering; plug it in again");
 	if (exchange->received != exchange->answer_size)
@@ -104,7 +108,7 @@ int cyc_stlink_ask(struct cyc_stlink *stlink, const uint8_t *command, uint8_t *a
 {
 	int status = CYC_GARBLED;
 
-	for (uint32_t attempt = 0; attempt < ATTEMPTS && status == CYC_GARBLED; attempt++)
+	for (uint32_t attempt = 0; attempt < CYC_STLINK_ATTEMPTS && status == CYC_GARBLED; attempt++)
 		status = cyc_stlink_send(stlink, command, answer, size, err);
 	return status;
 }
@@ -132,19 +136,23 @@ int cyc_stlink_check(uint32_t code, const struct cyc_access *access, struct cyc_
 	case NO_IDCODE:
 		return cyc_adi_fail(CYC_ACK_NONE, access, err);
 	case NO_POWER_UP:
-		return cyc_fail(err, CYC_NO_TARGET,
-				"the chip does not power its debug logic; it may be in reset, in standby or locked");
+		return cyc_fail(
+			err, CYC_NO_TARGET,
+			"the chip does not power its debug logic; it may be in reset, in standby or locked");
 	case AP_PARITY:
 	case DP_PARITY:
 	case WRITE_PARITY:
-		return cyc_fail(err, CYC_GARBLED,
-				"data from the target has a parity error; shorten the wires or lower --speed");
+		return cyc_fail(
+			err, CYC_GARBLED,
+			"data from the target has a parity error; shorten the wires or lower --speed");
 	case BAD_PORT:
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"the ST-Link refuses this access port; newer ones may refuse chips that are not "
-				"ST's, so try another kind of probe");
+		return cyc_fail(
+			err, CYC_UNSUPPORTED,
+			"the ST-Link refuses this access port; newer ones may refuse chips that are not "
+			"ST's, so try another kind of probe");
 	default:
-		return cyc_fail(err, CYC_GARBLED, "the ST-Link reports error 0x%02x; plug it in again, or " CYC_STLINK_UPDATE,
+		return cyc_fail(err, CYC_GARBLED,
+				"the ST-Link reports error 0x%02x; plug it in again, or " CYC_STLINK_UPDATE,
 				code);
 	}
 }

@@ -16,6 +16,7 @@
 #define CYC_STLINK_V3_ITEMS 1227U
 #define CYC_STLINK_MAX_TRACE 16384U
 #define CYC_STLINK_TIMEOUT_MS 3000
+#define CYC_STLINK_ATTEMPTS 8
 #define CYC_STLINK_UPDATE "update its firmware with ST's STLinkUpgrade or STM32CubeProgrammer"
 
 enum cyc_stlink_feature {
@@ -25,11 +26,6 @@ enum cyc_stlink_feature {
 	CYC_STLINK_HAS_REGISTERS, /* those of the debug port and the access ports */
 	CYC_STLINK_OPENS_PORTS,
 	CYC_STLINK_HAS_LISTS, /* and reads of one address, and a port and a CSW for each transfer */
-};
-
-/* Bits that a read has cleared in the target, and that no caller has been given yet. */
-struct cyc_stlink_unreported {
-	uint32_t address, bits;
 };
 
 /* How many reads it takes until a wait is met, after the writes whose hash is the key. */
@@ -49,15 +45,18 @@ struct cyc_stlink {
 	uint32_t select; /* the probe owns the real one, and is told the port and bank each time */
 	bool has_open_port;
 	uint8_t open_port;
-	bool has_csw;    /* the core's port holds adi.csw */
-	bool has_cache;  /* the core may keep variables in a data cache */
+	bool has_csw;   /* the core's port holds adi.csw */
+	bool has_cache; /* the core may keep variables in a data cache */
 
 	size_t max_words; /* in one transfer; fewer while the target answers WAIT */
-	struct cyc_stlink_unreported unreported[17];
+	/* Bits that a read has cleared in the target, and that no caller has been given: of each
+	 * DWT_FUNCTION, and of DHCSR. */
+	uint32_t unreported[17];
 	struct cyc_stlink_delay delays[31];
 
 	uint32_t trace_baud; /* 0 unless it captures SWO */
 	bool trace_lost;
+	bool trace_is_empty; /* nothing waits at the endpoint */
 	size_t trace_at, trace_size;
 	uint8_t trace[CYC_STLINK_MAX_TRACE];
 };
@@ -71,7 +70,8 @@ int cyc_stlink_fail_garbled(struct cyc_stlink *stlink, const char *what, struct 
 int cyc_stlink_drain(struct cyc_stlink *stlink, bool trace, struct cyc_error *err);
 
 /* Succeeds only if the whole answer came. */
-int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *exchange, struct cyc_error *err);
+int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *exchange,
+			struct cyc_error *err);
 
 /* A command of CYC_STLINK_COMMAND_BYTES and its answer. The first sends it once; the second repeats it while
  * the answer is garbled. */
@@ -87,6 +87,9 @@ int cyc_stlink_check(uint32_t code, const struct cyc_access *access, struct cyc_
 
 extern const struct cyc_wire_ops cyc_stlink_wire;
 void cyc_stlink_leave_debug(struct cyc_stlink *stlink);
+
+/* After a failure with status: makes the port usable again, as far as it answers. */
+void cyc_stlink_recover(struct cyc_stlink *stlink, int status);
 
 /* Makes the core's port ready for the functions of memory.c. */
 int cyc_stlink_prepare_port(struct cyc_stlink *stlink, struct cyc_error *err);

@@ -64,8 +64,8 @@ int cyc_stlink_list_run(struct cyc_stlink *stlink, struct cyc_stlink_list *list,
 	uint8_t send_list[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, SEND_LIST };
 	uint8_t payload[5 * CYC_STLINK_V3_ITEMS + 3];
 	uint8_t answer[8 * CYC_STLINK_V3_ITEMS];
-	/* The list has no answer, so the request for its results can be queued behind it. The probe takes that
-	 * when it is ready, as it must from any host that is quicker than the list. */
+	/* The list has no answer, so the request for its results can be queued behind it. The probe takes
+	 * that when it is ready, as it must from any host that is quicker than the list. */
 	struct cyc_stlink_exchange exchange = { .messages = { { send_list, sizeof(send_list) },
 							      { payload, kinds_size + 4 * list->count },
 							      { get_results, sizeof(get_results) } },
@@ -98,8 +98,9 @@ static int read_block(struct cyc_stlink *stlink, const struct cyc_access *part, 
 	const bool long_status = cyc_stlink_has(stlink, CYC_STLINK_HAS_LONG_STATUS);
 	const uint8_t get_status[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG,
 							       long_status ? GET_STATUS : GET_SHORT_STATUS };
-	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG,
-						      part->kind == CYC_ACCESS_BLOCK ? READ_BLOCK : READ_REPEATED };
+	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, part->kind == CYC_ACCESS_BLOCK
+										? READ_BLOCK
+										: READ_REPEATED };
 	uint8_t answer[4 * CYC_STLINK_MAX_WORDS];
 
 	cyc_put_le32(command + 2, part->address);
@@ -149,14 +150,16 @@ static int access_by_registers(struct cyc_stlink *stlink, const struct cyc_acces
 	struct cyc_transfer transfers[] = {
 		{ .request = CYC_REQUEST_AP | AP_CSW, .value = stlink->adi.csw },
 		{ .request = CYC_REQUEST_AP | AP_TAR, .value = word->address },
-		{ .request = CYC_REQUEST_AP | AP_DRW | (writes ? 0 : CYC_REQUEST_READ), .value = word->value },
+		{ .request = CYC_REQUEST_AP | AP_DRW | (writes ? 0 : CYC_REQUEST_READ),
+		  .value = word->value },
 	};
 	const size_t first = stlink->has_csw;
 
 	transfers[2].into = value;
 	stlink->select = stlink->adi.ap_select;
 
-	const int status = cyc_stlink_wire.transfer(&stlink->adi, transfers + first, CYC_COUNT(transfers) - first, err);
+	const int status =
+		cyc_stlink_wire.transfer(&stlink->adi, transfers + first, CYC_COUNT(transfers) - first, err);
 
 	stlink->has_csw = !status;
 	if (status == CYC_FAULT || status == CYC_BUSY)
@@ -165,12 +168,14 @@ static int access_by_registers(struct cyc_stlink *stlink, const struct cyc_acces
 }
 
 /* Makes the beginning of an access, and lowers part->count to what it has made. */
-static int access_part(struct cyc_stlink *stlink, struct cyc_access *part, uint32_t *values, struct cyc_error *err)
+static int access_part(struct cyc_stlink *stlink, struct cyc_access *part, uint32_t *values,
+		       struct cyc_error *err)
 {
 	const bool by_registers = needs_registers(stlink, part->address);
 	size_t most = stlink->max_words;
 
-	if (by_registers || (part->kind != CYC_ACCESS_BLOCK && !cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS))) {
+	if (by_registers ||
+	    (part->kind != CYC_ACCESS_BLOCK && !cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS))) {
 		part->count = 1;
 		return by_registers ? access_by_registers(stlink, part, values, err)
 				    : access_word(stlink, part, values, err);
@@ -195,7 +200,8 @@ int cyc_stlink_access(struct cyc_stlink *stlink, const struct cyc_access *access
 
 		const int status = access_part(stlink, &part, values + done, err);
 
-		/* The probe gives up after a few WAITs in a row, so a busy target gets through only short reads. */
+		/* The probe gives up after a few WAITs in a row, so a busy target gets through only short
+		 * reads. */
 		if (status == CYC_BUSY && may_repeat && part.count > 1) {
 			stlink->max_words = part.count / 2;
 			continue;

@@ -34,7 +34,8 @@ static void LIBUSB_CALL on_done(struct libusb_transfer *transfer)
 	usb->idle = ++usb->finished == usb->started;
 }
 
-static bool start(struct usb_pipe *usb, uint8_t endpoint, struct cyc_stlink_message message, uint32_t timeout_ms)
+static bool start(struct usb_pipe *usb, uint8_t endpoint, struct cyc_stlink_message message,
+		  uint32_t timeout_ms)
 {
 	/* libusb takes the bytes that it sends as writable too. */
 	const union {
@@ -43,8 +44,8 @@ static bool start(struct usb_pipe *usb, uint8_t endpoint, struct cyc_stlink_mess
 	} bytes = { message.bytes };
 	struct libusb_transfer *transfer = usb->transfers[usb->started];
 
-	libusb_fill_bulk_transfer(transfer, usb->handle, endpoint, bytes.writable, (int)message.size, on_done, usb,
-				  timeout_ms);
+	libusb_fill_bulk_transfer(transfer, usb->handle, endpoint, bytes.writable, (int)message.size, on_done,
+				  usb, timeout_ms);
 	if (libusb_submit_transfer(transfer))
 		return false;
 	usb->started++;
@@ -63,10 +64,12 @@ static bool start_all(struct usb_pipe *usb, const struct cyc_stlink_exchange *ex
 	}
 	return !exchange->answer_size ||
 	       start(usb, exchange->is_trace ? trace_endpoint : ANSWER_ENDPOINT,
-		     (struct cyc_stlink_message){ exchange->answer, exchange->answer_size }, exchange->timeout_ms);
+		     (struct cyc_stlink_message){ exchange->answer, exchange->answer_size },
+		     exchange->timeout_ms);
 }
 
-static int usb_exchange(struct cyc_stlink_pipe *pipe, struct cyc_stlink_exchange *exchange, struct cyc_error *err)
+static int usb_exchange(struct cyc_stlink_pipe *pipe, struct cyc_stlink_exchange *exchange,
+			struct cyc_error *err)
 {
 	struct usb_pipe *usb = (struct usb_pipe *)pipe;
 	const bool started = start_all(usb, exchange);
@@ -76,7 +79,8 @@ static int usb_exchange(struct cyc_stlink_pipe *pipe, struct cyc_stlink_exchange
 	if (!started)
 		return cyc_probe_fail_unplugged(err);
 	exchange->timed_out = false;
-	exchange->received = exchange->answer_size ? (size_t)usb->transfers[usb->started - 1]->actual_length : 0;
+	exchange->received =
+		exchange->answer_size ? (size_t)usb->transfers[usb->started - 1]->actual_length : 0;
 	for (size_t i = 0; i < usb->started; i++) {
 		const struct libusb_transfer *transfer = usb->transfers[i];
 
@@ -152,10 +156,12 @@ int cyc_stlink_pipe_open(const struct cyc_probe *probe, struct cyc_stlink_pipe *
 
 	if (probe->product_id == PRODUCT_V1)
 		return cyc_fail(err, CYC_UNSUPPORTED,
-				"an ST-Link/V1 works only through OpenOCD; use -f interface/stlink.cfg -f target/CHIP.cfg");
+				"an ST-Link/V1 works only through OpenOCD; use -f interface/stlink.cfg -f "
+				"target/CHIP.cfg");
 	if (probe->product_id == PRODUCT_V3_LOADER || probe->product_id == PRODUCT_V3PWR_LOADER)
 		return cyc_fail(err, CYC_NO_PROBE,
-				"the ST-Link is waiting for a firmware update; finish the update, or plug it in again");
+				"the ST-Link is waiting for a firmware update; finish the update, or plug it "
+				"in again");
 
 	struct usb_pipe *usb = calloc(1, sizeof(*usb));
 

@@ -55,21 +55,25 @@ static int wake(struct cyc_adi *adi, struct cyc_error *err)
 	adi->dpidr = cyc_get_le32(answer + 4);
 	if (IS_ADIV6(adi->dpidr))
 		return cyc_fail(err, CYC_UNSUPPORTED,
-				"an ST-Link cannot reach this chip's access ports (ADIv6); use a CMSIS-DAP probe or a J-Link");
+				"an ST-Link cannot reach this chip's access ports (ADIv6); use a CMSIS-DAP "
+				"probe or a J-Link");
 	return stlink->trace_baud ? cyc_stlink_swo_resume(stlink, err) : 0;
 }
 
 /* The probe has room for only a few, so one is open at a time. V2J28 reports a failure for each close. */
 static int open_port(struct cyc_stlink *stlink, uint8_t port, struct cyc_error *err)
 {
-	const uint8_t close_old[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, CLOSE_PORT, stlink->open_port };
+	const uint8_t close_old[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, CLOSE_PORT,
+							      stlink->open_port };
 	const uint8_t open_new[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, OPEN_PORT, port };
 	uint8_t answer[2];
 
-	if (!cyc_stlink_has(stlink, CYC_STLINK_OPENS_PORTS) || (stlink->has_open_port && stlink->open_port == port))
+	if (!cyc_stlink_has(stlink, CYC_STLINK_OPENS_PORTS) ||
+	    (stlink->has_open_port && stlink->open_port == port))
 		return 0;
 
-	int status = stlink->has_open_port ? cyc_stlink_ask(stlink, close_old, answer, sizeof(answer), err) : 0;
+	int status =
+		stlink->has_open_port ? cyc_stlink_ask(stlink, close_old, answer, sizeof(answer), err) : 0;
 
 	if (!status)
 		status = cyc_stlink_ask(stlink, open_new, answer, sizeof(answer), err);
@@ -81,14 +85,17 @@ static int open_port(struct cyc_stlink *stlink, uint8_t port, struct cyc_error *
 	return status;
 }
 
-static int access_register(struct cyc_stlink *stlink, const struct cyc_transfer *transfer, struct cyc_error *err)
+static int access_register(struct cyc_stlink *stlink, const struct cyc_transfer *transfer,
+			   struct cyc_error *err)
 {
 	const bool is_ap = transfer->request & CYC_REQUEST_AP;
 	const bool reads = transfer->request & CYC_REQUEST_READ;
 	const uint8_t port = (uint8_t)(stlink->select >> 24);
-	const uint32_t address = (is_ap ? stlink->select & 0xf0 : 0) | (transfer->request & CYC_REQUEST_ADDRESS);
+	const uint32_t address =
+		(is_ap ? stlink->select & 0xf0 : 0) | (transfer->request & CYC_REQUEST_ADDRESS);
 	const bool reads_idr = is_ap && reads && address == AP_IDR;
-	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, reads ? READ_REGISTER : WRITE_REGISTER };
+	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG,
+						      reads ? READ_REGISTER : WRITE_REGISTER };
 	uint8_t answer[8];
 	int status = is_ap && !reads_idr ? open_port(stlink, port, err) : 0;
 
@@ -115,7 +122,8 @@ static int access_register(struct cyc_stlink *stlink, const struct cyc_transfer 
 	return cyc_stlink_check(answer[0], NULL, err);
 }
 
-static int transfer(struct cyc_adi *adi, const struct cyc_transfer *transfers, size_t count, struct cyc_error *err)
+static int transfer(struct cyc_adi *adi, const struct cyc_transfer *transfers, size_t count,
+		    struct cyc_error *err)
 {
 	struct cyc_stlink *stlink = (struct cyc_stlink *)adi;
 	uint32_t ignored;
@@ -129,13 +137,25 @@ static int transfer(struct cyc_adi *adi, const struct cyc_transfer *transfers, s
 			continue;
 		}
 		status = access_register(stlink, &transfers[i], err);
-		write_is_open = (transfers[i].request & (CYC_REQUEST_AP | CYC_REQUEST_READ)) == CYC_REQUEST_AP;
+		write_is_open =
+			(transfers[i].request & (CYC_REQUEST_AP | CYC_REQUEST_READ)) == CYC_REQUEST_AP;
 	}
 	/* The probe answers a write to an access port before it is complete. */
 	return !status && write_is_open ? access_register(stlink, &flush, err) : status;
 }
 
 const struct cyc_wire_ops cyc_stlink_wire = { .wake = wake, .transfer = transfer };
+
+void cyc_stlink_recover(struct cyc_stlink *stlink, int status)
+{
+	struct cyc_error ignored;
+
+	/* Firmware that gives no access to ABORT clears the sticky flags when it connects. */
+	if (cyc_stlink_has(stlink, CYC_STLINK_HAS_REGISTERS))
+		cyc_adi_recover(&stlink->adi, status);
+	else if (status != CYC_NO_PROBE)
+		wake(&stlink->adi, &ignored);
+}
 
 int cyc_stlink_prepare_port(struct cyc_stlink *stlink, struct cyc_error *err)
 {

@@ -62,7 +62,8 @@ static int take_version(struct cyc_stlink *stlink, const uint8_t *answer, struct
 	if (cyc_get_le16(answer + 2) != VENDOR_ST || stlink->major < 2)
 		return cyc_stlink_fail_garbled(stlink, "it cannot describe itself", err);
 	if (stlink->major > 2) {
-		const int status = cyc_stlink_ask(stlink, get_long_version, long_version, sizeof(long_version), err);
+		const int status =
+			cyc_stlink_ask(stlink, get_long_version, long_version, sizeof(long_version), err);
 
 		if (status)
 			return status;
@@ -70,12 +71,14 @@ static int take_version(struct cyc_stlink *stlink, const uint8_t *answer, struct
 	}
 
 	/* On a V2-1 for the STM8, the two fields are the versions of its drive and of SWIM. */
-	const bool is_for_stm8 = stlink->major == 2 && cyc_get_le16(answer + 4) != PRODUCT_V2 &&
-				 (stlink->firmware <= 22 ? last == 7 : stlink->firmware >= 25 && last >= 7 && last <= 12);
+	const bool is_for_stm8 =
+		stlink->major == 2 && cyc_get_le16(answer + 4) != PRODUCT_V2 &&
+		(stlink->firmware <= 22 ? last == 7 : stlink->firmware >= 25 && last >= 7 && last <= 12);
 
 	if (!stlink->firmware || is_for_stm8)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"this ST-Link's firmware is for the STM8, and has no SWD; use one for the STM32");
+		return cyc_fail(
+			err, CYC_UNSUPPORTED,
+			"this ST-Link's firmware is for the STM8, and has no SWD; use one for the STM32");
 	return 0;
 }
 
@@ -136,7 +139,8 @@ static int use_full_clock(struct cyc_stlink *stlink, struct cyc_error *err)
 {
 	static const uint8_t undivided[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, SET_PRESCALER, 1 };
 	uint8_t answer[8];
-	const int status = stlink->major == 2 ? 0 : cyc_stlink_send(stlink, undivided, answer, sizeof(answer), err);
+	const int status =
+		stlink->major == 2 ? 0 : cyc_stlink_send(stlink, undivided, answer, sizeof(answer), err);
 
 	return status == CYC_GARBLED ? 0 : status;
 }
@@ -145,7 +149,7 @@ static int set_v2_clock(struct cyc_stlink *stlink, uint32_t *hz, struct cyc_erro
 {
 	static const struct {
 		uint16_t khz, divisor;
-	} clocks[] = { { 4000, 0 }, { 1800, 1 }, { 1200, 2 }, { 950, 3 },  { 480, 7 },
+	} clocks[] = { { 4000, 0 }, { 1800, 1 }, { 1200, 2 }, { 950, 3 }, { 480, 7 },
 		       { 240, 15 }, { 125, 31 }, { 100, 40 }, { 50, 79 } };
 	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, SET_DIVISOR };
 	uint8_t answer[2];
@@ -163,7 +167,8 @@ static int set_v2_clock(struct cyc_stlink *stlink, uint32_t *hz, struct cyc_erro
 
 static int set_v3_clock(struct cyc_stlink *stlink, uint32_t *hz, struct cyc_error *err)
 {
-	static const uint8_t get_frequencies[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, GET_FREQUENCIES };
+	static const uint8_t get_frequencies[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG,
+									   GET_FREQUENCIES };
 	uint8_t command[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, SET_FREQUENCY };
 	uint8_t answer[12 + 4 * MAX_FREQUENCIES];
 	uint32_t khz = 0;
@@ -196,14 +201,17 @@ static int stlink_set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error
 	if (status)
 		return status;
 
-	const size_t reads = cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS) ? hz / 1000 * STREAM_BATCH_MS / CYC_SWD_TRANSFER_CLOCKS : 0;
+	const size_t reads = cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS)
+				     ? hz / 1000 * STREAM_BATCH_MS / CYC_SWD_TRANSFER_CLOCKS
+				     : 0;
 
 	link->info.speed_hz = hz;
 	link->info.reads_per_packet = CYC_MIN(CYC_MAX(reads, MIN_STREAM_READS), CYC_STLINK_MAX_WORDS);
 	return 0;
 }
 
-/* Says what the probe's voltmeter knows of a target that does not answer. Many clones measure their own supply. */
+/* Says what the probe's voltmeter knows of a target that does not answer. Many clones measure their own
+ * supply. */
 static int explain(struct cyc_stlink *stlink, int status, struct cyc_error *err)
 {
 	static const uint8_t get_voltage[CYC_STLINK_COMMAND_BYTES] = { GET_VOLTAGE };
@@ -217,10 +225,11 @@ static int explain(struct cyc_stlink *stlink, int status, struct cyc_error *err)
 	const double volts = REFERENCE_VOLTS * cyc_get_le32(answer + 4) / cyc_get_le32(answer);
 
 	if (volts < LEAST_TARGET_VOLTS)
-		return cyc_fail(err, CYC_NO_TARGET,
-				"the target has no power: the ST-Link measures %.2f V; turn it on, and check the "
-				"VDD and ground wires",
-				volts);
+		return cyc_fail(
+			err, CYC_NO_TARGET,
+			"the target has no power: the ST-Link measures %.2f V; turn it on, and check the "
+			"VDD and ground wires",
+			volts);
 	cyc_error_append(err, " (the ST-Link measures %.2f V; it cannot reach an RP2040 or RP2350)", volts);
 	return status;
 }
@@ -230,8 +239,9 @@ static int stlink_reconnect(struct cyc_link *link, struct cyc_error *err)
 	struct cyc_stlink *stlink = (struct cyc_stlink *)link;
 
 	return explain(stlink,
-		       cyc_stlink_has(stlink, CYC_STLINK_HAS_REGISTERS) ? cyc_adi_reattach(&stlink->adi, err)
-									: cyc_stlink_wire.wake(&stlink->adi, err),
+		       cyc_stlink_has(stlink, CYC_STLINK_HAS_REGISTERS)
+			       ? cyc_adi_reattach(&stlink->adi, err)
+			       : cyc_stlink_wire.wake(&stlink->adi, err),
 		       err);
 }
 
@@ -257,7 +267,8 @@ static int attach_without_registers(struct cyc_stlink *stlink, const struct cyc_
 	if (!status)
 		status = learn_cache(stlink, err);
 	if (status == CYC_FAULT || (!status && (options->ap || options->core || stlink->has_cache)))
-		return cyc_fail(err, CYC_UNSUPPORTED, "this ST-Link (V2J%u) is too old for this core; " CYC_STLINK_UPDATE,
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"this ST-Link (V2J%u) is too old for this core; " CYC_STLINK_UPDATE,
 				stlink->firmware);
 	cyc_text_copy(stlink->adi.link.info.port, sizeof(stlink->adi.link.info.port), "AP 0");
 	return status;
@@ -271,7 +282,8 @@ static int attach(struct cyc_stlink *stlink, const struct cyc_probe_options *opt
 		return cyc_adi_attach(&stlink->adi, options, err);
 	info->is_indirect = true;
 	snprintf(info->advice, sizeof(info->advice),
-		 "this ST-Link (V%uJ%u) needs a USB round trip for each access, so sampling is slow and halts are "
+		 "this ST-Link (V%uJ%u) needs a USB round trip for each access, so sampling is slow and "
+		 "halts are "
 		 "long; " CYC_STLINK_UPDATE,
 		 stlink->major, stlink->firmware);
 	if (!cyc_stlink_has(stlink, CYC_STLINK_HAS_REGISTERS))

@@ -16,7 +16,7 @@ enum command {
 #define V2_UART_HZ 72000000U
 #define V2_MIN_DIVIDER 36U /* 2 Mbaud, the most that ST promises */
 #define V3_UART_HZ 384000000U
-#define V3_MIN_DIVIDER 24U  /* 16 Mbaud */
+#define V3_MIN_DIVIDER 24U   /* 16 Mbaud */
 #define V3_EVEN_DIVIDERS 32U /* from here on */
 
 static uint16_t buffer_size(const struct cyc_stlink *stlink)
@@ -60,7 +60,8 @@ int cyc_stlink_swo_resume(struct cyc_stlink *stlink, struct cyc_error *err)
 	if (!status)
 		status = cyc_stlink_send(stlink, start, answer, sizeof(answer), err);
 	if (!status && answer[0] != CYC_STLINK_OK)
-		return cyc_fail(err, CYC_UNSUPPORTED, "the ST-Link refuses to capture SWO at %u baud (error 0x%02x)",
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"the ST-Link refuses to capture SWO at %u baud (error 0x%02x)",
 				stlink->trace_baud, answer[0]);
 	return status;
 }
@@ -73,7 +74,8 @@ int cyc_stlink_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz
 
 	(void)trace_hz;
 	if (!cyc_stlink_has(stlink, CYC_STLINK_HAS_SWO))
-		return cyc_fail(err, CYC_UNSUPPORTED, "this ST-Link (V2J%u) cannot capture SWO; " CYC_STLINK_UPDATE,
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"this ST-Link (V2J%u) cannot capture SWO; " CYC_STLINK_UPDATE,
 				stlink->firmware);
 	*actual_baud = stlink->trace_baud = nearest_baud(stlink, baud);
 	for (uint32_t attempt = 0; attempt < CYC_STLINK_ATTEMPTS && status == CYC_GARBLED; attempt++) {
@@ -89,7 +91,9 @@ int cyc_stlink_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz
 static int fetch(struct cyc_stlink *stlink, struct cyc_error *err)
 {
 	static const uint8_t count[CYC_STLINK_COMMAND_BYTES] = { CYC_STLINK_DEBUG, COUNT_TRACE };
-	struct cyc_stlink_exchange exchange = { .answer = stlink->trace, .is_trace = true, .timeout_ms = CYC_STLINK_TIMEOUT_MS };
+	struct cyc_stlink_exchange exchange = { .answer = stlink->trace,
+						.is_trace = true,
+						.timeout_ms = CYC_STLINK_TIMEOUT_MS };
 	uint8_t answer[2];
 	int status = cyc_stlink_send(stlink, count, answer, sizeof(answer), err);
 

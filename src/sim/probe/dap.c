@@ -417,10 +417,13 @@ static size_t take_trace(struct sim_usb *usb, uint8_t *bytes, size_t max)
 	struct sim_dap *dap = usb->probe;
 	struct sim_port *port = usb->port;
 
-	if (dap->swo_transport != SWO_ENDPOINT || (port->swo.count < max && port->ns < dap->last_swo + SWO_FLUSH_NS))
+	if (dap->swo_transport != SWO_ENDPOINT ||
+	    (port->swo.count < max && port->ns < dap->last_swo + SWO_FLUSH_NS))
 		return 0;
 	dap->last_swo = port->ns;
 	return sim_port_take_swo(port, bytes, max);
 }
 
-const struct sim_firmware sim_cmsis_dap = { .size = sizeof(struct sim_dap), .receive = receive, .take_trace = take_trace };
+const struct sim_firmware sim_cmsis_dap = { .size = sizeof(struct sim_dap),
+					    .receive = receive,
+					    .take_trace = take_trace };

@@ -106,9 +106,9 @@ void sim_device_describe(struct sim_device *device, const struct sim_config *con
 		[SIM_STLINK] = { 0x0483, 0x374b, 64, "cyccnt", "Virtual STLink", "ST-Link Debug",
 				 "0670FF00000000000000", .swo_endpoint = 0x82 },
 		[SIM_STLINK_V2] = { 0x0483, 0x3748, 64, "cyccnt", "Virtual STLink V2", "ST Link",
-				 "55FF6C00000000000000", .packs_serial = true, .swo_endpoint = 0x83 },
+				    "55FF6C00000000000000", .packs_serial = true, .swo_endpoint = 0x83 },
 		[SIM_STLINK_V3] = { 0x0483, 0x374e, 512, "cyccnt", "Virtual STLINK-V3", "ST-Link Debug",
-				 "002A0000000000000000", .swo_endpoint = 0x82 },
+				    "002A0000000000000000", .swo_endpoint = 0x82 },
 	};
 
 	*device = models[config->probe];
@@ -143,7 +143,8 @@ static int describe_string(const struct sim_device *device, unsigned index, uint
 	for (const char *text = strings[index]; text && *text; text++, size += 2) {
 		int unit = (uint8_t)*text;
 
-		if (device->packs_serial && index == SERIAL_STRING && g_ascii_isxdigit(text[0]) && g_ascii_isxdigit(text[1])) {
+		if (device->packs_serial && index == SERIAL_STRING && g_ascii_isxdigit(text[0]) &&
+		    g_ascii_isxdigit(text[1])) {
 			unit = g_ascii_xdigit_value(text[0]) << 4 | g_ascii_xdigit_value(text[1]);
 			text++;
 		}

@@ -14,10 +14,10 @@ struct sim_device {
 	const char *maker, *product, *interface;
 	char serial[127]; /* empty if it has none */
 	bool is_hid;
-	bool packs_serial; /* as an old ST-Link/V2: two hex digits in each character */
+	bool packs_serial;                  /* as an old ST-Link/V2: two hex digits in each character */
 	uint8_t out_endpoint, swo_endpoint; /* the second is 0 if there is none */
-	uint64_t interval;       /* nanoseconds between the packets of one endpoint */
-	uint8_t descriptors[96]; /* the device's, then the configuration's */
+	uint64_t interval;                  /* nanoseconds between the packets of one endpoint */
+	uint8_t descriptors[96];            /* the device's, then the configuration's */
 	size_t descriptors_size;
 };
 

@@ -23,7 +23,7 @@ enum sim_message_type {
 	SIM_OPEN,  /* id: the USB address. The reply's id names the session. The socket stays open */
 	SIM_CLAIM, /* id: the session. It comes on a socket of its own, so the reply is no completion */
 	SIM_RELEASE,
-	SIM_RESET, /* of the USB device */
+	SIM_RESET,  /* of the USB device */
 	SIM_SUBMIT, /* id: the URB. The reply is its completion */
 	SIM_DISCARD,
 	SIM_CONTROL, /* the payload is the verb; replies carry text until the socket closes */

@@ -157,7 +157,8 @@ static void set_frequency(struct sim_stlink *stlink)
 		i++;
 	if (i < CYC_COUNT(v3_khz))
 		use_clock(stlink, v3_khz[i]);
-	give(stlink, i < CYC_COUNT(v3_khz) ? SIM_STLINK_OK : SIM_STLINK_BAD_COMMAND, stlink->khz / stlink->prescaler);
+	give(stlink, i < CYC_COUNT(v3_khz) ? SIM_STLINK_OK : SIM_STLINK_BAD_COMMAND,
+	     stlink->khz / stlink->prescaler);
 }
 
 static void list_frequencies(struct sim_stlink *stlink)
@@ -187,9 +188,9 @@ static void open_ap(struct sim_stlink *stlink)
 static void access_port(struct sim_stlink *stlink)
 {
 	uint32_t value = word_at(stlink, 6);
-	const enum sim_stlink_status status =
-		sim_stlink_register(stlink, cyc_get_le16(stlink->command + 2), cyc_get_le16(stlink->command + 4),
-				    stlink->command[1] == READ_PORT, &value);
+	const enum sim_stlink_status status = sim_stlink_register(stlink, cyc_get_le16(stlink->command + 2),
+								  cyc_get_le16(stlink->command + 4),
+								  stlink->command[1] == READ_PORT, &value);
 
 	give(stlink, status, value);
 }
@@ -202,7 +203,9 @@ static void access_memory(struct sim_stlink *stlink)
 		.csw = word_at(stlink, 8) & ~0xffU,
 		.address = word_at(stlink, 2),
 		.length = cyc_get_le16(stlink->command + 6),
-		.width = op == READ_8 || op == WRITE_8 ? 1 : op == READ_16 || op == WRITE_16 ? 2 : 4,
+		.width = op == READ_8 || op == WRITE_8     ? 1
+			 : op == READ_16 || op == WRITE_16 ? 2
+							   : 4,
 		.reads = op == READ_8 || op == READ_16 || op == READ_32 || op == READ_SAME,
 		.stays = op == READ_SAME || op == WRITE_SAME,
 	};
@@ -212,7 +215,8 @@ static void access_memory(struct sim_stlink *stlink)
 
 static void get_memory_status(struct sim_stlink *stlink)
 {
-	give(stlink, stlink->memory_status, stlink->memory_status == SIM_STLINK_OK ? 0 : stlink->fault_address);
+	give(stlink, stlink->memory_status,
+	     stlink->memory_status == SIM_STLINK_OK ? 0 : stlink->fault_address);
 }
 
 static enum sim_stlink_status move_word(struct sim_stlink *stlink, unsigned ap, uint32_t address, bool reads,
@@ -228,7 +232,8 @@ static enum sim_stlink_status move_word(struct sim_stlink *stlink, unsigned ap, 
 	return status;
 }
 
-static enum sim_stlink_status write_word(struct sim_stlink *stlink, unsigned ap, uint32_t address, uint32_t value)
+static enum sim_stlink_status write_word(struct sim_stlink *stlink, unsigned ap, uint32_t address,
+					 uint32_t value)
 {
 	uint8_t bytes[4];
 
@@ -240,9 +245,10 @@ static void access_word(struct sim_stlink *stlink)
 {
 	const uint32_t address = word_at(stlink, 2);
 
-	stlink->answer[0] = (uint8_t)(stlink->command[1] == READ_WORD
-					      ? move_word(stlink, stlink->command[6], address, true, stlink->answer + 4)
-					      : write_word(stlink, stlink->command[10], address, word_at(stlink, 6)));
+	stlink->answer[0] =
+		(uint8_t)(stlink->command[1] == READ_WORD
+				  ? move_word(stlink, stlink->command[6], address, true, stlink->answer + 4)
+				  : write_word(stlink, stlink->command[10], address, word_at(stlink, 6)));
 }
 
 static enum sim_stlink_status select_register(struct sim_stlink *stlink, unsigned ap, uint32_t selector)
@@ -335,7 +341,8 @@ static uint32_t nearest_baud(const struct sim_stlink *stlink, uint32_t wanted)
 
 	if (sim_stlink_is_v3(stlink))
 		return hz / (divider < 32 ? CYC_MAX(divider, 24) : (hz / 2 + wanted / 2) / wanted * 2);
-	return CYC_MIN(sim_stlink_config(stlink)->stlink_contrary ? wanted : hz / CYC_MAX(divider, 1), V2_MAX_BAUD);
+	return CYC_MIN(sim_stlink_config(stlink)->stlink_contrary ? wanted : hz / CYC_MAX(divider, 1),
+		       V2_MAX_BAUD);
 }
 
 static void stop_trace(struct sim_stlink *stlink)
@@ -353,7 +360,9 @@ static void start_trace(struct sim_stlink *stlink)
 		sim_stlink_refuse(stlink, SIM_STLINK_OK, "a second start of SWO without a stop");
 	if (capacity < 2 || capacity > (sim_stlink_is_v3(stlink) ? V3_TRACE_BYTES : V2_TRACE_BYTES) ||
 	    !word_at(stlink, 4)) {
-		give(stlink, sim_stlink_refuse(stlink, SIM_STLINK_NO_SWO, "a size or a rate that SWO cannot have"), 0);
+		give(stlink,
+		     sim_stlink_refuse(stlink, SIM_STLINK_NO_SWO, "a size or a rate that SWO cannot have"),
+		     0);
 		return;
 	}
 	sim_port_take_swo(stlink->usb->port, NULL, 0);
@@ -373,7 +382,8 @@ static void count_trace(struct sim_stlink *stlink)
 	size_t size = stlink->trace_size, lost = 0;
 
 	if (stlink->usb->port->swo.active)
-		size += sim_port_take_swo(stlink->usb->port, stlink->trace + size, sizeof(stlink->trace) - size);
+		size += sim_port_take_swo(stlink->usb->port, stlink->trace + size,
+					  sizeof(stlink->trace) - size);
 	while (half && size - lost > stlink->trace_capacity)
 		lost += half;
 	stlink->trace_size = size - lost;
@@ -454,7 +464,8 @@ static const struct command *find_command(const struct sim_stlink *stlink)
 	static const struct command unknown = { .size = 2, .v2_since = NEVER, .v3_since = NEVER };
 
 	for (const struct command *command = commands; command < commands + CYC_COUNT(commands); command++)
-		if (command->group == stlink->command[0] && (!command->op || command->op == stlink->command[1]))
+		if (command->group == stlink->command[0] &&
+		    (!command->op || command->op == stlink->command[1]))
 			return command;
 	return &unknown;
 }
@@ -489,7 +500,8 @@ static void send_answer(struct sim_stlink *stlink, size_t size)
 	else if (cyc_random_below(&usb->port->random, 2))
 		sim_usb_answer(usb, stlink->answer, (size_t)cyc_random_below(&usb->port->random, size), true);
 	else
-		sim_usb_answer(usb, stlink->answer, size % usb->device.endpoint_size ? size + 1 : size - 1, true);
+		sim_usb_answer(usb, stlink->answer, size % usb->device.endpoint_size ? size + 1 : size - 1,
+			       true);
 }
 
 static void run_command(struct sim_stlink *stlink)
@@ -507,7 +519,8 @@ static void run_command(struct sim_stlink *stlink)
 	if (!stlink->items)
 		memset(stlink->answer, 0, size);
 	if (!sim_stlink_has(stlink, command->v2_since, command->v3_since) || !command->run)
-		refusal = sim_stlink_refuse(stlink, SIM_STLINK_UNKNOWN_COMMAND, "a command that its firmware lacks");
+		refusal = sim_stlink_refuse(stlink, SIM_STLINK_UNKNOWN_COMMAND,
+					    "a command that its firmware lacks");
 	else if (stlink->mode < command->least_mode)
 		refusal = sim_stlink_refuse(stlink, SIM_STLINK_BAD_COMMAND, "a command in the wrong mode");
 	else

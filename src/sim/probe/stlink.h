@@ -95,8 +95,8 @@ struct sim_stlink_transfer {
 };
 
 /* Sets memory_status and fault_address too. */
-enum sim_stlink_status sim_stlink_memory(struct sim_stlink *stlink, const struct sim_stlink_transfer *transfer,
-					 uint8_t *bytes);
+enum sim_stlink_status sim_stlink_memory(struct sim_stlink *stlink,
+					 const struct sim_stlink_transfer *transfer, uint8_t *bytes);
 
 /* Runs the list in payload, and leaves its results and statuses in answer. */
 void sim_stlink_run_list(struct sim_stlink *stlink);

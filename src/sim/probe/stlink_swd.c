@@ -47,7 +47,8 @@ enum sim_stlink_status sim_stlink_refuse(struct sim_stlink *stlink, enum sim_stl
 
 static enum sim_stlink_status exchange(struct sim_stlink *stlink, unsigned request, uint32_t *data)
 {
-	const unsigned first = request & SIM_AP || request == SIM_RDBUFF ? SIM_STLINK_AP_WAIT : SIM_STLINK_DP_WAIT;
+	const unsigned first =
+		request & SIM_AP || request == SIM_RDBUFF ? SIM_STLINK_AP_WAIT : SIM_STLINK_DP_WAIT;
 	unsigned retries = WAIT_RETRIES;
 	enum sim_ack ack;
 
@@ -73,7 +74,8 @@ static enum sim_stlink_status select_bank(struct sim_stlink *stlink, uint32_t se
 	return status;
 }
 
-static enum sim_stlink_status write_ap(struct sim_stlink *stlink, unsigned ap, unsigned address, uint32_t value)
+static enum sim_stlink_status write_ap(struct sim_stlink *stlink, unsigned ap, unsigned address,
+				       uint32_t value)
 {
 	enum sim_stlink_status status = select_bank(stlink, ap << 24 | (address & 0xf0));
 
@@ -84,7 +86,8 @@ static enum sim_stlink_status write_ap(struct sim_stlink *stlink, unsigned ap, u
 	return status;
 }
 
-static enum sim_stlink_status read_ap(struct sim_stlink *stlink, unsigned ap, unsigned address, uint32_t *value)
+static enum sim_stlink_status read_ap(struct sim_stlink *stlink, unsigned ap, unsigned address,
+				      uint32_t *value)
 {
 	enum sim_stlink_status status = select_bank(stlink, ap << 24 | (address & 0xf0));
 
@@ -152,7 +155,8 @@ static enum sim_stlink_status check_ap(struct sim_stlink *stlink, unsigned ap)
 	return SIM_STLINK_OK;
 }
 
-static enum sim_stlink_status access_dp(struct sim_stlink *stlink, unsigned address, bool reads, uint32_t *value)
+static enum sim_stlink_status access_dp(struct sim_stlink *stlink, unsigned address, bool reads,
+					uint32_t *value)
 {
 	const unsigned offset = address & SIM_ADDRESS;
 	enum sim_stlink_status status = SIM_STLINK_OK;
@@ -190,18 +194,20 @@ static enum sim_stlink_status set_csw(struct sim_stlink *stlink, unsigned ap, ui
 	return stlink->csw[ap] == csw ? SIM_STLINK_OK : write_ap(stlink, ap, CSW, csw);
 }
 
-static enum sim_stlink_status check_transfer(struct sim_stlink *stlink, const struct sim_stlink_transfer *transfer)
+static enum sim_stlink_status check_transfer(struct sim_stlink *stlink,
+					     const struct sim_stlink_transfer *transfer)
 {
-	const size_t most = transfer->width > 1          ? SIM_STLINK_MAX_MEMORY_BYTES
+	const size_t most = transfer->width > 1             ? SIM_STLINK_MAX_MEMORY_BYTES
 			    : sim_stlink_has(stlink, 99, 6) ? 512
-							 : 64;
+							    : 64;
 
 	if (!transfer->length || transfer->length > most)
 		return sim_stlink_refuse(stlink, SIM_STLINK_BAD_COMMAND, "a length that it cannot transfer");
 	if ((transfer->address | transfer->length) % transfer->width)
 		return sim_stlink_refuse(stlink, SIM_STLINK_BAD_ALIGNMENT, "a transfer that is not aligned");
 	if ((transfer->ap || transfer->csw) && !sim_stlink_has(stlink, 32, 2))
-		return sim_stlink_refuse(stlink, SIM_STLINK_BAD_COMMAND, "a port or a CSW too early for its firmware");
+		return sim_stlink_refuse(stlink, SIM_STLINK_BAD_COMMAND,
+					 "a port or a CSW too early for its firmware");
 	/* OpenOCD does this, so the transfer is made unless the other reading is asked for. */
 	if (!transfer->stays && transfer->address % INCREMENT_BLOCK + transfer->length > INCREMENT_BLOCK) {
 		sim_stlink_refuse(stlink, SIM_STLINK_BAD_ALIGNMENT, "a transfer across a 1 KiB boundary");
@@ -209,7 +215,8 @@ static enum sim_stlink_status check_transfer(struct sim_stlink *stlink, const st
 			return SIM_STLINK_BAD_ALIGNMENT;
 	}
 	/* st-info never opens the first port, and uses it with the default CSW. */
-	return transfer->ap || transfer->csw || transfer->stays ? check_ap(stlink, transfer->ap) : SIM_STLINK_OK;
+	return transfer->ap || transfer->csw || transfer->stays ? check_ap(stlink, transfer->ap)
+								: SIM_STLINK_OK;
 }
 
 /* A part of a transfer that needs TAR to be written only once. */
@@ -242,8 +249,8 @@ static enum sim_stlink_status move(struct sim_stlink *stlink, const struct sim_s
 	return status;
 }
 
-enum sim_stlink_status sim_stlink_memory(struct sim_stlink *stlink, const struct sim_stlink_transfer *transfer,
-					 uint8_t *bytes)
+enum sim_stlink_status sim_stlink_memory(struct sim_stlink *stlink,
+					 const struct sim_stlink_transfer *transfer, uint8_t *bytes)
 {
 	const uint32_t csw = (transfer->csw ? transfer->csw : DEFAULT_CSW) |
 			     (transfer->stays ? 0 : CSW_INCREMENT) | transfer->width / 2;
@@ -255,7 +262,8 @@ enum sim_stlink_status sim_stlink_memory(struct sim_stlink *stlink, const struct
 	for (size_t at = 0; at < transfer->length && status == SIM_STLINK_OK; at += part.length) {
 		part.address = transfer->address + (uint32_t)at;
 		if (!part.stays)
-			part.length = CYC_MIN(transfer->length - at, INCREMENT_BLOCK - part.address % INCREMENT_BLOCK);
+			part.length = CYC_MIN(transfer->length - at,
+					      INCREMENT_BLOCK - part.address % INCREMENT_BLOCK);
 		status = move(stlink, &part, bytes + at);
 	}
 	return stlink->memory_status = status;
@@ -286,7 +294,8 @@ static enum sim_stlink_status run_item(struct sim_stlink *stlink, struct list *l
 
 	const uint32_t upper = stlink->csw[list->ap] ? stlink->csw[list->ap] & ~0xffU : DEFAULT_CSW;
 	const struct sim_stlink_transfer word = { .ap = list->ap,
-						  .address = kind == ITEM_READ ? operand : list->write_address,
+						  .address =
+							  kind == ITEM_READ ? operand : list->write_address,
 						  .length = 4,
 						  .width = 4,
 						  .reads = kind == ITEM_READ };
@@ -310,8 +319,8 @@ void sim_stlink_run_list(struct sim_stlink *stlink)
 
 		cyc_put_le32(result, stlink->payload[i] == ITEM_READ ? JUNK : 0);
 		if (failure == SIM_STLINK_OK || after_failure == SIM_LIST_CONTINUES)
-			failure = status =
-				run_item(stlink, &list, stlink->payload[i], cyc_get_le32(operands + 4 * i), result);
+			failure = status = run_item(stlink, &list, stlink->payload[i],
+						    cyc_get_le32(operands + 4 * i), result);
 		cyc_put_le32(result + 4 * stlink->items, status);
 	}
 }

@@ -279,7 +279,8 @@ static void stream_swo(struct sim_usb *usb)
 	struct transfer *transfer;
 
 	while ((transfer = g_queue_peek_head(&usb->swo))) {
-		transfer->actual = (uint32_t)usb->firmware->take_trace(usb, transfer->bytes, transfer->length);
+		transfer->actual =
+			(uint32_t)usb->firmware->take_trace(usb, transfer->bytes, transfer->length);
 		if (!transfer->actual)
 			return;
 		complete(usb, g_queue_pop_head(&usb->swo), 0, fmax(port->ns, transfer->time) + one_way(usb));

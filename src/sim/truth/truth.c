@@ -7,12 +7,11 @@
 #include <string.h>
 
 const char *const sim_count_names[SIM_COUNTS] = {
-	"halts",         "round_trips",    "packets",          "transfers",
-	"memory_writes", "cyccnt_writes",  "counter_disables", "resets",
-	"pcsr_reads",    "waits",          "bus_errors",       "garbled",
-	"oversized", "violations",    "resets",         "faults",           "exceptions_taken",
-	"calls_entered", "calls_returned", "records_omitted",  "trace_packets",
-	"trace_drops",
+	"halts",         "round_trips",      "packets",       "transfers",      "memory_writes",
+	"cyccnt_writes", "counter_disables", "resets",        "pcsr_reads",     "waits",
+	"bus_errors",    "garbled",          "oversized",     "violations",     "resets",
+	"faults",        "exceptions_taken", "calls_entered", "calls_returned", "records_omitted",
+	"trace_packets", "trace_drops",
 };
 
 static int resolve_function(const struct sim_image *image, const char *name, uint32_t *address,
