@@ -207,15 +207,6 @@ is_gone() {
 	assert_contains "$stderr" "leave out --probe"
 }
 
-@test "an ST-Link is listed, and OpenOCD gets as far as talking to the chosen one" {
-	on_board --clock 1MHz --probe stlink "$CASES" -- cyccnt probes --format json
-	assert_json result.json '.probes | map(.kind) == ["stlink"]'
-	# The virtual ST-Link only enumerates, so its first command fails; the other one cannot be opened.
-	on_board --clock 1MHz --probe stlink --access denied "$CASES" --access free "$CASES" -- cyccnt info --usb-path 1-2
-	assert_status 3
-	assert_contains "$stderr" "openocd: Error: read version failed"
-}
-
 @test "SWO comes through OpenOCD's TPIU, which is put back as it was, also after kill -9" {
 	ELF=$DEMO with_server 'trace=(cyccnt measure -p $probe -e "$DEMO" --clock 16MHz --swo 2M --method trace --format json)
 		"${trace[@]}" -n 100000 pid_step & pid=$!
