@@ -13,6 +13,6 @@ cyccntd_LDADD = $(product_libs) $(DAEMON_LIBS)
 cyccntd_DEPENDENCIES = libcyccnt.a
 cyccntd_SOURCES = src/daemon/main.c src/daemon/log.c src/daemon/log.h src/daemon/fleet.c src/daemon/fleet.h
 cyccntd_SOURCES += src/daemon/board.c src/daemon/board.h src/daemon/tap.c src/daemon/ticket.c src/daemon/job_body.c
-cyccntd_SOURCES += src/daemon/worker.c src/daemon/worker.h src/daemon/watch.c src/daemon/turns.c src/daemon/serve.c
+cyccntd_SOURCES += src/daemon/worker.c src/daemon/worker.h src/daemon/background.c src/daemon/turns.c src/daemon/serve.c
 cyccntd_SOURCES += src/daemon/http.c src/daemon/http.h src/daemon/access.c src/daemon/reply.c src/daemon/range.c
 cyccntd_SOURCES += src/daemon/route_state.c src/daemon/route_result.c src/daemon/route_ticket.c

@@ -322,7 +322,7 @@ static void lend(struct cyc_worker *worker, struct cyc_ticket *lease)
 
 void cyc_serve_ticket(struct cyc_worker *worker, struct cyc_ticket *ticket)
 {
-	cyc_watch_stop(worker, true);
+	cyc_background_stop(worker, true);
 	cyc_worker_tick(worker);
 	if (ticket->kind == CYC_TICKET_LEASE)
 		lend(worker, ticket);

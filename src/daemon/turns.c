@@ -17,7 +17,7 @@
 
 static void set_trouble(struct cyc_worker *worker, const char *text)
 {
-	struct cyc_timed_figures *timed = &worker->board->figures.timed[worker->watch.turns.index];
+	struct cyc_timed_figures *timed = &worker->board->figures.timed[worker->background.turns.index];
 	char begins[CYC_LABEL_SIZE + 32];
 
 	snprintf(begins, sizeof(begins), "%s is not timed", timed->name);
@@ -28,12 +28,12 @@ static void set_trouble(struct cyc_worker *worker, const char *text)
 static int take(void *context, const struct cyc_event *event, struct cyc_error *err)
 {
 	struct cyc_worker *worker = context;
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 	struct cyc_event own = *event;
 
 	switch (event->kind) {
 	case CYC_EVENT_TIMING:
-		turns->is_alone = event->timing.method == CYC_METHOD_POLL && worker->watch.sampler;
+		turns->is_alone = event->timing.method == CYC_METHOD_POLL && worker->background.sampler;
 		own.timing.id = turns->index;
 		own.timing.name = worker->config->timed[turns->index].what;
 		break;
@@ -52,19 +52,19 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 			cyc_error_set(&turns->complaint, CYC_UNSUPPORTED, "%s", event->notice.text);
 		return 0;
 	case CYC_EVENT_CLOCK:
-		if (worker->clock_hz || worker->watch.sampler)
+		if (worker->clock_hz || worker->background.sampler)
 			return 0;
 		break;
 	case CYC_EVENT_PROGRESS:
 		/* Even an empty one lets the recorder write. */
-		if (worker->watch.sampler)
+		if (worker->background.sampler)
 			own.progress = (struct cyc_progress_event){ 0 };
 		break;
 	default:
-		if (worker->watch.sampler)
+		if (worker->background.sampler)
 			return 0;
 	}
-	return cyc_watch_hold(worker, &own, turns->start_ns, err);
+	return cyc_background_hold(worker, &own, turns->start_ns, err);
 }
 
 static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_error *err)
@@ -72,7 +72,7 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	const bool halts = method == CYC_METHOD_HALT;
 	const struct cyc_sink sink = { take, worker };
 	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 
 	request.what[request.what_count++] = worker->config->timed[turns->index].what;
 	request.method = method;
@@ -85,8 +85,8 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	turns->has_calls = false;
 	turns->complaint.status = CYC_OK;
 
-	const int status =
-		cyc_choose_and_start(&request, worker->target, worker->watch.image, &sink, &turns->job, err);
+	const int status = cyc_choose_and_start(&request, worker->target, worker->background.image, &sink,
+						&turns->job, err);
 
 	turns->start_ns = cyc_clock_now();
 	turns->is_alone &= !status;
@@ -95,7 +95,7 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 
 void cyc_turns_stop(struct cyc_worker *worker)
 {
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 	struct cyc_error shows_in_the_next_step;
 
 	turns->finishing = true;
@@ -116,7 +116,7 @@ void cyc_turns_stop(struct cyc_worker *worker)
 /* A function that cannot be timed waits; only a failure of the link is the board's. */
 static int judge(struct cyc_worker *worker, int status, const struct cyc_error *err)
 {
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 
 	if (status == CYC_INVALID || status == CYC_UNSUPPORTED) {
 		turns->retry_ns[turns->index] = cyc_clock_now() + RETRY_NS;
@@ -130,10 +130,10 @@ static int judge(struct cyc_worker *worker, int status, const struct cyc_error *
 
 static int burst(struct cyc_worker *worker, struct cyc_error *err)
 {
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 
 	/* A halt that the sampler did not see would lower the clock that it measures. */
-	cyc_watch_stop_sampler(worker);
+	cyc_background_stop_sampler(worker);
 
 	int status = start(worker, CYC_METHOD_HALT, err);
 
@@ -142,7 +142,7 @@ static int burst(struct cyc_worker *worker, struct cyc_error *err)
 	cyc_turns_stop(worker);
 	turns->retry_ns[turns->index] = cyc_clock_now() + BURST_EVERY_NS * worker->config->timed_count;
 	status = judge(worker, status, err);
-	return status ? status : cyc_watch_start_sampler(worker, err);
+	return status ? status : cyc_background_start_sampler(worker, err);
 }
 
 /* Moves on to the next function that is due; false if there is none. */
@@ -153,7 +153,7 @@ static bool advance(const struct cyc_worker *worker, uint32_t *index)
 	for (size_t step = 1; step <= count; step++) {
 		const size_t next = (*index + step) % count;
 
-		if (cyc_clock_now() >= worker->watch.turns.retry_ns[next]) {
+		if (cyc_clock_now() >= worker->background.turns.retry_ns[next]) {
 			*index = (uint32_t)next;
 			return true;
 		}
@@ -164,17 +164,17 @@ static bool advance(const struct cyc_worker *worker, uint32_t *index)
 static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 {
 	const struct cyc_board_config *config = worker->config;
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 
 	/* Someone else has stopped it, and the halt method would run it on. */
 	if (worker->target->state.halted || worker->target->state.locked_up)
 		return 0;
 	/* The sampler finds the clock first, which spares each turn the measuring. */
-	if ((worker->watch.sampler && !worker->clock_hz &&
-	     cyc_clock_now() - worker->watch.sampler_start_ns < TURN_NS) ||
+	if ((worker->background.sampler && !worker->clock_hz &&
+	     cyc_clock_now() - worker->background.sampler_start_ns < TURN_NS) ||
 	    cyc_clock_now() < turns->rest_ns || !advance(worker, &turns->index))
 		return 0;
-	if (!worker->watch.image && worker->firmware.mismatch.status)
+	if (!worker->background.image && worker->firmware.mismatch.status)
 		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
 	if (config->method == CYC_METHOD_HALT)
 		return burst(worker, err);
@@ -190,7 +190,7 @@ static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 
 static bool turn_is_over(const struct cyc_worker *worker)
 {
-	const struct cyc_turns *turns = &worker->watch.turns;
+	const struct cyc_turns *turns = &worker->background.turns;
 	const uint64_t age_ns = cyc_clock_now() - turns->start_ns;
 	uint32_t next = turns->index;
 
@@ -201,7 +201,7 @@ static bool turn_is_over(const struct cyc_worker *worker)
 
 int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
 {
-	struct cyc_turns *turns = &worker->watch.turns;
+	struct cyc_turns *turns = &worker->background.turns;
 
 	if (!turns->job)
 		return begin_turn(worker, err);

@@ -141,7 +141,7 @@ void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why)
 	if (strstr(text, " and run the command again"))
 		*strstr(text, " and run the command again") = '\0';
 	cyc_worker_set_state(worker, CYC_BOARD_DOWN, text);
-	cyc_watch_stop(worker, false);
+	cyc_background_stop(worker, false);
 	cyc_worker_detach(worker);
 	if (!worker->in_outage) {
 		cyc_log(worker->board->name, "down, and retried until it is back: %s", text);
@@ -187,7 +187,7 @@ static void take_config(struct cyc_worker *worker)
 	pthread_mutex_unlock(&board->lock);
 	if (!is_new)
 		return;
-	cyc_watch_stop(worker, true);
+	cyc_background_stop(worker, true);
 	cyc_worker_detach(worker);
 	cyc_firmware_release(&worker->firmware);
 	pthread_mutex_lock(&board->lock);
@@ -199,18 +199,20 @@ static void take_config(struct cyc_worker *worker)
 	worker->firmware.candidates[CYC_IMAGE_UPLOADED].path = board->upload_path;
 	worker->firmware.candidates[CYC_IMAGE_CONFIGURED].path = worker->config->elf;
 	worker->firmware.offset = worker->config->offset;
-	worker->watch.turns = (struct cyc_turns){ 0 };
+	worker->background.turns = (struct cyc_turns){ 0 };
 	worker->retry_ns = 0;
 }
 
 /* How long the worker may wait for a ticket. */
 static uint64_t idle_until(const struct cyc_worker *worker)
 {
-	const struct cyc_watch *watch = &worker->watch;
+	const struct cyc_background *background = &worker->background;
 
 	if (!worker->target)
 		return CYC_MIN(worker->retry_ns, cyc_clock_now() + IDLE_NS);
-	return watch->active && !watch->sampler && !watch->turns.job ? cyc_clock_now() + IDLE_NS : 0;
+	return background->active && !background->sampler && !background->turns.job
+		       ? cyc_clock_now() + IDLE_NS
+		       : 0;
 }
 
 static void go_round(struct cyc_worker *worker)
@@ -222,7 +224,7 @@ static void go_round(struct cyc_worker *worker)
 	if (ticket)
 		cyc_serve_ticket(worker, ticket);
 	else if ((worker->target || cyc_clock_now() >= worker->retry_ns) &&
-		 (cyc_worker_attach(worker, &err) || cyc_watch_step(worker, &err)))
+		 (cyc_worker_attach(worker, &err) || cyc_background_step(worker, &err)))
 		cyc_worker_lose(worker, &err);
 	cyc_worker_tick(worker);
 }
@@ -234,7 +236,7 @@ void *cyc_worker_main(void *board)
 	worker.history.path = worker.board->history_path;
 	while (!worker.board->stopping)
 		go_round(&worker);
-	cyc_watch_stop(&worker, true);
+	cyc_background_stop(&worker, true);
 	cyc_worker_detach(&worker);
 	cyc_history_release(&worker.history);
 	cyc_firmware_release(&worker.firmware);

@@ -31,7 +31,7 @@ struct cyc_turns {
 };
 
 /* What a board does between jobs and leases. */
-struct cyc_watch {
+struct cyc_background {
 	bool active;
 	struct cyc_image *image; /* that names what is sampled now, or NULL */
 	struct cyc_job *sampler;
@@ -50,7 +50,7 @@ struct cyc_worker {
 	struct cyc_firmware firmware;
 	struct cyc_history history;
 	struct cyc_labels labels;
-	struct cyc_watch watch;
+	struct cyc_background background;
 
 	bool must_choose; /* the firmware may have changed since it was last compared whole */
 	uint64_t chosen_at_resets;
@@ -85,18 +85,18 @@ void cyc_worker_tick(struct cyc_worker *worker);
 /* Makes firmware.current true, if anything casts doubt on it. */
 int cyc_worker_identify(struct cyc_worker *worker, struct cyc_error *err);
 
-/* watch.c: a failure means that the board is lost. */
+/* background.c: a failure means that the board is lost. */
 
-int cyc_watch_step(struct cyc_worker *worker, struct cyc_error *err);
+int cyc_background_step(struct cyc_worker *worker, struct cyc_error *err);
 
 /* With keep, what is held is checked and stored; without, it is dropped. */
-void cyc_watch_stop(struct cyc_worker *worker, bool keep);
+void cyc_background_stop(struct cyc_worker *worker, bool keep);
 
 /* at_ns counts from start_ns. */
-int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
-		   struct cyc_error *err);
-int cyc_watch_start_sampler(struct cyc_worker *worker, struct cyc_error *err);
-void cyc_watch_stop_sampler(struct cyc_worker *worker);
+int cyc_background_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
+			struct cyc_error *err);
+int cyc_background_start_sampler(struct cyc_worker *worker, struct cyc_error *err);
+void cyc_background_stop_sampler(struct cyc_worker *worker);
 
 /* turns.c */
 

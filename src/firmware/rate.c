@@ -53,31 +53,31 @@ double cyc_rate_get(const struct cyc_rate *rate, double *error)
 	return all.ns > 0 ? all.cycles / all.ns * (double)CYC_NS_PER_S : 0;
 }
 
-void cyc_share_add(struct cyc_share *share, uint64_t part, uint64_t whole)
+void cyc_ratio_add(struct cyc_ratio *ratio, uint64_t part, uint64_t whole)
 {
-	share->slices++;
-	share->part += (double)part;
-	share->whole += (double)whole;
-	share->part_squares += (double)part * (double)part;
-	share->whole_squares += (double)whole * (double)whole;
-	share->products += (double)part * (double)whole;
+	ratio->slices++;
+	ratio->part += (double)part;
+	ratio->whole += (double)whole;
+	ratio->part_squares += (double)part * (double)part;
+	ratio->whole_squares += (double)whole * (double)whole;
+	ratio->products += (double)part * (double)whole;
 }
 
-double cyc_share_get(const struct cyc_share *share, double *error)
+double cyc_ratio_get(const struct cyc_ratio *ratio, double *error)
 {
 	*error = 1;
-	if (share->part == 0)
+	if (ratio->part == 0)
 		return 0;
 
-	const double p = share->part / share->whole;
-	const double residue = share->part_squares - 2 * p * share->products + p * p * share->whole_squares;
+	const double p = ratio->part / ratio->whole;
+	const double residue = ratio->part_squares - 2 * p * ratio->products + p * p * ratio->whole_squares;
 
-	if (share->slices > 1) {
+	if (ratio->slices > 1) {
 		const double between =
-			residue * share->slices / (share->slices - 1) / (share->whole * share->whole);
-		const double binomial = p * (1 - p) / share->whole;
+			residue * ratio->slices / (ratio->slices - 1) / (ratio->whole * ratio->whole);
+		const double binomial = p * (1 - p) / ratio->whole;
 		/* Close to Student's t. */
-		const double t = 2 + 5 / (share->slices - 1);
+		const double t = 2 + 5 / (ratio->slices - 1);
 
 		*error = t * sqrt(CYC_MAX(between, binomial)) / p;
 	}

@@ -27,15 +27,15 @@ void cyc_rate_break(struct cyc_rate *rate);
 double cyc_rate_get(const struct cyc_rate *rate, double *error);
 
 /* A share of samples, with its error from the spread between time slices. Zero-initialise it. */
-struct cyc_share {
+struct cyc_ratio {
 	double slices;
 	double part, whole;
 	double part_squares, whole_squares, products;
 };
 
-void cyc_share_add(struct cyc_share *share, uint64_t part, uint64_t whole);
+void cyc_ratio_add(struct cyc_ratio *ratio, uint64_t part, uint64_t whole);
 
 /* *error is relative, at 95%. */
-double cyc_share_get(const struct cyc_share *share, double *error);
+double cyc_ratio_get(const struct cyc_ratio *ratio, double *error);
 
 #endif

@@ -300,9 +300,9 @@ struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler)
 	sampler->total_asleep += slice.asleep;
 	sampler->total_unreadable += slice.unreadable;
 	if (sampler->samples) {
-		cyc_share_add(&sampler->awake, sampler->samples - slice.asleep - slice.halted,
+		cyc_ratio_add(&sampler->awake, sampler->samples - slice.asleep - slice.halted,
 			      sampler->samples);
-		cyc_share_add(&sampler->not_halted, sampler->samples - slice.halted, sampler->samples);
+		cyc_ratio_add(&sampler->not_halted, sampler->samples - slice.halted, sampler->samples);
 	}
 	return slice;
 }
@@ -320,7 +320,7 @@ struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler)
 	double rate_error;
 	double share_error;
 	const double rate = cyc_rate_get(&sampler->rate, &rate_error);
-	const double share = cyc_share_get(
+	const double share = cyc_ratio_get(
 		sampler->counter_stops_in_sleep ? &sampler->awake : &sampler->not_halted, &share_error);
 	double error = hypot(rate_error, share < 1 ? share_error : 0);
 

@@ -44,8 +44,8 @@ struct cyc_sampler {
 	struct cyc_cycles cycles;
 	double peak_hz;
 	struct cyc_rate rate;
-	struct cyc_share awake;
-	struct cyc_share not_halted;
+	struct cyc_ratio awake;
+	struct cyc_ratio not_halted;
 };
 
 /* sampler starts zeroed. image may be NULL. rate_hz is 0 for the link's limit. */

@@ -14,11 +14,11 @@
 #define CYC_SELFTEST_HOT_ADDRESSES 48
 #define CYC_SELFTEST_STRETCH_LENGTH 24
 
-enum cyc_verdict {
-	CYC_VERDICT_SKIP,
-	CYC_VERDICT_OK,
-	CYC_VERDICT_LIMIT, /* cyccnt allows for it, and can do less */
-	CYC_VERDICT_FAIL,  /* cyccnt assumes otherwise, and can give wrong figures */
+enum cyc_finding {
+	CYC_FINDING_SKIP,
+	CYC_FINDING_OK,
+	CYC_FINDING_LIMIT, /* cyccnt allows for it, and can do less */
+	CYC_FINDING_FAIL,  /* cyccnt assumes otherwise, and can give wrong figures */
 };
 
 /* What sampling showed of the firmware. */
@@ -41,7 +41,7 @@ struct cyc_selftest_stop {
 	uint32_t cyccnt;
 };
 
-struct cyc_range {
+struct cyc_extremes {
 	uint32_t count, least, most;
 };
 
@@ -56,7 +56,7 @@ struct cyc_selftest {
 	/* The check in hand. */
 	uint64_t deadline_ns;
 	uint64_t resets; /* that it accounts for */
-	enum cyc_verdict verdict;
+	enum cyc_finding verdict;
 	char detail[CYC_SELFTEST_TEXT];
 	json_t *seen;
 
@@ -70,7 +70,7 @@ struct cyc_selftest {
 	bool halts_reset;
 };
 
-static inline void cyc_range_add(struct cyc_range *range, uint32_t value)
+static inline void cyc_extremes_add(struct cyc_extremes *range, uint32_t value)
 {
 	range->least = range->count++ ? CYC_MIN(range->least, value) : value;
 	range->most = CYC_MAX(range->most, value);
@@ -82,7 +82,7 @@ static inline void cyc_range_add(struct cyc_range *range, uint32_t value)
 bool cyc_selftest_goes_on(const struct cyc_selftest *test);
 
 /* The check's outcome; returns 0. The text goes into a public report, so it names nothing of the user's. */
-int cyc_selftest_find(struct cyc_selftest *test, enum cyc_verdict verdict, const char *format, ...)
+int cyc_selftest_find(struct cyc_selftest *test, enum cyc_finding verdict, const char *format, ...)
 	CYC_PRINTF(3, 4);
 
 /* selftest_report.c: the figures behind that text. */
@@ -91,7 +91,8 @@ void cyc_selftest_saw(struct cyc_selftest *test, const char *key, json_t *value)
 void cyc_selftest_saw_count(struct cyc_selftest *test, const char *key, uint64_t count);
 
 /* Gives the range under that key too. */
-struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *key, struct cyc_range range);
+struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *key,
+					struct cyc_extremes range);
 
 /* selftest_firmware.c: learning the firmware without a halt. */
 

@@ -25,8 +25,8 @@ int cyc_selftest_halt_counter(struct cyc_selftest *test, struct cyc_error *err)
 		return status;
 	cyc_selftest_saw(test, "runs", json_boolean(later != stop.cyccnt));
 	if (later == stop.cyccnt)
-		return cyc_selftest_find(test, CYC_VERDICT_OK, "stands still in a halt");
-	return cyc_selftest_find(test, CYC_VERDICT_FAIL, "runs on in a halt, so --method halt is worthless");
+		return cyc_selftest_find(test, CYC_FINDING_OK, "stands still in a halt");
+	return cyc_selftest_find(test, CYC_FINDING_FAIL, "runs on in a halt, so --method halt is worthless");
 }
 
 /* From one stop to a breakpoint at an address. *cycles counts only if stop->came. */
@@ -46,7 +46,7 @@ static int hop(struct cyc_selftest *test, uint32_t address, struct cyc_selftest_
 }
 
 struct overheads {
-	struct cyc_range all;
+	struct cyc_extremes all;
 	uint32_t places;
 	bool varies;   /* at one place */
 	bool deceives; /* and had been steady for as long as the halt method looks */
@@ -56,7 +56,7 @@ struct overheads {
 static int calibrate(struct cyc_selftest *test, struct cyc_selftest_stop *stop, struct overheads *overheads,
 		     struct cyc_error *err)
 {
-	struct cyc_range here = { 0 };
+	struct cyc_extremes here = { 0 };
 	bool seemed_steady = false;
 
 	while (here.count < RESUMES && cyc_selftest_goes_on(test)) {
@@ -65,8 +65,8 @@ static int calibrate(struct cyc_selftest *test, struct cyc_selftest_stop *stop, 
 
 		if (status || !stop->came)
 			return status;
-		cyc_range_add(&here, cycles);
-		cyc_range_add(&overheads->all, cycles);
+		cyc_extremes_add(&here, cycles);
+		cyc_extremes_add(&overheads->all, cycles);
 		seemed_steady |= here.count == CYC_CALIBRATIONS && here.least == here.most;
 		overheads->varies |= here.least != here.most;
 		overheads->deceives |= seemed_steady && here.least != here.most;
@@ -90,16 +90,16 @@ int cyc_selftest_halt_overhead(struct cyc_selftest *test, struct cyc_error *err)
 	}
 	if (status || !overheads.places)
 		return status ? status
-			      : cyc_selftest_find(test, CYC_VERDICT_SKIP,
+			      : cyc_selftest_find(test, CYC_FINDING_SKIP,
 						  "no stop could be repeated on a breakpoint");
 
 	const struct cyc_label cycles = cyc_selftest_saw_range(test, "cycles", overheads.all);
-	enum cyc_verdict verdict = overheads.varies ? CYC_VERDICT_LIMIT : CYC_VERDICT_OK;
+	enum cyc_finding verdict = overheads.varies ? CYC_FINDING_LIMIT : CYC_FINDING_OK;
 	const char *effect =
 		overheads.varies ? "; it varies, so figures are bounds" : "; steady at each place";
 
 	if (overheads.deceives || overheads.all.most > CYC_UNCALIBRATED_OVERHEAD) {
-		verdict = CYC_VERDICT_FAIL;
+		verdict = CYC_FINDING_FAIL;
 		effect = overheads.deceives ? "; it varies so seldom that figures pass for exact"
 					    : "; more than the bounds for code in RAM allow";
 	}
@@ -110,7 +110,7 @@ int cyc_selftest_halt_overhead(struct cyc_selftest *test, struct cyc_error *err)
 
 /* The cycles of a stretch with and without a stop in its middle, and of a stop that runs nothing. */
 struct passes {
-	struct cyc_range direct, broken, empty;
+	struct cyc_extremes direct, broken, empty;
 };
 
 static int pass(struct cyc_selftest *test, const struct cyc_selftest_stretch *stretch, struct passes *passes,
@@ -132,13 +132,13 @@ static int pass(struct cyc_selftest *test, const struct cyc_selftest_stretch *st
 		status = hop(test, addresses[stretch->length], &stop, &second, err);
 	*came = !status && stop.came;
 	if (*came) {
-		cyc_range_add(&passes->empty, empty);
-		cyc_range_add(breaks ? &passes->broken : &passes->direct, first + second);
+		cyc_extremes_add(&passes->empty, empty);
+		cyc_extremes_add(breaks ? &passes->broken : &passes->direct, first + second);
 	}
 	return status;
 }
 
-static bool is_steady(struct cyc_range range)
+static bool is_steady(struct cyc_extremes range)
 {
 	return range.least == range.most;
 }
@@ -159,7 +159,7 @@ int cyc_selftest_halt_error(struct cyc_selftest *test, struct cyc_error *err)
 			status = pass(test, &stretches[i], &passes, &came, err);
 		if (!is_steady(passes.empty))
 			return status ? status
-				      : cyc_selftest_find(test, CYC_VERDICT_SKIP, "the overhead varies");
+				      : cyc_selftest_find(test, CYC_FINDING_SKIP, "the overhead varies");
 		if (status || passes.broken.count < PASSES)
 			continue;
 		reason = "the same code takes a different time at each pass";
@@ -170,14 +170,14 @@ int cyc_selftest_halt_error(struct cyc_selftest *test, struct cyc_error *err)
 
 		cyc_selftest_saw(test, "cycles", json_integer(error));
 		if (!error)
-			return cyc_selftest_find(test, CYC_VERDICT_OK,
+			return cyc_selftest_find(test, CYC_FINDING_OK,
 						 "a stop in running code costs just that overhead");
 		return cyc_selftest_find(test,
-					 error < -FEW_CYCLES || error > FEW_CYCLES ? CYC_VERDICT_FAIL
-										   : CYC_VERDICT_LIMIT,
+					 error < -FEW_CYCLES || error > FEW_CYCLES ? CYC_FINDING_FAIL
+										   : CYC_FINDING_LIMIT,
 					 "a stop in running code costs that overhead %+lld cycles, by which "
 					 "exact figures are off",
 					 (long long)error);
 	}
-	return status ? status : cyc_selftest_find(test, CYC_VERDICT_SKIP, "%s", reason);
+	return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, "%s", reason);
 }

@@ -38,7 +38,7 @@ int cyc_selftest_round_trip(struct cyc_selftest *test, struct cyc_error *err)
 
 	cyc_selftest_saw(test, "seconds",
 			 json_pack("{sf sf sf}", "min", least, "median", median, "max", most));
-	return cyc_selftest_find(test, CYC_VERDICT_OK, "%s as a rule, from %s to %s",
+	return cyc_selftest_find(test, CYC_FINDING_OK, "%s as a rule, from %s to %s",
 				 cyc_format_seconds(median).text, cyc_format_seconds(least).text,
 				 cyc_format_seconds(most).text);
 }
@@ -103,7 +103,7 @@ int cyc_selftest_link_speed(struct cyc_selftest *test, struct cyc_error *err)
 		snprintf(wire, sizeof(wire), " (%.0f%% of the wire)", 100 * share);
 	}
 	return cyc_selftest_find(
-		test, tally.failures ? CYC_VERDICT_LIMIT : CYC_VERDICT_OK,
+		test, tally.failures ? CYC_FINDING_LIMIT : CYC_FINDING_OK,
 		"%s reads a second%s, in %zu x %zu; WAITs: %s; failed packets: %s%s",
 		cyc_format_count((uint64_t)rate).text, wire, link->info.depth, tally.reads_per_batch,
 		link->info.counts_waits ? cyc_format_count(link->waits - waits).text : "the probe hides them",

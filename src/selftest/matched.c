@@ -86,9 +86,9 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 	bool is_used = false;
 
 	if (test->target->core.counter == CYC_COUNTER_LOCKED)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "the DWT is locked");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "the DWT is locked");
 	if (!test->profile.hot_count || !cyc_watchpoint_take(test->target, purpose, &hot.index))
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "no address was seen to run");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "no address was seen to run");
 
 	struct trial unused = hot;
 	int status = try_both(test, &hot, &unused, err);
@@ -101,14 +101,14 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 	if (status)
 		return status;
 	if (works && (!hot.looks || !unused.looks))
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "no address was seen to run again");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "no address was seen to run again");
 	cyc_selftest_saw(test, "hot", json_pack("{si si}", "looks", hot.looks, "matches", hot.matches));
 	cyc_selftest_saw(test, "unused",
 			 json_pack("{si si}", "looks", unused.looks, "matches", unused.matches));
 	return cyc_selftest_find(test,
-				 works     ? CYC_VERDICT_OK
-				 : is_used ? CYC_VERDICT_FAIL
-					   : CYC_VERDICT_LIMIT,
+				 works     ? CYC_FINDING_OK
+				 : is_used ? CYC_FINDING_FAIL
+					   : CYC_FINDING_LIMIT,
 				 "hot address %u of %u times, unused one %u of %u%s", hot.matches, hot.looks,
 				 unused.matches, unused.looks,
 				 works     ? ""
@@ -119,7 +119,7 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 int cyc_selftest_matched(struct cyc_selftest *test, struct cyc_error *err)
 {
 	if (test->target->core.architecture == CYC_ARMV6M)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "ARMv6-M has only the fallback");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "ARMv6-M has only the fallback");
 	return check(test, CYC_WATCH_MATCH_PC, err);
 }
 
@@ -130,6 +130,6 @@ int cyc_selftest_matched_fallback(struct cyc_selftest *test, struct cyc_error *e
 
 	if (status || are_ignored)
 		return status ? status : check(test, CYC_WATCH_HALT_ON_PC, err);
-	return cyc_selftest_find(test, CYC_VERDICT_SKIP,
+	return cyc_selftest_find(test, CYC_FINDING_SKIP,
 				 "it would stop the core, since a debugger or a monitor is on");
 }

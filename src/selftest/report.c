@@ -25,7 +25,7 @@ void cyc_selftest_saw_count(struct cyc_selftest *test, const char *key, uint64_t
 	cyc_selftest_saw(test, key, json_integer((json_int_t)count));
 }
 
-struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *key, struct cyc_range range)
+struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *key, struct cyc_extremes range)
 {
 	struct cyc_label label;
 
@@ -82,10 +82,10 @@ json_t *cyc_selftest_report_begin(struct cyc_selftest *test)
 void cyc_selftest_report_check(struct cyc_selftest *test, json_t *report, const char *name)
 {
 	static const char *const verdicts[] = {
-		[CYC_VERDICT_SKIP] = "skip",
-		[CYC_VERDICT_OK] = "ok",
-		[CYC_VERDICT_LIMIT] = "limit",
-		[CYC_VERDICT_FAIL] = "fail",
+		[CYC_FINDING_SKIP] = "skip",
+		[CYC_FINDING_OK] = "ok",
+		[CYC_FINDING_LIMIT] = "limit",
+		[CYC_FINDING_FAIL] = "fail",
 	};
 
 	put(test, json_object_get(report, "checks"), name,

@@ -24,18 +24,18 @@ int cyc_selftest_countflag(struct cyc_selftest *test, struct cyc_error *err)
 		if (status)
 			return status;
 		if (!(csr[0] & SYST_CSR_ENABLE))
-			return cyc_selftest_find(test, CYC_VERDICT_SKIP, "SysTick is off");
+			return cyc_selftest_find(test, CYC_FINDING_SKIP, "SysTick is off");
 		if (!(csr[0] & SYST_CSR_COUNTFLAG))
 			continue;
 		cyc_selftest_saw(test, "is_stolen", json_boolean(!(csr[1] & SYST_CSR_COUNTFLAG)));
 		if (csr[1] & SYST_CSR_COUNTFLAG)
-			return cyc_selftest_find(test, CYC_VERDICT_OK,
+			return cyc_selftest_find(test, CYC_FINDING_OK,
 						 "a debugger's read leaves SysTick's flag set");
 		return cyc_selftest_find(
-			test, CYC_VERDICT_LIMIT,
+			test, CYC_FINDING_LIMIT,
 			"a debugger's read clears SysTick's flag, so irq can cost the firmware a tick");
 	}
-	return cyc_selftest_find(test, CYC_VERDICT_SKIP, "SysTick's flag was never seen set");
+	return cyc_selftest_find(test, CYC_FINDING_SKIP, "SysTick's flag was never seen set");
 }
 
 /* Bits that are set before the reset, and looked for after it. */
@@ -129,7 +129,7 @@ int cyc_selftest_reset(struct cyc_selftest *test, struct cyc_error *err)
 	if (status || target->resets == test->resets)
 		return status ? status
 			      : cyc_selftest_find(
-					test, CYC_VERDICT_LIMIT,
+					test, CYC_FINDING_LIMIT,
 					"the chip ignores the request, so measure --reset cannot work");
 
 	const bool is_caught = target->state.halted;
@@ -143,7 +143,7 @@ int cyc_selftest_reset(struct cyc_selftest *test, struct cyc_error *err)
 		status = cyc_target_rearm(target, err);
 	cyc_selftest_saw(test, "is_caught", json_boolean(is_caught));
 	return status ? status
-		      : cyc_selftest_find(test, is_caught ? CYC_VERDICT_OK : CYC_VERDICT_LIMIT, "%s%s; %s",
+		      : cyc_selftest_find(test, is_caught ? CYC_FINDING_OK : CYC_FINDING_LIMIT, "%s%s; %s",
 					  *lost ? "it clears " : "the debug set-up survives it", lost,
 					  is_caught ? "the core stops at the reset vector"
 						    : "the boot cannot be caught");

@@ -47,10 +47,10 @@ static int standby(struct cyc_selftest *test, struct cyc_error *err)
 	cyc_selftest_saw_count(test, "losses", test->losses);
 	if (!test->losses)
 		return cyc_selftest_find(
-			test, CYC_VERDICT_SKIP,
+			test, CYC_FINDING_SKIP,
 			"none was seen to cost the debug set-up, and only firmware can enter one");
 	return cyc_selftest_find(
-		test, CYC_VERDICT_LIMIT,
+		test, CYC_FINDING_LIMIT,
 		"the debug set-up was lost without a reset (%u in all); calls then are dropped",
 		test->losses);
 }
@@ -58,13 +58,13 @@ static int standby(struct cyc_selftest *test, struct cyc_error *err)
 static int reset_pin(struct cyc_selftest *test, struct cyc_error *err)
 {
 	(void)err;
-	return cyc_selftest_find(test, CYC_VERDICT_SKIP, "cyccnt never drives the reset pin");
+	return cyc_selftest_find(test, CYC_FINDING_SKIP, "cyccnt never drives the reset pin");
 }
 
 static int swo_overrun(struct cyc_selftest *test, struct cyc_error *err)
 {
 	(void)err;
-	return cyc_selftest_find(test, CYC_VERDICT_SKIP, "it would take a flood of trace to fill the probe");
+	return cyc_selftest_find(test, CYC_FINDING_SKIP, "it would take a flood of trace to fill the probe");
 }
 
 /* From the gentlest to the one that restarts the firmware. */
@@ -100,7 +100,7 @@ bool cyc_selftest_goes_on(const struct cyc_selftest *test)
 	return cyc_clock_now() < test->deadline_ns && !test->is_cancelled();
 }
 
-int cyc_selftest_find(struct cyc_selftest *test, enum cyc_verdict verdict, const char *format, ...)
+int cyc_selftest_find(struct cyc_selftest *test, enum cyc_finding verdict, const char *format, ...)
 {
 	va_list args;
 
@@ -211,7 +211,7 @@ static int perform(struct cyc_selftest *test, const struct check *check, struct 
 		status = survey_comparators(test, err);
 	if (status || obstacle(test, check))
 		return status ? status
-			      : cyc_selftest_find(test, CYC_VERDICT_SKIP, "%s", obstacle(test, check));
+			      : cyc_selftest_find(test, CYC_FINDING_SKIP, "%s", obstacle(test, check));
 	test->deadline_ns = cyc_clock_now() + CHECK_NS / 2;
 	if (has(check, PROFILE))
 		status = cyc_selftest_learn_profile(test, err);
@@ -219,7 +219,7 @@ static int perform(struct cyc_selftest *test, const struct check *check, struct 
 	if (!status)
 		status = cyc_target_keep_clock_in_sleep(test->target, err);
 	if (!status && has(check, SLEEP) && !test->profile.sleeps)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "the firmware was not seen asleep");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "the firmware was not seen asleep");
 	if (!status && has(check, HALTS) && !test->is_cancelled())
 		status = claim(test->target, check, err);
 	test->deadline_ns = cyc_clock_now() + CHECK_NS;
@@ -305,7 +305,7 @@ static int run_check(struct cyc_selftest *test, const struct check *check, uint6
 	}
 	if (spoilt_by) {
 		json_object_clear(test->seen);
-		cyc_selftest_find(test, CYC_VERDICT_SKIP, "%s", spoilt_by);
+		cyc_selftest_find(test, CYC_FINDING_SKIP, "%s", spoilt_by);
 	}
 	return status;
 }

@@ -44,7 +44,7 @@ static int read_asleep(struct cyc_selftest *test, uint32_t address, size_t count
 	return status;
 }
 
-static int find_bus(struct cyc_selftest *test, enum cyc_verdict verdict, const char *reads, const char *text)
+static int find_bus(struct cyc_selftest *test, enum cyc_finding verdict, const char *reads, const char *text)
 {
 	const bool is_kept = test->target->sleep_bus == CYC_SLEEP_CLOCK_KEPT;
 
@@ -86,20 +86,20 @@ static int check_memory(struct cyc_selftest *test, struct cyc_error *err)
 			     : 0;
 
 	if (status == CYC_FAULT || (!status && !word))
-		return find_bus(test, CYC_VERDICT_OK, "work", "debug registers can be read");
+		return find_bus(test, CYC_FINDING_OK, "work", "debug registers can be read");
 	if (!status)
 		status = read_asleep(test, address, 1, &reads, err);
 	if (status || !reads.looks)
-		return status ? status : cyc_selftest_find(test, CYC_VERDICT_SKIP, TOO_SHORT);
+		return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, TOO_SHORT);
 	if (reads.zeros)
-		return find_bus(test, CYC_VERDICT_LIMIT, "zero_memory",
+		return find_bus(test, CYC_FINDING_LIMIT, "zero_memory",
 				"debug registers can be read, but memory reads as 0");
 	status = always_reads_as(test, address, reads.other ? reads.other : UINT32_MAX, &is_steady, err);
 	if (status || is_steady)
 		return status ? status
-			      : find_bus(test, CYC_VERDICT_OK, "work",
+			      : find_bus(test, CYC_FINDING_OK, "work",
 					 "debug registers and memory can be read");
-	return find_bus(test, CYC_VERDICT_FAIL, "junk_memory",
+	return find_bus(test, CYC_FINDING_FAIL, "junk_memory",
 			"memory reads as junk, which cyccnt takes for its contents");
 }
 
@@ -110,9 +110,9 @@ int cyc_selftest_sleep_bus(struct cyc_selftest *test, struct cyc_error *err)
 		target->sleep_bus == CYC_SLEEP_CLOCK_KEPT ? target->unclocked_bus : target->sleep_bus;
 
 	if (bus == CYC_SLEEP_READS_ZERO)
-		return find_bus(test, CYC_VERDICT_LIMIT, "zero", "reads give 0");
+		return find_bus(test, CYC_FINDING_LIMIT, "zero", "reads give 0");
 	if (bus == CYC_SLEEP_STALLS)
-		return find_bus(test, CYC_VERDICT_LIMIT, "wait", "reads get WAIT");
+		return find_bus(test, CYC_FINDING_LIMIT, "wait", "reads get WAIT");
 	return check_memory(test, err);
 }
 
@@ -122,8 +122,8 @@ static int read_register(struct cyc_selftest *test, uint32_t address, size_t cou
 {
 	*reads = (struct sleep_reads){ 0 };
 	if (cyc_target_sleep_spoils_reads(test->target))
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "it cannot be read in sleep");
-	cyc_selftest_find(test, CYC_VERDICT_SKIP, TOO_SHORT);
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "it cannot be read in sleep");
+	cyc_selftest_find(test, CYC_FINDING_SKIP, TOO_SHORT);
 	return read_asleep(test, address, count, reads, err);
 }
 
@@ -138,24 +138,24 @@ int cyc_selftest_sleep_pcsr(struct cyc_selftest *test, struct cyc_error *err)
 		return status;
 	if (!reads.other) {
 		cyc_selftest_saw(test, "reads", json_string(reads.zeros ? "zero" : "none"));
-		return cyc_selftest_find(test, CYC_VERDICT_OK, "reads %s", reads.zeros ? "0" : "0xffffffff");
+		return cyc_selftest_find(test, CYC_FINDING_OK, "reads %s", reads.zeros ? "0" : "0xffffffff");
 	}
 	status = cyc_selftest_read_code(test, reads.other & ~1U, &at, 1, err);
 	if (!status)
 		status = cyc_selftest_read_code(test, (reads.other & ~1U) - 2, &before, 1, err);
 	if (status || (!at && !before))
 		return status ? status
-			      : cyc_selftest_find(test, CYC_VERDICT_SKIP,
+			      : cyc_selftest_find(test, CYC_FINDING_SKIP,
 						  "gives an address whose code cannot be read; add -e");
 
 	const bool is_wfi = cyc_opcode_sleeps(at) || cyc_opcode_sleeps(before);
 
 	cyc_selftest_saw(test, "reads", json_string(is_wfi ? "wfi" : "elsewhere"));
 	if (is_wfi)
-		return cyc_selftest_find(test, CYC_VERDICT_OK,
+		return cyc_selftest_find(test, CYC_FINDING_OK,
 					 "gives the address %s the WFI; sample tells sleep by the ELF",
 					 cyc_opcode_sleeps(at) ? "of" : "after");
-	return cyc_selftest_find(test, CYC_VERDICT_FAIL,
+	return cyc_selftest_find(test, CYC_FINDING_FAIL,
 				 "gives an address away from any WFI, so sample charges sleep to that code");
 }
 
@@ -188,7 +188,7 @@ int cyc_selftest_sleep_counter(struct cyc_selftest *test, struct cyc_error *err)
 
 	cyc_selftest_saw(test, "runs", json_boolean(runs));
 	cyc_selftest_saw(test, "clock_kept", json_boolean(is_kept));
-	return cyc_selftest_find(test, runs || can_keep ? CYC_VERDICT_OK : CYC_VERDICT_LIMIT,
+	return cyc_selftest_find(test, runs || can_keep ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
 				 "moved in %u of %u sleeps%s%s", reads.moved, reads.looks,
 				 is_kept    ? ", with DBG_SLEEP on"
 				 : can_keep ? ", with DBG_SLEEP off"
@@ -202,7 +202,7 @@ int cyc_selftest_sleep_clock(struct cyc_selftest *test, struct cyc_error *err)
 	struct sleep_reads reads = { 0 };
 
 	if (!chip || !chip->sleep_clock.address)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP,
+		return cyc_selftest_find(test, CYC_FINDING_SKIP,
 					 "cyccnt knows no DBG_SLEEP bit on this chip");
 
 	int status = cyc_target_count_sleep(test->target, err);
@@ -210,12 +210,12 @@ int cyc_selftest_sleep_clock(struct cyc_selftest *test, struct cyc_error *err)
 	if (!status)
 		status = read_asleep(test, DWT_CYCCNT, 2, &reads, err);
 	if (status || !reads.looks)
-		return status ? status : cyc_selftest_find(test, CYC_VERDICT_SKIP, TOO_SHORT);
+		return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, TOO_SHORT);
 
 	const bool runs = reads.moved == reads.looks;
 
 	cyc_selftest_saw(test, "runs", json_boolean(runs));
-	return cyc_selftest_find(test, runs ? CYC_VERDICT_OK : CYC_VERDICT_LIMIT,
+	return cyc_selftest_find(test, runs ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
 				 "with DBG_SLEEP on, the counter moved in %u of %u sleeps%s", reads.moved,
 				 reads.looks, runs ? "" : "; a call that sleeps gets bounds");
 }

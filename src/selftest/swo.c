@@ -11,7 +11,7 @@
 #define READ_PAUSE_NS CYC_NS_PER_MS
 
 /* Leaves port->baud 0, with the finding made, if SWO cannot be had. */
-static int open_port(struct cyc_selftest *test, struct cyc_swo_port *port, enum cyc_verdict if_not,
+static int open_port(struct cyc_selftest *test, struct cyc_swo_port *port, enum cyc_finding if_not,
 		     struct cyc_error *err)
 {
 	uint64_t hz = test->request->clock_hz;
@@ -24,20 +24,20 @@ static int open_port(struct cyc_selftest *test, struct cyc_swo_port *port, enum 
 	if (status != CYC_UNSUPPORTED)
 		return status;
 	port->baud = 0;
-	return cyc_selftest_find(test, if_not, "%s", if_not == CYC_VERDICT_SKIP ? "no SWO" : err->message);
+	return cyc_selftest_find(test, if_not, "%s", if_not == CYC_FINDING_SKIP ? "no SWO" : err->message);
 }
 
 int cyc_selftest_swo(struct cyc_selftest *test, struct cyc_error *err)
 {
 	struct cyc_swo_port port = { 0 };
-	const int status = open_port(test, &port, CYC_VERDICT_LIMIT, err);
+	const int status = open_port(test, &port, CYC_FINDING_LIMIT, err);
 
 	cyc_link_swo_stop(test->target->link);
 	if (status || !port.baud)
 		return status;
 	cyc_selftest_saw_count(test, "baud", port.baud);
 	cyc_selftest_saw_count(test, "trace_hz", port.trace_hz);
-	return cyc_selftest_find(test, CYC_VERDICT_OK, "arrives at %s baud, from a trace clock of %s",
+	return cyc_selftest_find(test, CYC_FINDING_OK, "arrives at %s baud, from a trace clock of %s",
 				 cyc_format_count(port.baud).text, cyc_format_frequency(port.trace_hz).text);
 }
 
@@ -76,16 +76,16 @@ static int judge(struct cyc_selftest *test, const struct cyc_timeline *timeline,
 {
 	if (timeline->proofs >= PROOFS) {
 		cyc_selftest_saw_count(test, "short_by", !timeline->stamps_whole);
-		return cyc_selftest_find(test, CYC_VERDICT_OK, "each is %s",
+		return cyc_selftest_find(test, CYC_FINDING_OK, "each is %s",
 					 timeline->stamps_whole ? "the cycles that passed"
 								: "one cycle short, as on a Cortex-M4");
 	}
 	if (beats >= CONVINCING_BEATS && timeline->proofs <= 1 && !test->profile.sleeps &&
 	    !test->clock.saw_counter_jump)
 		return cyc_selftest_find(
-			test, CYC_VERDICT_FAIL,
+			test, CYC_FINDING_FAIL,
 			"they do not add up to the cycle counter, so trace figures are wrong");
-	return cyc_selftest_find(test, CYC_VERDICT_SKIP,
+	return cyc_selftest_find(test, CYC_FINDING_SKIP,
 				 "too few stretches of %s cycles were free of sleep and loss",
 				 cyc_format_count(CYC_SWO_BEAT_CYCLES).text);
 }
@@ -105,9 +105,9 @@ int cyc_selftest_timestamps(struct cyc_selftest *test, struct cyc_error *err)
 	int status = cyc_target_count_sleep(test->target, err);
 
 	if (!status)
-		status = open_port(test, &port, CYC_VERDICT_SKIP, err);
+		status = open_port(test, &port, CYC_FINDING_SKIP, err);
 	if (!status && port.baud && !port.has_beat)
-		cyc_selftest_find(test, CYC_VERDICT_SKIP, "needs --swo of at least 1/80 of the core clock");
+		cyc_selftest_find(test, CYC_FINDING_SKIP, "needs --swo of at least 1/80 of the core clock");
 	if (!status && port.baud && port.has_beat) {
 		status = cyc_swo_port_restart(test->target, &port, false, err);
 		if (!status)

@@ -35,24 +35,24 @@ int cyc_selftest_dwt_lock(struct cyc_selftest *test, struct cyc_error *err)
 	uint32_t index;
 
 	if (target->core.counter == CYC_COUNTER_ABSENT)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "no cycle counter");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "no cycle counter");
 	cyc_selftest_saw_count(test, "lsr", target->core.dwt_lsr);
 	if (target->core.counter == CYC_COUNTER_LOCKED)
 		return cyc_selftest_find(
-			test, CYC_VERDICT_LIMIT,
+			test, CYC_FINDING_LIMIT,
 			"the DWT ignores writes even after its key, so nothing can be timed");
 	if (!was_locked)
-		return cyc_selftest_find(test, CYC_VERDICT_OK,
+		return cyc_selftest_find(test, CYC_FINDING_OK,
 					 target->core.dwt_lsr ? "it was open"
 							      : "none that a debugger can see");
 	if (!cyc_watchpoint_take(target, CYC_WATCH_MATCH_WRITE, &index))
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "no watchpoint is free");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "no watchpoint is free");
 
 	const int status = write_through_lock(target, index, &is_bypassed, err);
 
 	cyc_selftest_saw(test, "stops_debugger", json_boolean(!is_bypassed));
 	return status ? status
-		      : cyc_selftest_find(test, CYC_VERDICT_OK, "it was closed, and %s",
+		      : cyc_selftest_find(test, CYC_FINDING_OK, "it was closed, and %s",
 					  is_bypassed ? "a debugger's writes pass it"
 						      : "stops a debugger's writes until it has its key");
 }
@@ -64,7 +64,7 @@ int cyc_selftest_counter(struct cyc_selftest *test, struct cyc_error *err)
 	char text[CYC_SELFTEST_TEXT];
 
 	if (cyc_target_need_counter(test->target, &why))
-		return cyc_selftest_find(test, CYC_VERDICT_LIMIT, "%s", why.message);
+		return cyc_selftest_find(test, CYC_FINDING_LIMIT, "%s", why.message);
 
 	const int status = cyc_selftest_learn_clock(test, err);
 
@@ -72,17 +72,17 @@ int cyc_selftest_counter(struct cyc_selftest *test, struct cyc_error *err)
 		return status;
 	cyc_selftest_saw(test, "is_written", json_boolean(test->clock.saw_counter_jump));
 	if (test->clock.saw_counter_jump)
-		return cyc_selftest_find(test, CYC_VERDICT_LIMIT,
+		return cyc_selftest_find(test, CYC_FINDING_LIMIT,
 					 "the firmware writes it; calls in which it does are dropped");
 	if (measured->source == CYC_CLOCK_UNKNOWN)
 		return cyc_selftest_find(
-			test, CYC_VERDICT_LIMIT,
+			test, CYC_FINDING_LIMIT,
 			"its rate cannot be measured with this firmware; times need --clock");
 	cyc_selftest_saw_count(test, "clock_hz", measured->hz);
 	cyc_selftest_saw(test, "clock_error", json_real(measured->error));
 	if (cyc_core_clock_disagrees(&test->clock, text, sizeof(text)))
-		return cyc_selftest_find(test, CYC_VERDICT_LIMIT, "%s", text);
-	return cyc_selftest_find(test, CYC_VERDICT_OK, "counts at %s, within %.2g%%",
+		return cyc_selftest_find(test, CYC_FINDING_LIMIT, "%s", text);
+	return cyc_selftest_find(test, CYC_FINDING_OK, "counts at %s, within %.2g%%",
 				 cyc_format_frequency((double)measured->hz).text, 100 * measured->error);
 }
 
@@ -93,14 +93,14 @@ int cyc_selftest_pcsr(struct cyc_selftest *test, struct cyc_error *err)
 
 	(void)err;
 	if (!test->target->core.has_pcsr)
-		return cyc_selftest_find(test, CYC_VERDICT_LIMIT, "it reads 0, so nothing can be sampled");
+		return cyc_selftest_find(test, CYC_FINDING_LIMIT, "it reads 0, so nothing can be sampled");
 	cyc_selftest_saw_count(test, "samples", profile->samples);
 	cyc_selftest_saw_count(test, "addresses", profile->addresses);
 	if (test->image) {
 		cyc_selftest_saw_count(test, "in_image", profile->in_image);
 		snprintf(known, sizeof(known), ", %s in the ELF", cyc_format_count(profile->in_image).text);
 	}
-	return cyc_selftest_find(test, profile->addresses ? CYC_VERDICT_OK : CYC_VERDICT_LIMIT,
+	return cyc_selftest_find(test, profile->addresses ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
 				 "%s addresses in %s samples%s", cyc_format_count(profile->addresses).text,
 				 cyc_format_count(profile->samples).text, known);
 }
@@ -129,10 +129,10 @@ int cyc_selftest_secure(struct cyc_selftest *test, struct cyc_error *err)
 	}
 	if (status || hidden < HIDDEN_LOOKS)
 		return status ? status
-			      : cyc_selftest_find(test, CYC_VERDICT_SKIP,
+			      : cyc_selftest_find(test, CYC_FINDING_SKIP,
 						  "no Secure code was seen to run for long");
 	cyc_selftest_saw(test, "counter_runs", json_boolean(!stood));
-	return cyc_selftest_find(test, CYC_VERDICT_LIMIT, "some code hides from PCSR, and the counter %s",
+	return cyc_selftest_find(test, CYC_FINDING_LIMIT, "some code hides from PCSR, and the counter %s",
 				 stood ? "stands still there, so calls into it come out short"
 				       : "runs on there");
 }
@@ -143,7 +143,7 @@ int cyc_selftest_freeze(struct cyc_selftest *test, struct cyc_error *err)
 	bool frozen = false;
 
 	if (!chip || !chip->watchdogs[0].address)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "%s",
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "%s",
 					 chip && chip->pauses_itself
 						 ? "this chip pauses its watchdog by itself"
 						 : "cyccnt knows no bits that stop this chip's watchdog");
@@ -152,7 +152,7 @@ int cyc_selftest_freeze(struct cyc_selftest *test, struct cyc_error *err)
 
 	cyc_selftest_saw(test, "watchdogs", json_boolean(frozen));
 	return status ? status
-		      : cyc_selftest_find(test, frozen ? CYC_VERDICT_OK : CYC_VERDICT_LIMIT,
+		      : cyc_selftest_find(test, frozen ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
 					  "the chip %s the bits that stop its watchdogs in a halt",
 					  frozen ? "takes" : "ignores");
 }

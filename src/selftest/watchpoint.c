@@ -16,9 +16,9 @@
 
 struct delays {
 	uint32_t index;
-	struct cyc_range instructions; /* from the watched one on, so 0 is a stop before it */
-	uint32_t at_least;             /* where the stretch ended first */
-	struct cyc_range cycles;
+	struct cyc_extremes instructions; /* from the watched one on, so 0 is a stop before it */
+	uint32_t at_least;                /* where the stretch ended first */
+	struct cyc_extremes cycles;
 };
 
 /* A core that cannot be sampled shows its hot addresses where it is halted. */
@@ -77,7 +77,7 @@ static int count_instructions(struct cyc_selftest *test, const struct cyc_selfte
 		delays->at_least = CYC_MAX(delays->at_least, (uint32_t)stretch->length - first);
 	for (uint32_t i = first; is_watched && i < stretch->length; i++) {
 		if (stop->pc == stretch->addresses[i])
-			cyc_range_add(&delays->instructions, i - first);
+			cyc_extremes_add(&delays->instructions, i - first);
 	}
 	return status;
 }
@@ -105,7 +105,7 @@ static int count_cycles(struct cyc_selftest *test, struct delays *delays, struct
 	if (is_watched && test->profile.sleeps && stop->cyccnt - start > CYC_LATE_STOP_CYCLES)
 		status = may_have_slept(test, stop->pc, &slept, err);
 	if (is_watched && !slept)
-		cyc_range_add(&delays->cycles, stop->cyccnt - start);
+		cyc_extremes_add(&delays->cycles, stop->cyccnt - start);
 	return status;
 }
 
@@ -116,7 +116,7 @@ static int judge(struct cyc_selftest *test, const struct delays *delays)
 	char cycles[96] = "";
 
 	if (!delays->instructions.count && !delays->cycles.count)
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP,
+		return cyc_selftest_find(test, CYC_FINDING_SKIP,
 					 "no stop by a watchpoint could be timed or counted");
 	if (delays->at_least > delays->instructions.most) {
 		cyc_selftest_saw_count(test, "instructions_at_least", delays->at_least);
@@ -130,7 +130,7 @@ static int judge(struct cyc_selftest *test, const struct delays *delays)
 	if (delays->cycles.count)
 		snprintf(cycles, sizeof(cycles), "; %s cycles with the stop, where cyccnt allows %d",
 			 cyc_selftest_saw_range(test, "cycles", delays->cycles).text, CYC_LATE_STOP_CYCLES);
-	return cyc_selftest_find(test, is_late ? CYC_VERDICT_FAIL : CYC_VERDICT_OK, "%s%s", instructions,
+	return cyc_selftest_find(test, is_late ? CYC_FINDING_FAIL : CYC_FINDING_OK, "%s%s", instructions,
 				 cycles);
 }
 
@@ -142,7 +142,7 @@ int cyc_selftest_watchpoint_delay(struct cyc_selftest *test, struct cyc_error *e
 
 	if (test->target->core.counter == CYC_COUNTER_LOCKED ||
 	    !cyc_watchpoint_take(test->target, CYC_WATCH_HALT_ON_PC, &delays.index))
-		return cyc_selftest_find(test, CYC_VERDICT_SKIP, "the DWT is locked");
+		return cyc_selftest_find(test, CYC_FINDING_SKIP, "the DWT is locked");
 
 	int status = test->target->core.has_pcsr ? 0 : find_addresses(test, err);
 

@@ -69,15 +69,15 @@ END_TEST
 
 START_TEST(bunched_samples_widen_a_shares_error)
 {
-	struct cyc_share even = { 0 }, bunched = { 0 };
+	struct cyc_ratio even = { 0 }, bunched = { 0 };
 	double even_error, bunched_error;
 
 	for (uint32_t i = 0; i < 100; i++) {
-		cyc_share_add(&even, 50, 100);
-		cyc_share_add(&bunched, i % 2 ? 100 : 0, 100);
+		cyc_ratio_add(&even, 50, 100);
+		cyc_ratio_add(&bunched, i % 2 ? 100 : 0, 100);
 	}
-	ck_assert_double_eq(cyc_share_get(&even, &even_error), 0.5);
-	ck_assert_double_eq(cyc_share_get(&bunched, &bunched_error), 0.5);
+	ck_assert_double_eq(cyc_ratio_get(&even, &even_error), 0.5);
+	ck_assert_double_eq(cyc_ratio_get(&bunched, &bunched_error), 0.5);
 	/* 10,000 independent samples against 100. */
 	ck_assert_double_eq_tol(even_error, 0.02, 0.001);
 	ck_assert_double_eq_tol(bunched_error, 0.2, 0.01);

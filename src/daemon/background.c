@@ -15,15 +15,15 @@
 /* Each packet costs the host far more than each sample in it. */
 #define PACKETS_PER_SECOND 100
 
-int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
-		   struct cyc_error *err)
+int cyc_background_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
+			struct cyc_error *err)
 {
 	if (event->kind == CYC_EVENT_SOURCE) {
 		cyc_history_add(&worker->history, event);
 		return 0;
 	}
 
-	struct cyc_held *held = cyc_array_push(&worker->watch.held);
+	struct cyc_held *held = cyc_array_push(&worker->background.held);
 
 	if (!held)
 		return cyc_fail_memory(err);
@@ -34,42 +34,42 @@ int cyc_watch_hold(struct cyc_worker *worker, const struct cyc_event *event, uin
 	if ((event->kind == CYC_EVENT_NOTICE && !held->text) ||
 	    (event->kind == CYC_EVENT_SLICE && !cyc_map_merge(&held->pcs, event->slice.pcs))) {
 		cyc_map_release(&held->pcs);
-		worker->watch.held.count--;
+		worker->background.held.count--;
 		return cyc_fail_memory(err);
 	}
 	return 0;
 }
 
-static void drop_held(struct cyc_watch *watch)
+static void drop_held(struct cyc_background *background)
 {
-	for (size_t i = 0; i < watch->held.count; i++) {
-		cyc_map_release(&watch->held.items[i].pcs);
-		free(watch->held.items[i].text);
+	for (size_t i = 0; i < background->held.count; i++) {
+		cyc_map_release(&background->held.items[i].pcs);
+		free(background->held.items[i].text);
 	}
-	watch->held.count = 0;
+	background->held.count = 0;
 }
 
 static void release_held(struct cyc_worker *worker)
 {
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 	struct cyc_board *board = worker->board;
 
 	pthread_mutex_lock(&board->lock);
-	for (size_t i = 0; i < watch->held.count; i++) {
-		struct cyc_event *event = &watch->held.items[i].event;
+	for (size_t i = 0; i < background->held.count; i++) {
+		struct cyc_event *event = &background->held.items[i].event;
 
 		if (event->kind == CYC_EVENT_SLICE) {
-			event->slice.pcs = &watch->held.items[i].pcs;
+			event->slice.pcs = &background->held.items[i].pcs;
 			event->slice.tasks = NULL;
-			cyc_board_feed_taps(board, watch->image, &event->slice);
+			cyc_board_feed_taps(board, background->image, &event->slice);
 		}
-		cyc_figures_add(&board->figures, &worker->labels, watch->image, event);
+		cyc_figures_add(&board->figures, &worker->labels, background->image, event);
 	}
 	worker->clock_hz = board->figures.clock_hz;
 	pthread_mutex_unlock(&board->lock);
-	for (size_t i = 0; i < watch->held.count; i++)
-		cyc_history_add(&worker->history, &watch->held.items[i].event);
-	drop_held(watch);
+	for (size_t i = 0; i < background->held.count; i++)
+		cyc_history_add(&worker->history, &background->held.items[i].event);
+	drop_held(background);
 }
 
 static int take_from_sampler(void *context, const struct cyc_event *event, struct cyc_error *err)
@@ -78,65 +78,65 @@ static int take_from_sampler(void *context, const struct cyc_event *event, struc
 
 	if (event->kind == CYC_EVENT_NOTICE && event->notice.level != CYC_NOTICE_NOTE)
 		return 0;
-	return cyc_watch_hold(worker, event, worker->watch.sampler_start_ns, err);
+	return cyc_background_hold(worker, event, worker->background.sampler_start_ns, err);
 }
 
-int cyc_watch_start_sampler(struct cyc_worker *worker, struct cyc_error *err)
+int cyc_background_start_sampler(struct cyc_worker *worker, struct cyc_error *err)
 {
 	const struct cyc_sink sink = { take_from_sampler, worker };
 	struct cyc_request request = cyc_request_make(CYC_JOB_SAMPLE);
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 
 	request.no_halt = true;
 	request.image_checked = true;
 	request.clock_hz = worker->config->clock_hz;
 	request.sample.rate_hz = worker->config->rate_hz;
 	request.sample.packets_per_second = PACKETS_PER_SECOND;
-	watch->sampler_start_ns = cyc_clock_now();
+	background->sampler_start_ns = cyc_clock_now();
 
 	const int status = request.sample.rate_hz
-				   ? cyc_choose_and_start(&request, worker->target, watch->image, &sink,
-							  &watch->sampler, err)
+				   ? cyc_choose_and_start(&request, worker->target, background->image, &sink,
+							  &background->sampler, err)
 				   : 0;
 
-	watch->sampler_start_ns = cyc_clock_now();
+	background->sampler_start_ns = cyc_clock_now();
 	if (status && status != CYC_UNSUPPORTED)
 		return status;
-	cyc_worker_set_state(worker, watch->sampler ? CYC_BOARD_SAMPLING : CYC_BOARD_IDLE,
+	cyc_worker_set_state(worker, background->sampler ? CYC_BOARD_SAMPLING : CYC_BOARD_IDLE,
 			     status ? err->message : NULL);
 	return 0;
 }
 
-void cyc_watch_stop_sampler(struct cyc_worker *worker)
+void cyc_background_stop_sampler(struct cyc_worker *worker)
 {
 	struct cyc_error shows_in_the_next_step;
 
-	if (worker->watch.sampler)
-		cyc_job_finish(worker->watch.sampler, &shows_in_the_next_step);
-	worker->watch.sampler = NULL;
+	if (worker->background.sampler)
+		cyc_job_finish(worker->background.sampler, &shows_in_the_next_step);
+	worker->background.sampler = NULL;
 }
 
 static int start(struct cyc_worker *worker, struct cyc_error *err)
 {
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 	struct cyc_figures *figures = &worker->board->figures;
 	const bool was_away = worker->in_outage || figures->state == CYC_BOARD_STARTING;
 	int status = cyc_worker_identify(worker, err);
 
 	if (status)
 		return status;
-	watch->active = true;
-	watch->image = cyc_image_ref(worker->firmware.current);
-	watch->check_ns = cyc_clock_now() + CHECK_NS;
+	background->active = true;
+	background->image = cyc_image_ref(worker->firmware.current);
+	background->check_ns = cyc_clock_now() + CHECK_NS;
 
-	const bool is_new =
-		watch->image && strcmp(cyc_image_info(watch->image)->hash, figures->image_hash) != 0;
+	const bool is_new = background->image &&
+			    strcmp(cyc_image_info(background->image)->hash, figures->image_hash) != 0;
 
 	pthread_mutex_lock(&worker->board->lock);
-	cyc_figures_set_image(figures, &worker->labels, watch->image);
+	cyc_figures_set_image(figures, &worker->labels, background->image);
 	pthread_mutex_unlock(&worker->board->lock);
-	cyc_history_begin(&worker->history, watch->image);
-	status = cyc_watch_start_sampler(worker, err);
+	cyc_history_begin(&worker->history, background->image);
+	status = cyc_background_start_sampler(worker, err);
 	if (status)
 		return status;
 	if (was_away)
@@ -145,18 +145,18 @@ static int start(struct cyc_worker *worker, struct cyc_error *err)
 	if (is_new) {
 		cyc_log(figures->name, "the firmware is %s (%.12s)", figures->image_name,
 			figures->image_hash);
-		watch->turns = (struct cyc_turns){ 0 };
+		background->turns = (struct cyc_turns){ 0 };
 	}
 	worker->in_outage = false;
 	return 0;
 }
 
-static size_t newest_pcs(const struct cyc_watch *watch, uint32_t pcs[CYC_SPOT_PCS])
+static size_t newest_pcs(const struct cyc_background *background, uint32_t pcs[CYC_SPOT_PCS])
 {
 	size_t count = 0;
 
-	for (size_t i = watch->held.count; i-- > 0;) {
-		const struct cyc_map *map = &watch->held.items[i].pcs;
+	for (size_t i = background->held.count; i-- > 0;) {
+		const struct cyc_map *map = &background->held.items[i].pcs;
 
 		for (size_t entry = map->size; entry-- > 0 && count < CYC_SPOT_PCS;)
 			pcs[count++] = (uint32_t)map->entries[entry].key;
@@ -167,71 +167,72 @@ static size_t newest_pcs(const struct cyc_watch *watch, uint32_t pcs[CYC_SPOT_PC
 /* Releases what is held if the firmware is the same. */
 static int check(struct cyc_worker *worker, bool *same, struct cyc_error *err)
 {
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 	uint32_t pcs[CYC_SPOT_PCS];
-	const size_t count = newest_pcs(watch, pcs);
+	const size_t count = newest_pcs(background, pcs);
 	bool suspect = false;
 	int status = cyc_firmware_spot_check(&worker->firmware, worker->target, pcs, count, &suspect, err);
 
 	worker->must_choose |= suspect || status;
 	if (!status)
 		status = cyc_worker_identify(worker, err);
-	*same = cyc_firmware_same(worker->firmware.current, watch->image);
+	*same = cyc_firmware_same(worker->firmware.current, background->image);
 	if (!status && *same)
 		release_held(worker);
 	return status;
 }
 
-void cyc_watch_stop(struct cyc_worker *worker, bool keep)
+void cyc_background_stop(struct cyc_worker *worker, bool keep)
 {
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 	struct cyc_error shows_in_the_next_step;
 	bool same;
 
-	if (!watch->active)
+	if (!background->active)
 		return;
 	cyc_turns_stop(worker);
-	cyc_watch_stop_sampler(worker);
+	cyc_background_stop_sampler(worker);
 	if (keep)
 		check(worker, &same, &shows_in_the_next_step);
-	drop_held(watch);
-	free(watch->held.items);
+	drop_held(background);
+	free(background->held.items);
 	cyc_history_end(&worker->history);
-	cyc_image_unref(watch->image);
-	*watch = (struct cyc_watch){ .turns = watch->turns };
+	cyc_image_unref(background->image);
+	*background = (struct cyc_background){ .turns = background->turns };
 }
 
 static int check_in_time(struct cyc_worker *worker, struct cyc_error *err)
 {
-	struct cyc_watch *watch = &worker->watch;
+	struct cyc_background *background = &worker->background;
 	const uint64_t now = cyc_clock_now();
 	bool same = true;
 
-	if (now < watch->check_ns)
+	if (now < background->check_ns)
 		return 0;
 
 	const int status = check(worker, &same, err);
 
-	watch->check_ns = cyc_clock_now() + CHECK_NS;
-	if (!status || !watch->failing_since_ns)
-		watch->failing_since_ns = status ? now : 0;
+	background->check_ns = cyc_clock_now() + CHECK_NS;
+	if (!status || !background->failing_since_ns)
+		background->failing_since_ns = status ? now : 0;
 	if (status)
-		return cyc_link_may_recover(status) && now - watch->failing_since_ns < GIVE_UP_NS ? 0
-												  : status;
+		return cyc_link_may_recover(status) && now - background->failing_since_ns < GIVE_UP_NS
+			       ? 0
+			       : status;
 	if (!same)
-		cyc_watch_stop(worker, false);
+		cyc_background_stop(worker, false);
 	return 0;
 }
 
-int cyc_watch_step(struct cyc_worker *worker, struct cyc_error *err)
+int cyc_background_step(struct cyc_worker *worker, struct cyc_error *err)
 {
-	struct cyc_watch *watch = &worker->watch;
-	int status = watch->active ? 0 : start(worker, err);
+	struct cyc_background *background = &worker->background;
+	int status = background->active ? 0 : start(worker, err);
 
-	if (!status && watch->sampler && !watch->turns.is_alone)
-		status = cyc_job_step(watch->sampler, err);
+	if (!status && background->sampler && !background->turns.is_alone)
+		status = cyc_job_step(background->sampler, err);
 	/* Comparators are set only by the addresses of an image that is above suspicion. */
-	if (!status && (watch->turns.job ||
+	if (!status && (background->turns.job ||
 			(!worker->must_choose && worker->target->resets == worker->chosen_at_resets)))
 		status = cyc_turns_step(worker, err);
 	return status ? status : check_in_time(worker, err);
