@@ -55,16 +55,16 @@ int cyc_file_read(const char *path, size_t limit, struct cyc_file *file, struct 
 	return cyc_fail(err, CYC_INVALID, "cannot read %s: %s", path, strerror(cause));
 }
 
-/* By its byte order mark, or else by two ASCII characters. NULL if it is not UTF-16. */
+/* By its byte order mark. NULL if it is not UTF-16. */
 static const char *utf16_order(const struct cyc_file *file)
 {
 	const uint8_t *b = (const uint8_t *)file->bytes;
 
 	if (file->size < 4 || file->size % 2)
 		return NULL;
-	if ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1] && b[2] && !b[3]))
+	if (b[0] == 0xff && b[1] == 0xfe)
 		return "UTF-16LE";
-	if ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1] && !b[2] && b[3]))
+	if (b[0] == 0xfe && b[1] == 0xff)
 		return "UTF-16BE";
 	return NULL;
 }
