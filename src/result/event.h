@@ -40,6 +40,7 @@ enum cyc_drop_cause {
 	CYC_DROP_OVERFLOW,        /* trace data was lost */
 	CYC_DROP_HOST_STALLED,    /* the counter may have wrapped unseen */
 	CYC_DROP_BAD_READING,     /* two readings that do not fit together */
+	CYC_DROP_PENDING,         /* a try for latency found the interrupt pending or active */
 	CYC_DROP_CAUSE_COUNT,
 };
 

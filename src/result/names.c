@@ -17,6 +17,8 @@ static const struct {
 	[CYC_DROP_OVERFLOW] = { "overflow", "trace data was lost" },
 	[CYC_DROP_HOST_STALLED] = { "host_stalled", "the host stalled, so the counter may have wrapped" },
 	[CYC_DROP_BAD_READING] = { "bad_reading", "the readings do not fit together" },
+	[CYC_DROP_PENDING] = { "already_pending",
+			       "the interrupt was already pending or active, so its latency is unknown" },
 };
 
 _Static_assert(CYC_COUNT(causes) == CYC_DROP_CAUSE_COUNT, "every cause needs a name");

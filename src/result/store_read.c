@@ -190,11 +190,11 @@ static int check_file(struct cyc_store *store, struct cyc_error *err)
 	return status;
 }
 
-static int add_note(struct cyc_result *result, const char *text, struct cyc_error *err)
+static int add_notice(struct cyc_result *result, enum cyc_notice_level level, const char *text,
+		      struct cyc_error *err)
 {
 	return cyc_result_add(
-		result, &(struct cyc_event){ .kind = CYC_EVENT_NOTICE, .notice = { CYC_NOTICE_NOTE, text } },
-		err);
+		result, &(struct cyc_event){ .kind = CYC_EVENT_NOTICE, .notice = { level, text } }, err);
 }
 
 static int add_notes(const struct cyc_parts *parts, const struct cyc_part *shown, struct cyc_result *result,
@@ -203,18 +203,18 @@ static int add_notes(const struct cyc_parts *parts, const struct cyc_part *shown
 	int status = 0;
 
 	if (!shown->finished)
-		status =
-			add_note(result,
-				 "the recording was never finished: it is still being written, or its writer "
-				 "was killed",
-				 err);
+		status = add_notice(
+			result, CYC_NOTICE_INCOMPLETE,
+			"the recording was never finished: it is still being written, or its writer "
+			"was killed",
+			err);
 	for (size_t i = 0; !status && i < CYC_MIN(parts->count, 10); i++) {
 		char text[120];
 
 		snprintf(text, sizeof(text), "the recording also holds another image; --image %.12s shows it",
 			 cyc_part_name(&parts->items[i]));
 		if (&parts->items[i] != shown)
-			status = add_note(result, text, err);
+			status = add_notice(result, CYC_NOTICE_NOTE, text, err);
 	}
 	return status;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Handlers that nest and tail-chain, an EXTI line that only software raises, and a main loop that spends half
- * its time in a critical section of 500 cycles. With QUIET, SysTick is the only timer. */
+ * its time in a critical section of 500 cycles. With QUIET, SysTick is the only timer. With PENDING, the
+ * firmware raises the EXTI line itself, inside the critical section. */
 #include "board.h"
 
 volatile uint32_t exti_events;
@@ -53,6 +54,9 @@ int main(void)
 #endif
 	for (;;) {
 		__asm__ volatile("cpsid i" ::: "memory");
+#ifdef PENDING
+		*(volatile uint32_t *)0xe000e200u /* NVIC_ISPR0 */ = 1u << EXTI0_IRQn;
+#endif
 		spin(125);
 		__asm__ volatile("cpsie i" ::: "memory");
 		state = state * 1664525u + 1013904223u;

@@ -60,6 +60,8 @@ image_flags_nohalt_sleep = -DSLEEP
 image_flags_nohalt_meddle = -DMEDDLE
 image_flags_nohalt_tasks = -DTASKS
 image_flags_interrupts_quiet = -DQUIET
+test_images += interrupts-pending
+image_flags_interrupts_pending = -DQUIET -DPENDING
 
 test_images += habits habits-zero habits-trace habits-bkpt habits-enable
 image_flags_habits_enable = -DENABLES_LATE

@@ -209,7 +209,7 @@ assert_in_true_bounds() {
 			killed_ms=$(date +%s%3N)
 			kill -9 "$daemon"
 			wait "$daemon" 2>/dev/null || true
-			cyccnt report data/default.cyc >/dev/null
+			cyccnt report data/default.cyc >/dev/null || (($? == 4))
 			serve -e "$DEMO" --usb-path "1-$1"
 			holds "/api/v1/boards/default/images?until=${killed_ms%???}.${killed_ms: -3}" \
 				"([.images[0].until_ms, $began_ms] | max) >= $killed_ms - 2000" ||

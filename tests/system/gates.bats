@@ -2,6 +2,8 @@
 load helpers
 load report
 
+TOO_SHORT=6 # the one cause of a drop that leaves a maximum decided
+
 # verdict FILE BUDGET: prints the exit status and the verdict.
 verdict() {
 	local status=0
@@ -18,7 +20,7 @@ spread() {
 }
 
 @test "a budget holds up to its limit, in cycles and in time" {
-	fake_timing run.cyc
+	fake_timing run.cyc $TOO_SHORT
 	for budget in 'max<=1260' 'max<=7.5us' 'p96<=1180' 'mean<=1,184 cycles' 'clean.max<=1180' ' MEDIAN <= 1180'; do
 		assert_equal "$budget $(verdict run.cyc "crc32:$budget")" "$budget 0 ok"
 	done
@@ -58,7 +60,7 @@ spread() {
 }
 
 @test "a budget file works as Windows saves it, and its verdicts reach JUnit" {
-	fake_timing run.cyc
+	fake_timing run.cyc $TOO_SHORT
 	printf '# limits\r\n\r\ncrc32:max <= 10 µs # why\r\n"crc32:p99<=1,200"\r\n' | iconv -f UTF-8 -t UTF-16 >budgets
 	run -1 cyccnt report run.cyc --budget-file budgets -o run.xml
 	assert_equal "$(xmllint --xpath 'concat(//testsuite/@tests, " ", count(//testcase), " ", //failure/../@name)' run.xml)" \
@@ -99,6 +101,29 @@ spread() {
 	printf '%s\n' 'timing|f' 'call|500' 'drop|7' | fake run.cyc
 	assert_equal "$(verdict run.cyc 'f:max<=1000')" "1 undecided"
 	assert_equal "$(verdict run.cyc 'f:mean<=1000')" "0 ok"
+}
+
+@test "the text says that a maximum is the largest of the calls seen" {
+	fake_timing run.cyc
+	run -0 cyccnt report run.cyc
+	assert_contains "$output" "max is the largest of 100 calls seen"
+}
+
+@test "a maximum of latency is undecided when tries found the interrupt pending" {
+	# Its own request is pending for half of the time.
+	run -1 cyccnt-sim "$FIRMWARE/interrupts-pending.elf" -- cyccnt irq -e "$FIRMWARE/interrupts-pending.elf" \
+		--trigger -n 40 --budget 'EXTI0_IRQHandler:latency.max<=100000' -o run.json EXTI0_IRQHandler
+	assert_json run.json '.irqs[0].drops.already_pending > 0 and .budgets[0].verdict == "undecided"'
+}
+
+@test "diff passes neither an unfinished recording nor a name that was not timed" {
+	spread old.cyc 1000 1000 10
+	cp old.cyc killed.cyc
+	sqlite3 killed.cyc 'UPDATE runs SET finished = 0'
+	run -4 cyccnt diff old.cyc killed.cyc --max-regression 5%
+	printf '%s\n' 'timing|f' 'call|1000' 'timing|save_log' | fake new.cyc
+	run -1 cyccnt diff old.cyc new.cyc --max-regression 5% -o diff.json
+	assert_json diff.json '.changes[1] == {name: "save_log", figure: "mean", verdict: "untimed", fails: true}'
 }
 
 @test "diff takes JSON, leaves interrupted calls out, and writes Markdown" {

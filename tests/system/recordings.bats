@@ -26,8 +26,8 @@ load report
 		wait $! || true
 	END
 	cyccnt-sim "$DEMO" -- bash inside.sh
-	cyccnt report run.cyc --format json >run.json
-	assert_json run.json ".samples > 0 and .seconds >= $(<sampled) - 2 and any(.notes[]; test(\"never finished\"))"
+	run -4 cyccnt report run.cyc -o run.json
+	assert_json run.json ".samples > 0 and .seconds >= $(<sampled) - 2 and any(.incomplete[]; test(\"never finished\"))"
 }
 
 @test "a run that finds nothing leaves the old recording" {

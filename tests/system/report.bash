@@ -10,10 +10,10 @@ repeat() {
 	awk -v count="$1" -v line="$2" 'BEGIN { while (count--) print line }'
 }
 
-# 96 clean calls of 1,180 cycles and 4 interrupted ones of 1,260.
+# fake_timing FILE [DROP_CAUSE]: 96 clean calls of 1,180 cycles, 4 interrupted ones of 1,260, and one drop.
 fake_timing() {
 	{
-		printf '%s\n' 'clock|168000000' 'timing|crc32' 'halts|200|310000000' 'drop|0'
+		printf '%s\n' 'clock|168000000' 'timing|crc32' 'halts|200|310000000' "drop|${2:-0}"
 		repeat 96 'call|1180'
 		repeat 4 'interrupted|1260'
 		printf '%s\n' slice slice

@@ -22,3 +22,4 @@ tests_unit_run_SOURCES += tests/unit/test_swd.c tests/unit/test_openocd.c
 tests_unit_run_SOURCES += tests/unit/test_adi_pack.c tests/unit/test_cycles.c
 tests_unit_run_SOURCES += tests/unit/test_poll.c tests/unit/test_timeline.c
 tests_unit_run_SOURCES += tests/unit/test_daemon.c
+tests_unit_run_SOURCES += tests/unit/test_gate.c

@@ -140,9 +140,14 @@ static int request_irq(struct cyc_irq_job *irq, struct cyc_error *err)
 	cyc_target_take_status(target, *dhcsr);
 	if (!cyc_control_take_register(target, pc, &trials->request_pc))
 		trials->request_pc = 0;
-	/* A request of the firmware's own was made at some unknown earlier time. */
-	if (!target->state.halted || (*active | *before) & NVIC_BIT(number))
+	if (!target->state.halted)
 		return 0;
+	/* A request of the firmware's own was made at some unknown earlier time. It may wait longest of all.
+	 */
+	if ((*active | *before) & NVIC_BIT(number)) {
+		cyc_irq_drop(irq, trials->exception, CYC_DROP_PENDING);
+		return 0;
+	}
 	status = check_pended(irq, *after & NVIC_BIT(number), err);
 	if (status || trials->unpended)
 		return status;

@@ -8,7 +8,7 @@
 enum cyc_verdict {
 	CYC_VERDICT_MET,
 	CYC_VERDICT_OVER,
-	CYC_VERDICT_UNDECIDED, /* the limit lies between the figure's bounds */
+	CYC_VERDICT_UNDECIDED, /* the bounds, or the calls that were dropped, leave it open */
 	CYC_VERDICT_UNMEASURED,
 };
 
@@ -53,6 +53,9 @@ void cyc_budgets_release(struct cyc_budgets *budgets);
 /* Fills each verdict and finding. */
 void cyc_budgets_judge(struct cyc_budgets *budgets, const struct cyc_result *result);
 size_t cyc_budgets_failed(const struct cyc_budgets *budgets);
+
+/* Whether a call that was dropped for this cause may have been longer than all that were timed. */
+bool cyc_drop_may_hide_worst(enum cyc_drop_cause cause);
 
 const char *cyc_verdict_name(enum cyc_verdict verdict);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/rows.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *cyc_verdict_name(enum cyc_verdict verdict)
@@ -53,11 +54,50 @@ static struct cyc_phrase describe(const struct cyc_result *result, long double l
 			  cyc_format_time(result, (double)high).text);
 }
 
+bool cyc_drop_may_hide_worst(enum cyc_drop_cause cause)
+{
+	return cause != CYC_DROP_TOO_SHORT;
+}
+
+static uint64_t count_unknown_calls(const struct cyc_budget *budget, const uint64_t *drops)
+{
+	uint64_t count = 0;
+
+	for (enum cyc_drop_cause cause = 0; cause < CYC_DROP_CAUSE_COUNT; cause++)
+		if (cyc_drop_may_hide_worst(cause) &&
+		    (cause != CYC_DROP_PENDING || budget->series == CYC_IRQ_LATENCY))
+			count += CYC_MIN(drops[cause], UINT64_MAX - count);
+	return count;
+}
+
+/* Whether a maximum or a high percentile would pass the limit if the unknown calls were the longest. */
+static bool depends_on_unknown_calls(const struct cyc_budget *budget, const struct cyc_series *series,
+				     uint64_t unknown, long double limit)
+{
+	if (!unknown || budget->statistic != CYC_STAT_QUANTILE || budget->quantile <= 0.5)
+		return unknown && budget->statistic == CYC_STAT_MAX;
+
+	const double seen = (double)cyc_series_size(series, budget->group);
+	/* 0.99 * 100 must not round up to the next rank. */
+	const double rank = ceil(budget->quantile * (seen + (double)unknown) * (1 - 1e-12));
+
+	return rank > seen ||
+	       cyc_series_quantile(series, budget->group, CYC_SIDE_HIGH, (rank - 0.5) / seen) > limit;
+}
+
+static void leave_undecided(struct cyc_budget *budget, const char *why)
+{
+	budget->verdict = CYC_VERDICT_UNDECIDED;
+	budget->finding = cyc_phrase("%s, %s", budget->finding.text, why);
+}
+
 static void judge_series(struct cyc_budget *budget, const struct cyc_result *result,
 			 const struct cyc_series *series, const uint64_t *drops)
 {
+	const uint64_t seen = cyc_series_size(series, budget->group);
+
 	budget->verdict = CYC_VERDICT_UNMEASURED;
-	if (!cyc_series_size(series, budget->group)) {
+	if (!seen) {
 		budget->finding =
 			cyc_phrase("no %scall was timed", budget->group == CYC_GROUP_CLEAN ? "clean " : "");
 		return;
@@ -69,24 +109,26 @@ static void judge_series(struct cyc_budget *budget, const struct cyc_result *res
 					  ? (long double)budget->limit * result->clock.hz / CYC_NS_PER_S
 					  : budget->limit;
 	const long double slack = budget->in_time ? limit * result->clock.error : 0;
-	const char *doubt = NULL;
+	const uint64_t unknown = count_unknown_calls(budget, drops);
 
 	budget->finding = describe(result, low, high);
+	if (budget->statistic == CYC_STAT_MAX)
+		budget->finding = cyc_phrase("%s, the largest of %s seen", budget->finding.text,
+					     cyc_format_count(seen).text);
 	budget->verdict = compare(low, high, limit - slack, limit + slack);
+
+	const bool met = budget->verdict == CYC_VERDICT_MET;
+
 	if (budget->in_time && !result->clock.hz)
-		doubt = "the clock is unknown: give --clock";
+		leave_undecided(budget, "the clock is unknown: give --clock");
 	else if (budget->verdict == CYC_VERDICT_UNDECIDED && (high <= limit || low > limit))
-		doubt = "within the clock's error: give --clock";
-	else if (budget->verdict == CYC_VERDICT_MET && drops[CYC_DROP_NOT_RETURNED] &&
-		 budget->statistic != CYC_STAT_MIN)
-		doubt = "but a call never returned";
-	else if (budget->verdict == CYC_VERDICT_MET && budget->statistic == CYC_STAT_MAX &&
-		 (drops[CYC_DROP_OVERFLOW] || drops[CYC_DROP_HOST_STALLED]))
-		doubt = "but the longest call may be among those that were lost";
-	if (doubt) {
-		budget->verdict = CYC_VERDICT_UNDECIDED;
-		budget->finding = cyc_phrase("%s, %s", budget->finding.text, doubt);
-	}
+		leave_undecided(budget, "within the clock's error: give --clock");
+	else if (met && drops[CYC_DROP_NOT_RETURNED] && budget->statistic != CYC_STAT_MIN)
+		leave_undecided(budget, "but a call never returned");
+	else if (met && depends_on_unknown_calls(budget, series, unknown, limit - slack))
+		leave_undecided(budget, cyc_phrase("but the %s dropped may have been longer",
+						   cyc_format_count(unknown).text)
+						.text);
 }
 
 static bool find_share(const struct cyc_result *result, const char *name, struct cyc_share *share)

@@ -138,8 +138,14 @@ static void compare_series(struct comparison *comparison, struct cyc_change chan
 	change.before = was_timed ? before->groups[CYC_GROUP_ALL].mean : 0;
 	change.after = is_timed ? after->groups[CYC_GROUP_ALL].mean : 0;
 	change.fails = !is_timed;
-	if (was_timed || is_timed)
+	if (was_timed || is_timed) {
 		add(comparison, change);
+	} else if (after && after->untimed) {
+		/* An interrupt may be listed only because it is enabled, and never have come. */
+		change.kind = CYC_CHANGE_UNTIMED;
+		change.fails = !after->aspect || after->has_drops;
+		add(comparison, change);
+	}
 }
 
 static void compare_function(struct comparison *comparison, struct cyc_change change,

@@ -14,6 +14,7 @@ enum cyc_change_kind {
 	CYC_CHANGE_SLOWER,
 	CYC_CHANGE_NEW,
 	CYC_CHANGE_GONE,
+	CYC_CHANGE_UNTIMED, /* the new run was to time it, and neither has a figure */
 };
 
 struct cyc_change {

@@ -8,7 +8,17 @@
 
 #define CLOCK_TOLERANCE 0.02
 
-static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new", "gone" };
+static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new", "gone", "untimed" };
+
+static bool has_old_figure(const struct cyc_change *change)
+{
+	return change->kind != CYC_CHANGE_NEW && change->kind != CYC_CHANGE_UNTIMED;
+}
+
+static bool has_new_figure(const struct cyc_change *change)
+{
+	return change->kind != CYC_CHANGE_GONE && change->kind != CYC_CHANGE_UNTIMED;
+}
 
 static struct cyc_label format_figure(const struct cyc_change *change, double figure)
 {
@@ -31,9 +41,9 @@ static void write_row(struct cyc_page *page, const struct cyc_change *change)
 	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s%s%s%s", change->name, change->aspect ? " " : "",
 		      change->aspect ? change->aspect : "", change->clean_only ? " (clean)" : "");
 	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s",
-		      change->kind == CYC_CHANGE_NEW ? "" : format_figure(change, change->before).text);
+		      has_old_figure(change) ? format_figure(change, change->before).text : "");
 	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s",
-		      change->kind == CYC_CHANGE_GONE ? "" : format_figure(change, change->after).text);
+		      has_new_figure(change) ? format_figure(change, change->after).text : "");
 	cyc_page_cell(page, style_of(change), "%s",
 		      paired ? cyc_phrase("%+.2f%%", change->change * 100).text : "");
 	cyc_page_cell(page, CYC_STYLE_FAINT, "%s",
@@ -63,15 +73,24 @@ static const char *title_of(const struct cyc_summary *summary, const char *other
 static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
 {
 	size_t gone = 0;
+	size_t untimed = 0;
 
-	for (size_t i = 0; i < diff->changes.count; i++)
-		gone += diff->changes.items[i].fails && diff->changes.items[i].kind == CYC_CHANGE_GONE;
-	if (diff->failures > gone)
+	for (size_t i = 0; i < diff->changes.count; i++) {
+		const struct cyc_change *change = &diff->changes.items[i];
+
+		gone += change->fails && change->kind == CYC_CHANGE_GONE;
+		untimed += change->fails && change->kind == CYC_CHANGE_UNTIMED;
+	}
+	if (diff->failures > gone + untimed)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower.",
-			      cyc_phrase_count(diff->failures - gone, "figure").text, diff->limit * 100);
+			      cyc_phrase_count(diff->failures - gone - untimed, "figure").text,
+			      diff->limit * 100);
 	if (gone)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s no longer measured.",
 			      cyc_phrase_count(gone, "figure").text);
+	if (untimed)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: no call was timed for %s.",
+			      cyc_phrase_count(untimed, "name").text);
 }
 
 static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, size_t unclear)
@@ -123,6 +142,8 @@ void cyc_diff_write_json(const struct cyc_diff *diff, FILE *out)
 	if (diff->gated)
 		cyc_json_number(&json, "max_regression", diff->limit);
 	cyc_json_count(&json, "failures", diff->failures);
+	if (diff->after->incomplete)
+		cyc_json_bool(&json, "incomplete", true);
 	cyc_json_open(&json, "changes", '[');
 	for (size_t i = 0; i < diff->changes.count; i++) {
 		const struct cyc_change *change = &diff->changes.items[i];
@@ -134,9 +155,9 @@ void cyc_diff_write_json(const struct cyc_diff *diff, FILE *out)
 				change->is_share     ? "share"
 				: change->clean_only ? "clean.mean"
 						     : "mean");
-		if (change->kind != CYC_CHANGE_NEW)
+		if (has_old_figure(change))
 			cyc_json_number(&json, "old", change->before);
-		if (change->kind != CYC_CHANGE_GONE)
+		if (has_new_figure(change))
 			cyc_json_number(&json, "new", change->after);
 		if (change->kind < CYC_CHANGE_NEW) {
 			cyc_json_number(&json, "change", change->change);

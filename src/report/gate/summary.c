@@ -63,6 +63,8 @@ static int add_timing(struct cyc_summary *summary, const struct cyc_result *resu
 	if (!row)
 		return cyc_fail_memory(err);
 
+	row->untimed = !cyc_series_size(&timing->series, CYC_GROUP_ALL);
+
 	int status = cyc_cores_build(result, index, &cores, err);
 
 	for (size_t i = 0; !status && i < cores.count; i++) {
@@ -83,6 +85,8 @@ static int add_irq(struct cyc_summary *summary, const struct cyc_irq *irq, struc
 		if (!row)
 			return cyc_fail_memory(err);
 		row->aspect = cyc_irq_series_name(series);
+		row->untimed = series == CYC_IRQ_DURATION && !cyc_irq_count(irq);
+		row->has_drops = cyc_drops_total(irq->drops) > 0;
 	}
 	return 0;
 }

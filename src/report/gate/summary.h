@@ -27,6 +27,8 @@ struct cyc_summary_row {
 	const char *aspect; /* the name of an interrupt's series, else NULL */
 	struct cyc_summary_mean groups[CYC_GROUP_ALL + 1];
 	CYC_ARRAY(struct cyc_summary_core) cores;
+	bool untimed;           /* no figure at all; of an interrupt's rows, only the first says so */
+	bool has_drops;         /* of an interrupt */
 	struct cyc_share share; /* of a function */
 };
 

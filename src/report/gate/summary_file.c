@@ -144,6 +144,8 @@ static bool add_timing(struct cyc_summary *summary, const json_t *timing)
 	struct cyc_summary_row *row = add_series(&summary->timings, text_of(timing, "name"), timing);
 	const json_t *cores = json_object_get(timing, "cores");
 
+	if (row)
+		row->untimed = row->groups[CYC_GROUP_ALL].count <= 0;
 	for (size_t i = 0; row && i < json_array_size(cores); i++) {
 		const json_t *core = json_array_get(cores, i);
 
@@ -164,6 +166,8 @@ static bool add_irq(struct cyc_summary *summary, const json_t *irq)
 		if (!row)
 			return false;
 		row->aspect = aspect;
+		row->untimed = series == CYC_IRQ_DURATION && number(irq, "count") <= 0;
+		row->has_drops = number(irq, "dropped") > 0;
 	}
 	return true;
 }

@@ -131,6 +131,13 @@ static void write_approximation(struct cyc_page *page)
 		      CYC_SERIES_PRECISION * 100);
 }
 
+/* A reader would take it for the worst case. */
+static void write_maximum(struct cyc_page *page, uint64_t count, const char *noun)
+{
+	cyc_page_text(page, CYC_STYLE_FAINT, "max is the largest of %s seen; the worst case may be higher.",
+		      cyc_phrase_count(count, noun).text);
+}
+
 static void write_slowest(struct cyc_page *page, const struct cyc_result *result,
 			  const struct cyc_slowest *slowest)
 {
@@ -180,6 +187,8 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 	write_heading(page, result, timing, &all);
 	if (varies)
 		write_stats(page, result, &timing->series, all);
+	if (varies && timing->method != CYC_METHOD_READINGS)
+		write_maximum(page, all.count, "call");
 	if (all.approximate)
 		write_approximation(page);
 	if (all.count && !timing->series.groups[CYC_GROUP_CLEAN].count)
@@ -247,6 +256,8 @@ void cyc_text_irq(struct cyc_page *page, const struct cyc_result *result, const 
 		time_row(page, result, "", &stats[series]);
 	}
 	cyc_page_table_end(page);
+	if (cyc_irq_count(irq))
+		write_maximum(page, cyc_irq_count(irq), "run");
 	write_irq_remarks(page, result, stats);
 	write_drops(page, irq->drops);
 }
