@@ -10,5 +10,6 @@ base_sources = \
 
 libcyccnt_a_SOURCES += $(base_sources)
 libcyccnt_a_SOURCES += src/base/file.c src/base/file.h
+libcyccnt_a_SOURCES += src/base/replace.c src/base/replace.h
 libcyccnt_a_SOURCES += src/base/base64.c src/base/base64.h
 libcyccnt_a_SOURCES += src/base/json_reader.c src/base/json_reader.h

@@ -2,12 +2,12 @@
 /* The routes that act on a board: jobs, leases and a new image. */
 #include "daemon/http.h"
 
+#include "base/replace.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "daemon/firmware.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -161,28 +161,20 @@ static enum MHD_Result delete_lease(struct cyc_exchange *exchange)
 	return cancel(exchange, true);
 }
 
-static int save(const char *path, const struct cyc_file *file, struct cyc_error *err)
+static int save(const char *path, const struct cyc_file *image, struct cyc_error *err)
 {
-	char *temporary;
+	struct cyc_replacement file;
+	int status = cyc_replacement_begin(path, 0600, &file, err);
 
-	if (asprintf(&temporary, "%s.XXXXXX", path) < 0)
-		return cyc_fail_memory(err);
-
-	const int fd = mkostemp(temporary, O_CLOEXEC);
-	int status = 0;
-
+	if (status)
+		return status;
 	/* A short write leaves errno alone. */
 	errno = ENOSPC;
-	if (fd < 0 || write(fd, file->bytes, file->size) != (ssize_t)file->size || fsync(fd) != 0 ||
-	    rename(temporary, path) != 0) {
-		status = cyc_fail(err, CYC_SYSTEM, "the daemon cannot write %s: %s", path,
-				  fd < 0 ? "its folder takes no new file" : strerror(errno));
-		if (fd >= 0)
-			unlink(temporary);
-	}
-	if (fd >= 0)
-		close(fd);
-	free(temporary);
+	if (write(file.fd, image->bytes, image->size) != (ssize_t)image->size || fsync(file.fd) != 0)
+		status = cyc_fail(err, CYC_SYSTEM, "the daemon cannot write %s: %s", path, strerror(errno));
+	if (!status)
+		status = cyc_replacement_commit(&file, false, err);
+	cyc_replacement_release(&file);
 	return status;
 }
 

@@ -161,7 +161,7 @@ static char *as_json(const struct cyc_result *result, struct cyc_error *err)
 /* As at a desk, a job that failed still shows what it had found. */
 static json_t *conclude(const struct run *run, int status, const struct cyc_error *err)
 {
-	if (!run->result || (status && !cyc_result_has_figures(run->result)))
+	if (!run->result || (status && !cyc_result_has_findings(run->result)))
 		return cyc_ticket_outcome(status, err);
 
 	struct cyc_error late = { CYC_SYSTEM, "the daemon has no memory for the result" };

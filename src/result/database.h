@@ -2,6 +2,7 @@
 #ifndef CYC_RESULT_DATABASE_H
 #define CYC_RESULT_DATABASE_H
 
+#include "base/replace.h"
 #include "result/codec.h"
 #include "result/store.h"
 
@@ -14,6 +15,7 @@
 struct cyc_store {
 	sqlite3 *db;
 	char *name;
+	struct cyc_replacement file; /* of a store that was moved into one */
 };
 
 /* Explains SQLite's last failure. */

@@ -113,16 +113,24 @@ uint64_t cyc_irq_count(const struct cyc_irq *irq)
 	return count;
 }
 
+bool cyc_result_has_findings(const struct cyc_result *result)
+{
+	for (size_t i = 0; i < result->timings.count; i++)
+		if (cyc_drops_total(result->timings.items[i].drops))
+			return true;
+	for (size_t i = 0; i < result->irqs.count; i++)
+		if (cyc_drops_total(result->irqs.items[i].drops))
+			return true;
+	return cyc_result_has_figures(result);
+}
+
 bool cyc_result_has_figures(const struct cyc_result *result)
 {
-	for (size_t i = 0; i < result->timings.count; i++) {
-		const struct cyc_timing *timing = &result->timings.items[i];
-
-		if (cyc_series_size(&timing->series, CYC_GROUP_ALL) || cyc_drops_total(timing->drops))
+	for (size_t i = 0; i < result->timings.count; i++)
+		if (cyc_series_size(&result->timings.items[i].series, CYC_GROUP_ALL))
 			return true;
-	}
 	for (size_t i = 0; i < result->irqs.count; i++)
-		if (cyc_irq_count(&result->irqs.items[i]) || cyc_drops_total(result->irqs.items[i].drops))
+		if (cyc_irq_count(&result->irqs.items[i]))
 			return true;
 	return result->functions.total || result->task_shares.total || result->stack_count;
 }

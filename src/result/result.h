@@ -131,8 +131,11 @@ int cyc_result_set_label(struct cyc_result *result, const char *label, struct cy
 /* Forgets figures, sums and notes; the source, the clock and what was declared stay. */
 void cyc_result_clear(struct cyc_result *result);
 
-/* True once a call, a drop, a sample or an interrupt has come. */
+/* True once something was measured: a call, a sample or an interrupt. */
 bool cyc_result_has_figures(const struct cyc_result *result);
+
+/* The same, but a dropped call counts too. */
+bool cyc_result_has_findings(const struct cyc_result *result);
 
 /* Cycles as seconds; only where clock.hz is known. */
 static inline double cyc_result_seconds(const struct cyc_result *result, double cycles)

@@ -35,6 +35,7 @@ void cyc_store_close(struct cyc_store *store)
 	if (!store)
 		return;
 	sqlite3_close(store->db);
+	cyc_replacement_release(&store->file);
 	free(store->name);
 	free(store);
 }
@@ -189,11 +190,11 @@ static int copy_to(struct cyc_store *store, const char *name, const char *path, 
 	return status;
 }
 
-static int replace(const char *temporary, const char *path, struct cyc_error *err)
+/* What a killed writer left beside the old file would be applied to the new one. */
+static int remove_side_files(const char *path, struct cyc_error *err)
 {
 	static const char *const endings[] = { "-journal", "-wal", "-shm" };
 
-	/* What a killed writer left beside the old file would be applied to the new one. */
 	for (size_t i = 0; i < CYC_COUNT(endings); i++) {
 		char *side;
 
@@ -202,51 +203,41 @@ static int replace(const char *temporary, const char *path, struct cyc_error *er
 		unlink(side);
 		free(side);
 	}
-	if (rename(temporary, path) != 0)
-		return cyc_fail(err, CYC_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 	return 0;
 }
 
-static int move(struct cyc_store *store, const char *name, const char *path, struct cyc_error *err)
+int cyc_store_move(struct cyc_store *store, const char *path, struct cyc_error *err)
 {
+	struct cyc_replacement file;
 	struct cyc_store *moved = NULL;
-	char *temporary;
+	int status = cyc_replacement_begin(path, 0644, &file, err);
 
-	if (asprintf(&temporary, "%s.%ld.part", path, (long)getpid()) < 0)
-		return cyc_fail_memory(err);
-
-	int status = copy_to(store, name, temporary, err);
-
-	if (!status)
-		status = replace(temporary, path, err);
 	if (status)
-		unlink(temporary);
-	free(temporary);
+		return status;
+	status = copy_to(store, path, file.temporary, err);
 	if (!status)
-		status = connect(name, path, 0, &moved, err);
+		status = remove_side_files(file.path, err);
+	if (!status)
+		status = cyc_replacement_commit(&file, true, err);
+	if (!status)
+		status = connect(path, file.path, 0, &moved, err);
 	/* A plain journal keeps it one file. Waiting for the disk would stall the measuring. */
 	if (!status)
 		status = cyc_db_exec(moved, "PRAGMA synchronous = OFF", err);
-	if (!status) {
+	if (status) {
+		cyc_replacement_release(&file);
+	} else {
 		const struct cyc_store old = *store;
 
 		*store = *moved;
 		*moved = old;
+		store->file = file;
 	}
 	cyc_store_close(moved);
 	return status;
 }
 
-int cyc_store_move(struct cyc_store *store, const char *path, struct cyc_error *err)
+bool cyc_store_is_in_place(const struct cyc_store *store)
 {
-	struct stat info;
-
-	if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
-		return cyc_fail(err, CYC_INVALID, "cannot record to %s: it is not a plain file", path);
-
-	char *behind_links = realpath(path, NULL);
-	const int status = move(store, path, behind_links ? behind_links : path, err);
-
-	free(behind_links);
-	return status;
+	return cyc_replacement_is_in_place(&store->file);
 }

@@ -24,8 +24,12 @@ int cyc_store_open(const char *path, enum cyc_store_mode mode, struct cyc_store 
 /* An empty one, in memory. */
 int cyc_store_new(struct cyc_store **store, struct cyc_error *err);
 
-/* Moves a store from memory into a file, which replaces any at path once it is whole. */
+/* Moves a store from memory into a file, which replaces any at path once it is whole. CYC_BUSY if another
+ * store was moved there and is still open. */
 int cyc_store_move(struct cyc_store *store, const char *path, struct cyc_error *err);
+
+/* After a move: false if the file has since been removed or replaced. */
+bool cyc_store_is_in_place(const struct cyc_store *store);
 
 /* A store as the bytes of its file, to send; free() them. And back, where name is for messages. */
 int cyc_store_to_bytes(struct cyc_store *store, void **bytes, size_t *size, struct cyc_error *err);
@@ -76,7 +80,7 @@ int cyc_store_replay(struct cyc_store *store, const struct cyc_part *part, struc
 		     struct cyc_error *err);
 
 /* For a recording: checks the whole file, and replays the newest part of a range whose hash begins with
- * hash_prefix (may be NULL). Notes tell of other images, and of a run that was never finished. */
+ * hash_prefix (may be NULL). Notes tell of other images, and a run that was never finished is incomplete. */
 int cyc_store_load(struct cyc_store *store, struct cyc_range range, const char *hash_prefix,
 		   struct cyc_result **result, struct cyc_error *err);
 

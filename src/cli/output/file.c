@@ -2,8 +2,7 @@
 #include "cli/output/file.h"
 
 #include <errno.h>
-#include <stdbool.h>
-#include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,45 +14,24 @@ static bool is_special(const char *path)
 	return stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
 }
 
-/* NULL, with errno set, on failure. */
-static FILE *open_file(const char *path, struct cyc_output_file *file)
-{
-	struct stat old;
-	const bool exists = stat(path, &old) == 0;
-	const bool special = is_special(path);
-	char *temporary;
-
-	if (exists && S_ISDIR(old.st_mode)) {
-		errno = EISDIR;
-		return NULL;
-	}
-	if (exists && access(path, W_OK) != 0)
-		return NULL;
-	file->path = exists && !special ? realpath(path, NULL) : strdup(path);
-	if (!file->path)
-		return NULL;
-	if (special)
-		return fopen(path, "we");
-	if (asprintf(&temporary, "%s.%ld.part", file->path, (long)getpid()) < 0)
-		return NULL;
-	file->temporary = temporary;
-
-	FILE *out = fopen(temporary, "wxe");
-
-	if (out && exists)
-		fchmod(fileno(out), old.st_mode & 0777);
-	return out;
-}
-
 int cyc_output_file_open(const char *path, struct cyc_output_file *file, struct cyc_error *err)
 {
-	*file = (struct cyc_output_file){ 0 };
-	file->out = open_file(path, file);
+	const bool special = is_special(path);
+
+	*file = (struct cyc_output_file){ .path = path };
+	if (!special && cyc_replacement_begin(path, 0666, &file->replacement, err))
+		return err->status = CYC_SYSTEM;
+
+	const int fd =
+		special ? open(path, O_WRONLY | O_CLOEXEC) : fcntl(file->replacement.fd, F_DUPFD_CLOEXEC, 0);
+
+	file->out = fd < 0 ? NULL : fdopen(fd, "w");
 	if (file->out)
 		return 0;
 	cyc_error_set(err, CYC_SYSTEM, "cannot write %s: %s", path, strerror(errno));
-	free(file->path);
-	free(file->temporary);
+	if (fd >= 0)
+		close(fd);
+	cyc_replacement_release(&file->replacement);
 	return CYC_SYSTEM;
 }
 
@@ -62,13 +40,19 @@ int cyc_output_file_close(struct cyc_output_file *file, int status, struct cyc_e
 	const bool written = !ferror(file->out);
 	const bool closed = fclose(file->out) == 0 && written;
 
-	if (!status && (!closed || (file->temporary && rename(file->temporary, file->path) != 0)))
+	if (!status && !closed)
 		status = cyc_fail(err, CYC_SYSTEM, "cannot write %s: %s", file->path, strerror(errno));
-	if (status && file->temporary)
-		unlink(file->temporary);
-	free(file->path);
-	free(file->temporary);
+	if (!status && file->replacement.path)
+		status = cyc_replacement_commit(&file->replacement, false, err);
+	cyc_replacement_release(&file->replacement);
 	return status;
+}
+
+bool cyc_output_file_has_content(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0;
 }
 
 int cyc_output_file_check(const char *path, struct cyc_error *err)

@@ -2,12 +2,15 @@
 #ifndef CYC_CLI_OUTPUT_FILE_H
 #define CYC_CLI_OUTPUT_FILE_H
 
-#include "base/error.h"
+#include "base/replace.h"
 
 #include <stdio.h>
 
 /* Fails if path could not be written, and changes nothing. */
 int cyc_output_file_check(const char *path, struct cyc_error *err);
+
+/* True for a plain file that is not empty. */
+bool cyc_output_file_has_content(const char *path);
 
 /* Fails if writing path would destroy input. */
 int cyc_output_file_spare(const char *path, const char *input, struct cyc_error *err);
@@ -15,8 +18,8 @@ int cyc_output_file_spare(const char *path, const char *input, struct cyc_error 
 /* A file that takes its name only once it is whole, so that a failure leaves the old one. */
 struct cyc_output_file {
 	FILE *out;
-	char *path;      /* behind any symbolic link */
-	char *temporary; /* NULL for a device or a pipe, which is written in place */
+	const char *path;
+	struct cyc_replacement replacement; /* none for a device or a pipe, which is written in place */
 };
 
 int cyc_output_file_open(const char *path, struct cyc_output_file *file, struct cyc_error *err);

@@ -220,6 +220,15 @@ static int earned_status(const struct cyc_output *output)
 	return output->report.result->incomplete.count ? CYC_STATUS_INCOMPLETE : CYC_STATUS_DONE;
 }
 
+/* A run that measured nothing must not cost the user an earlier result. */
+static bool keeps_old_file(const struct cyc_result *result, const char *path)
+{
+	if (cyc_result_has_figures(result) || !cyc_output_file_has_content(path))
+		return false;
+	fprintf(stderr, "cyccnt: nothing was measured, so %s was not replaced\n", path);
+	return true;
+}
+
 /* A file that fails does not keep the others from being written. */
 int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 {
@@ -229,15 +238,17 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 
 	cyc_progress_clear(&output->progress);
 	for (size_t i = 0; i < output->recordings.count; i++)
-		collect(cyc_output_recording_finish(&output->recordings.items[i], result, &failure), &failure,
-			&failures);
+		if (!keeps_old_file(result, output->recordings.items[i].path))
+			collect(cyc_output_recording_finish(&output->recordings.items[i], result, &failure),
+				&failure, &failures);
 	cyc_budgets_judge(&output->settings.budgets, result);
 	if (cyc_result_has_figures(result) && cyc_view_check(result, output->report.by, &failure) != 0) {
 		collect(CYC_INVALID, &failure, &failures);
 		output->report.by = CYC_VIEW_FUNCTION;
 	}
 	for (size_t i = 0; i < output->settings.files.count; i++)
-		if (output->settings.files.items[i].format)
+		if (output->settings.files.items[i].format &&
+		    !keeps_old_file(result, output->settings.files.items[i].path))
 			collect(save(&output->report, &output->settings.files.items[i], &failure), &failure,
 				&failures);
 	collect(print(output, &failure), &failure, &failures);
@@ -261,7 +272,7 @@ void cyc_output_salvage(struct cyc_output *output, struct cyc_error *err)
 	struct cyc_error late;
 
 	cyc_progress_clear(&output->progress);
-	if (!cyc_result_has_figures(output->result)) {
+	if (!cyc_result_has_findings(output->result)) {
 		if (output->progress.holds_notes)
 			tell(&output->result->notes);
 	} else if (cyc_output_end(output, &late) < 0) {

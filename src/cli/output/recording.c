@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/output/recording.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 int cyc_output_recording_begin(struct cyc_output_recording *recording, const struct cyc_result *result,
 			       struct cyc_error *err)
 {
@@ -30,15 +35,39 @@ int cyc_output_recording_add(struct cyc_output_recording *recording, const struc
 	return status;
 }
 
+/* Two commands that began together have both been let in, and the other is still recording. */
+static int save_aside(struct cyc_output_recording *recording, struct cyc_error *err)
+{
+	const int stem = (int)(strlen(recording->path) - strlen(".cyc"));
+	char *path;
+
+	if (asprintf(&path, "%.*s-%ld.cyc", stem, recording->path, (long)getpid()) < 0)
+		return cyc_fail_memory(err);
+	if (!cyc_store_move(recording->store, path, err))
+		cyc_error_set(err, CYC_SYSTEM,
+			      "another command is recording to %s, so this run was saved as %s",
+			      recording->path, path);
+	free(path);
+	return err->status = CYC_SYSTEM;
+}
+
 int cyc_output_recording_finish(struct cyc_output_recording *recording, const struct cyc_result *result,
 				struct cyc_error *err)
 {
+	/* If the file was removed or replaced meanwhile, the result still has all the figures. */
+	if (recording->on_disk && !cyc_store_is_in_place(recording->store)) {
+		cyc_output_recording_release(recording);
+		*recording = (struct cyc_output_recording){ .path = recording->path };
+	}
+
 	int status = recording->store ? 0 : cyc_store_new(&recording->store, err);
 
 	if (!status)
 		status = recording->recorder ? cyc_recorder_finish(recording->recorder, err)
 					     : cyc_store_add(recording->store, result, err);
-	return status || recording->on_disk ? status : cyc_store_move(recording->store, recording->path, err);
+	if (!status && !recording->on_disk)
+		status = cyc_store_move(recording->store, recording->path, err);
+	return status == CYC_BUSY ? save_aside(recording, err) : status;
 }
 
 void cyc_output_recording_release(struct cyc_output_recording *recording)
