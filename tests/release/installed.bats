@@ -22,7 +22,7 @@ setup() {
 	assert_contains "$output" "TIM2_IRQHandler: 100 calls, exact"
 	assert_contains "$output" "Profile: "
 	assert_contains "$output" "/share/cyccnt && cyccnt-sim demo.elf -- bash"
-	assert_equal "$(ls -A)" ""
+	assert_empty "$(ls -A)"
 }
 
 @test "openocd -f cyccnt.cfg times a call" {

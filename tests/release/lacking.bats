@@ -23,7 +23,6 @@ USB=$OUT/libusb-only/bin/cyccnt
 @test "with no optional library it times calls through OpenOCD" {
 	on_board "$DEMO" -- "$BARE" measure -e "$DEMO" -n 3 --mask-irq --format json crc32 \
 		-f interface/cmsis-dap.cfg -f "$TOP/tests/system/any-core.cfg"
-	assert_status 0
 	assert_exact crc32 3 1
 }
 

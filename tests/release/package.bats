@@ -10,14 +10,14 @@ ROOT=$OUT/root
 	git -C "$TOP" ls-files | grep -v '^\.git\|^\.ci/' | sort >tracked
 	grep -qx configure.ac tracked
 	tar -tf "$OUT"/*.tar.gz | cut -d / -f 2- | sort >packed
-	assert_equal "$(comm -23 tracked packed)" ""
+	assert_empty "$(comm -23 tracked packed)"
 }
 
 @test "lintian finds no error, and the packages have the programs' version" {
 	# The one warning: AppStream data would need an identifier under a domain, which the project has not.
 	assert_equal "$(awk '/^[EW]:/ { print $1, $3 }' "$OUT/lintian.txt")" "W: appstream-metadata-missing-modalias-provide"
 	for name in cyccnt cyccnt-daemon cyccnt-sim; do
-		assert_equal "cyccnt $(dpkg-deb -f "$OUT/${name}_"*.deb Version)" "$(cyccnt --version | head -n 1)"
+		assert_equal "cyccnt $(dpkg-deb -f "$OUT/${name}_"*.deb Version)" "$(cyccnt --version | sed -n 1p)"
 	done
 }
 

@@ -6,42 +6,41 @@ load sim
 
 CASES=$FIRMWARE/cases.elf
 
-# assert_refused STATUS PART: one line on standard error that holds PART, and nothing on standard output.
+# assert_refused PART: one line on standard error that holds PART, and nothing on standard output.
 assert_refused() {
-	assert_status "$1"
-	assert_contains "$stderr" "$2"
+	assert_contains "$stderr" "$1"
 	assert_equal "${#stderr_lines[@]}:$output" "1:"
 }
 
 @test "bad input: no probe" {
 	for command in info sample "measure 0x08000100"; do
-		on_board "$CASES" -- bash -c "cyccnt-sim --control unplug && cyccnt $command"
-		assert_refused 3 "no probe is attached"
+		STATUS=3 on_board "$CASES" -- bash -c "cyccnt-sim --control unplug && cyccnt $command"
+		assert_refused "no probe is attached"
 	done
 }
 
 @test "bad input: an unknown name is refused before the probe is touched" {
-	measure_on "$CASES" -- recruse
-	assert_refused 2 "recurse"
+	STATUS=2 measure_on "$CASES" -- recruse
+	assert_refused "recurse"
 	assert_truth '.debugger.packets == 0'
-	on_board "$CASES" -- cyccnt measure leaf
-	assert_refused 2 "-e"
+	STATUS=2 on_board "$CASES" -- cyccnt measure leaf
+	assert_refused "-e"
 }
 
 @test "bad input: a file that is no ELF, or is not there" {
 	echo hello >notes.txt
-	on_board "$CASES" -- cyccnt sample -e notes.txt
-	assert_refused 2 "notes.txt"
-	on_board "$CASES" -- cyccnt sample -e missing.elf
-	assert_refused 2 "missing.elf"
+	STATUS=2 on_board "$CASES" -- cyccnt sample -e notes.txt
+	assert_refused "notes.txt"
+	STATUS=2 on_board "$CASES" -- cyccnt sample -e missing.elf
+	assert_refused "missing.elf"
 }
 
 @test "bad input: nonsense commands and options" {
 	local row
 	while IFS='|' read -r row part; do
 		# shellcheck disable=SC2086 # the row holds several words
-		run --separate-stderr cyccnt $row
-		assert_refused 2 "$part"
+		run -2 --separate-stderr cyccnt $row
+		assert_refused "$part"
 	done <<-'EOF2'
 		mesure|did you mean 'measure'
 		measure|name a function
@@ -67,28 +66,26 @@ assert_refused() {
 }
 
 @test "bad input: every command has a help page" {
-	for command in $(cyccnt --help | awk '/^  [a-z]/ { print $1 }'); do
-		run cyccnt "$command" --help
-		assert_status 0
+	commands=$(cyccnt --help | grep -oP '^  \K[a-z]+')
+	for command in $commands; do
+		run -0 cyccnt "$command" --help
 		assert_contains "$output" "Usage: cyccnt $command"
 	done
 }
 
 @test "bad input: a function that is never called" {
-	measure_on "$CASES" -- --clock 16MHz --timeout 200ms never_called
-	assert_status 4
+	STATUS=4 measure_on "$CASES" -- --clock 16MHz --timeout 200ms never_called
 	assert_contains "$stderr" "never_called: never entered"
 	assert_json result.json '.timings[0] | .count == 0 and (has("min") or has("mean") | not)'
 }
 
 @test "bad input: a probe whose every answer is garbled" {
-	measure_on --garble 100 "$CASES" -- leaf
-	assert_refused 3 "garbled"
+	STATUS=3 measure_on --garble 100 "$CASES" -- leaf
+	assert_refused "garbled"
 }
 
 @test "bad input: a probe that garbles some answers costs calls, and no figure is wrong" {
 	measure_on --garble 4 "$CASES" -- --clock 16MHz -n 60 leaf
-	assert_status 0
 	assert_exact leaf 60 60
 	assert_contains "$stderr" "garbled"
 	assert_truth '.debugger.garbled > 0'
@@ -96,9 +93,8 @@ assert_refused() {
 }
 
 @test "bad input: a probe that turns bad in a run ends it, and keeps the good calls" {
-	on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 40; sim set garble 100' \
+	STATUS=3 on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 40; sim set garble 100' \
 		cyccnt measure -e "$CASES" --format json --clock 16MHz --timeout 500ms -n 1000000 leaf
-	assert_status 3
 	assert_contains "$stderr" "garbled"
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 3
 }
@@ -111,5 +107,4 @@ assert_refused() {
 	LC_ALL=C sed -i 's/\x03\x0e/\x03\x1d/g' abbrev.bin
 	arm-none-eabi-objcopy --update-section .debug_abbrev=abbrev.bin --add-section .gnu_debugaltlink=link.bin "$CASES" linked.elf
 	on_board "$CASES" -- timeout -s KILL 60 cyccnt sample -e linked.elf -t 100ms --by inlined
-	assert_status 0
 }

@@ -99,6 +99,8 @@ assert_sound_figures() {
 }
 
 assert_sound_page() {
-	assert_equal "$(browser_errors)" ""
+	local errors
+	errors=$(browser_errors)
+	assert_empty "$errors"
 	assert_sound_figures
 }

@@ -15,7 +15,7 @@ openocd_with() {
 		board+=("$1")
 		shift
 	done
-	run cyccnt-sim --truth truth.json "${board[@]}" -- openocd -c "$NO_PORTS" "${@:2}" -c shutdown
+	run_checked cyccnt-sim --truth truth.json "${board[@]}" -- openocd -c "$NO_PORTS" "${@:2}" -c shutdown
 }
 
 @test "copied alone, with no toolchain, it finds a CMSIS-DAP or a J-Link and times a function by name" {
@@ -34,7 +34,7 @@ openocd_with() {
 @test "it picks an ST-Link's driver, asks when there are several kinds, and says when there is none" {
 	openocd_with --probe stlink "$CASES" -- -f "$CFG" -c 'catch init; echo "driver [adapter name]"'
 	assert_contains "$output" "driver st-link"
-	openocd_with "$CASES" --probe jlink "$CASES" -- -f "$CFG" -c init
+	STATUS=1 openocd_with "$CASES" --probe jlink "$CASES" -- -f "$CFG" -c init
 	assert_contains "$output" "several probes are attached (cmsis-dap, jlink)"
 	run -1 cyccnt-sim "$CASES" -- sh -c 'cyccnt-sim --control unplug; exec openocd -c "$1" -f "$2"' - "$NO_PORTS" "$CFG"
 	assert_contains "$output" "no CMSIS-DAP, J-Link or ST-Link"
@@ -46,12 +46,12 @@ openocd_with() {
 	openocd_with --serial A1 "$CASES" --serial B2 --core m7 "$FIRMWARE/cases-m7.elf" -- \
 		-c 'set CYCCNT_PROBE cmsis-dap:B2' -f "$CFG" -c init
 	assert_contains "$output" "this Cortex-M7 is on"
-	openocd_with "$CASES" -- -f spy.cfg -c 'set CYCCNT_PROBE cmsis-dap:B2' -f "$CFG" -c init
+	STATUS=1 openocd_with "$CASES" -- -f spy.cfg -c 'set CYCCNT_PROBE cmsis-dap:B2' -f "$CFG" -c init
 	assert_contains "$output" "given a serial"
 	openocd_with --probe jlink --serial 000111 "$CASES" --serial 000222 --core m7 "$FIRMWARE/cases-m7.elf" -- \
 		-f spy.cfg -c 'set CYCCNT_PROBE jlink:222' -f "$CFG" -c init
 	assert_contains "$output" "this Cortex-M7 is on"
-	openocd_with --probe jlink "$CASES" -- -f spy.cfg -c 'set CYCCNT_PROBE jlink:999' -f "$CFG" -c init
+	STATUS=1 openocd_with --probe jlink "$CASES" -- -f spy.cfg -c 'set CYCCNT_PROBE jlink:999' -f "$CFG" -c init
 	assert_contains "$output" "found no J-Link with serial number 999"
 }
 
@@ -127,7 +127,7 @@ openocd_with() {
 			attempt cyccnt sample soon; attempt cyccnt mesure; attempt cyccnt measure
 			halt; attempt cyccnt sample 1; cyccnt info' --clock 2MHz "$CASES"
 		hz=$(awk '$1 == "hz" { print $2 }' <<<"$output")
-		((hz <= 1900000)) && jq -e '.boards[0].behind' truth.json >/dev/null || break
+		((hz <= 1900000)) && json_holds truth.json '.boards[0].behind' || break
 	done
 	((hz > 1900000 && hz < 2100000)) || fail "$output"
 	for text in " $(jq .max result.json) us  at 1 MHz" "give its unit" "not a number of calls" "on or off" \
@@ -139,12 +139,12 @@ openocd_with() {
 @test "field 1, 2 and 6: a counter that is missing, locked or frozen gives no figure" {
 	tcl_on 'keep [cyccnt measure leaf 2]' --dwt-lock opens "$CASES"
 	assert_true_figures leaf 2
-	tcl_on 'cyccnt measure leaf' --dwt-lock stuck "$CASES"
+	STATUS=1 tcl_on 'cyccnt measure leaf' --dwt-lock stuck "$CASES"
 	assert_refused "DWT is locked"
-	tcl_on 'attempt cyccnt measure leaf; cyccnt sample 0.1' --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf"
+	STATUS=1 tcl_on 'attempt cyccnt measure leaf; cyccnt sample 0.1' --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf"
 	assert_refused "Cortex-M0+ has no cycle counter"
 	assert_refused "PCSR reads 0"
-	tcl_on 'cyccnt measure slow' --secure slow "$FIRMWARE/slow.elf"
+	STATUS=1 tcl_on 'cyccnt measure slow' --secure slow "$FIRMWARE/slow.elf"
 	assert_refused "did not move"
 }
 
@@ -183,7 +183,7 @@ openocd_with() {
 		assert_json result.json '.resets == 1 and .dropped == 1'
 		assert_as_found
 	done
-	tcl_on 'cyccnt measure compute' --chip unknown --watchdog 300us --latency 1ms "$PRODUCT"
+	STATUS=1 tcl_on 'cyccnt measure compute' --chip unknown --watchdog 300us --latency 1ms "$PRODUCT"
 	assert_refused watchdog
 }
 
@@ -237,7 +237,7 @@ openocd_with() {
 	assert_true_figures fourth_hangs 3
 	assert_contains "$output" "Only 3 of 10 calls: entered, not returned"
 	assert_contains "$output" "never entered"
-	tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"$patient"'; cyccnt measure delay_ticks' "$PRODUCT"
+	STATUS=1 tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"$patient"'; cyccnt measure delay_ticks' "$PRODUCT"
 	assert_true_figures compute 5
 	assert_truth 'all(.calls[] | select(.name == "compute" and .return_halts > 0); .interrupted | not)'
 	assert_contains "$output" "with interrupts masked"

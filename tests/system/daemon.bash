@@ -12,13 +12,18 @@ wait_until() {
 	done
 }
 
+# Ends what the test has left running, and fails if any of it crashed or leaked.
 teardown() {
-	local i
+	local i status crashed=0
 	for ((i = ${#started[@]} - 1; i >= 0; i--)); do
 		kill "${started[i]}" 2>/dev/null || true
-		wait "${started[i]}" 2>/dev/null || true
+		status=0
+		wait "${started[i]}" 2>/dev/null || status=$?
+		# A sanitizer's report, SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV.
+		[[ ! $status =~ ^(99|132|134|135|136|139)$ ]] || fail "background command $i ended with status $status" || crashed=1
 	done
-	[[ -n ${BATS_TEST_COMPLETED:-} ]] || find . -name '*.log' -exec tail -n 40 {} +
+	[[ -n ${BATS_TEST_COMPLETED:-} && $crashed == 0 ]] || find . -name '*.log' -exec tail -n 40 {} +
+	return $crashed
 }
 
 # background COMMAND...: sets pid. The command sees the rack, and is ended with the test.
@@ -94,7 +99,7 @@ code() {
 
 # holds PATH FILTER: the answer, left in answer.json, passes the filter.
 holds() {
-	get "$1" >answer.json 2>/dev/null && jq -e "$2" answer.json >/dev/null
+	get "$1" >answer.json 2>/dev/null && json_holds answer.json "$2"
 }
 
 # board_is NAME FILTER

@@ -189,7 +189,7 @@ assert_in_true_bounds() {
 @test "what is older than the retention is dropped" {
 	rack "$DEMO"
 	serve -e "$DEMO" --retention 1s
-	wait_until holds /api/v1/boards/default/images '.images[0]'
+	wait_until holds /api/v1/boards/default/images '.images | length > 0'
 	wait_until holds /api/v1/boards/default/images ".images[0].since_ms > $(jq '.images[0].since_ms' answer.json)"
 }
 

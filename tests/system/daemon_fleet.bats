@@ -9,7 +9,8 @@ PATH=$PATH:$TOP/build/tools/usr/bin
 
 # promql QUERY FILTER
 promql() {
-	curl -s --noproxy '*' "$prometheus/api/v1/query" --data-urlencode "query=$1" | jq -e ".data.result | $2" >/dev/null
+	curl -s --noproxy '*' "$prometheus/api/v1/query" --data-urlencode "query=$1" >promql.json &&
+		json_holds promql.json ".data.result | $2"
 }
 
 @test "Prometheus scrapes two daemons with the shipped files, and raises their alerts" {
@@ -40,7 +41,7 @@ promql() {
 		".[0].value[1] | tonumber <= 2 * $(jq '[.calls[].cycles] | max' truth.json)"
 	get /metrics >metrics.txt
 	run -0 promtool check metrics <metrics.txt
-	assert_equal "$output" ""
+	assert_empty "$output"
 
 	sim 1 reset
 	wait_until promql 'ALERTS{alertname="CyccntUnexpectedReset"}' ".[0].metric.instance == \"$second\""
@@ -61,7 +62,7 @@ promql() {
 	cyccnt info --remote "$url"
 	get '/debug/pprof/profile?board=default&seconds=1' -o profile.pb.gz
 	kill -0 "$pid"
-	gunzip <profile.pb.gz | grep -qa crc32
+	gunzip <profile.pb.gz | grep -a crc32 >/dev/null
 	assert_equal "$(metric 'cyccnt_jobs_total{board="default"}')" 1
 	if command -v go >/dev/null; then
 		assert_contains "$(go tool pprof -top profile.pb.gz)" crc32

@@ -70,7 +70,7 @@ shape() {
 	run -2 cyccnt sample -p jlink
 	assert_contains "$output" "CYCCNT_REMOTE is set"
 	assert_truth 0 '.debugger.memory_writes == 0'
-	cyccnt measure --reset -n 1 main --timeout 200ms >/dev/null 2>&1 || true
+	STATUS=4 run_checked cyccnt measure --reset -n 1 main --timeout 200ms
 	samples_on default
 	assert_truth 0 '.resets == 1'
 	board_is default '.resets == 0'

@@ -21,7 +21,6 @@ CASES=$FIRMWARE/cases.elf
 	local region
 	region=$(address_of "$DETOURS" early_from)..$(address_of "$DETOURS" early_to)
 	measure_on --region "$region" "$DETOURS" -- --clock 16MHz --mask-irq -n 5 "$region"
-	assert_status 0
 	# The simulator's regions run on to the next end; the shortest is a pass that went straight there.
 	assert_truth '(.calls | map(select(.name == "region").cycles) | min) as $true
 		| $result.timings[0] | .min == $true and .max == $true and .drops.not_returned >= 12'
@@ -29,21 +28,18 @@ CASES=$FIRMWARE/cases.elf
 
 @test "detours: a call that leaves by longjmp is dropped" {
 	measure_on "$DETOURS" -- --clock 16MHz --mask-irq -n 5 throws
-	assert_status 0
 	assert_truth '(.calls | map(.cycles) | min) as $true
 		| $result.timings[0] | .min == $true and .max == $true and .drops.not_returned >= 4'
 }
 
 @test "detours: a call that pauses the counter is dropped; one that only turns it on is exact" {
-	measure_on "$DETOURS" -- --clock 16MHz -n 5 pauses_counter enables_counter
-	assert_status 4
+	STATUS=4 measure_on "$DETOURS" -- --clock 16MHz -n 5 pauses_counter enables_counter
 	assert_json result.json '.timings[0] | .count == 0 and .drops.counter_changed > 0'
 	assert_exact enables_counter 5
 }
 
 @test "detours: without a watchpoint for the guard, firmware that writes the counter gets no figure" {
-	measure_on --watchpoints 0 "$FIRMWARE/zeroing.elf" -- --clock 16MHz always_zeroes
-	assert_status 3
+	STATUS=3 measure_on --watchpoints 0 "$FIRMWARE/zeroing.elf" -- --clock 16MHz always_zeroes
 	assert_contains "$stderr" "writes the cycle counter"
 }
 
@@ -54,15 +50,13 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "detours: a handler under SLEEPONEXIT is refused at once" {
-	measure_on "$FIRMWARE/detours-sleeponexit.elf" -- --clock 16MHz --timeout 0 TIM2_IRQHandler
-	assert_status 3
+	STATUS=3 measure_on "$FIRMWARE/detours-sleeponexit.elf" -- --clock 16MHz --timeout 0 TIM2_IRQHandler
 	assert_contains "$stderr" SLEEPONEXIT
 	assert_untouched
 }
 
 @test "detours: two bare addresses do not starve each other" {
 	on_board "$CASES" -- cyccnt measure --format json --clock 16MHz -n 5 "$(address_of "$CASES" leaf)" "$(address_of "$CASES" qsort)"
-	assert_status 0
 	assert_exact "$(jq -r '.timings[0].name' result.json)" 5 10 leaf
 	assert_exact "$(jq -r '.timings[1].name' result.json)" 5 10 qsort
 }
@@ -71,12 +65,11 @@ CASES=$FIRMWARE/cases.elf
 	for behaviour in zero wait "zero --chip unknown" "wait --chip unknown"; do
 		echo "$behaviour"
 		# shellcheck disable=SC2086 # several words
-		on_board --sleep-bus $behaviour "$FIRMWARE/dozes.elf" -- bash -c 'sim() { cyccnt-sim --control "$*"; }
+		STATUS=4 on_board --sleep-bus $behaviour "$FIRMWARE/dozes.elf" -- bash -c 'sim() { cyccnt-sim --control "$*"; }
 			rm -f log; cyccnt measure -e "$1" --format json --clock 16MHz --timeout 0 on_button 2>log & pid=$!
 			until grep -qs armed log; do sleep 0.02; done
 			sim raise 6; sim wait packets +12; kill -TERM $pid; wait $pid; status=$?
 			sim raise 6; sim wait cycles +10000; exit $status' - "$FIRMWARE/dozes.elf"
-		assert_status 4
 		assert_json result.json '.resets == 0'
 		assert_truth '.state.dwt_ctrl % 2 == 1'
 		assert_untouched
@@ -84,9 +77,8 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "detours: Ctrl-Z does not leave the core halted" {
-	on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 20; kill -TSTP $pid; sim wait halts +50; kill -INT $pid' \
+	STATUS=4 on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 20; kill -TSTP $pid; sim wait halts +50; kill -INT $pid' \
 		cyccnt measure -e "$CASES" --clock 16MHz -n 1000000 leaf
-	assert_status 4
 	assert_untouched
 }
 
@@ -97,7 +89,6 @@ CASES=$FIRMWARE/cases.elf
 	arm-none-eabi-objcopy -O binary -j "$section" "$CASES" ram.bin
 	printf '\x00\xbf' | dd of=ram.bin bs=1 conv=notrunc status=none seek=$at
 	arm-none-eabi-objcopy --update-section "$section=ram.bin" "$CASES" stale.elf
-	on_board "$CASES" -- cyccnt measure -e stale.elf ram_func
-	assert_status 2
+	STATUS=2 on_board "$CASES" -- cyccnt measure -e stale.elf ram_func
 	assert_contains "$stderr" "(in ram_func)"
 }

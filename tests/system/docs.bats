@@ -59,7 +59,7 @@ before_lab() {
 # The page's queries use only metrics that the daemon has.
 after_lab() {
 	get /metrics | cut -d '{' -f 1 >metrics.txt
-	assert_equal "$(grep -o 'cyccnt_[a-z_]*' "$TOP/docs/lab.md" | grep -vxFf metrics.txt)" ""
+	assert_empty "$(grep -o 'cyccnt_[a-z_]*' "$TOP/docs/lab.md" | not_in metrics.txt)"
 }
 
 stage_daemon() {
@@ -123,7 +123,7 @@ stage_ascend_twin() {
 	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
 		broken_links "$page"
 	done >broken.txt
-	assert_equal "$(cat broken.txt)" ""
+	assert_empty "$(cat broken.txt)"
 	listed=$(links "$TOP/README.md")
 	for page in "$TOP"/docs/*.md; do
 		assert_contains "$listed" "docs/${page##*/}"
@@ -135,7 +135,7 @@ stage_ascend_twin() {
 	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
 		unknown_words "$page"
 	done >unknown.txt
-	assert_equal "$(cat unknown.txt)" ""
+	assert_empty "$(cat unknown.txt)"
 	echo 'Try `cyccnt mesure`, `--mask-irqs` or `cyccnt sample --reset`.' >stale.md
 	assert_equal "$(unknown_words stale.md | wc -l)" 3
 }

@@ -13,40 +13,37 @@ not_through_openocd() {
 	[[ ${CYC_WAY:-} != openocd ]] || skip "$1"
 }
 
+# assert_no_figure CAUSE
 assert_no_figure() {
-	assert_status "$1"
-	assert_contains "$stderr" "$2"
-	[[ -z $output ]] || assert_json result.json 'all(.timings[]?; .count == 0)'
+	assert_contains "$stderr" "$1"
+	[[ -z $output ]] || assert_json result.json 'any(.timings[]?; .count != 0) | not'
 }
 
 @test "field 1: a cold counter is turned on; one that will not move gives no figure" {
 	measure_on "$CASES" -- -n 5 leaf
 	assert_exact leaf 5
-	measure_on --secure slow "$FIRMWARE/slow.elf" -- --clock 16MHz --timeout 300ms -n 5 slow
-	assert_contains "$stderr" "counter"
-	[[ -z $output ]] || assert_json result.json '.timings[0].count == 0'
+	STATUS=4 measure_on --secure slow "$FIRMWARE/slow.elf" -- --clock 16MHz --timeout 300ms -n 5 slow
+	assert_no_figure "counter"
 }
 
 @test "field 2: a locked DWT is unlocked, or the lock is named" {
 	measure_on --dwt-lock opens "$CASES" -- -n 5 leaf
 	assert_exact leaf 5
-	measure_on --dwt-lock stuck "$CASES" -- -n 5 leaf
-	assert_no_figure 3 "DWT is locked"
+	STATUS=3 measure_on --dwt-lock stuck "$CASES" -- -n 5 leaf
+	assert_no_figure "DWT is locked"
 }
 
 @test "field 3: delays that spin on the counter keep ending, during the run and after it" {
 	for elf in "$FIRMWARE/delay.elf" "$FIRMWARE/delay-own.elf"; do
 		on_board --watch beat "$elf" -- bash -c 'cyccnt measure -e "$1" --format json -n 10 delay_cycles &&
 			cyccnt-sim --control "wait calls_returned +10"' - "$elf"
-		assert_status 0
 		assert_exact delay_cycles 10
 		assert_untouched
 	done
 }
 
 @test "field 4: a call in which the firmware writes the counter is dropped, with the cause" {
-	measure_on "$FIRMWARE/zeroing.elf" -- -n 12 always_zeroes zeroes_last sometimes_zeroes innocent
-	assert_status 4
+	STATUS=4 measure_on "$FIRMWARE/zeroing.elf" -- -n 12 always_zeroes zeroes_last sometimes_zeroes innocent
 	assert_contains "$stderr" "always_zeroes: 10 calls in a row were dropped: the firmware writes"
 	assert_json result.json '.timings | map(.count) == [0, 0, 12, 12] and .[2].drops.counter_changed > 0'
 	assert_exact sometimes_zeroes 12
@@ -56,7 +53,6 @@ assert_no_figure() {
 
 @test "field 4: a write at boot costs nothing, and sampling never takes one for a wrap" {
 	measure_on "$FIRMWARE/zeroing-boot.elf" -- --reset -n 5 innocent
-	assert_status 0
 	assert_exact innocent 5
 	sample_until 30000 "$FIRMWARE/zeroing.elf" --
 	assert_contains "$stderr" "wrote the cycle counter"
@@ -65,19 +61,18 @@ assert_no_figure() {
 
 @test "field 5: a call of ten thousand million cycles" {
 	measure_on --clock 4GHz --sleep-counter runs --start-halted "$FIRMWARE/marathon.elf" -- --clock 4GHz -n 1 marathon
-	assert_status 0
 	assert_exact marathon 1
 	assert_json result.json '.timings[0].min > 10000000000'
 }
 
 @test "field 6: without a counter, measure names the core and sample works where PCSR does" {
-	measure_on --no-cyccnt "$CASES" -- leaf
-	assert_no_figure 3 "Cortex-M4 has no cycle counter"
+	STATUS=3 measure_on --no-cyccnt "$CASES" -- leaf
+	assert_no_figure "Cortex-M4 has no cycle counter"
 	sample_until 30000 --core m0plus "$FIRMWARE/cases-v6m.elf" --
 	assert_true_profile 2
 	assert_json result.json 'has("cycles") | not'
-	on_board --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf" -- cyccnt sample -t 100ms
-	assert_no_figure 3 "PCSR reads 0"
+	STATUS=3 on_board --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf" -- cyccnt sample -t 100ms
+	assert_no_figure "PCSR reads 0"
 }
 
 @test "field 7: sleep is its own row, and the clock is still right" {
@@ -99,20 +94,18 @@ assert_no_figure() {
 		echo "$behaviour"
 		# shellcheck disable=SC2086 # several words
 		measure_on --sleep-bus $behaviour "$SLEEPY" -- --clock 16MHz -n 20 filter
-		assert_status 0
 		assert_exact filter 20
 		assert_json result.json '.resets == 0'
 		assert_untouched
 	done
-	on_board --sleep-bus wait --chip unknown "$SLEEPY" -- cyccnt sample -t 100ms
-	assert_no_figure 3 "answers WAIT while it sleeps"
+	STATUS=3 on_board --sleep-bus wait --chip unknown "$SLEEPY" -- cyccnt sample -t 100ms
+	assert_no_figure "answers WAIT while it sleeps"
 }
 
 @test "field 8: a reset in call 5 costs that call, and everything is armed again" {
 	for wipes in none units all; do
 		# Eight stops calibrate; then each call has two.
 		measure_on --reset-at-halt 17 --reset-wipes $wipes "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
-		assert_status 0
 		assert_exact slow 10
 		assert_json result.json '.resets == 1 and .timings[0].drops == {reset: 1}'
 		assert_untouched
@@ -120,12 +113,11 @@ assert_no_figure() {
 }
 
 @test "field 9: an unknown watchdog is named, and a known one is frozen" {
-	measure_on --chip unknown --watchdog 300us --latency 1ms "$PRODUCT" -- --clock 16MHz compute
-	assert_no_figure 3 "watchdog"
+	STATUS=3 measure_on --chip unknown --watchdog 300us --latency 1ms "$PRODUCT" -- --clock 16MHz compute
+	assert_no_figure "watchdog"
 	assert_contains "$stderr" "--no-halt"
 	assert_untouched
 	measure_on --latency 4ms "$FIRMWARE/product-watchdog.elf" -- --clock 16MHz -n 20 compute
-	assert_status 0
 	assert_exact compute 20
 	assert_truth '.resets == 0'
 	assert_untouched
@@ -133,8 +125,7 @@ assert_no_figure() {
 
 @test "field 10: three functions take turns on one comparator, and the foreign one is left alone" {
 	not_through_openocd "OpenOCD clears all comparators when it attaches"
-	measure_on --breakpoints 2 --foreign-breakpoints 1 --foreign-watchpoints 1 "$CASES" -- --timeout 1s -n 10 never_called leaf qsort
-	assert_status 4
+	STATUS=4 measure_on --breakpoints 2 --foreign-breakpoints 1 --foreign-watchpoints 1 "$CASES" -- --timeout 1s -n 10 never_called leaf qsort
 	assert_exact leaf 10 1
 	assert_exact qsort 10 1
 	assert_truth '.state | .foreign_intact and .breakpoints == 1 and .watchpoints == 1'
@@ -152,7 +143,6 @@ assert_late_bounds() {
 @test "field 11: a function in RAM gets bounds from a watchpoint, however late that stops" {
 	for delay in 0 1 6; do
 		measure_on --watchpoint-delay $delay --watch ram_func "$CASES" -- --clock 16MHz -n 20 ram_func
-		assert_status 0
 		assert_late_bounds ram_func 20
 		assert_contains "$stderr" "bounds"
 		assert_untouched
@@ -163,10 +153,9 @@ assert_late_bounds() {
 	measure_on "$CASES" -- --clock 16MHz -n 20 called_from_ram
 	assert_exact called_from_ram 20
 	measure_on --breakpoints 0 --watch leaf "$CASES" -- --clock 16MHz -n 20 leaf
-	assert_status 0
 	assert_late_bounds leaf 20
-	measure_on --breakpoints 0 "$CASES" -- recurse
-	assert_no_figure 3 "recursive"
+	STATUS=3 measure_on --breakpoints 0 "$CASES" -- recurse
+	assert_no_figure "recursive"
 }
 
 @test "field 12: a stale ELF is refused at its first difference, unless forced" {
@@ -176,9 +165,9 @@ assert_late_bounds() {
 	printf '\x00\xbf' | dd of=text.bin bs=1 conv=notrunc status=none \
 		seek=$((at - 0x$(arm-none-eabi-objdump -h "$CASES" | awk '$2 == ".text" { print $4 }')))
 	arm-none-eabi-objcopy --update-section .text=text.bin "$CASES" stale.elf
-	on_board "$CASES" -- cyccnt measure -e stale.elf leaf
-	assert_no_figure 2 "$(printf 'first differs at 0x%08x (in qsort)' $at)"
-	on_board "$CASES" -- cyccnt info -e stale.elf --format json
+	STATUS=2 on_board "$CASES" -- cyccnt measure -e stale.elf leaf
+	assert_no_figure "$(printf 'first differs at 0x%08x (in qsort)' $at)"
+	STATUS=2 on_board "$CASES" -- cyccnt info -e stale.elf --format json
 	assert_json result.json '.image.matches == false'
 	on_board "$CASES" -- cyccnt measure -e stale.elf --force --format json -n 3 leaf
 	assert_exact leaf 3
@@ -186,10 +175,9 @@ assert_late_bounds() {
 }
 
 @test "field 12: --offset makes a moved image work" {
-	measure_on --load-offset 0x8000 "$CASES" -- leaf
-	assert_no_figure 2 "--offset"
+	STATUS=2 measure_on --load-offset 0x8000 "$CASES" -- leaf
+	assert_no_figure "--offset"
 	measure_on --load-offset 0x8000 "$CASES" -- --offset 0x8000 -n 10 leaf
-	assert_status 0
 	assert_exact leaf 10
 }
 
@@ -205,8 +193,7 @@ assert_late_bounds() {
 }
 
 @test "field 15: the fourth call never returns" {
-	measure_on --start-halted "$FIRMWARE/product-hangs.elf" -- --timeout 500ms -n 10 fourth_hangs
-	assert_status 4
+	STATUS=4 measure_on --start-halted "$FIRMWARE/product-hangs.elf" -- --timeout 500ms -n 10 fourth_hangs
 	assert_exact fourth_hangs 3
 	assert_contains "$stderr" "entered, not returned"
 }
@@ -221,8 +208,8 @@ assert_late_bounds() {
 	not_through_openocd "OpenOCD opens the probe, and its own messages are shown"
 	while IFS='|' read -r options cure; do
 		# shellcheck disable=SC2086 # several words
-		on_board $options "$CASES" -- cyccnt info
-		assert_no_figure 3 "$cure"
+		STATUS=3 on_board $options "$CASES" -- cyccnt info
+		assert_no_figure "$cure"
 		assert_equal "${#stderr_lines[@]}" 1
 	done <<-'EOF2'
 		--access held|--probe openocd
@@ -242,14 +229,12 @@ assert_late_bounds() {
 		for elf in "$@"; do
 			read -r option value _ && cyccnt info "$option" "$value" -e "$elf" >/dev/null || exit
 		done < <(tail -n 3 refusal.txt)' - "$CASES" "$DEMO" "$SLEEPY"
-	assert_status 0
 	assert_equal "$(cat status.txt)" 2
 	assert_json probes.json '.probes | map(.serial) == ["111", "222", ""]'
 }
 
 @test "field 19: when the probe is pulled, a command keeps what it has and fails" {
-	on_board "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 20000; sim unplug' cyccnt sample -e "$CASES" --format json -t 1h
-	assert_status 3
+	STATUS=3 on_board "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 20000; sim unplug' cyccnt sample -e "$CASES" --format json -t 1h
 	assert_contains "$stderr" "unplugged"
 	assert_truth '$result.samples > 15000 and $result.samples <= .debugger.pcsr_reads'
 }
@@ -265,7 +250,6 @@ assert_late_bounds() {
 @test "field 20: --reset catches functions that run once, at boot, in cycles only" {
 	for wipes in none units; do
 		measure_on --reset-wipes $wipes "$PRODUCT" -- --reset -n 1 clock_init board_init
-		assert_status 0
 		assert_exact clock_init 1
 		assert_exact board_init 1
 		assert_json result.json 'has("clock_hz") | not'
@@ -276,7 +260,6 @@ assert_late_bounds() {
 @test "field 20: --wait-reset arms and waits for the user" {
 	on_board "$PRODUCT" -- bash -c 'cyccnt measure -e "$1" --format json --wait-reset -n 1 board_init 2>log & pid=$!
 		until grep -q armed log; do sleep 0.02; done; cyccnt-sim --control reset; wait $pid' - "$PRODUCT"
-	assert_status 0
 	assert_exact board_init 1
 	assert_truth '.debugger.resets == 0'
 }
@@ -285,7 +268,6 @@ assert_late_bounds() {
 	on_board "$PRODUCT" -- bash -c 'cyccnt measure -e "$1" --format json --timeout 0 -n 2 on_button 2>log & pid=$!
 		until grep -q armed log; do sleep 0.02; done; cyccnt-sim --control "raise 6"
 		until grep -q "on_button.*cycles" log; do sleep 0.02; done; cyccnt-sim --control "raise 6"; wait $pid' - "$PRODUCT"
-	assert_status 0
 	assert_exact on_button 2
 }
 
@@ -296,7 +278,6 @@ assert_late_bounds() {
 		-f "interface/${CYC_WAY:-cmsis-dap}.cfg" -c "transport select swd" -f target/stm32f4x.cfg \
 		-c "init; reset halt; bp $2 2 hw; resume; wait_halt; rbp all; exec kill -KILL [pid]" 2>/dev/null
 		cyccnt measure -e "$1" --format json -n 1 board_init' - "$PRODUCT" "$(address_of "$PRODUCT" board_init)"
-	assert_status 0
 	assert_exact board_init 1
 	assert_truth .state.halted
 }
@@ -314,8 +295,8 @@ assert_late_bounds() {
 }
 
 @test "field 22: --mask-irq on a tick-based delay unmasks at the time-out, and says why" {
-	measure_on "$PRODUCT" -- --clock 16MHz --mask-irq --timeout 300ms delay_ticks
-	assert_no_figure 4 "waits for an interrupt"
+	STATUS=4 measure_on "$PRODUCT" -- --clock 16MHz --mask-irq --timeout 300ms delay_ticks
+	assert_no_figure "waits for an interrupt"
 	assert_untouched
 }
 
@@ -323,7 +304,6 @@ assert_late_bounds() {
 	for behaviour in wipes drops-link; do
 		echo "$behaviour"
 		measure_on --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf" -- --clock 16MHz -n 400 report
-		assert_status 0
 		assert_exact report 400 40
 		assert_json result.json '.resets > 0 or any(.notes[]?; test("armed again"))'
 		sample_until 50000 --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf" --
@@ -334,7 +314,6 @@ assert_late_bounds() {
 
 @test "a Cortex-M7 with its lock, FPU frames and errata is exact, in RAM too" {
 	measure_on --core m7 --breakpoint-erratum "$FIRMWARE/cases-m7.elf" -- -n 25 SysTick_Handler recurse ram_func
-	assert_status 0
 	for name in SysTick_Handler recurse ram_func; do
 		assert_exact $name 25 2
 	done
@@ -345,7 +324,6 @@ assert_late_bounds() {
 	for board in "--core m33|0" "--chip rp2350|0" "--chip rp2350 --firmware-core 1|1"; do
 		# shellcheck disable=SC2086 # several words
 		measure_on ${board%|*} "$FIRMWARE/cases-m33.elf" -- --core "${board#*|}" -n 10 SysTick_Handler on_psp
-		assert_status 0
 		assert_exact SysTick_Handler 10 1
 		assert_exact on_psp 10 1
 		assert_untouched
@@ -356,7 +334,6 @@ assert_late_bounds() {
 	for core in 0 1; do
 		on_board --chip rp2040 --firmware-core $core "$FIRMWARE/cases-v6m.elf" -- bash -c \
 			'cyccnt info --core $2 >&2 && cyccnt sample -e "$1" --core $2 --format json -t 400ms' - "$FIRMWARE/cases-v6m.elf" $core
-		assert_status 0
 		assert_contains "$stderr" RP2040
 		assert_true_profile 3
 	done
@@ -364,7 +341,6 @@ assert_late_bounds() {
 
 @test "a CMSIS-DAP v1 probe is exact" {
 	measure_on --probe cmsis-dap-v1 --latency 1ms "$CASES" -- -n 20 recurse
-	assert_status 0
 	assert_exact recurse 20
 	assert_untouched
 }
@@ -373,7 +349,6 @@ assert_late_bounds() {
 	for variant in O0 Os lto hardfloat clang dwarf4z nodebug gc at0; do
 		echo "$variant"
 		measure_on "$FIRMWARE/cases-$variant.elf" -- --clock 16MHz -n 6 recurse SysTick_Handler tail_caller
-		assert_status 0
 		for name in recurse SysTick_Handler tail_caller; do
 			assert_exact $name 6 1
 		done

@@ -11,7 +11,7 @@ PRODUCT=$FIRMWARE/product.elf
 # interrupt_on EVENT SCRIPT [SIM_OPTION...] ELF: gdb_on, with SIGINT to gdb's process group after the shell code EVENT.
 interrupt_on() {
 	write_gdb_script "$2"
-	run cyccnt-sim --truth truth.json "${@:3}" -- "${DURING[@]}" "$1; kill -INT -- -\$pid" \
+	run_checked cyccnt-sim --truth truth.json "${@:3}" -- "${DURING[@]}" "$1; kill -INT -- -\$pid" \
 		gdb-multiarch -nx -batch "${*: -1}" -x test.gdb
 }
 
@@ -21,7 +21,7 @@ interrupt_on() {
 	printf '%s\n' 'set height 3' 'cyc-clock 1MHz' 'cyc-measure fixed 3' 'set height 0' keep 'set confirm off' quit >keys
 	# The hooks tell of any use of Python, such as the one on the command line.
 	printf 'define hook-%s\necho interpreter used\\n\nend\n' python python-interactive guile >hooks.gdb
-	run cyccnt-sim --truth truth.json "$CASES" -- env TERM=dumb script -qec \
+	run_checked cyccnt-sim --truth truth.json "$CASES" -- env TERM=dumb script -qec \
 		"gdb-multiarch -nx -q '$CASES' -x hooks.gdb -x test.gdb -ex 'python pass'" /dev/null <keys
 	assert_equal "$(grep -c 'interpreter used' <<<"$output")" 1
 	assert_true_figures fixed 3
@@ -42,7 +42,7 @@ interrupt_on() {
 
 @test "it loads and measures while gdb's language is Rust" {
 	write_gdb_script $'cyc-measure leaf 2\nset language c\nkeep'
-	run cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -ex 'set language rust' -x test.gdb
+	run_checked cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -ex 'set language rust' -x test.gdb
 	assert_true_figures leaf 2
 }
 
@@ -101,7 +101,7 @@ interrupt_on() {
 	printf '#!/bin/sh\necho >>runs\ngrep -c ^ runs | grep -qx "[26]" && kill -INT 0\nexec %q "$@"\n' "$(command -v date)" >bin/date
 	chmod +x bin/date
 	write_gdb_script $'cyc-measure SysTick_Handler 9'"$look"$'\ncyc-measure SysTick_Handler 9'"$look"
-	run cyccnt-sim --truth truth.json "$CASES" -- env PATH="$PWD/bin:$PATH" setsid -w gdb-multiarch -nx -batch "$CASES" -x test.gdb
+	run_checked cyccnt-sim --truth truth.json "$CASES" -- env PATH="$PWD/bin:$PATH" setsid -w gdb-multiarch -nx -batch "$CASES" -x test.gdb
 	assert_equal "$(grep -c -e 'of 9 calls: interrupted' -e 'primask 0' -e 'No breakpoints' <<<"$output")" 6 || fail "$output"
 	assert_as_found
 }
@@ -194,7 +194,7 @@ interrupt_on() {
 	write_gdb_script ''
 	printf '%s\n' '-interpreter-exec console "cyc-measure leaf 2"' '-interpreter-exec console keep' \
 		'7-stack-info-frame' -gdb-exit >keys
-	run cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -q -i=mi2 "$CASES" -x test.gdb <keys
+	run_checked cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -q -i=mi2 "$CASES" -x test.gdb <keys
 	assert_true_figures leaf 2
 	assert_contains "$output" '~"duration'
 	assert_contains "$output" '7^done,frame='

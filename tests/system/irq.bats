@@ -27,7 +27,6 @@ assert_latencies() {
 
 @test "irq: traced durations, own times and periods are true, with nesting and tail-chaining" {
 	irq_on "$BUSY" -- --swo 8M -n 400
-	assert_status 0
 	assert_exceptions
 	assert_json result.json '[.irqs[] | [.exception, .irq, .name, .count]] | sort
 		== [[15, -1, "SysTick_Handler", 400], [44, 28, "TIM2_IRQHandler", 400], [45, 29, "TIM3_IRQHandler", 400]]'
@@ -40,7 +39,6 @@ assert_latencies() {
 @test "irq: an exception is named by handler, number or SysTick, on chips with their own SWO set-up" {
 	for chip in nrf52 stm32f7 stm32l5; do
 		irq_on --chip $chip "$BUSY" -- --swo 8M --no-halt -n 20 systick 28 TIM2_IRQHandler
-		assert_status 0
 		assert_json result.json '[.irqs[] | [.exception, .count]] | sort == [[15, 20], [44, 20]]'
 		assert_exceptions
 		assert_never_halted
@@ -49,18 +47,15 @@ assert_latencies() {
 
 @test "irq: a slow or lossy link drops figures, and none is wrong" {
 	irq_on "$BUSY" -- --swo 1M -n 200 SysTick 29
-	assert_status 0
 	assert_exceptions
 	assert_json result.json 'any(.irqs[]; .drops.overflow > 0)'
 	irq_on --swo-loss 10 "$BUSY" -- --swo 8M -n 300 SysTick 29
-	assert_status 0
 	assert_exceptions
 	assert_contains "$stderr" "without notice"
 }
 
 @test "irq: without SWO it halts at the enabled handlers, and says so" {
 	irq_on "$BUSY" -- -n 10 --timeout 1s
-	assert_status 0
 	assert_contains "$stderr" "timed by halting"
 	# The exception return takes 10 cycles.
 	assert_json result.json '(.irqs | map(.exception) | sort) == [15, 44, 45] and all(.irqs[]; .exception as $number
@@ -73,7 +68,6 @@ assert_latencies() {
 
 @test "irq: --trigger finds the entry latency exactly, and the critical section in the maximum" {
 	irq_on --halt-overhead 7 "$QUIET" -- --trigger -n 200 EXTI0_IRQHandler SysTick
-	assert_status 0
 	assert_latencies 22 200
 	assert_latencies 15 200
 	assert_contains "$stderr" "a pin's own delay"
@@ -83,19 +77,16 @@ assert_latencies() {
 
 @test "irq: --trigger-write requests it through the peripheral" {
 	irq_on "$QUIET" -- --swo 8M --trigger-write 0x40013c10=1 -n 200 6
-	assert_status 0
 	assert_latencies 22 200
 	assert_lacks "$stderr" "no work to do"
 	assert_truth '.debugger.halts == $result.disturbance.halts and .state.itm_tcr == 0'
-	irq_on "$QUIET" -- --swo 8M --trigger-write 0x40013c10=2 6
-	assert_status 3
+	STATUS=3 irq_on "$QUIET" -- --swo 8M --trigger-write 0x40013c10=2 6
 	assert_contains "$stderr" "does not request EXTI0_IRQHandler"
 	assert_truth '.state | (.halted | not) and .breakpoints == 0'
 }
 
 @test "irq: a handler that never runs is incomplete, and is not triggered unasked" {
-	irq_on "$QUIET" -- --swo 8M --timeout 300ms 6
-	assert_status 4
+	STATUS=4 irq_on "$QUIET" -- --swo 8M --timeout 300ms 6
 	assert_contains "$stderr" "0 of 100 runs"
 	assert_truth 'all(.exceptions[]; .number == 15)'
 }
@@ -104,8 +95,7 @@ assert_latencies() {
 	local wanted arguments reason
 	while IFS='|' read -r wanted arguments reason; do
 		# shellcheck disable=SC2086 # several arguments
-		irq_on "$QUIET" -- $arguments
-		assert_status "$wanted"
+		STATUS=$wanted irq_on "$QUIET" -- $arguments
 		assert_contains "$stderr" "$reason"
 		assert_truth '.debugger.halts == 0'
 	done <<-'END'

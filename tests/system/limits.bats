@@ -29,7 +29,7 @@ refuses() {
 
 # repeat COUNT TEXT
 repeat() {
-	yes "$2" | head -n "$1" | tr -d '\n'
+	head -n "$1" <(yes "$2") | tr -d '\n'
 }
 
 # poke FILE OFFSET SIZE VALUE
@@ -115,7 +115,7 @@ spoil() {
 	refuses "limit of 4096 timings" cyccnt report many.cyc
 	# A record of 256 frames, each below the one before; gzip's trailer begins with the CRC-32.
 	LC_ALL=C awk 'BEGIN { printf "\020\200\002"; for (i = 0; i < 256; i++) printf "%c%c\002\001", 128 + i % 128, int(i / 128) }' >slice.bin
-	gzip -c slice.bin | tail -c 8 | head -c 4 >sum.bin
+	gzip -c slice.bin | tail -c 8 | head -c -4 >sum.bin
 	cat sum.bin >>slice.bin
 	spoil "UPDATE slices SET data = readfile('slice.bin')"
 	refuses "limit of 255 frames" cyccnt report bad.cyc

@@ -8,7 +8,6 @@ CASES=$FIRMWARE/cases.elf
 
 @test "measure: several functions in one run are each exact" {
 	measure_on "$CASES" -- -n 30 leaf recurse SysTick_Handler qsort
-	assert_status 0
 	for name in leaf recurse SysTick_Handler qsort; do
 		assert_exact "$name" 30 1
 	done
@@ -26,7 +25,6 @@ CASES=$FIRMWARE/cases.elf
 
 @test "measure: the text shows cycles, time, a histogram and the cost" {
 	on_board "$CASES" -- cyccnt measure -e "$CASES" --clock 16MHz --mask-irq -n 50 leaf
-	assert_status 0
 	local min
 	min=$(true_calls leaf | jq 'map(.cycles) | min')
 	[[ $output =~ cycles\ +$min\  ]]
@@ -39,7 +37,6 @@ CASES=$FIRMWARE/cases.elf
 	on_board --packet-size 64 --latency 1ms "$CASES" -- bash -c '
 		cyccnt measure -e "$1" --clock 16MHz -n 1 fixed && cyccnt-sim --control truth >one.json &&
 		cyccnt measure -e "$1" --clock 16MHz -n 301 fixed' - "$CASES"
-	assert_status 0
 	assert_truth ".debugger.round_trips - 2 * $(jq '.boards[0].debugger.round_trips' one.json) <= 300 * 1.1"
 }
 
@@ -51,14 +48,12 @@ CASES=$FIRMWARE/cases.elf
 
 @test "measure: an overhead that varies gives bounds that hold the truth" {
 	measure_on --halt-jitter 2 "$CASES" -- --clock 16MHz -n 100 leaf
-	assert_status 0
 	assert_bounded leaf 100 0
 	assert_json result.json '.timings[0].exact == false'
 }
 
 @test "measure: a core that is slow to hand over its registers is waited for" {
 	measure_on --register-delay 100us "$CASES" -- --clock 16MHz -n 20 recurse SysTick_Handler
-	assert_status 0
 	assert_exact recurse 20 1
 	assert_exact SysTick_Handler 20 1
 }
@@ -69,7 +64,6 @@ CASES=$FIRMWARE/cases.elf
 	lines=$(grep -n 'region: ' "$TOP/tests/firmware/cases.c" | awk -F: '{ printf "%scases.c:%d", (NR > 1 ? ".." : ""), $1 }')
 	for what in "$from..$to" "$lines"; do
 		measure_on --region "$from..$to" "$FIRMWARE/cases.elf" -- --clock 16MHz -n 20 "$what"
-		assert_status 0
 		assert_exact "$(jq -r '.timings[0].name' result.json)" 20 0 region
 		assert_json result.json ".timings[0] | .address == $((from)) and .end_address == $((to))"
 	done
@@ -77,7 +71,6 @@ CASES=$FIRMWARE/cases.elf
 
 @test "measure: an address works without an ELF, even at a loop head" {
 	on_board "$CASES" -- cyccnt measure --format json --clock 16MHz -n 20 "$(address_of "$CASES" loop_head)"
-	assert_status 0
 	assert_exact "$(jq -r '.timings[0].name' result.json)" 20 1 loop_head
 }
 
@@ -97,7 +90,6 @@ CASES=$FIRMWARE/cases.elf
 
 @test "measure: exact while a quarter of all requests are answered WAIT" {
 	measure_on --wait 25 "$CASES" -- --clock 16MHz -n 50 recurse
-	assert_status 0
 	assert_exact recurse 50
 }
 
@@ -106,8 +98,7 @@ CASES=$FIRMWARE/cases.elf
 	assert_exact leaf 5
 	measure_on --ap 2 "$CASES" -- --clock 16MHz -n 5 leaf
 	assert_exact leaf 5
-	measure_on --ap 2 "$CASES" -- --ap 1 leaf
-	assert_status 3
+	STATUS=3 measure_on --ap 2 "$CASES" -- --ap 1 leaf
 	assert_contains "$stderr" "access port 1"
 }
 
@@ -115,5 +106,5 @@ CASES=$FIRMWARE/cases.elf
 	on_board "$CASES" -- script -qec "cyccnt measure -e '$CASES' --clock 16MHz --mask-irq -n 600 leaf" /dev/null
 	assert_contains "$output" " of 600 calls"
 	measure_on "$CASES" -- --clock 16MHz --mask-irq -n 600 leaf
-	assert_equal "$stderr" ""
+	assert_empty "$stderr"
 }

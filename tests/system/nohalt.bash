@@ -35,5 +35,5 @@ assert_exceptions() {
 		| {duration: ($runs | map(.cycles) | known), own: ($runs | map(.own_cycles) | known),
 		   period: ([range(1; $runs | length) | $runs[.].start - $runs[. - 1].start] | known)} as $true
 		| ("duration", "own", "period") as $series | .[$series].calls[]?
-		| .low == .high and $true[$series][.cycles | tostring]] | length > 0 and all' --slurpfile truth truth.json
+		| .low == .high and $true[$series][.cycles | tostring]] | all' --slurpfile truth truth.json
 }

@@ -16,7 +16,7 @@ with_server() {
 			-f "target/stm32f4x.cfg" >>openocd.log 2>&1 &
 		server=$!
 		trap 'kill -KILL $server 2>/dev/null' EXIT
-		port() { sed -n "s/.*Listening on port \([0-9]*\) for $1 .*/\1/p" openocd.log | head -n 1; }
+		port() { sed -n "s/.*Listening on port \([0-9]*\) for $1 .*/\1/p" openocd.log | sed -n 1p; }
 		until [[ -n $(port gdb) ]]; do kill -0 $server || exit 125; sleep 0.02; done
 		export probe=openocd:127.0.0.1:$(port tcl)
 		sim() { cyccnt-sim --control "$*"; }
@@ -53,18 +53,16 @@ is_gone() {
 @test "a running OpenOCD is joined, with commands that high-level adapters have too, and left as it was" {
 	LOG=-d3 with_server 'start=$(wc -l <openocd.log); measure -n 5 recurse && cyccnt sample -p $probe -t 50ms >&2 &&
 		tail -n +$start openocd.log >ours.log && tcl poll >poll.txt && tcl "concat [info globals _cyc*] [info procs _cyc*]" >left.txt'
-	assert_status 0
 	assert_exact recurse 5
 	assert_given_back
 	assert_contains "$(cat poll.txt)" "polling: on"
-	assert_equal "$(cat left.txt)" ""
+	assert_empty "$(cat left.txt)"
 	assert_equal "$(sed -n 's/.*script_debug(): command - \(stm32f4x.cpu \)\?\([a-z_]*\).*/\2/p' ours.log | sort -u | xargs)" \
 		"cget curstate poll read_memory target targets tcl_trace was_examined write_memory"
 }
 
 @test "polling that was off stays off, and OpenOCD's log is not flooded" {
 	with_server 'tcl "poll off" >&2; cyccnt sample -p $probe -t 200ms --format json && tcl poll >poll.txt'
-	assert_status 0
 	assert_contains "$(cat poll.txt)" "polling: off"
 	assert_json result.json '.samples > 0'
 	assert_lacks "$(cat openocd.log)" "0x80"
@@ -87,7 +85,6 @@ is_gone() {
 		detach
 	END
 	with_server 'gdb-multiarch -batch -nx "$CASES" -ex "target extended-remote 127.0.0.1:$(port gdb)" -x session.gdb'
-	assert_status 0
 	assert_json between.json '.boards[0].state.halted'
 	assert_contains "$output" "pc $(jq '.boards[0].state.pc' between.json)"
 	assert_contains "$output" "in section .text"
@@ -103,19 +100,17 @@ is_gone() {
 	printf '%s\n' 'hbreak never_called' continue 'info symbol $pc' >session.gdb
 	with_server 'gdb-multiarch -batch -nx "$CASES" -ex "target extended-remote 127.0.0.1:$(port gdb)" -x session.gdb >gdb.txt 2>&1 &
 		gdb=$!
-		until sim truth | jq -e ".boards[0].state | .breakpoints == 1 and (.halted | not)" >/dev/null; do sleep 0.02; done
+		until [[ $(sim truth | jq ".boards[0].state | .breakpoints == 1 and (.halted | not)") == true ]]; do sleep 0.02; done
 		measure -n 10 leaf && tcl "mww '"$(address_of "$CASES" call_never_called)"' 1" >&2 && wait $gdb'
-	assert_status 0
 	assert_exact leaf 10 1
 	assert_contains "$(cat gdb.txt)" "Breakpoint 1, never_called"
 	assert_lacks "$(cat gdb.txt)" "SIG"
 }
 
 @test "a register that only OpenOCD's cache holds reaches the core before it runs" {
-	with_server 'tcl "halt; reg pc '"$(address_of "$CASES" Reset_Handler)"'; reg sp [read_memory 0x08000000 32 1]" >&2
+	STATUS=4 with_server 'tcl "halt; reg pc '"$(address_of "$CASES" Reset_Handler)"'; reg sp [read_memory 0x08000000 32 1]" >&2
 		"${measure[@]}" --timeout 0 main & pid=$!; sim wait calls_entered 1; kill $pid; wait $pid'
 	# Only a core that started over enters main again.
-	assert_status 4
 	assert_truth '.calls_entered == 1 and .resets == 0 and .faults == 0'
 }
 
@@ -123,7 +118,6 @@ is_gone() {
 	with_server '"${measure[@]}" -n 100000 leaf & pid=$!
 		sim wait halts 9; cyccnt info -p $probe 2>second.txt; tcl "dict get \$_cyccnt users" >users.txt
 		kill -KILL $pid; wait $pid; cyccnt info -p $probe && tcl poll >poll.txt'
-	assert_status 0
 	assert_contains "$(cat second.txt)" "another cyccnt is using openocd:127.0.0.1:"
 	assert_contains "$(cat users.txt)" "stm32f4x.cpu"
 	assert_contains "$stderr" "a killed run"
@@ -133,9 +127,8 @@ is_gone() {
 
 @test "an OpenOCD that dies or hangs ends the run with what it has" {
 	for row in "KILL has closed the connection" "STOP does not answer"; do
-		with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait halts 12; kill -'"${row%% *}"' $server; wait $pid' \
+		STATUS=3 with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait halts 12; kill -'"${row%% *}"' $server; wait $pid' \
 			--latency 50us
-		assert_status 3
 		assert_contains "$stderr" "${row#* }"
 		assert_json result.json '.timings[0].count > 0'
 	done
@@ -155,16 +148,14 @@ is_gone() {
 	elf=$FIRMWARE/cases-v6m.elf
 	on_board --clock 4MHz --chip rp2040 --firmware-core 1 "$elf" -- "${DURING[@]}" 'sim wait pcsr_reads 600; kill -INT $pid' \
 		cyccnt sample -f interface/cmsis-dap.cfg -f target/rp2040.cfg --speed 4MHz --core 1 -e "$elf" --format json
-	assert_status 0
 	assert_true_profile 12
 }
 
 @test "a private OpenOCD listens on one loopback port, whatever its files say, and outlives Ctrl-C until the target is restored" {
 	write_pid_config
 	echo 'gdb_port 0; telnet_port 0; log_output elsewhere.log; init' >late.cfg
-	on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hltnp | grep "pid=$(cat openocd.pid)," >ports.txt; kill -INT -$pid' \
+	STATUS=4 on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hltnp | grep "pid=$(cat openocd.pid)," >ports.txt; kill -INT -$pid' \
 		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -f late.cfg -e "$CASES" --clock 4MHz --format json --mask-irq -n 100000 leaf
-	assert_status 4
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 1
 	assert_given_back
 	assert_equal "$(awk '{ sub(/:[0-9]*$/, "", $4); print $4 }' ports.txt)" 127.0.0.1
@@ -177,7 +168,6 @@ is_gone() {
 		while [[ $(ps -o stat= -p "$(cat openocd.pid)") == [^Z]* ]]; do sleep 0.02; done
 		sim truth >left.json; exec cyccnt info -f ./pid.cfg '"${PRIVATE[*]}" \
 		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -e "$CASES" --clock 4MHz -n 100000 leaf
-	assert_status 0
 	assert_json left.json '.boards[0].state | .halted or .breakpoints > 0'
 	assert_contains "$stderr" "a killed run"
 	assert_given_back
@@ -187,23 +177,18 @@ is_gone() {
 	name='my board} ; exec touch run; {[exec touch run] $(touch run) "ü.cfg'
 	printf 'source [find %s]\r\n' interface/cmsis-dap.cfg target/stm32f4x.cfg >"$name"
 	on_board --clock 4MHz "$CASES" -- cyccnt info -f "$name"
-	assert_status 0
 	assert_contains "$output" "Cortex-M4"
 	[[ ! -e run ]]
 }
 
 @test "a private OpenOCD that fails is quoted" {
-	on_board --clock 4MHz "$CASES" -- cyccnt info -f missing.cfg
-	assert_status 3
+	STATUS=3 on_board --clock 4MHz "$CASES" -- cyccnt info -f missing.cfg
 	assert_contains "$stderr" "Can't find missing.cfg"
-	on_board --no-power "$CASES" -- cyccnt info "${PRIVATE[@]}"
-	assert_status 3
+	STATUS=3 on_board --no-power "$CASES" -- cyccnt info "${PRIVATE[@]}"
 	assert_contains "$stderr" "openocd: Error: Error connecting DP"
-	on_board --clock 4MHz "$CASES" -- env PATH="$BUILD" cyccnt info "${PRIVATE[@]}"
-	assert_status 3
+	STATUS=3 on_board --clock 4MHz "$CASES" -- env PATH="$BUILD" cyccnt info "${PRIVATE[@]}"
 	assert_contains "$stderr" "no openocd on the PATH"
-	on_board --clock 4MHz "$CASES" -- cyccnt info "${PRIVATE[@]}" -p cmsis-dap
-	assert_status 2
+	STATUS=2 on_board --clock 4MHz "$CASES" -- cyccnt info "${PRIVATE[@]}" -p cmsis-dap
 	assert_contains "$stderr" "leave out --probe"
 }
 
@@ -213,7 +198,6 @@ is_gone() {
 		sim wait trace_packets 100; kill -KILL $pid; wait $pid; cyccnt info -p $probe >&2
 		"${trace[@]}" -n 10 pid_step && tcl "stm32f4x.tpiu configure -formatter 0; stm32f4x.tpiu cget -protocol" >tpiu.txt' \
 		--core m33 --clock 16MHz --watch pid_step
-	assert_status 0
 	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 '$call.low <= $true.cycles and $true.cycles <= $call.high'
 	assert_truth '.debugger.halts == 0'
 	assert_equal "$(cat tpiu.txt)" sync

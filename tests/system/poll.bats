@@ -18,14 +18,12 @@ poll_on() {
 
 # poll_a_while ELF NAME: polls for about a second of the board's time, and interrupts the run.
 poll_a_while() {
-	on_board "${SLOW[@]}" "$1" -- "${DURING[@]}" 'sim wait packets 250; kill -INT $pid' \
+	STATUS=4 on_board "${SLOW[@]}" "$1" -- "${DURING[@]}" 'sim wait packets 250; kill -INT $pid' \
 		cyccnt measure -e "$1" --format json "${POLL[@]}" -n 100000 "$2"
-	assert_status 4
 }
 
 @test "poll: the bounds hold each of 1,000 calls, over random durations, gaps and USB delays" {
 	poll_on --latency-jitter 4ms --wait 2 --cyccnt-start 4280000000 --watch work "$VARIED" -- -n 1000 work
-	assert_status 0
 	assert_polled work 1000
 	assert_json result.json '.timings[0] | .method == "poll" and .drops.unpaired > 0'
 	assert_never_halted
@@ -34,7 +32,6 @@ poll_a_while() {
 @test "poll: a 1 ms function's bounds come within 20% at 10 MHz, on ARMv7-M and ARMv8-M" {
 	for core in m4 m33; do
 		measure_on --core $core --watch work "$SHAPES" -- --no-halt --speed 10MHz --clock 16MHz --timeout 0 -n 40 work
-		assert_status 0
 		assert_polled work 40
 		# The median depends on the host's load, so the benchmark judges it.
 		assert_json result.json '[.timings[0].calls[] | .high - .low] | min < 0.2 * 16000'
@@ -45,7 +42,6 @@ poll_a_while() {
 @test "poll: tail calls, conditional returns and several exits take turns" {
 	poll_on --watch tail_caller --watch conditional --watch two_exits "$SHAPES" -- -n 15 \
 		tail_caller conditional two_exits
-	assert_status 0
 	for name in tail_caller conditional two_exits; do
 		assert_polled $name 15
 	done
@@ -56,7 +52,6 @@ poll_a_while() {
 	for board in '--probe jlink' '--packet-size 64' '--fault 0.02 --garble 0.3'; do
 		# shellcheck disable=SC2086 # several options
 		poll_on $board --watch work "$SHAPES" -- -n 20 work
-		assert_status 0
 		assert_polled work 20
 		assert_never_halted
 	done
@@ -71,8 +66,7 @@ poll_a_while() {
 }
 
 @test "poll: a function that is never entered times out" {
-	measure_on "$SHAPES" -- --no-halt --clock 16MHz --timeout 100ms never_called
-	assert_status 4
+	STATUS=4 measure_on "$SHAPES" -- --no-halt --clock 16MHz --timeout 100ms never_called
 	assert_contains "$stderr" "never seen to be entered in 100 ms"
 	assert_never_halted
 }
@@ -80,8 +74,7 @@ poll_a_while() {
 @test "poll: what cannot be paired is refused, with the reason" {
 	local name reason
 	while read -r name reason; do
-		poll_on "$SHAPES" -- "$name"
-		assert_status 3
+		STATUS=3 poll_on "$SHAPES" -- "$name"
 		assert_contains "$stderr" "$reason"
 		assert_untouched
 	done <<-'END'
@@ -89,23 +82,19 @@ poll_a_while() {
 		loop_head goes back to its first instruction
 		hooked its address is taken
 	END
-	poll_on --foreign-watchpoints 3 "$SHAPES" -- work
-	assert_status 3
+	STATUS=3 poll_on --foreign-watchpoints 3 "$SHAPES" -- work
 	assert_contains "$stderr" "two free DWT comparators"
-	poll_on --start-halted "$SHAPES" -- work
-	assert_status 3
+	STATUS=3 poll_on --start-halted "$SHAPES" -- work
 	assert_contains "$stderr" "the core is halted"
 }
 
 @test "poll: MATCHED is tested before it is believed" {
-	measure_on --matched never "$SHAPES" -- --no-halt --clock 16MHz work
-	assert_status 3
+	STATUS=3 measure_on --matched never "$SHAPES" -- --no-halt --clock 16MHz work
 	assert_contains "$stderr" "MATCHED flag stays clear"
 	assert_truth '.debugger.halts == 0 and .state.watchpoints == 0'
 	on_board --matched always "$SHAPES" -- cyccnt info --clock 16MHz --format json
 	assert_json result.json '.abilities | (.poll.available or .trace.available | not) and .irq.available'
 	poll_on --matched events-only --watch work "$SHAPES" -- -n 10 work
-	assert_status 0
 	assert_polled work 10
 	assert_never_halted
 }
@@ -120,17 +109,15 @@ poll_a_while() {
 }
 
 @test "poll: tasks that overlap in a function end its timing" {
-	poll_on "$FIRMWARE/nohalt-tasks.elf" -- -n 100000 work
-	assert_status 4
+	STATUS=4 poll_on "$FIRMWARE/nohalt-tasks.elf" -- -n 100000 work
 	assert_contains "$stderr" "perhaps by another task"
 }
 
 @test "poll: it goes on after a reset, a wipe and a dropped link" {
-	on_board "${SLOW[@]}" --reset-wipes units --watch work "$VARIED" -- "${DURING[@]}" '
+	STATUS=4 on_board "${SLOW[@]}" --reset-wipes units --watch work "$VARIED" -- "${DURING[@]}" '
 		for act in reset wipe drop-link; do sim wait packets +100; sim $act; done
 		sim wait packets +100; sim truth >before.json; sim wait packets +100; kill -INT $pid' \
 		cyccnt measure -e "$VARIED" --format json "${POLL[@]}" -n 100000 work
-	assert_status 4
 	assert_json before.json '.boards[0].state.watchpoints == 3'
 	assert_json result.json '.resets >= 1 and .timings[0].count > 0'
 	assert_polled work "$(calls_of work)"

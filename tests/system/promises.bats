@@ -9,7 +9,6 @@ CASES=$FIRMWARE/cases.elf
 @test "promise 1: no command writes memory or the counter, resets, or turns the counter off" {
 	on_board "$CASES" -- bash -c 'cyccnt info -e "$1" && cyccnt sample -t 100ms &&
 		cyccnt measure -e "$1" -n 5 leaf ram_func SysTick_Handler' - "$CASES"
-	assert_status 0
 	assert_untouched
 	assert_truth '.resets == 0 and .state.dwt_ctrl % 2 == 1 and .state.demcr == 16777216'
 }
@@ -21,8 +20,7 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "promise 2: --no-halt means no halt" {
-	measure_on "$FIRMWARE/delay.elf" -- --no-halt --timeout 500ms -n 3 delay_cycles
-	[[ $status == [04] ]]
+	STATUS='0|4' measure_on "$FIRMWARE/delay.elf" -- --no-halt --timeout 500ms -n 3 delay_cycles
 	assert_json result.json '.timings[0].method == "poll" and .disturbance.halts == 0'
 	assert_truth '.debugger.halts == 0'
 	assert_untouched
@@ -42,9 +40,8 @@ CASES=$FIRMWARE/cases.elf
 
 @test "promise 4: the target is left as found after each signal" {
 	for signal in INT TERM HUP; do
-		on_board "$FIRMWARE/pending.elf" -- "${DURING[@]}" "sim wait halts 40; kill -$signal \$pid" \
+		STATUS=4 on_board "$FIRMWARE/pending.elf" -- "${DURING[@]}" "sim wait halts 40; kill -$signal \$pid" \
 			cyccnt measure -e "$FIRMWARE/pending.elf" --format json --clock 16MHz --mask-irq -n 1000000 recurse
-		assert_status 4
 		assert_json result.json '.timings[0].count > 0'
 		assert_exact recurse "$(jq '.timings[0].count' result.json)" 1
 		assert_untouched
@@ -52,11 +49,9 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "promise 4: the target is left as found after a time-out, an error and a closed pipe" {
-	measure_on "$CASES" -- --clock 16MHz --timeout 100ms never_called
-	assert_status 4
+	STATUS=4 measure_on "$CASES" -- --clock 16MHz --timeout 100ms never_called
 	assert_untouched
-	measure_on --chip unknown "$CASES" -- --clock 16MHz --freeze timers leaf
-	assert_status 3
+	STATUS=3 measure_on --chip unknown "$CASES" -- --clock 16MHz --freeze timers leaf
 	assert_untouched
 	on_board "$CASES" -- bash -c 'cyccnt measure -e "$1" --clock 16MHz -n 5 leaf 2>&1 | true' - "$CASES"
 	assert_truth '.debugger.halts > 0'
@@ -65,7 +60,6 @@ CASES=$FIRMWARE/cases.elf
 
 @test "promise 4: a core found halted runs, is halted again, and the result says so" {
 	measure_on --start-halted "$CASES" -- -n 5 --mask-irq leaf
-	assert_status 0
 	assert_exact leaf 5
 	assert_contains "$stderr" "found halted"
 	assert_truth '.state | .halted and (.masked | not) and .breakpoints == 0 and .watchpoints == 0'
@@ -76,7 +70,6 @@ CASES=$FIRMWARE/cases.elf
 		on_board --packet-size 64 --latency 1ms "$CASES" -- "${DURING[@]}" \
 			"sim wait halts $halts; kill -KILL \$pid; wait \$pid; sim truth >left.json; exec cyccnt info" \
 			cyccnt measure -e "$CASES" --clock 16MHz --mask-irq --freeze timers -n 1000000 recurse
-		assert_status 0
 		assert_json left.json '.boards[0].state | .debug_enabled and .watchpoints > 0 and .dbgmcu_freeze > 0'
 		assert_contains "$stderr" "killed run"
 		assert_untouched
@@ -89,14 +82,12 @@ CASES=$FIRMWARE/cases.elf
 		until openocd -c "gdb_port disabled; tcl_port disabled; telnet_port disabled" -f interface/cmsis-dap.cfg \
 			-f target/stm32f4x.cfg -c "init; halt; mww 0xe0002008 0x48000ff1; exit"; do :; done
 		sim truth >left.json; exec cyccnt info' cyccnt measure -e "$CASES" --clock 16MHz -n 1000000 leaf
-	assert_status 0
 	assert_json left.json '.boards[0].state.breakpoints == 1'
 	assert_truth '.state | .breakpoints == 1 and .fp_ctrl % 2 == 1'
 }
 
 @test "promise 5: a failure names its cause and the next step" {
-	measure_on --core m0plus "$FIRMWARE/cases-v6m.elf" -- leaf
-	assert_status 3
+	STATUS=3 measure_on --core m0plus "$FIRMWARE/cases-v6m.elf" -- leaf
 	assert_equal "$stderr" "cyccnt: this Cortex-M0+ has no cycle counter; 'cyccnt sample' still works"
-	assert_equal "$output" ""
+	assert_empty "$output"
 }

@@ -19,7 +19,7 @@ load report
 		cyccnt sample -e "$DEMO" --rate 2000 -o run.cyc &
 		until [[ -e run.cyc ]]; do sleep 0.02; done
 		began=$EPOCHREALTIME
-		until cyccnt report run.cyc --format json | jq -e '.seconds > 2.5' >/dev/null; do sleep 0.3; done
+		until [[ $(cyccnt report run.cyc --format json | jq '.seconds > 2.5') == true ]]; do sleep 0.3; done
 		ended=$EPOCHREALTIME
 		kill -9 $!
 		echo "$ended - $began" >sampled

@@ -45,15 +45,13 @@ assert_true_clock() {
 
 @test "sample: -t ends the run, and text says that nothing was halted" {
 	on_board "$DEMO" -- cyccnt sample -e "$DEMO" -t 300ms
-	assert_status 0
 	assert_contains "$output" "crc32"
 	assert_contains "$output" "[asleep]"
 	assert_contains "$output" "no halts"
 }
 
 @test "sample: a signal before -t is over gives what there is, and status 4" {
-	on_board "$DEMO" -- "${DURING[@]}" 'sim wait pcsr_reads 5000; kill -TERM $pid' cyccnt sample --format json -t 1h
-	assert_status 4
+	STATUS=4 on_board "$DEMO" -- "${DURING[@]}" 'sim wait pcsr_reads 5000; kill -TERM $pid' cyccnt sample --format json -t 1h
 	assert_json result.json '.samples > 4000 and (.incomplete | length) == 1'
 }
 
@@ -67,7 +65,6 @@ assert_true_clock() {
 	on_board_in_time --reset-wipes all "$FIRMWARE/cases.elf" -- "${DURING[@]}" \
 		'sim wait pcsr_reads 20000; sim reset; sim wait pcsr_reads +60000; kill -INT $pid' \
 		cyccnt sample -e "$FIRMWARE/cases.elf" --format json
-	assert_status 0
 	assert_truth '$result.resets == 1 and $result.cycles <= .cycles and ($result.clock_hz / .clock_hz - 1 | fabs) < 0.01'
 	assert_json result.json '(.states.asleep.samples // 0) == 0'
 }

@@ -1,4 +1,5 @@
 # Running the OpenOCD and gdb scripts on a virtual board. Load it after helpers and sim. No port is opened.
+# OpenOCD and gdb must end with $STATUS, or with 0 if that is unset.
 # shellcheck disable=SC2016,SC2154 # gdb's and jq's variables; those that run sets
 
 CFG=$TOP/openocd-scripts/cyccnt.cfg
@@ -21,7 +22,7 @@ tcl_on() {
 		$1
 	END
 	rm -f result.json
-	run cyccnt-sim --truth truth.json "${@:2}" -- env CYCCNT_PROBE=cmsis-dap \
+	run_checked cyccnt-sim --truth truth.json "${@:2}" -- env CYCCNT_PROBE=cmsis-dap \
 		openocd -c "$NO_PORTS" -f "$CFG" -f test.tcl -c shutdown
 }
 
@@ -44,7 +45,7 @@ write_gdb_script() {
 # gdb_on SCRIPT [SIM_OPTION...] ELF: runs it in gdb, with $ELF or the board's.
 gdb_on() {
 	write_gdb_script "$1"
-	run cyccnt-sim --truth truth.json "${@:2}" -- gdb-multiarch -nx -batch "${ELF:-${*: -1}}" -x test.gdb
+	run_checked cyccnt-sim --truth truth.json "${@:2}" -- gdb-multiarch -nx -batch "${ELF:-${*: -1}}" -x test.gdb
 }
 
 # assert_true_figures NAME COUNT [SPARE]: result.json is that of the last COUNT true calls, before which there are
@@ -68,8 +69,8 @@ assert_refused() {
 
 # assert_as_found [BREAKPOINTS]: but for what OpenOCD itself does on attaching.
 assert_as_found() {
-	assert_truth '.debugger | .memory_writes == 0 and .cyccnt_writes == 0 and .counter_disables == 0'
-	assert_truth '.faults == 0 and (.state | (.masked | not) and .demcr % 2 == 0 and .breakpoints == '"${1:-0}"'
+	assert_truth '(.debugger | .memory_writes == 0 and .cyccnt_writes == 0 and .counter_disables == 0)
+		and .faults == 0 and (.state | (.masked | not) and .demcr % 2 == 0 and .breakpoints == '"${1:-0}"'
 		and .watchpoints == 0 and (.dwt_ctrl / 262144 | floor) % 4 == 0)'
 }
 

@@ -16,8 +16,7 @@ selftest_on() {
 		board+=("$1")
 		shift
 	done
-	on_board "${board[@]}" -- cyccnt selftest --format json "${@:2}"
-	assert_status "$expected"
+	STATUS=$expected on_board "${board[@]}" -- cyccnt selftest --format json "${@:2}"
 	assert_untouched
 }
 
@@ -48,7 +47,6 @@ assert_check() {
 	cp "$FIRMWARE/straight.elf" secret.elf
 	on_board --serial PRIVATE77 --clock 2MHz secret.elf -- cyccnt selftest -e "$PWD/secret.elf" --no-halt \
 		pcsr halt_counter halt_overhead halt_error watchpoint_delay reset
-	assert_status 0
 	assert_contains "$output" "$(cyccnt --version) selftest, with an ELF"
 	assert_contains "$output" "CMSIS-DAP 2.1.1"
 	assert_contains "$output" "Cost: no halts."
@@ -182,9 +180,8 @@ assert_check() {
 }
 
 @test "a signal among the halts leaves the target as found, and the report so far" {
-	on_board --latency 5ms "${BUSY[@]}" -- "${DURING[@]}" 'sim wait halts 6; kill -TERM $pid' \
+	STATUS=4 on_board --latency 5ms "${BUSY[@]}" -- "${DURING[@]}" 'sim wait halts 6; kill -TERM $pid' \
 		cyccnt selftest --format json freeze halt_overhead halt_error watchpoint_delay
-	assert_status 4
 	assert_json result.json '(.complete | not) and .checks.freeze.verdict == "ok"'
 	assert_truth '$result.disturbance.halts == .debugger.halts'
 	assert_untouched
@@ -203,7 +200,6 @@ assert_check() {
 	assert_contains "$output" "the checks are round_trip, "
 	run -2 cyccnt selftest --reset --no-halt
 	run -2 cyccnt selftest --reset countflag
-	on_board "${BUSY[@]}" -- cyccnt selftest -e "$DEMO"
-	assert_status 2
+	STATUS=2 on_board "${BUSY[@]}" -- cyccnt selftest -e "$DEMO"
 	assert_contains "$stderr" "also works without -e"
 }

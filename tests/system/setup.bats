@@ -18,7 +18,7 @@ assert_found() {
 	assert_contains "$output" "created    $HOME/.gdbinit"
 	assert_found
 	run -0 gdb-multiarch -batch
-	assert_equal "$output" ""
+	assert_empty "$output"
 	cp .gdbinit first
 	run -0 cyccnt setup
 	assert_equal "$(grep -c ^unchanged <<<"$output")" 2

@@ -33,13 +33,15 @@ offers() {
 	(($(commands | wc -l) >= 13))
 	for command in $(commands); do
 		grep -qx "   $command" cyccnt.txt || fail "cyccnt.1 lacks $command"
-		for option in $(options cyccnt "$command"); do
+		known=$(options cyccnt "$command")
+		for option in $known; do
 			grep -qE -- "^ +(-., )?$option( |\$)" cyccnt.txt || fail "cyccnt.1 lacks $command $option"
 		done
 	done
 	for name in cyccntd.8 cyccnt-sim.1; do
 		page $name >$name.txt
-		for option in $("${name%.*}" --help | grep -oE -- '--[a-z][a-z-]*'); do
+		known=$("${name%.*}" --help | grep -oE -- '--[a-z][a-z-]*')
+		for option in $known; do
 			grep -q -- "$option" $name.txt || fail "$name lacks $option"
 		done
 	done
@@ -65,7 +67,7 @@ offers() {
 	assert_equal "$(offers 'cyccnt diff --format ')" "json markdown text"
 	assert_equal "$(offers 'cyccnt sample --by in')" "inlined instruction"
 	assert_equal "$(offers 'cyccnt info -p j')" jlink
-	assert_equal "$(offers 'cyccnt measure -n ')" ""
+	assert_empty "$(offers 'cyccnt measure -n ')"
 	assert_equal "$(offers 'cyccntd --ch')" --check
 	assert_equal "$(offers 'cyccnt-sim --core m3')" m33
 	assert_equal "$(offers 'cyccnt-sim a.elf -- cyccnt measure --meth')" --method
@@ -80,7 +82,7 @@ offers() {
 	assert_equal "$(offers 'cyccnt measure -e fw.elf --mask-irq crc3')" crc32
 	assert_equal "$(offers 'cyccnt irq --elf=~/fw.elf TIM2')" TIM2_IRQHandler
 	assert_equal "$(offers 'cyccnt sample -e "fw.elf" --annotate crc3')" crc32
-	assert_equal "$(offers 'cyccnt measure -e run.cyc crc3')" ""
+	assert_empty "$(offers 'cyccnt measure -e run.cyc crc3')"
 	assert_equal "$(offers 'cyccnt measure -e fw.elf ev')" 'evil\$\(\>ran\)'
 	[[ ! -e ran ]]
 }

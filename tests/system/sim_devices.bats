@@ -72,11 +72,11 @@ assert_debuggable() {
 }
 
 @test "a probe that is denied, held or unpowered, and a locked chip, turn OpenOCD away" {
-	openocd_on '' --access denied "$COUNTED"
+	STATUS=1 openocd_on '' --access denied "$COUNTED"
 	assert_contains "$output" 'unable to find a matching CMSIS-DAP device'
-	openocd_on '' --access held "$COUNTED"
+	STATUS=1 openocd_on '' --access held "$COUNTED"
 	assert_contains "$output" 'Resource busy'
-	INTERFACE=jlink openocd_on '' --probe jlink --no-power "$COUNTED"
+	STATUS=1 INTERFACE=jlink openocd_on '' --probe jlink --no-power "$COUNTED"
 	assert_contains "$output" 'VTarget = 0.000 V'
 	assert_contains "$output" 'cannot read IDR'
 	TARGET=nrf52 openocd_on '' --chip nrf52 --locked "$COUNTED"
@@ -97,7 +97,7 @@ assert_debuggable() {
 
 @test "a probe that was pulled fails its program, and comes back" {
 	write_openocd_config
-	run cyccnt-sim "$COUNTED" -- sh -c '
+	run_checked cyccnt-sim "$COUNTED" -- sh -c '
 		openocd -f desk.cfg -c "init; poll off; control unplug; echo [catch {mrw 0x20000000}]=failed; shutdown"
 		cyccnt-sim --control plug && openocd -f desk.cfg -c "init; show [mrw 0xe000ed00]; shutdown"'
 	assert_contains "$output" 1=failed
@@ -146,7 +146,8 @@ assert_debuggable() {
 }
 
 @test "every option is in the manual" {
-	for option in $(cyccnt-sim --help | grep -o '^  --[a-z-]*' | grep -v help); do
+	options=$(cyccnt-sim --help | grep -o '^  --[a-z-]*' | grep -v help)
+	for option in $options; do
 		grep -q -e "$option" "$TOP/docs/simulator.md" || fail "docs/simulator.md lacks $option"
 	done
 }

@@ -33,7 +33,7 @@ write_openocd_config() {
 # openocd_on SCRIPT SIMULATOR_ARGUMENTS...: runs the script. What it shows is in $shown, the rest in $output.
 openocd_on() {
 	write_openocd_config
-	run cyccnt-sim --truth truth.json "${@:2}" -- sh -c \
+	run_checked cyccnt-sim --truth truth.json "${@:2}" -- sh -c \
 		'LD_PRELOAD=$LD_PRELOAD:libhidapi-libusb.so.0 exec openocd -f desk.cfg -c init -c "$0" -c shutdown' "$1"
 	# shellcheck disable=SC2034,SC2154 # for the tests; from bats
 	shown=$(sed -n 's/^= //p' <<<"$output" | paste -s -d ' ')
@@ -47,7 +47,7 @@ bare_on() {
 # assert_shown TEXT
 assert_shown() {
 	# shellcheck disable=SC2154 # from bats
-	[[ $status == 0 && $shown == "$1" ]] || fail "expected: $1" "   shown: $shown" "$output"
+	[[ $shown == "$1" ]] || fail "expected: $1" "   shown: $shown" "$output"
 }
 
 # assert_truth FILTER: true of the first board.

@@ -83,18 +83,16 @@ script='sim() { cyccnt-sim --control "$*"; }
 judge() {
 	# 137 is the kill. A signal can also come before the program has begun.
 	case $status in
-	0) ;;
 	# On a slow link poll cannot tell these calls apart, and says so.
 	3 | 4) [[ $event != none || $fault$garble != 00 || $job/$stderr == poll/*"too short"* ]] || fail "status $status without a cause" "$stderr" ;;
 	137) assert_equal "$event" kill ;;
-	*) fail "status $status" "$stderr" ;;
 	esac
 	# A trigger writes to the NVIC, as it was asked to.
 	if [[ $job == trigger ]]; then assert_left_as_found; else assert_untouched; fi
 	[[ $job =~ halt|handler|masked|ram|stacks|region|trigger|recording|selftest ]] || assert_truth '.debugger.halts == 0'
 	[[ $job != recording ]] || judge_recording
-	jq -e 'type == "object"' result.json >/dev/null 2>&1 && [[ -n $output ]] || return 0
-	judge_figures
+	# Only a run that failed, or that a signal met before it had begun, may have no result.
+	[[ $status != 0 ]] && ! json_holds result.json 'type == "object"' 2>/dev/null || judge_figures
 }
 
 # It tells what was printed. That of a killed run has true figures too, if it has begun.
@@ -103,12 +101,16 @@ judge_recording() {
 	cyccnt report run.cyc --format json >recorded.json || (($? == 4))
 	[[ $status == 137 ]] || assert_equal "$(jq -c .timings recorded.json)" "$(jq -c .timings result.json)"
 	mv recorded.json result.json
-	output=recorded
 }
 
 judge_figures() {
+	# Trouble may cost every call. Without any, a run that says that it is complete has some.
+	if [[ $name || $job =~ irq|trigger ]] && json_holds result.json '[.timings[]?.count, .irqs[]?.count] | add // 0 | . == 0'; then
+		[[ $status != 0 || $job == irq && $event$fault$garble != none00 ]] || fail "status 0 without a figure"
+		return
+	fi
 	case $job in
-	irq) jq -e 'all(.irqs[]?; .count == 0)' result.json >/dev/null || assert_exceptions ;;
+	irq) assert_exceptions ;;
 	irq-halt)
 		assert_json result.json 'all(.irqs[]; .name as $name | [.duration.calls[]?.cycles]
 			- [$truth[0].boards[0].calls[] | select(.name == $name) | .cycles] == [])' --slurpfile truth truth.json
@@ -137,7 +139,7 @@ judge_figures() {
 		rm -f run.cyc* pid
 		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
 		export CYC_WAY event wait fault garble signal packets
-		on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
+		STATUS='0|3|4|137' on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
 		judge
 	done
 }

@@ -33,7 +33,7 @@ teardown_file() {
 	visit "$url/"
 	wait_until shows '[data-board=motor] .history' "Top functions"
 	wait_until shows '[data-board=motor] h3 + .badge' sampling
-	assert_equal "$(texts '[data-board=motor] .shares .name' | head -n 1)" "$odd"
+	assert_equal "$(texts '[data-board=motor] .shares .name' | sed -n 1p)" "$odd"
 	assert_contains "$(texts '[data-board=motor]')" "<hr>.elf"
 	assert_equal "$(evaluate 'all("hr").length')" 0
 	assert_contains "$(texts '.timing')" pid_step
@@ -43,7 +43,7 @@ teardown_file() {
 	assert_truth 0 ".sampled | (100 - 100 * .sleep_cycles / .cycles - ${BASH_REMATCH[1]} | fabs) < 15"
 	assert_contains "$(texts '[data-board=absent]')" "$(get /api/v1/boards/absent | jq -r .error | tr -s ' \n' ' ' | cut -c 1-40)"
 	wait_until shows '[data-board=absent] .history' "Nothing is stored"
-	assert_equal "$(browser_errors | grep -v 'absent/result.* 404')" ""
+	assert_empty "$(browser_errors | grep -v 'absent/result.* 404')"
 	assert_sound_figures
 
 	sim 0 unplug
@@ -64,7 +64,7 @@ teardown_file() {
 	type_into '#token' wrong
 	click 'form button'
 	wait_until shows '#trouble' "The token is wrong"
-	assert_equal "$(texts '#boards')" ""
+	assert_empty "$(texts '#boards')"
 	type_into '#token' "$(<token)"
 	click 'form button'
 	wait_until shows '.history' "Top functions"

@@ -19,7 +19,6 @@ measure_through() {
 	for probe in "${PROBES[@]}"; do
 		for what in two_callers one_caller; do
 			measure_through "$probe" --watch $what "$HABITS" -- -n 120 $what
-			assert_status 0
 			assert_exact $what 120
 			assert_truth '(.calls | length == 120) and $result.disturbance.halts == .debugger.halts'
 			assert_json result.json '.timings[0].dropped == 0'
@@ -52,7 +51,6 @@ measure_through() {
 		# Eight stops calibrate; then each call has two.
 		for reset in "33 none" "34 none" "33 units" "34 all"; do
 			measure_through "$probe" --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$HABITS" -- -n 18 one_caller
-			assert_status 0
 			assert_exact one_caller 18 1
 			assert_json result.json '.resets == 1 and .timings[0].dropped <= 1'
 		done
@@ -63,7 +61,6 @@ measure_through() {
 	for probe in "${PROBES[@]}"; do
 		for elf in zero trace; do
 			measure_through "$probe" "$FIRMWARE/habits-$elf.elf" -- -n 40 two_callers
-			assert_status 0
 			assert_exact two_callers 40 4
 			assert_json result.json '.timings[0].dropped > 0'
 		done
@@ -80,7 +77,6 @@ measure_through() {
 @test "streaks: through garbled answers, each call that was stopped is timed or counted as dropped" {
 	for probe in "${PROBES[@]:0:2}"; do
 		measure_through "$probe" --garble 1 "$HABITS" -- -n 100 one_caller
-		assert_status 0
 		assert_exact one_caller 100 "$(jq '.timings[0].drops.link // 0' result.json)"
 	done
 }
@@ -88,8 +84,7 @@ measure_through() {
 @test "streaks: a BKPT instruction ends the run with its place, and the calls before it stand" {
 	for probe in "${PROBES[@]}"; do
 		for what in two_callers one_caller; do
-			measure_through "$probe" "$FIRMWARE/habits-bkpt.elf" -- $what
-			assert_status 3
+			STATUS=3 measure_through "$probe" "$FIRMWARE/habits-bkpt.elf" -- $what
 			assert_contains "$stderr" "in two_callers, on a BKPT instruction"
 			assert_exact $what 30
 		done

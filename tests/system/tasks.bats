@@ -36,14 +36,12 @@ assert_true_tasks() {
 }
 
 @test "tasks: a firmware without the variable is refused, with the option to use" {
-	run --separate-stderr cyccnt sample -e "$DEMO" --tasks
-	assert_status 2
+	run -2 --separate-stderr cyccnt sample -e "$DEMO" --tasks
 	assert_contains "$stderr" "--task-var"
 }
 
 @test "measure keeps two tasks in one function apart" {
 	measure_on "$RTOS" -- --clock 16MHz -n 60 crunch
-	assert_status 0
 	assert_exact crunch 60
 	# Some calls were switched out, and the other task passed the same return address meanwhile.
 	assert_truth 'any(.calls[]; .inner_halts > 0 and .cycles > 16000)'
@@ -51,7 +49,6 @@ assert_true_tasks() {
 
 @test "measure times a context switch, which never returns to where it came from" {
 	measure_on "$RTOS" -- --clock 16MHz -n 10 PendSV_Handler
-	assert_status 0
 	assert_exact PendSV_Handler 10
 	assert_untouched
 }
@@ -59,7 +56,6 @@ assert_true_tasks() {
 @test "field 29: --stacks splits memcpy by caller, and states what the halts cost" {
 	on_board "$RTOS" -- "${DURING[@]}" 'sim wait halts 250; kill -INT $pid' \
 		cyccnt sample -e "$RTOS" --stacks --format json -o stacks.folded
-	assert_status 0
 	# The firmware copies 384 bytes from one caller and 128 from the other; four standard errors either way.
 	assert_json result.json '[.callers[] | select(.name == "memcpy")] | (map(.samples) | add) as $all
 		| (map(.caller) | sort) == ["copy_large", "copy_small"]
@@ -72,9 +68,7 @@ assert_true_tasks() {
 }
 
 @test "stacks: refused with --no-halt, and without frame information" {
-	run --separate-stderr cyccnt sample -e "$RTOS" --stacks --no-halt
-	assert_status 2
-	run --separate-stderr cyccnt sample -e "$FIRMWARE/cases-nodebug.elf" --stacks
-	assert_status 2
+	run -2 --separate-stderr cyccnt sample -e "$RTOS" --stacks --no-halt
+	run -2 --separate-stderr cyccnt sample -e "$FIRMWARE/cases-nodebug.elf" --stacks
 	assert_contains "$stderr" "-g"
 }

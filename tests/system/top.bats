@@ -35,7 +35,7 @@ screen() {
 }
 
 shows() {
-	screen | grep -Eq -- "$1"
+	screen | grep -E -- "$1" >/dev/null
 }
 
 # await PATTERN: gives up when cyccnt has ended.
@@ -110,7 +110,7 @@ CRC32_CYCLES='.functions[] | select(.name == "crc32").cycles'
 	press Down End Enter NPage Escape
 	sim wait pcsr_reads +1000
 	terminal resize-window -x 150 -y 50
-	wait_until eval '[[ $(screen | sed -n 50p) == *quit* && $(screen | head -n 1 | wc -L) == 149 ]]'
+	wait_until eval '[[ $(screen | sed -n 50p) == *quit* && $(screen | sed -n 1p | wc -L) == 149 ]]'
 	sim reset
 	await '1 reset'
 	sim power off
@@ -140,7 +140,7 @@ CRC32_CYCLES='.functions[] | select(.name == "crc32").cycles'
 	arm-none-eabi-objcopy --redefine-sym $'crc32=operator<<%s%n\033[2J\xff\xc3\xa9' "$DEMO" odd.elf
 	NO_COLOR=1 TOP_LOCALE=C start_top odd.elf
 	await '#  +operator<<%s%n\?\[2J\?\?\?$'
-	assert_equal "$(screen | tr -d '\n -~')" ""
+	assert_empty "$(screen | tr -d '\n -~')"
 	assert_lacks "$(screen -e)" '[36m'
 	press q
 	assert_ended 0

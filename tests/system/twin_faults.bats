@@ -25,7 +25,7 @@ Not arrived:
 	debug '-b 5 -w sleep -f exit -c 10 sum' 'set sysroot /' 'twin-run sum_custom' "twin-until $(line check)" twin-next \
 		twin-next 'twin-core 14' 'backtrace' 'show sysroot' 'set args -m aiv -b 4 -f crash -c 2 sum' 'twin-run sum_custom' \
 		"twin-until $(line check)" twin-next 'set logging enabled on' twin-next 'show logging file'
-	assert_equal "$(reply 2 | head -n 1)" '15 cores are held at sum_custom.'
+	assert_equal "$(reply 2 | sed -n 1p)" '15 cores are held at sum_custom.'
 	says 4 "14 cores (0-9,11-14): held at $(at barrier)" 'AIV_6: exited 255'
 	says 5 Deadlock 'AIC_0, AIC_1, AIC_2, AIC_4: waiting on flag 11' 'AIC_3: waiting on flag 12' \
 		'9 cores (1-2,4-5,7-8,11,13-14): waiting on flag 13'
@@ -167,11 +167,11 @@ hangs() {
 }
 
 screen_has() {
-	tmux -S tmux capture-pane -p -J -S - | grep -c -- "$1" | grep -qx "${2:-[1-9].*}"
+	tmux -S tmux capture-pane -p -J -S - | grep -c -- "$1" | grep -x "${2:-[1-9].*}" >/dev/null
 }
 
 is_looping() {
-	ps -o times= -p "$(leftovers | paste -sd ,)" | grep -qv '^ *0$'
+	ps -o times= -p "$(leftovers | paste -sd ,)" | grep -v '^ *0$' >/dev/null
 }
 
 @test "at a small terminal: no pager, Enter repeats, Ctrl-C stops once, and quit asks nothing" {

@@ -50,7 +50,8 @@ debug() {
 		commands+=(-ex "echo @@$((++number))\\n" -ex "$command")
 	done
 	# bats' own time-out does not reach gdb, and would wait for its output.
-	run timeout --foreground -s KILL "$BATS_TEST_TIMEOUT" "$GDB" -q -nx -batch "${gdb_options[@]}" -x "$SCRIPT" \
+	# Its status is that of the last command, which may be one that must be refused.
+	STATUS=${STATUS:-0|1} run_checked timeout --foreground -s KILL "$BATS_TEST_TIMEOUT" "$GDB" -q -nx -batch "${gdb_options[@]}" -x "$SCRIPT" \
 		"${commands[@]}" --args "$program" "${arguments[@]}" </dev/null 3>&-
 }
 

@@ -59,6 +59,8 @@ try_command() {
 		DOCS_NEVER="$(IFS='|' && echo "${NEVER_RUN[*]}")" "$BASH" -e -o pipefail -c "$exports$command" \
 		</dev/null >output.txt 2>&1 3>&- || status=$?
 	[[ $only ]] && expected=0
+	# A crash is not cured by more time.
+	((status <= 4)) || rm -f cut-short
 	((status == expected)) || fail "$where: exit status $status, not $expected: $command" "$(cat output.txt)" || return
 	[[ $command != export\ * ]] || exports+=$command$'\n'
 	[[ $only || ! $shown ]] || assert_shown "$1.shown" output.txt "$filter"
@@ -88,7 +90,7 @@ run_example() {
 	*.sh) run_command "$base" ;;
 	*.input | *.shown) [[ -e $base.sh ]] || fail "$where: no command comes before this" ;;
 	*.file) write_file "$1" ;;
-	*.json) jq . "$1" >/dev/null || fail "$where: this is not JSON" ;;
+	*.json) json_holds "$1" true || fail "$where: this is not JSON" ;;
 	*.tcl)
 		echo "openocd -f cyccnt.cfg -c 'cyccnt elf fw.elf; cyccnt timeout 100' -f $1" >"$base.sh"
 		run_command "$base"
@@ -181,14 +183,20 @@ broken_links() (
 )
 
 options_in() {
-	grep -oE -- '(^|[ [`(,])--[a-z][a-z0-9-]*' | grep -oE -- '--.*' | sort -u
+	{ grep -oP -- '(^|[ [`(,])\K--[a-z][a-z0-9-]*' || (($? == 1)); } | sort -u
+}
+
+# not_in FILE: the lines of standard input that FILE lacks.
+not_in() {
+	grep -vxFf "$1" || (($? == 1))
 }
 
 # Writes help/COMMAND for each command, and help/all.
 gather_help() {
-	local command
+	local command commands
 	mkdir help
-	for command in $(cyccnt --help | awk '/^  [a-z]/ { print $1 }'); do
+	commands=$(cyccnt --help | grep -oP '^  \K[a-z]+')
+	for command in $commands; do
 		{ ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 cyccnt "$command" --help && echo ' --help'; } | options_in >"help/$command"
 	done
 	{
@@ -202,11 +210,11 @@ gather_help() {
 unknown_words() (
 	trap - DEBUG
 	sed '/^ *```/,/^ *```/d' "$1" | tr '\n' ' ' | grep -o '`[^`]*`' >quotes.txt || true
-	options_in <quotes.txt | grep -vxFf help/all | sed "s/^/${1##*/}: /"
+	options_in <quotes.txt | not_in help/all | sed "s/^/${1##*/}: /"
 	while read -r quote; do
 		read -ra words <<<"${quote//\`/}"
 		if [[ -e help/${words[1]} ]]; then
-			options_in <<<"${quote%% -- *}" | grep -vxFf "help/${words[1]}" | sed "s/^/${1##*/}: cyccnt ${words[1]} /"
+			options_in <<<"${quote%% -- *}" | not_in "help/${words[1]}" | sed "s/^/${1##*/}: cyccnt ${words[1]} /"
 		elif ! grep -qE "cyccnt[ _:]+${words[1]}\b" "$TOP/openocd-scripts/cyccnt.cfg"; then
 			echo "${1##*/}: $quote"
 		fi
