@@ -244,6 +244,7 @@ void sim_board_free(struct sim_board *board)
 	for (size_t i = 0; i < board->old_images.count; i++)
 		sim_image_release(&board->old_images.items[i]);
 	free(board->old_images.items);
+	cyc_map_release(&board->peripherals.held);
 	sim_truth_release(&board->truth);
 	free(board);
 }

@@ -30,7 +30,16 @@ struct cyc_bits {
 	uint32_t mask;
 };
 
+/* A timer that is made to switch power transistors. */
+struct cyc_motor_timer {
+	const char *name; /* NULL ends the list */
+	uint32_t address;
+	uint32_t clock_mask; /* its bit in the chip's motor_clocks register */
+	bool is_hrtim;
+};
+
 #define CYC_CHIP_MAX_IDS 12
+#define CYC_CHIP_MAX_MOTOR_TIMERS 4
 
 struct cyc_chip {
 	const char *name;
@@ -41,13 +50,18 @@ struct cyc_chip {
 	uint32_t ids[CYC_CHIP_MAX_IDS];
 
 	struct cyc_bits watchdogs[2]; /* stop them while the core is halted */
-	struct cyc_bits timers[2];
+	/* Never an HRTIM: frozen, it holds an output on or puts it in a fault state that outlasts the halt.
+	 */
+	struct cyc_bits timers[4];
 	bool pauses_itself;             /* watchdog and timer stop in a halt unasked */
 	struct cyc_bits sleep_clock;    /* keeps the core's clock and the bus on in sleep */
 	struct cyc_bits swo[2];         /* route SWO to its pin */
 	uint32_t swo_block, swo_funnel; /* where SWO is a unit of its own, in place of the TPIU */
 	uint32_t trace_hz;              /* if SWO's clock is not the core's */
 	const char *cores;              /* what --core selects, on a chip with several */
+
+	uint32_t motor_clocks; /* the register that enables the clocks of the motor timers */
+	struct cyc_motor_timer motor_timers[CYC_CHIP_MAX_MOTOR_TIMERS];
 };
 
 extern const struct cyc_chip cyc_chips[];

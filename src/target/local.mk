@@ -7,6 +7,7 @@ libcyccnt_a_SOURCES += src/target/counter.c
 libcyccnt_a_SOURCES += src/target/cycles.c src/target/cycles.h
 libcyccnt_a_SOURCES += src/target/freeze.c
 libcyccnt_a_SOURCES += src/target/journal.c src/target/journal.h
+libcyccnt_a_SOURCES += src/target/pwm.c src/target/pwm.h
 libcyccnt_a_SOURCES += src/target/registers.h
 libcyccnt_a_SOURCES += src/target/sleep.c
 libcyccnt_a_SOURCES += src/target/swo.c src/target/swo.h

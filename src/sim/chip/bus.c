@@ -113,7 +113,7 @@ static void write_register(struct sim_board *board, uint32_t byte_address, unsig
 		sim_nvic_write(board, address, value, lanes);
 		break;
 	default:
-		sim_peripherals_write(board, address, value);
+		sim_peripherals_write(board, address, value, lanes);
 	}
 	board->cpu.deadline = 0;
 }

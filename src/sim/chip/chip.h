@@ -37,6 +37,8 @@ enum sim_family {
 	SIM_OTHER
 };
 
+struct sim_vendor;
+
 struct sim_chip {
 	const char *name;
 	enum sim_family family;
@@ -49,6 +51,7 @@ struct sim_chip {
 	bool has_dbg_sleep;
 	uint32_t trace_enable, trace_bits; /* the register and bits that connect the SWO pin */
 	struct sim_constant constants[6];
+	const struct sim_vendor *vendor; /* its peripherals */
 };
 
 const struct sim_core *sim_core_of(const struct sim_config *config);

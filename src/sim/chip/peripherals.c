@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sim/board.h"
 
+#include "sim/chip/vendor.h"
+
 #define SYST_CSR 0xe000e010U
 #define SYST_RVR 0xe000e014U
 #define SYST_CVR 0xe000e018U
-#define TIM2 0x40000000U
-#define TIM_STRIDE 0x400U
 #define IWDG_KR 0x40003000U
 #define IWDG_PR 0x40003004U
 #define IWDG_RLR 0x40003008U
@@ -19,17 +19,9 @@ enum {
 	CLKSOURCE = 4,
 	COUNTFLAG = 1 << 16
 };
-enum {
-	TIM_CR1 = 0,
-	TIM_DIER = 0xc,
-	TIM_SR = 0x10,
-	TIM_EGR = 0x14,
-	TIM_CNT = 0x24,
-	TIM_PSC = 0x28,
-	TIM_ARR = 0x2c
-};
 
-#define TIM2_IRQ 28U
+#define DBGMCU_SIZE 0x14U
+#define DBGMCU_CLOCK (1U << 27)
 #define EXTI0_IRQ 6U
 #define FREEZE_IWDG 12U
 #define LSI_PERIOD_NS 31250.0
@@ -40,16 +32,12 @@ void sim_peripherals_reset(struct sim_board *board)
 
 	board->peripherals = (struct sim_peripherals){
 		.synced = board->cpu.now,
-		.timers = { { .reload = UINT32_MAX }, { .reload = UINT16_MAX } },
 		.iwdg.reload = 0xfff,
-		.dbgmcu = { old->dbgmcu[0], old->dbgmcu[1], old->dbgmcu[2] },
+		.dbgmcu = { old->dbgmcu[0], old->dbgmcu[1], old->dbgmcu[2], old->dbgmcu[3] },
+		.held = old->held,
 	};
-}
-
-static bool is_frozen(const struct sim_board *board, unsigned bit)
-{
-	return board->debug.halted &&
-	       (board->peripherals.dbgmcu[1] >> bit & 1 || board->chip->family == SIM_RP);
+	sim_timers_reset(board);
+	sim_vendor_reset(board);
 }
 
 /* SysTick pends on reaching 0, and reloads one tick later. */
@@ -80,28 +68,6 @@ static uint64_t sync_systick(struct sim_board *board, uint64_t ticks)
 	return systick->csr & TICKINT ? now + left * divider - systick->prescaled : SIM_NEVER;
 }
 
-static uint64_t sync_timer(struct sim_board *board, unsigned index, uint64_t ticks)
-{
-	struct sim_timer *timer = &board->peripherals.timers[index];
-	uint64_t divider = (uint64_t)timer->prescaler + 1, period = (uint64_t)timer->reload + 1;
-	uint64_t now = board->cpu.now, raised = now, next = SIM_NEVER;
-
-	if (timer->cr1 & 1 && timer->reload && !is_frozen(board, index)) {
-		uint64_t count = timer->count + (timer->prescaled + ticks) / divider;
-
-		timer->prescaled = (timer->prescaled + ticks) % divider;
-		timer->count = (uint32_t)(count % period);
-		if (count >= period) {
-			timer->sr |= 1;
-			raised -= CYC_MIN(ticks, (count - period) * divider + timer->prescaled);
-		}
-		if (timer->dier & ~timer->sr & 1)
-			next = now + (period - timer->count) * divider - timer->prescaled;
-	}
-	sim_nvic_set_line(board, TIM2_IRQ + index, timer->dier & timer->sr & 1, raised);
-	return next;
-}
-
 static uint64_t bite_after(struct sim_board *board, uint64_t left)
 {
 	if (left)
@@ -116,7 +82,7 @@ static uint64_t sync_watchdogs(struct sim_board *board, uint64_t ticks)
 	struct sim_peripherals *all = &board->peripherals;
 	uint64_t next = SIM_NEVER;
 
-	if (is_frozen(board, FREEZE_IWDG))
+	if (board->debug.halted && (all->dbgmcu[1] >> FREEZE_IWDG & 1 || board->chip->family == SIM_RP))
 		return next;
 	if (all->iwdg.running) {
 		all->iwdg.left -= CYC_MIN(all->iwdg.left, ticks);
@@ -135,8 +101,8 @@ static uint64_t sync_watchdogs(struct sim_board *board, uint64_t ticks)
 uint64_t sim_peripherals_sync(struct sim_board *board)
 {
 	uint64_t ticks = board->cpu.now - board->peripherals.synced, next = SIM_NEVER;
-	uint64_t events[] = { sync_systick(board, ticks), sync_timer(board, 0, ticks),
-			      sync_timer(board, 1, ticks), sync_watchdogs(board, ticks) };
+	uint64_t events[] = { sync_systick(board, ticks), sim_timers_sync(board, ticks),
+			      sync_watchdogs(board, ticks) };
 
 	board->peripherals.synced = board->cpu.now;
 	for (size_t i = 0; i < CYC_COUNT(events); i++)
@@ -147,7 +113,8 @@ uint64_t sim_peripherals_sync(struct sim_board *board)
 bool sim_peripherals_trace_pin(const struct sim_board *board)
 {
 	const struct sim_chip *chip = board->chip;
-	uint32_t bits = chip->dbgmcu ? board->peripherals.dbgmcu[0] : board->peripherals.trace_config;
+	uint32_t bits =
+		chip->dbgmcu ? board->peripherals.dbgmcu[0] : sim_vendor_held(board, chip->trace_enable);
 
 	return (bits & chip->trace_bits) == chip->trace_bits;
 }
@@ -156,33 +123,14 @@ bool sim_peripherals_is_debug(const struct sim_board *board, uint32_t address)
 {
 	const struct sim_chip *chip = board->chip;
 
-	return address && ((chip->dbgmcu && address - chip->dbgmcu < 0x10) || address == chip->dbgmcu_key ||
-			   address == chip->trace_enable);
+	return address && ((chip->dbgmcu && address - chip->dbgmcu < DBGMCU_SIZE) ||
+			   address == chip->dbgmcu_key || address == chip->trace_enable);
 }
 
-static uint32_t *debug_register(struct sim_board *board, uint32_t address)
+/* After IDCODE, which is one of the chip's constants. */
+static bool is_dbgmcu(const struct sim_chip *chip, uint32_t address)
 {
-	struct sim_peripherals *all = &board->peripherals;
-	const struct sim_chip *chip = board->chip;
-
-	if (address == chip->dbgmcu_key)
-		return &all->dbgmcu_key;
-	if (!chip->dbgmcu)
-		return &all->trace_config;
-	if (address == chip->dbgmcu || (chip->dbgmcu_key && !(all->dbgmcu_key & 1U << 27)))
-		return NULL;
-	return &all->dbgmcu[(address - chip->dbgmcu) / 4 - 1];
-}
-
-static uint32_t *timer_register(struct sim_timer *timer, uint32_t offset, uint32_t *bits)
-{
-	uint32_t *registers[] = { [TIM_CR1 / 4] = &timer->cr1,       [TIM_DIER / 4] = &timer->dier,
-				  [TIM_SR / 4] = &timer->sr,         [TIM_CNT / 4] = &timer->count,
-				  [TIM_PSC / 4] = &timer->prescaler, [TIM_ARR / 4] = &timer->reload };
-
-	if (offset != TIM_CNT && offset != TIM_ARR)
-		*bits = UINT16_MAX;
-	return offset / 4 < CYC_COUNT(registers) ? registers[offset / 4] : NULL;
+	return chip->dbgmcu && address - chip->dbgmcu - 4 < DBGMCU_SIZE - 4;
 }
 
 /* *bits is set to those that hold a value. */
@@ -197,19 +145,17 @@ static uint32_t *register_at(struct sim_board *board, uint32_t address, uint32_t
 		{ SYST_CVR, 0, &all->systick.value },
 		{ IWDG_PR, all->iwdg.unlocked ? 7 : 0, &all->iwdg.prescaler },
 		{ IWDG_RLR, all->iwdg.unlocked ? 0xfff : 0, &all->iwdg.reload },
-		{ EXTI_IMR, 0x1f, &all->exti_imr },
+		{ EXTI_IMR, 0x7fffff, &all->exti_imr },
 		{ EXTI_SWIER, 0, &all->exti_swier },
 		{ EXTI_PR, 0, &all->exti_pr },
 	};
 
-	*bits = address - TIM2 - TIM_STRIDE < TIM_STRIDE ? UINT16_MAX : UINT32_MAX;
-	if (sim_peripherals_is_debug(board, address)) {
-		*bits = UINT32_MAX;
-		return debug_register(board, address);
+	if (is_dbgmcu(board->chip, address)) {
+		const uint32_t key = board->chip->dbgmcu_key;
+
+		*bits = !key || sim_vendor_held(board, key) & DBGMCU_CLOCK ? UINT32_MAX : 0;
+		return &all->dbgmcu[(address - board->chip->dbgmcu) / 4 - 1];
 	}
-	if (address - TIM2 < 2 * TIM_STRIDE)
-		return timer_register(&all->timers[(address - TIM2) / TIM_STRIDE], address % TIM_STRIDE,
-				      bits);
 	for (size_t i = 0; i < CYC_COUNT(table); i++) {
 		if (table[i].address == address) {
 			*bits = table[i].bits;
@@ -224,6 +170,8 @@ uint32_t sim_peripherals_read(struct sim_board *board, uint32_t address, bool ke
 	uint32_t bits, *place = register_at(board, address, &bits);
 
 	if (!place)
+		return sim_vendor_read(board, address);
+	if (!bits && is_dbgmcu(board->chip, address))
 		return 0;
 	sim_board_update(board);
 
@@ -261,23 +209,17 @@ static void write_exti(struct sim_board *board, uint32_t address, uint32_t value
 				  board->cpu.now);
 }
 
-void sim_peripherals_write(struct sim_board *board, uint32_t address, uint32_t value)
+void sim_peripherals_write(struct sim_board *board, uint32_t address, uint32_t value, uint32_t lanes)
 {
 	struct sim_peripherals *all = &board->peripherals;
 	uint32_t bits, *place = register_at(board, address, &bits);
-	struct sim_timer *timer =
-		address - TIM2 < 2 * TIM_STRIDE ? &all->timers[(address - TIM2) / TIM_STRIDE] : NULL;
 
 	sim_board_update(board);
-	if (timer && address % TIM_STRIDE == TIM_SR)
-		value &= timer->sr;
 	if (place)
-		*place = (*place & ~bits) | (value & bits);
-	if (timer && address % TIM_STRIDE == TIM_EGR && value & 1) {
-		timer->count = 0;
-		timer->prescaled = 0;
-		timer->sr |= 1;
-	} else if (address == SYST_CVR) {
+		*place = (*place & ~(bits & lanes)) | (value & bits);
+	else
+		sim_vendor_write(board, address, value, lanes);
+	if (address == SYST_CVR) {
 		all->systick.value = 0;
 		all->systick.csr &= ~(uint32_t)COUNTFLAG;
 	} else if (address == IWDG_KR) {

@@ -2,18 +2,13 @@
 #ifndef CYC_SIM_CHIP_PERIPHERALS_H
 #define CYC_SIM_CHIP_PERIPHERALS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/map.h"
+#include "sim/chip/timers.h"
 
 struct sim_board;
 
 struct sim_systick {
 	uint32_t csr, reload, value;
-	uint64_t prescaled;
-};
-
-struct sim_timer {
-	uint32_t cr1, dier, sr, count, prescaler, reload;
 	uint64_t prescaled;
 };
 
@@ -23,16 +18,16 @@ struct sim_watchdog {
 	uint64_t left; /* ticks */
 };
 
-/* SysTick, and the few parts of an STM32F4 that firmware needs to make interrupts. */
+/* SysTick, and all that lies outside the core. */
 struct sim_peripherals {
 	uint64_t synced; /* the tick up to which all of this is right */
 	struct sim_systick systick;
-	struct sim_timer timers[2];
+	struct sim_timers timers;
 	struct sim_watchdog iwdg;
 	uint64_t unfed; /* ticks of the present halt that the --watchdog has seen */
 	uint32_t exti_imr, exti_swier, exti_pr;
-	uint32_t dbgmcu_key, trace_config;
-	uint32_t dbgmcu[3]; /* CR, APB1_FZ and APB2_FZ; only a loss of power clears them */
+	uint32_t dbgmcu[4];  /* CR and the freeze registers; only a loss of power clears them */
+	struct cyc_map held; /* by address, what was written to all other registers */
 };
 
 void sim_peripherals_reset(struct sim_board *board);
@@ -42,8 +37,9 @@ uint64_t sim_peripherals_sync(struct sim_board *board);
 bool sim_peripherals_trace_pin(const struct sim_board *board);
 bool sim_peripherals_is_debug(const struct sim_board *board, uint32_t address);
 
-/* An address that is none of theirs reads as zero and ignores writes. */
 uint32_t sim_peripherals_read(struct sim_board *board, uint32_t address, bool keeps_countflag);
-void sim_peripherals_write(struct sim_board *board, uint32_t address, uint32_t value);
+
+/* lanes selects the bytes that are written; the others are 0 in value. */
+void sim_peripherals_write(struct sim_board *board, uint32_t address, uint32_t value, uint32_t lanes);
 
 #endif
