@@ -11,6 +11,11 @@ static bool is_comparator(uint32_t address)
 	       (address >= DWT_COMP(0) && address < DWT_COMP(CYC_MAX_WATCHPOINTS));
 }
 
+static bool is_dwt_function(uint32_t address)
+{
+	return is_comparator(address) && address < FP_CTRL && address % 16 == DWT_FUNCTION(0) % 16;
+}
+
 /* Writes the masked bits if they differ. current is what the register holds. */
 static int put_bits(struct cyc_target *target, uint32_t address, uint32_t mask, uint32_t current,
 		    uint32_t value, struct cyc_error *err)
@@ -57,7 +62,17 @@ static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry
 
 	if (entry->address == DHCSR)
 		return cyc_control_restore(target, entry->original, err);
+	if (entry->mask && is_dwt_function(entry->address)) {
+		const uint32_t index = (entry->address - DWT_FUNCTION(0)) / 16;
+		uint32_t words[3];
+		const int status = cyc_target_read(target, DWT_COMP(index), words, 3, err);
 
+		if (status)
+			return status;
+		cyc_journal_yield_comparator(&target->journal, index, words);
+	}
+	if (!entry->mask)
+		return 0;
 	if (is_comparator(entry->address) && !only_if_ours)
 		return cyc_target_write(target, entry->address, entry->original & entry->mask, err);
 
@@ -98,7 +113,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 
 static bool arms_comparator(uint32_t address)
 {
-	return is_comparator(address) && (address >= FP_CTRL || address % 16 == DWT_FUNCTION(0) % 16);
+	return is_dwt_function(address) || (is_comparator(address) && address >= FP_CTRL);
 }
 
 /* Whether the core is as the killed run left it, or a power cycle or another debugger has been since. Both

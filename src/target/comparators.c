@@ -6,6 +6,8 @@
 #define FPB_REVISION_1_LIMIT 0x20000000U
 #define FP_COMP_LOWER_HALFWORD 0x40000000U
 #define FP_COMP_UPPER_HALFWORD 0x80000000U
+#define V8_HALT_ON_BYTE_WRITE 0x15U
+#define V8_HALT_UP_TO_LIMIT 0x17U
 
 enum watch_register {
 	COMP,
@@ -191,15 +193,14 @@ static void queue_watch_register(struct cyc_target *target, struct cyc_batch *ba
 	watchpoint->value[which] = value;
 }
 
-void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
-			  enum cyc_watch_purpose purpose, uint32_t address)
+static void queue_comparator(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
+			     uint32_t function, uint32_t address, uint32_t mask)
 {
 	const struct cyc_watchpoint *watchpoint = &target->watchpoints[index];
-	const uint32_t function = encode_function(target, purpose);
 	const bool lost = take_lost(target, CYC_MAX_BREAKPOINTS + index);
 
-	if (!lost && function == watchpoint->value[FUNCTION] &&
-	    (!function || address == watchpoint->value[COMP]))
+	if (watchpoint->foreign || (!lost && function == watchpoint->value[FUNCTION] &&
+				    (!function || address == watchpoint->value[COMP])))
 		return;
 	/* Off while its address changes. At first use it is off already, so FUNCTION enters the journal last
 	 * and is restored first. */
@@ -209,9 +210,66 @@ void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, ui
 		return;
 	queue_watch_register(target, batch, index, COMP, address);
 	if (!is_v8(target))
-		queue_watch_register(target, batch, index, MASK, is_on_data(purpose) ? 2 : 0);
+		queue_watch_register(target, batch, index, MASK, mask);
 	cyc_watchpoint_queue_read(batch, index);
 	queue_watch_register(target, batch, index, FUNCTION, function);
+}
+
+void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
+			  enum cyc_watch_purpose purpose, uint32_t address)
+{
+	queue_comparator(target, batch, index, encode_function(target, purpose), address,
+			 is_on_data(purpose) ? 2 : 0);
+}
+
+/* From the top, since firmware that wants a comparator usually takes the first. */
+bool cyc_watchpoint_take_range(struct cyc_target *target, uint32_t *index, uint32_t *count)
+{
+	*count = is_v8(target) ? 2 : 1;
+	for (uint32_t end = target->core.watchpoints; end >= *count; end--) {
+		struct cyc_watchpoint *first = &target->watchpoints[end - *count];
+		struct cyc_watchpoint *last = &target->watchpoints[end - 1];
+
+		if (can_serve(first, CYC_WATCH_HALT_ON_WRITE) && can_serve(last, CYC_WATCH_HALT_ON_WRITE) &&
+		    (first == last || last->original[FUNCTION] & DWT_FUNCTION_V8_LIMIT)) {
+			first->taken = last->taken = true;
+			*index = end - *count;
+			return true;
+		}
+	}
+	return false;
+}
+
+void cyc_watchpoint_queue_range(struct cyc_target *target, struct cyc_batch *batch, uint32_t index, bool on,
+				uint32_t address, uint32_t bits)
+{
+	if (!is_v8(target)) {
+		queue_comparator(target, batch, index,
+				 on ? encode_function(target, CYC_WATCH_HALT_ON_WRITE) : 0, address, bits);
+		return;
+	}
+	queue_comparator(target, batch, index, on ? V8_HALT_ON_BYTE_WRITE : 0, address, 0);
+	queue_comparator(target, batch, index + 1, on ? V8_HALT_UP_TO_LIMIT : 0, address + (1U << bits) - 1,
+			 0);
+}
+
+const uint32_t *cyc_watchpoint_queue_check(struct cyc_batch *batch, uint32_t index)
+{
+	return cyc_batch_read_block(batch, DWT_COMP(index), 3);
+}
+
+bool cyc_watchpoint_take_check(struct cyc_target *target, uint32_t index, const uint32_t *words,
+			       bool *matched)
+{
+	struct cyc_watchpoint *watchpoint = &target->watchpoints[index];
+	const bool is_used = cyc_journal_find(&target->journal, DWT_FUNCTION(index));
+
+	if (is_used)
+		watchpoint->foreign |= cyc_journal_yield_comparator(&target->journal, index, words);
+	else
+		watchpoint->foreign |= words[FUNCTION] & DWT_FUNCTION_KIND;
+	*matched = !watchpoint->foreign && words[FUNCTION] & DWT_FUNCTION_MATCHED;
+	return !watchpoint->foreign;
 }
 
 int cyc_watchpoints_are_ignored(struct cyc_target *target, bool *ignored, struct cyc_error *err)

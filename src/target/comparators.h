@@ -46,6 +46,19 @@ bool cyc_watchpoint_take(struct cyc_target *target, enum cyc_watch_purpose purpo
 void cyc_watchpoint_queue(struct cyc_target *target, struct cyc_batch *batch, uint32_t index,
 			  enum cyc_watch_purpose purpose, uint32_t address);
 
+/* The same for a watchpoint that halts after any write to 2^bits aligned bytes. ARMv8-M needs two comparators
+ * for it: *count says how many were taken, from *index upward. */
+bool cyc_watchpoint_take_range(struct cyc_target *target, uint32_t *index, uint32_t *count);
+void cyc_watchpoint_queue_range(struct cyc_target *target, struct cyc_batch *batch, uint32_t index, bool on,
+				uint32_t address, uint32_t bits);
+
+/* The firmware may set a comparator up for itself at any time, as a stack guard for example. These read one
+ * that we have taken; the second is false if it has become the firmware's. From then on it is never written,
+ * nor restored. */
+const uint32_t *cyc_watchpoint_queue_check(struct cyc_batch *batch, uint32_t index);
+bool cyc_watchpoint_take_check(struct cyc_target *target, uint32_t index, const uint32_t *words,
+			       bool *matched);
+
 /* With halting debug and the monitor both off, a watchpoint's event is ignored, but still sets its flag. */
 int cyc_watchpoints_are_ignored(struct cyc_target *target, bool *ignored, struct cyc_error *err);
 

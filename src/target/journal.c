@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "target/journal.h"
 
+#include "target/registers.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -166,4 +168,32 @@ bool cyc_journal_matches(const struct cyc_journal_entry *entry, uint32_t value)
 			return true;
 	}
 	return false;
+}
+
+void cyc_journal_forget(struct cyc_journal *journal, uint32_t address)
+{
+	struct cyc_journal_entry *entry = cyc_journal_find(journal, address);
+
+	if (entry)
+		entry->mask = 0;
+}
+
+/* A reset may have cleared the register, and our last write may not have landed. */
+static bool is_foreign(const struct cyc_journal *journal, uint32_t address, uint32_t value)
+{
+	const struct cyc_journal_entry *entry = cyc_journal_find(journal, address);
+
+	return entry && value & entry->mask && (value ^ entry->original) & entry->mask &&
+	       !cyc_journal_matches(entry, value);
+}
+
+bool cyc_journal_yield_comparator(struct cyc_journal *journal, uint32_t index, const uint32_t *words)
+{
+	/* Without TRCENA, all of the DWT reads as the same junk. */
+	if (words[0] == words[2] || !(is_foreign(journal, DWT_COMP(index), words[0]) ||
+				      is_foreign(journal, DWT_FUNCTION(index), words[2])))
+		return false;
+	for (uint32_t address = DWT_COMP(index); address <= DWT_FUNCTION(index); address += 4)
+		cyc_journal_forget(journal, address);
+	return true;
 }

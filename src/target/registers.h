@@ -87,6 +87,7 @@ enum cyc_core_register {
 #define DWT_FUNCTION_WRITABLE 0x000ffdbfU
 #define DWT_FUNCTION_MATCHED (1U << 24)
 #define DWT_FUNCTION_V8_INSTRUCTIONS (1U << 28)
+#define DWT_FUNCTION_V8_LIMIT (1U << 31) /* it can end a range that the comparator before it begins */
 
 #define DWT_LAR 0xe0001fb0U
 #define DWT_LSR 0xe0001fb4U

@@ -107,8 +107,27 @@ bool sim_dwt_is_armed(const struct sim_comparator *comparator)
 	return comparator->function & 0xf;
 }
 
+/* On ARMv8-M, a comparator with MATCH 7 gives the last address of the data range that the one before begins.
+ */
+static const struct sim_comparator *limit_of(const struct sim_board *board,
+					     const struct sim_comparator *comparator)
+{
+	const unsigned next = (unsigned)(comparator - board->dwt.comparators) + 1;
+
+	if (!is_v8(board) || next == board->config.watchpoints || !(identity(next) >> 31) ||
+	    (comparator[1].function & 0xf) != 7 || !(v8_meaning(comparator->function) & ON_DATA))
+		return NULL;
+	return &comparator[1];
+}
+
 static uint64_t span_of(const struct sim_board *board, const struct sim_comparator *comparator)
 {
+	const struct sim_comparator *limit = limit_of(board, comparator);
+
+	if (limit)
+		return limit->address < comparator->address
+			       ? 0
+			       : (uint64_t)limit->address - comparator->address + 1;
 	return UINT64_C(1) << (is_v8(board) ? comparator->function >> 10 & 3 : comparator->mask);
 }
 
