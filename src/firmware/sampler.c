@@ -46,9 +46,9 @@ static void queue_look(const struct cyc_sampler *sampler, struct cyc_batch *batc
 	cyc_target_queue_status(batch);
 }
 
-/* A batch holds the rider's reads, the samples and perhaps a look, each a group of its own. */
+/* A batch holds the extra reads, the samples and perhaps a look, each a group of its own. */
 enum group {
-	RIDER,
+	EXTRA,
 	SAMPLES,
 	LOOK
 };
@@ -60,8 +60,8 @@ static void fill(void *context, struct cyc_batch *batch)
 	const bool looks = now >= sampler->next_look_ns || !knows_blanks(sampler);
 	size_t room = sampler->target->link->info.reads_per_packet;
 
-	if (sampler->rider.fill)
-		room -= sampler->rider.fill(sampler->rider.context, batch, sampler->samples_per_batch, room);
+	if (sampler->extra.fill)
+		room -= sampler->extra.fill(sampler->extra.context, batch, sampler->samples_per_batch, room);
 	if (looks && room > LOOK_READS)
 		room -= LOOK_READS;
 	cyc_batch_group(batch);
@@ -151,8 +151,8 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 	const uint32_t *pcs = batch->values + access->slot;
 	const size_t count = access->count;
 
-	if (!status && sampler->rider.take)
-		status = sampler->rider.take(sampler->rider.context, batch->values, access->slot, err);
+	if (!status && sampler->extra.take)
+		status = sampler->extra.take(sampler->extra.context, batch->values, access->slot, err);
 	if (status)
 		return status;
 	for (size_t i = 0; i < count; i++) {
@@ -201,7 +201,7 @@ int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, co
 	if (rate_hz) {
 		sampler->samples_per_batch =
 			CYC_MIN((rate_hz + packets_per_second - 1) / packets_per_second, room);
-		if (sampler->rider.fill)
+		if (sampler->extra.fill)
 			sampler->samples_per_batch = CYC_MIN(sampler->samples_per_batch, room / 2);
 		period_ns = sampler->samples_per_batch * CYC_NS_PER_S / rate_hz;
 	}

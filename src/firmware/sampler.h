@@ -9,7 +9,7 @@
 #include "target/target.h"
 
 /* Further reads that go with each batch of samples. */
-struct cyc_sampler_rider {
+struct cyc_sampler_extra {
 	/* Adds its reads, and returns how many of the room's reads it has taken up. */
 	size_t (*fill)(void *context, struct cyc_batch *batch, size_t samples, size_t room);
 	int (*take)(void *context, const uint32_t *values, size_t count, struct cyc_error *err);
@@ -21,13 +21,13 @@ struct cyc_sampler {
 	struct cyc_target *target;
 	const struct cyc_image *image;
 	struct cyc_stream *stream;
-	struct cyc_sampler_rider rider; /* optional; set it before the start */
+	struct cyc_sampler_extra extra; /* optional; set it before the start */
 	size_t samples_per_batch;
 	uint64_t next_look_ns;
 	uint64_t resets;
 	bool needs_rearm;
 
-	/* The slice in hand. */
+	/* The current slice. */
 	struct cyc_map pcs;
 	uint64_t samples;
 	uint64_t blank; /* no address, on a core that was not halted */
@@ -60,7 +60,7 @@ int cyc_sampler_settle(struct cyc_sampler *sampler, struct cyc_error *err);
 /* The counter may have been reset unseen. */
 void cyc_sampler_interrupt(struct cyc_sampler *sampler);
 
-/* Closes the slice in hand. Its map is valid until cyc_sampler_next_slice(), which must follow. */
+/* Closes the current slice. Its map is valid until cyc_sampler_next_slice(), which must follow. */
 struct cyc_slice_event cyc_sampler_close_slice(struct cyc_sampler *sampler);
 void cyc_sampler_next_slice(struct cyc_sampler *sampler);
 

@@ -61,6 +61,9 @@ void cyc_debug_free(struct cyc_debug *debug)
 		return;
 	for (size_t i = 0; i < debug->names.count; i++)
 		free(debug->names.items[i].name);
+	for (size_t i = 0; i < debug->enums.count; i++)
+		free(debug->enums.items[i].enumerators.items);
+	free(debug->enums.items);
 	free(debug->names.items);
 	free(debug->units.items);
 	free(debug->paths.items);

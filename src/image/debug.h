@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "image/internal.h"
+#include "image/value.h"
 
 #include <elfutils/libdw.h>
 
@@ -52,6 +53,12 @@ struct cyc_kept_name {
 	struct cyc_name *name;
 };
 
+struct cyc_enum {
+	const void *die;
+	bool has_negatives;
+	CYC_ARRAY(struct cyc_enumerator) enumerators;
+};
+
 struct cyc_debug {
 	uint8_t *file; /* a copy, since libelf decompresses in place */
 	Elf *elf;
@@ -69,6 +76,8 @@ struct cyc_debug {
 	CYC_ARRAY(struct cyc_kept_name) names;
 	CYC_ARRAY(struct cyc_scope) scopes;
 	CYC_ARRAY(struct cyc_scope_range) ranges;
+
+	CYC_ARRAY(struct cyc_enum) enums; /* those that were asked for */
 
 	bool frames_read;
 	Dwarf_CFI *frames;

@@ -21,9 +21,4 @@ struct cyc_source {
  * without debug information. For a return address, ask for address - 1. */
 size_t cyc_source_at(struct cyc_image *image, uint32_t address, struct cyc_source *chain, size_t capacity);
 
-/* Where a member lies in the struct that a global pointer points to, such as pcTaskName behind FreeRTOS's
- * pxCurrentTCB. Both figures are in bytes. Fails with CYC_INVALID, saying which part is missing. */
-int cyc_source_member(struct cyc_image *image, const char *pointer, const char *member, uint32_t *offset,
-		      uint32_t *size, struct cyc_error *err);
-
 #endif

@@ -27,4 +27,4 @@ libcyccnt_a_SOURCES += src/measure/irq/trial.c
 libcyccnt_a_SOURCES += src/measure/replay/decode.c src/measure/replay/decode.h
 libcyccnt_a_SOURCES += src/measure/sample/sample.c
 libcyccnt_a_SOURCES += src/measure/sample/stacks.c src/measure/sample/stacks.h
-libcyccnt_a_SOURCES += src/measure/sample/tasks.c src/measure/sample/tasks.h
+libcyccnt_a_SOURCES += src/measure/sample/task_load.c src/measure/sample/task_load.h

@@ -54,6 +54,8 @@ const char *cyc_result_name_at(const struct cyc_result *result, uint32_t address
 
 	if (function)
 		return function->name;
+	if (address == CYC_STACK_ASLEEP)
+		return "[asleep]";
 	snprintf(spare->text, sizeof(spare->text), "0x%08" PRIx32, address);
 	return spare->text;
 }

@@ -131,6 +131,9 @@ struct cyc_task_event {
 	bool is_handler;
 };
 
+/* The innermost address of a stack that was taken while the core slept. */
+#define CYC_STACK_ASLEEP UINT32_MAX
+
 struct cyc_stack_event {
 	const uint32_t
 		*pcs; /* innermost first; each lies inside its function and line, so no return address */

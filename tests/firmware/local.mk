@@ -74,6 +74,24 @@ image_flags_straight_onexit = -DSLEEP_CONTROL=2
 image_flags_straight = -mcpu=cortex-m0plus
 image_flags_straight_sleep = -DSLEEP
 
+test_images += variables variables-dwarf2 variables-lto variables-nodebug
+image_sources_variables = variables.c variables_other.cpp
+image_sources_variables_dwarf2 = $(image_sources_variables)
+image_sources_variables_lto = $(image_sources_variables)
+image_sources_variables_nodebug = $(image_sources_variables)
+image_flags_variables_dwarf2 = -gdwarf-2
+image_flags_variables_lto = -flto -flto-partition=one
+image_flags_variables_nodebug = -g0
+
+test_images += kernels kernels-smp kernels-threadx kernels-zephyr kernels-chibios kernels-rtx kernels-nuttx kernels-gc
+image_flags_kernels_smp = -DFREERTOS_SMP
+image_flags_kernels_threadx = -DTHREADX
+image_flags_kernels_zephyr = -DZEPHYR
+image_flags_kernels_chibios = -DCHIBIOS
+image_flags_kernels_rtx = -DRTX
+image_flags_kernels_nuttx = -DNUTTX
+image_flags_kernels_gc = -DCHIBIOS -fdata-sections -Wl,--gc-sections
+
 if CLANG
 test_images += cases-clang
 endif

@@ -7,6 +7,7 @@
 #include "image/site.h"
 #include "image/source.h"
 #include "image/unwind.h"
+#include "image/variable.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -27,6 +28,26 @@ static bool what(struct cyc_file input)
 {
 	resolves(NULL, input.bytes);
 	return resolves(fuzz_image(), input.bytes);
+}
+
+static bool reads(struct cyc_image *image, const char *text)
+{
+	static const uint32_t words[CYC_VARIABLE_MAX_WORDS] = { 0x80000001, 0xffffffff, 1 };
+	struct cyc_variable variable;
+	struct cyc_label spare;
+
+	if (!fuzz_took(cyc_variable_resolve(image, text, &variable, &fuzz_err)))
+		return false;
+	fuzz_require(variable.is_scalar && cyc_variable_words(&variable, 3) <= CYC_VARIABLE_MAX_WORDS);
+	fuzz_require(fuzz_is_clean(
+		cyc_value_text(&variable.type, cyc_variable_value(&variable, 3, words), &spare)));
+	return true;
+}
+
+static bool expression(struct cyc_file input)
+{
+	reads(NULL, input.bytes);
+	return reads(fuzz_image(), input.bytes);
 }
 
 /* Any word on the stack is a return address. */
@@ -87,7 +108,6 @@ static bool elf(struct cyc_file input)
 	const uint32_t offset = input.size % 8 == 7 ? 0x4000 : 0;
 	uint8_t *bytes = copy_of_image();
 	struct cyc_image *image;
-	uint32_t place, size;
 	Elf32_Ehdr file;
 
 	memcpy(&file, good->bytes, sizeof(file));
@@ -117,7 +137,8 @@ static bool elf(struct cyc_file input)
 	resolves(image, cyc_image_function(image, cyc_image_info(image)->function_count / 2)->name);
 	resolves(image, "everywhere");
 	resolves(image, "names_uart.c:50..60");
-	fuzz_took(cyc_source_member(image, "current", "name", &place, &size, &fuzz_err));
+	reads(image, "current_task->name[3]");
+	reads(image, "current_task->nothing");
 	cyc_image_unref(image);
 	return true;
 }
@@ -153,6 +174,10 @@ const struct fuzz_target fuzz_image_targets[] = {
 	  FUZZ_TEXTS("main", "Motor::step(int)", "names_spi.c:init", "motor::control::update", "everywhere",
 		     "0x08000401", "_ZN5Motor4stepEf", "../firmware/names_uart.c:50..60",
 		     "0x08000400 .. 0x08000410", "a<b>::c[abi:x]") },
+	{ "expression", expression, 1000,
+	  FUZZ_TEXTS("sink", "current_task->name[15]", "*current_task->top",
+		     "names_uart.c:current_task[1].priority", "0x20000000",
+		     "*(volatile int16_t *)0x40000026") },
 	{ "elf", elf, 200, NULL, seed_damage },
 	{ "thumb", thumb, 500, NULL, seed_damage },
 	{ 0 },

@@ -72,3 +72,25 @@ assert_true_tasks() {
 	run -2 --separate-stderr cyccnt sample -e "$FIRMWARE/cases-nodebug.elf" --stacks
 	assert_contains "$stderr" "-g"
 }
+
+@test "tasks: namesakes stay apart, and ThreadX is idle inside PendSV" {
+	local elf=$FIRMWARE/kernels-threadx.elf
+	sample_until 30000 --clock 8MHz --task-var _tx_thread_current_ptr "$elf" -- --tasks
+	assert_json result.json '[.tasks[].name] | sort == ["[idle]", "worker@\($first)", "worker@\($second)"]' \
+		--arg first "$(address_of "$elf" tasks)" --arg second "$(printf 0x%08x $(($(address_of "$elf" tasks) + 12)))"
+	assert_truth '(.sampled | .handler_cycles / .cycles) - ($result.tasks[] | select(.name == "[idle]") | .share) | fabs < 0.04'
+}
+
+@test "tasks: --task-var follows a pointer that stays, and refuses one that moves" {
+	sample_until 30000 --clock 8MHz "$FIRMWARE/kernels.elf" -- --task-var 'own_kernel->running'
+	assert_json result.json '[.tasks[] | select(.name | startswith("worker@")) | .share]
+		| length == 2 and (.[0] - 0.5 | fabs) < 0.05 and (.[1] - 0.25 | fabs) < 0.05'
+	STATUS=2 on_board "$FIRMWARE/variables.elf" -- cyccnt sample -e "$FIRMWARE/variables.elf" --task-var 'roaming->value'
+	assert_contains "$stderr" "name that pointer alone"
+}
+
+@test "stacks: sleep is a frame of its own, under the function that sleeps" {
+	on_board "$FIRMWARE/sleepy.elf" -- "${DURING[@]}" 'sim wait halts 30; kill -INT $pid' \
+		cyccnt sample -e "$FIRMWARE/sleepy.elf" --stacks --format json
+	assert_json result.json '.callers[0] | .name == "[asleep]" and .caller == "main" and .share > 0.5'
+}

@@ -7,6 +7,7 @@
 #include "image/flow.h"
 #include "image/source.h"
 #include "image/unwind.h"
+#include "image/variable.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -207,25 +208,6 @@ START_TEST(a_wrong_file_is_named)
 }
 END_TEST
 
-START_TEST(a_member_is_found_behind_a_pointer)
-{
-	struct cyc_image *image = test_image_open("names");
-	struct cyc_error err;
-	uint32_t offset, size;
-
-	ck_assert_ok(cyc_source_member(image, "current_task", "name", &offset, &size, &err), err);
-	ck_assert(offset == 5 && size == 16);
-	ck_assert_int_eq(cyc_source_member(image, "current_task", "title", &offset, &size, &err),
-			 CYC_INVALID);
-	test_assert_contains(err.message, "no member title");
-	ck_assert_int_eq(cyc_source_member(image, "sink", "name", &offset, &size, &err), CYC_INVALID);
-	test_assert_contains(err.message, "not a pointer");
-	ck_assert_int_eq(cyc_source_member(image, "nothing", "name", &offset, &size, &err), CYC_INVALID);
-	test_assert_contains(err.message, "-g");
-	cyc_image_unref(image);
-}
-END_TEST
-
 static bool read_noise(void *context, uint32_t address, uint32_t *value)
 {
 	*value = 0x08000001 + ((uint32_t)cyc_random_next(context) & 0x3FE);
@@ -238,11 +220,11 @@ static void use_everything(struct cyc_image *image, struct cyc_random *random)
 					     "cases.c:40..50", "0x8000100" };
 	struct cyc_error err;
 	struct cyc_site site;
-	uint32_t offset, size;
+	struct cyc_variable variable;
 
 	for (size_t i = 0; i < CYC_COUNT(names); i++)
 		cyc_site_resolve(image, names[i], &site, &err);
-	cyc_source_member(image, "current_task", "name", &offset, &size, &err);
+	cyc_variable_resolve(image, "current_task->name[1]", &variable, &err);
 	for (int i = 0; i < 6; i++) {
 		const struct cyc_function *function = cyc_image_function(
 			image, cyc_random_below(random, cyc_image_info(image)->function_count));
@@ -316,6 +298,5 @@ CYC_SUITE(image)
 	tcase_add_test(tests, an_offset_moves_flash_and_not_ram);
 	tcase_add_test(tests, the_hash_is_sha256);
 	tcase_add_loop_test(tests, a_wrong_file_is_named, 0, CYC_COUNT(wrong_files));
-	tcase_add_test(tests, a_member_is_found_behind_a_pointer);
 	tcase_add_loop_test(tests, a_damaged_image_loads_or_is_refused, 0, 3);
 }

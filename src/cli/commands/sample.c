@@ -22,8 +22,8 @@ CYC_SWITCH(struct cyc_request, no_halt)
 const struct cyc_option cyc_sample_options[] = {
 	{ "time", 't', "DURATION", "how long (until Ctrl-C)", set_time },
 	{ "rate", 0, "HZ", "samples a second (the link's limit)", set_rate },
-	{ "tasks", 0, NULL, "load by FreeRTOS task too", set_tasks },
-	{ "task-var", 0, "NAME", "the same for any RTOS, by its current-task variable", set_task_var },
+	{ "tasks", 0, NULL, "load by RTOS task too", set_tasks },
+	{ "task-var", 0, "EXPR", "the same for another kernel, by its current-task variable", set_task_var },
 	{ "stacks", 0, NULL, "callers too, from brief halts", set_stacks },
 	{ "no-halt", 0, NULL, "refuse what would halt the core", set_no_halt },
 	{ 0 },

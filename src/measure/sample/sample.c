@@ -7,7 +7,7 @@
 #include "firmware/core_clock.h"
 #include "firmware/sampler.h"
 #include "measure/sample/stacks.h"
-#include "measure/sample/tasks.h"
+#include "measure/sample/task_load.h"
 
 /* A slice is long enough to be independent of the next, and to hold some samples. */
 #define SLICE_NS (40 * CYC_NS_PER_MS)
@@ -19,31 +19,29 @@ struct sample {
 	struct cyc_job job;
 	struct cyc_sampler sampler;
 	struct cyc_core_clock clock;
-	struct cyc_tasks tasks;
+	struct cyc_task_load tasks;
 	struct cyc_stacks stacks;
 	uint64_t slice_start_ns;
 	uint64_t clock_reported_ns;
 };
 
-static int prepare(const struct cyc_request *request, struct cyc_image *image, struct cyc_tasks *tasks,
-		   struct cyc_error *err)
+static bool wants_tasks(const struct cyc_request *request)
 {
-	const int status = request->sample.stacks ? cyc_stacks_check(request, image, err) : 0;
-
-	return status || !(request->sample.tasks || request->task_var)
-		       ? status
-		       : cyc_tasks_find(tasks, request, image, err);
+	return request->sample.tasks || request->task_var;
 }
 
 int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err)
 {
-	return prepare(request, image, &(struct cyc_tasks){ 0 }, err);
+	const int status = request->sample.stacks ? cyc_stacks_check(request, image, err) : 0;
+	struct cyc_rtos rtos;
+
+	return status || !wants_tasks(request) ? status : cyc_task_load_find(request, image, 0, &rtos, err);
 }
 
 static int sample_start(struct cyc_job *job, struct cyc_error *err)
 {
 	struct sample *sample = (struct sample *)job;
-	int status = prepare(&job->request, job->image, &sample->tasks, err);
+	int status = cyc_sample_check(&job->request, job->image, err);
 
 	if (!status)
 		status = cyc_target_need_pcsr(job->target, err);
@@ -52,10 +50,10 @@ static int sample_start(struct cyc_job *job, struct cyc_error *err)
 		status = cyc_job_find_clock(job, err);
 	if (!status && job->request.sample.stacks)
 		status = cyc_stacks_start(&sample->stacks, job, err);
+	if (!status && wants_tasks(&job->request))
+		status = cyc_task_load_start(&sample->tasks, job, &sample->sampler, err);
 	if (status)
 		return status;
-	if (sample->tasks.size)
-		sample->sampler.rider = cyc_tasks_start(&sample->tasks, job);
 	sample->clock.firmware_hz = cyc_core_clock_read_firmware(job->target, job->image);
 	status = cyc_sampler_start(&sample->sampler, job->target, job->image, job->request.sample.rate_hz,
 				   job->request.sample.packets_per_second, err);
@@ -73,8 +71,8 @@ static void emit_slice(struct sample *sample, uint64_t now)
 				   .slice = cyc_sampler_close_slice(&sample->sampler) };
 
 	event.slice.ns = now - sample->slice_start_ns;
-	if (sample->tasks.size)
-		event.slice.tasks = cyc_tasks_close_slice(&sample->tasks);
+	if (sample->tasks.job)
+		event.slice.tasks = cyc_task_load_close_slice(&sample->tasks);
 	if (sample->sampler.samples)
 		cyc_job_emit_at(&sample->job, sample->slice_start_ns, event);
 	cyc_sampler_next_slice(&sample->sampler);
@@ -92,7 +90,7 @@ static void emit_clock(struct sample *sample)
 
 static int run_until(struct sample *sample, uint64_t deadline_ns, struct cyc_error *err)
 {
-	int status = 0;
+	int status = cyc_task_load_follow(&sample->tasks, &sample->sampler, err);
 
 	while (!status && sample->stacks.job && sample->stacks.due_ns < deadline_ns) {
 		status = cyc_sampler_run(&sample->sampler, sample->stacks.due_ns, err);
@@ -176,7 +174,7 @@ static void sample_finish(struct cyc_job *job, bool started)
 		report_oddities(sample);
 	}
 	cyc_sampler_release(&sample->sampler);
-	cyc_tasks_release(&sample->tasks);
+	cyc_task_load_release(&sample->tasks);
 }
 
 const struct cyc_job_ops cyc_sample_job = {

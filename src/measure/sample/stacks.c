@@ -2,7 +2,10 @@
 #include "measure/sample/stacks.h"
 
 #include "base/array.h"
+#include "base/bytes.h"
 #include "firmware/machine.h"
+#include "image/disasm.h"
+#include "image/opcodes.h"
 #include "target/control.h"
 
 #define MAX_DEPTH 64
@@ -43,15 +46,24 @@ int cyc_stacks_let_go(struct cyc_stacks *stacks, struct cyc_error *err)
 	return status;
 }
 
+/* A halt wakes a sleeping core, which then stands just after its WFI or WFE. */
+static bool was_asleep(struct cyc_image *image, uint32_t pc)
+{
+	const uint8_t *bytes = cyc_image_bytes(image, pc - 2, 2);
+
+	return bytes && cyc_opcode_sleeps(cyc_get_le16(bytes)) && cyc_disasm_is_start(image, pc - 2);
+}
+
 static void emit_stack(struct cyc_job *job, const struct cyc_frame *frames, size_t depth)
 {
-	uint32_t pcs[MAX_DEPTH];
+	const bool asleep = depth && was_asleep(job->image, frames[0].pc);
+	uint32_t pcs[MAX_DEPTH + 1] = { CYC_STACK_ASLEEP };
 
 	/* A return address can lie in the next line, or the next function. */
 	for (size_t i = 0; i < depth; i++)
-		pcs[i] = frames[i].pc - (i && !frames[i].interrupted ? 2 : 0);
-	cyc_job_emit(job,
-		     (struct cyc_event){ .kind = CYC_EVENT_STACK, .stack = { .pcs = pcs, .depth = depth } });
+		pcs[asleep + i] = frames[i].pc - ((i ? !frames[i].interrupted : asleep) ? 2 : 0);
+	cyc_job_emit(job, (struct cyc_event){ .kind = CYC_EVENT_STACK,
+					      .stack = { .pcs = pcs, .depth = asleep + depth } });
 }
 
 int cyc_stacks_take(struct cyc_stacks *stacks, struct cyc_error *err)
