@@ -67,20 +67,27 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 	return cyc_background_hold(worker, &own, turns->start_ns, err);
 }
 
-static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_error *err)
+static struct cyc_request make_request(const struct cyc_worker *worker)
 {
-	const bool halts = method == CYC_METHOD_HALT;
-	const struct cyc_sink sink = { take, worker };
 	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
-	struct cyc_turns *turns = &worker->background.turns;
 
-	request.what[request.what_count++] = worker->config->timed[turns->index].what;
-	request.method = method;
-	request.no_halt = !halts;
-	request.count = halts ? BURST_CALLS : 0;
+	request.what[request.what_count++] = worker->config->timed[worker->background.turns.index].what;
+	request.method = worker->config->method;
+	request.no_halt = !worker->config->allow_halt;
 	request.timeout_ns = 0;
 	request.image_checked = true;
 	request.clock_hz = worker->config->clock_hz ? worker->config->clock_hz : worker->clock_hz;
+	return request;
+}
+
+static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_error *err)
+{
+	const struct cyc_sink sink = { take, worker };
+	struct cyc_request request = make_request(worker);
+	struct cyc_turns *turns = &worker->background.turns;
+
+	request.method = method;
+	request.count = method == CYC_METHOD_HALT ? BURST_CALLS : 0;
 	turns->start_ns = cyc_clock_now();
 	turns->has_calls = false;
 	turns->complaint.status = CYC_OK;
@@ -163,7 +170,6 @@ static bool advance(const struct cyc_worker *worker, uint32_t *index)
 
 static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 {
-	const struct cyc_board_config *config = worker->config;
 	struct cyc_turns *turns = &worker->background.turns;
 
 	/* Someone else has stopped it, and the halt method would run it on. */
@@ -176,15 +182,17 @@ static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 		return 0;
 	if (!worker->background.image && worker->firmware.mismatch.status)
 		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
-	if (config->method == CYC_METHOD_HALT)
-		return burst(worker, err);
 
-	int status = start(worker, config->method, err);
+	const struct cyc_request request = make_request(worker);
+	const struct cyc_choice choice =
+		cyc_choose_for(&request, worker->target, worker->background.image, true);
+	int status = CYC_UNSUPPORTED;
 
-	if (status == CYC_UNSUPPORTED && config->probe.swo_baud && config->method == CYC_METHOD_AUTO)
-		status = start(worker, CYC_METHOD_POLL, err);
-	if (status == CYC_UNSUPPORTED && config->allow_halt && config->method == CYC_METHOD_AUTO)
-		return burst(worker, err);
+	for (size_t i = 0; i < choice.count && status == CYC_UNSUPPORTED; i++) {
+		if (choice.methods[i] == CYC_METHOD_HALT)
+			return burst(worker, err);
+		status = start(worker, choice.methods[i], err);
+	}
 	return judge(worker, status, err);
 }
 

@@ -5,11 +5,7 @@
 #include "base/units.h"
 #include "image/image.h"
 #include "target/target.h"
-
-#define CYC_MAX_EXCEPTIONS 512
-#define CYC_EXCEPTION_PENDSV 14
-#define CYC_EXCEPTION_SYSTICK 15
-#define CYC_EXCEPTION_IRQ0 16
+#include "trace/exceptions.h"
 
 /* The vector table: each exception's handler without the Thumb bit, or 0. */
 struct cyc_vectors {

@@ -5,7 +5,7 @@
 #include "base/units.h"
 
 #define HOLD_NS (120 * CYC_NS_PER_MS)
-#define LOOK_NS (10 * CYC_NS_PER_MS)
+#define CHECK_NS (10 * CYC_NS_PER_MS)
 /* At 2 Mbaud, a probe's smallest buffer takes five times as long to fill. */
 #define PAUSE_NS CYC_NS_PER_MS
 #define SMALL_READ 256
@@ -31,19 +31,19 @@ int cyc_capture_open(struct cyc_capture *capture, struct cyc_job *job,
 	capture->timeline.handler = handler;
 	capture->timeline.context = context;
 	capture->timeline.wary_events = CYC_TIMELINE_WARY_EVENTS;
-	capture->timeline.beat = CYC_SWO_BEAT_CYCLES;
+	capture->timeline.sample_period = CYC_SWO_SAMPLE_CYCLES;
 	return status ? status : restart(capture, false, err);
 }
 
-/* Where a reset or a halt fell in the stream is unknown, so all since the last look goes with it. */
-static int look(struct cyc_capture *capture, struct cyc_error *err)
+/* Where a reset or a halt fell in the stream is unknown, so all since the last check goes with it. */
+static int check_target(struct cyc_capture *capture, struct cyc_error *err)
 {
 	struct cyc_target *target = capture->job->target;
 	bool intact = true;
-	const int status = cyc_swo_port_look(target, &intact, err);
+	const int status = cyc_swo_port_poll(target, &intact, err);
 	const bool was_reset = target->resets != capture->resets || !intact;
 
-	capture->look_ns = cyc_clock_now();
+	capture->check_ns = cyc_clock_now();
 	if (status)
 		return status;
 	if (!was_reset && !target->state.halted) {
@@ -90,10 +90,10 @@ int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct c
 	     now = cyc_clock_now()) {
 		capture->read_ns = now;
 		status = read_once(capture, err);
-		if (!status && now - capture->look_ns > LOOK_NS)
-			status = look(capture, err);
+		if (!status && now - capture->check_ns > CHECK_NS)
+			status = check_target(capture, err);
 		if (!status && now - capture->release_ns > HOLD_NS &&
-		    capture->look_ns > capture->release_ns) {
+		    capture->check_ns > capture->release_ns) {
 			cyc_timeline_release(&capture->timeline, capture->release_count);
 			capture->release_count = capture->timeline.count;
 			capture->release_ns = cyc_clock_now();
@@ -108,7 +108,7 @@ int cyc_capture_flush(struct cyc_capture *capture, struct cyc_error *err)
 {
 	cyc_itm_flush(&capture->itm);
 
-	const int status = look(capture, err);
+	const int status = check_target(capture, err);
 
 	if (!status)
 		cyc_timeline_release(&capture->timeline, capture->timeline.dated);
@@ -164,7 +164,7 @@ static void report(const struct cyc_capture *capture)
 			job, CYC_NOTICE_NOTE,
 			"this core's timestamps could not be checked against its cycle counter, since %s, "
 			"so each may be one cycle long",
-			capture->port.has_beat ? "it was never awake for long" : "--swo is too slow");
+			capture->port.has_samples ? "it was never awake for long" : "--swo is too slow");
 }
 
 void cyc_capture_close(struct cyc_capture *capture)

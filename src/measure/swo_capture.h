@@ -21,8 +21,8 @@ struct cyc_capture {
 	/* The rest is private. */
 	uint64_t resets;
 	uint64_t overruns;
-	uint64_t look_ns;
-	uint64_t vouched; /* the events before this number came before the last good look */
+	uint64_t check_ns;
+	uint64_t vouched; /* the events before this number came before the last good check */
 	uint64_t release_ns, release_count;
 	uint64_t anchor_ns, anchor_time;
 };

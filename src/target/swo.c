@@ -35,13 +35,13 @@
 
 #define BAUD_TOLERANCE 0.02
 #define MAX_DIVISORS 64
-#define BITS_PER_BEAT 90
-#define BEAT_SHARE 0.45
+#define BITS_PER_SAMPLE 90
+#define SAMPLE_SHARE 0.45
 
 #define TEST_PORT 31U
 #define TEST_WORD 0x6e3c5aa5U
 #define TEST_NS (300 * CYC_NS_PER_MS)
-#define TEST_LOOKS 20
+#define TEST_TRIES 20
 #define TEST_PAUSE_NS (2 * CYC_NS_PER_MS)
 
 int cyc_swo_port_check(const struct cyc_target *target, struct cyc_error *err)
@@ -137,7 +137,7 @@ static int listen(struct cyc_target *target, enum hearing *hearing, struct cyc_e
 	const uint64_t deadline_ns = cyc_clock_now() + TEST_NS;
 	uint8_t bytes[sizeof(packet) + CYC_LINK_SWO_CHUNK] = { 0 };
 
-	for (uint32_t look = 0; look < TEST_LOOKS || cyc_clock_now() < deadline_ns; look++) {
+	for (uint32_t attempt = 0; attempt < TEST_TRIES || cyc_clock_now() < deadline_ns; attempt++) {
 		size_t size = 0;
 		bool lost;
 		int status = cyc_target_write(target, ITM_STIMULUS(TEST_PORT), TEST_WORD, err);
@@ -241,9 +241,10 @@ int cyc_swo_port_open(struct cyc_target *target, uint64_t core_hz, struct cyc_sw
 		status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_PACKETS, 0, err);
 	if (!status)
 		status = cyc_target_change(target, ITM_TCR, TCR_WRITABLE, TCR_TRACING, err);
-	port->has_beat = target->core.counter == CYC_COUNTER_READY &&
-			 (double)core_hz / CYC_SWO_BEAT_CYCLES * BITS_PER_BEAT <= BEAT_SHARE * port->baud;
-	if (status || !port->has_beat)
+	port->has_samples =
+		target->core.counter == CYC_COUNTER_READY &&
+		(double)core_hz / CYC_SWO_SAMPLE_CYCLES * BITS_PER_SAMPLE <= SAMPLE_SHARE * port->baud;
+	if (status || !port->has_samples)
 		return status;
 	status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_SAMPLE_DIVIDER, DWT_CTRL_SAMPLE_DIVIDER, err);
 	return status ? status
@@ -278,7 +279,7 @@ static bool is_ours(const struct cyc_target *target, uint32_t address, uint32_t 
 	return entry && !((entry->recent[0] ^ value) & entry->mask);
 }
 
-int cyc_swo_port_look(struct cyc_target *target, bool *intact, struct cyc_error *err)
+int cyc_swo_port_poll(struct cyc_target *target, bool *intact, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };
 	const uint32_t *tcr = cyc_batch_read(&batch, ITM_TCR);

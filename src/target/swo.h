@@ -4,13 +4,13 @@
 
 #include "target/target.h"
 
-#define CYC_SWO_BEAT_CYCLES 16384
+#define CYC_SWO_SAMPLE_CYCLES 16384
 
 /* The chip's SWO pin, and the probe that listens to it. */
 struct cyc_swo_port {
 	uint32_t trace_hz;
-	uint32_t baud; /* as the chip sends */
-	bool has_beat; /* a PC sample comes every CYC_SWO_BEAT_CYCLES */
+	uint32_t baud;    /* as the chip sends */
+	bool has_samples; /* a PC sample comes every CYC_SWO_SAMPLE_CYCLES */
 };
 
 /* Fails with CYC_UNSUPPORTED and the cause, if the core has no ITM or --swo was not given. */
@@ -28,6 +28,6 @@ int cyc_swo_port_restart(struct cyc_target *target, const struct cyc_swo_port *p
 			 struct cyc_error *err);
 
 /* Updates target->state and target->resets, and tells whether the set-up is still ours. */
-int cyc_swo_port_look(struct cyc_target *target, bool *intact, struct cyc_error *err);
+int cyc_swo_port_poll(struct cyc_target *target, bool *intact, struct cyc_error *err);
 
 #endif

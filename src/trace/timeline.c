@@ -8,7 +8,8 @@
 /* A timestamp comes without a packet only when its counter is full, at two million. */
 #define FULL_COUNTER 1000000
 /* The DWT samples every 64 or 1024 cycles, times 1 to 16. */
-#define IS_BEAT(cycles) ((cycles) && (cycles) <= 16384 && (cycles) % ((cycles) > 1024 ? 1024 : 64) == 0)
+#define IS_SAMPLE_PERIOD(cycles)                                                                             \
+	((cycles) && (cycles) <= 16384 && (cycles) % ((cycles) > 1024 ? 1024 : 64) == 0)
 /* After so many proofs in a row, a stretch that is too long is likelier a loss than a first sleep. */
 #define WAKEFUL_PROOFS 64
 #define HABITUAL_SLEEPS 2
@@ -20,7 +21,7 @@ static struct cyc_timeline_entry *entry_at(struct cyc_timeline *timeline, uint64
 	return &timeline->held[number % CYC_TIMELINE_HELD];
 }
 
-static bool is_beat(enum cyc_itm_kind kind)
+static bool is_pc_sample(enum cyc_itm_kind kind)
 {
 	return kind == CYC_ITM_PC_SAMPLE || kind == CYC_ITM_SLEEP_SAMPLE || kind == CYC_ITM_HIDDEN_SAMPLE;
 }
@@ -39,8 +40,8 @@ static void release_one(struct cyc_timeline *timeline)
 {
 	const struct cyc_timeline_entry *entry = entry_at(timeline, timeline->released++);
 	const bool is_sound = !entry->is_spoilt && (entry->is_proven || !entry->is_near_loss);
-	/* Whole beats can vanish without upsetting a sum, so on a lossy link no figure may span one. */
-	const bool ends_stretch = entry->is_near_loss && is_beat(entry->kind);
+	/* Whole samples can vanish without upsetting a sum, so on a lossy link no figure may span one. */
+	const bool ends_stretch = entry->is_near_loss && is_pc_sample(entry->kind);
 	const struct cyc_trace_event event = {
 		.kind = entry->kind,
 		.source = entry->source,
@@ -104,13 +105,15 @@ void cyc_timeline_restart(struct cyc_timeline *timeline, enum cyc_drop_cause cau
 	timeline->skip = SETTLING_PACKETS;
 }
 
-static void learn_beat(struct cyc_timeline *timeline, uint64_t ticks, uint64_t stamps)
+static void learn_period(struct cyc_timeline *timeline, uint64_t ticks, uint64_t stamps)
 {
-	const uint64_t cycles = IS_BEAT(ticks + stamps) ? ticks + stamps : IS_BEAT(ticks) ? ticks : 0;
+	const uint64_t cycles = IS_SAMPLE_PERIOD(ticks + stamps) ? ticks + stamps
+				: IS_SAMPLE_PERIOD(ticks)        ? ticks
+								 : 0;
 
-	if (timeline->beats == 1 && cycles == timeline->candidate_beat)
-		timeline->beat = (uint32_t)cycles;
-	timeline->candidate_beat = cycles;
+	if (timeline->samples == 1 && cycles == timeline->candidate_period)
+		timeline->sample_period = (uint32_t)cycles;
+	timeline->candidate_period = cycles;
 }
 
 static void prove_stretch(struct cyc_timeline *timeline)
@@ -126,10 +129,10 @@ static void judge_stretch(struct cyc_timeline *timeline)
 	const uint64_t ticks = timeline->ticks - timeline->anchor_ticks;
 	const uint64_t stamps = timeline->stamps - timeline->anchor_stamps;
 
-	if (!timeline->beat)
-		learn_beat(timeline, ticks, stamps);
+	if (!timeline->sample_period)
+		learn_period(timeline, ticks, stamps);
 
-	const uint64_t wanted = (uint64_t)timeline->beat * timeline->beats;
+	const uint64_t wanted = (uint64_t)timeline->sample_period * timeline->samples;
 
 	if (!wanted)
 		return;
@@ -156,7 +159,7 @@ static void judge_stretch(struct cyc_timeline *timeline)
 	timeline->proofs_in_a_row = 0;
 }
 
-static void take_exact_beat(struct cyc_timeline *timeline)
+static void take_exact_sample(struct cyc_timeline *timeline)
 {
 	if (timeline->has_anchor)
 		judge_stretch(timeline);
@@ -164,7 +167,7 @@ static void take_exact_beat(struct cyc_timeline *timeline)
 	timeline->anchor = timeline->count;
 	timeline->anchor_ticks = timeline->ticks;
 	timeline->anchor_stamps = timeline->stamps;
-	timeline->beats = 0;
+	timeline->samples = 0;
 }
 
 /* A timestamp follows its packets, and is exact for the last of them only. */
@@ -186,8 +189,8 @@ static void take_stamp(struct cyc_timeline *timeline, const struct cyc_itm_packe
 		entry->is_exact = is_exact && timeline->last_is_held && i + 1 == timeline->count;
 		/* Two events in one cycle are rare, and look just like a timestamp that was lost. */
 		entry->after_gap |= is_exact && i > first;
-		if (entry->is_exact && is_beat(entry->kind))
-			take_exact_beat(timeline);
+		if (entry->is_exact && is_pc_sample(entry->kind))
+			take_exact_sample(timeline);
 	}
 }
 
@@ -223,14 +226,14 @@ static void hold(struct cyc_timeline *timeline, const struct cyc_itm_packet *pac
 	};
 	timeline->count++;
 	timeline->gap = false;
-	timeline->beats += is_beat(packet->kind);
+	timeline->samples += is_pc_sample(packet->kind);
 }
 
 void cyc_timeline_take(void *context, const struct cyc_itm_packet *packet)
 {
 	struct cyc_timeline *timeline = context;
 	const enum cyc_itm_kind kind = packet->kind;
-	const bool is_event = kind == CYC_ITM_EXCEPTION || kind == CYC_ITM_MATCH || is_beat(kind);
+	const bool is_event = kind == CYC_ITM_EXCEPTION || kind == CYC_ITM_MATCH || is_pc_sample(kind);
 
 	if (timeline->skip) {
 		timeline->skip--;

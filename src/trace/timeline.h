@@ -6,7 +6,7 @@
  * target.
  *
  * SWO has no checksum, and a stream that lost bytes can still parse. So events are held back while evidence
- * gathers. Periodic PC samples are the beat: the timestamps between two of them must add up to their period,
+ * gathers. The timestamps between two periodic PC samples must add up to their period,
  * which proves that stretch whole, and shows whether this core's timestamps are one short. A stretch with
  * sleep in it is longer and proves nothing, so it is believed only while the link shows no loss nearby. */
 
@@ -39,8 +39,8 @@ struct cyc_timeline_entry {
 struct cyc_timeline {
 	void (*handler)(void *context, const struct cyc_trace_event *event);
 	void *context;
-	uint32_t wary_events; /* how many on each side of a silent loss need proof */
-	uint32_t beat;        /* cycles between PC samples, or 0 to learn it */
+	uint32_t wary_events;   /* how many on each side of a silent loss need proof */
+	uint32_t sample_period; /* cycles between PC samples, or 0 to learn it */
 
 	uint64_t overflows;
 	uint64_t losses;   /* that nobody announced */
@@ -62,8 +62,8 @@ struct cyc_timeline {
 
 	bool has_anchor;
 	uint64_t anchor, anchor_ticks, anchor_stamps;
-	uint32_t beats; /* since the anchor */
-	uint64_t candidate_beat;
+	uint32_t samples; /* since the anchor */
+	uint64_t candidate_period;
 	uint64_t proofs_in_a_row, long_stretches;
 
 	bool knows_exception, between_exceptions;

@@ -45,15 +45,6 @@ assert_latencies() {
 	done
 }
 
-@test "irq: a slow or lossy link drops figures, and none is wrong" {
-	irq_on "$BUSY" -- --swo 1M -n 200 SysTick 29
-	assert_exceptions
-	assert_json result.json 'any(.irqs[]; .drops.overflow > 0)'
-	irq_on --swo-loss 10 "$BUSY" -- --swo 8M -n 300 SysTick 29
-	assert_exceptions
-	assert_contains "$stderr" "without notice"
-}
-
 @test "irq: without SWO it halts at the enabled handlers, and says so" {
 	irq_on "$BUSY" -- -n 10 --timeout 1s
 	assert_contains "$stderr" "timed by halting"

@@ -22,13 +22,6 @@ poll_a_while() {
 		cyccnt measure -e "$1" --format json "${POLL[@]}" -n 100000 "$2"
 }
 
-@test "poll: the bounds hold each of 1,000 calls, over random durations, gaps and USB delays" {
-	poll_on --latency-jitter 4ms --wait 2 --cyccnt-start 4280000000 --watch work "$VARIED" -- -n 1000 work
-	assert_polled work 1000
-	assert_json result.json '.timings[0] | .method == "poll" and .drops.unpaired > 0'
-	assert_never_halted
-}
-
 @test "poll: a 1 ms function's bounds come within 20% at 10 MHz, on ARMv7-M and ARMv8-M" {
 	for core in m4 m33; do
 		measure_on --core $core --watch work "$SHAPES" -- --no-halt --speed 10MHz --clock 16MHz --timeout 0 -n 40 work

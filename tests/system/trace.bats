@@ -99,10 +99,3 @@ TRACE=(--swo 8M --clock 16MHz --timeout 0)
 	assert_contains "$stderr" "arrives as garbage"
 	assert_untouched
 }
-
-@test "trace: auto falls back on halt, or with --no-halt on poll" {
-	measure_on --core m33 "$FIRMWARE/nohalt.elf" -- "${TRACE[@]}" -n 1 hooked
-	assert_json result.json '.timings[0].method == "halt"'
-	measure_on "$FIRMWARE/nohalt.elf" -- "${TRACE[@]}" --no-halt -n 1 work
-	assert_json result.json '.timings[0].method == "poll"'
-}

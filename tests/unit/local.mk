@@ -25,3 +25,4 @@ tests_unit_run_SOURCES += tests/unit/test_adi_pack.c tests/unit/test_cycles.c
 tests_unit_run_SOURCES += tests/unit/test_poll.c tests/unit/test_timeline.c
 tests_unit_run_SOURCES += tests/unit/test_daemon.c
 tests_unit_run_SOURCES += tests/unit/test_gate.c
+tests_unit_run_SOURCES += tests/unit/test_choose.c

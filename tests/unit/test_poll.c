@@ -137,7 +137,7 @@ static void count_drop(void *context, enum cyc_drop_cause cause)
 
 static void poll_all(struct world *world)
 {
-	world->pair.client = (struct cyc_watch_client){ check_call, count_drop, world };
+	world->pair.client = (struct cyc_call_client){ check_call, count_drop, world };
 	for (int after_the_last = 0; after_the_last < 3;
 	     after_the_last += world->passed == world->moment_count) {
 		pass_one_read(world);
@@ -243,7 +243,7 @@ START_TEST(a_stall_that_can_hide_a_wrap_or_a_counter_that_stands_drops_the_call)
 	struct world *world = new_world(1);
 	uint32_t counter = 1000000;
 
-	world->pair.client = (struct cyc_watch_client){ refuse_call, count_drop, world };
+	world->pair.client = (struct cyc_call_client){ refuse_call, count_drop, world };
 	for (uint32_t i = 0; i < 40; i++) {
 		counter += i == 20 && _i ? 0 : 1000;
 		cyc_poll_pair_take(

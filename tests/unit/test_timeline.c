@@ -4,15 +4,15 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "measure/calls/swo/pair.h"
-#include "measure/irq/pair.h"
 #include "measure/replay/decode.h"
 #include "result/result.h"
+#include "trace/calls.h"
+#include "trace/exceptions.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define BEAT 16384
+#define SAMPLE_PERIOD 16384
 #define ACTIVATIONS 3000
 #define MAX_BYTES 1000000
 #define MAX_DEPTH 3
@@ -30,7 +30,7 @@ struct world {
 
 	uint8_t bytes[MAX_BYTES];
 	size_t size;
-	uint64_t now, stamped, next_beat;
+	uint64_t now, stamped, next_sample;
 	uint64_t last_entry[MAX_DEPTH];
 	uint64_t activations;
 	struct cyc_map truth; /* how often each figure occurred */
@@ -81,17 +81,17 @@ static void send(struct world *world, uint64_t packet, size_t size)
 	world->stamped = time;
 }
 
-/* Beats fall on odd multiples of 8 and events on multiples of 16, so no two share a cycle. */
+/* Samples fall on odd multiples of 8 and events on multiples of 16, so no two share a cycle. */
 static void run(struct world *world)
 {
 	const uint64_t end =
 		world->now + 16 * (1 + below(world, UINT64_C(1) << below(world, world->longest_span_bits)));
 
-	while (world->next_beat < end) {
+	while (world->next_sample < end) {
 		const uint64_t pc = 0x08000000 + 2 * below(world, 4096);
 
-		world->now = world->next_beat;
-		world->next_beat += BEAT;
+		world->now = world->next_sample;
+		world->next_sample += SAMPLE_PERIOD;
 		send(world, pc << 8 | 0x17, 5);
 	}
 	world->now = end;
@@ -144,13 +144,13 @@ static uint64_t activate(struct world *world, uint32_t depth)
 
 static void make_stream(struct world *world)
 {
-	world->next_beat = 8;
+	world->next_sample = 8;
 	while (world->activations < ACTIVATIONS) {
 		/* The counter stands still in sleep, and the timestamps go on. */
 		const uint64_t sleep = world->sleeps ? 16 * below(world, 2000) : 0;
 
 		world->now += sleep;
-		world->next_beat += sleep;
+		world->next_sample += sleep;
 		run(world);
 		activate(world, 0);
 	}
@@ -227,8 +227,8 @@ static struct world *new_world(int seed)
 	world->timeline.handler = take_event;
 	world->timeline.context = world;
 	world->timeline.wary_events = CYC_TIMELINE_WARY_EVENTS;
-	world->timeline.beat = BEAT;
-	world->calls.client = (struct cyc_watch_client){ check_call, count_drop, world };
+	world->timeline.sample_period = SAMPLE_PERIOD;
+	world->calls.client = (struct cyc_call_client){ check_call, count_drop, world };
 	world->calls.roles[0] = CYC_TRACE_ENTRY;
 	world->calls.roles[1] = CYC_TRACE_FIRST_EXIT;
 	world->calls.nests = true;
@@ -258,7 +258,7 @@ START_TEST(a_whole_stream_gives_every_figure)
 	struct world *world = new_world(_i);
 
 	world->sleeps = _i >= 4;
-	world->timeline.beat = _i < 2 ? 0 : BEAT;
+	world->timeline.sample_period = _i < 2 ? 0 : SAMPLE_PERIOD;
 	make_stream(world);
 	ck_assert_uint_eq(decode(world), world->activations);
 	ck_assert_uint_eq(world->drops + world->timeline.losses, 0);
@@ -299,6 +299,39 @@ START_TEST(bytes_lost_without_notice_falsify_no_figure)
 	ck_assert_uint_gt(world->timeline.losses, 50);
 	/* With sleep in every stretch, nothing near a loss can be proved. */
 	ck_assert(world->sleeps || (world->drops && figures > ACTIVATIONS / 4));
+	free_world(world);
+}
+END_TEST
+
+/* Three tasks, each with its own stack of open calls, and a target that resets now and then. */
+START_TEST(tasks_and_resets_falsify_no_call)
+{
+	struct world *world = new_world(4 * _i);
+	uint64_t open[3][MAX_DEPTH];
+	size_t depths[3] = { 0 }, task = 0;
+
+	world->calls.ends_at_switch = true;
+	for (int step = 0; step < 4 * ACTIVATIONS; step++) {
+		struct cyc_trace_event event = { .kind = CYC_ITM_MATCH, .is_exact = true, .is_sound = true };
+
+		event.time = world->now += 1 + below(world, 100000);
+		event.after_gap = one_in(world, 100);
+		if (event.after_gap)
+			memset(depths, 0, sizeof(depths));
+		if (one_in(world, 8)) {
+			event.kind = CYC_ITM_EXCEPTION;
+			event.value = CYC_EXCEPTION_PENDSV;
+			task = below(world, 3);
+		} else if (!depths[task] || (depths[task] < MAX_DEPTH && one_in(world, 3))) {
+			open[task][depths[task]++] = world->now;
+		} else {
+			event.source = 1;
+			record(world, 0, CALL_SERIES, world->now - open[task][--depths[task]]);
+		}
+		take_event(world, &event);
+	}
+	ck_assert_uint_gt(world->figures[CALL_SERIES], ACTIVATIONS);
+	ck_assert_uint_gt(world->drops, ACTIVATIONS / 10);
 	free_world(world);
 }
 END_TEST
@@ -351,6 +384,7 @@ CYC_SUITE(timeline)
 	tcase_add_loop_test(tests, a_whole_stream_gives_every_figure, 0, 6);
 	tcase_add_loop_test(tests, overflows_and_delays_drop_figures_and_falsify_none, 0, 4);
 	tcase_add_loop_test(tests, bytes_lost_without_notice_falsify_no_figure, 0, SEEDS);
+	tcase_add_loop_test(tests, tasks_and_resets_falsify_no_call, 0, 4);
 	tcase_add_test(tests, calls_that_overlap_are_dropped_where_they_need_not_nest);
 	tcase_add_loop_test(tests, a_capture_with_any_damage_decodes_into_a_result, 0, 8);
 }

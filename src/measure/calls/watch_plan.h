@@ -34,12 +34,4 @@ int cyc_watch_plan_make(struct cyc_image *image, const struct cyc_site *site, st
 /* A call from the least and the most cycles between the matches of its entry and of an exit. */
 struct cyc_call cyc_watch_figure(const struct cyc_watch_exit *exit, uint64_t low, uint64_t high);
 
-/* Where a method's pairing puts what it finds. */
-struct cyc_watch_client {
-	/* exit counts from 0; at is on the caller's own scale, and dates the entry. */
-	void (*call)(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at);
-	void (*drop)(void *context, enum cyc_drop_cause cause);
-	void *context;
-};
-
 #endif

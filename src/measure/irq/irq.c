@@ -160,13 +160,11 @@ static int irq_start(struct cyc_job *job, struct cyc_error *err)
 {
 	struct cyc_irq_job *irq = (struct cyc_irq_job *)job;
 	const struct cyc_request *request = &job->request;
-	const bool traces =
-		request->method != CYC_METHOD_HALT &&
-		(job->target->link->info.swo_baud || request->no_halt || request->method == CYC_METHOD_TRACE);
+	const bool traces = request->method == CYC_METHOD_TRACE;
 	int status =
 		traces ? cyc_swo_port_check(job->target, err) : cyc_target_need_counter(job->target, err);
 
-	irq->method = traces ? CYC_METHOD_TRACE : CYC_METHOD_HALT;
+	irq->method = request->method;
 	if (!status)
 		status = cyc_target_poll(job->target, err);
 	if (!status)

@@ -7,8 +7,9 @@
  * and the phases. */
 
 #include "base/random.h"
-#include "measure/irq/pair.h"
+#include "firmware/vectors.h"
 #include "measure/swo_capture.h"
+#include "trace/exceptions.h"
 
 #define NVIC_ISER(irq) (0xe000e100U + (irq) / 32 * 4)
 #define NVIC_ISPR(irq) (0xe000e200U + (irq) / 32 * 4)

@@ -3,8 +3,10 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "measure/calls/swo/pair.h"
-#include "measure/irq/pair.h"
+#include "firmware/vectors.h"
+#include "measure/calls/watch_plan.h"
+#include "trace/calls.h"
+#include "trace/exceptions.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -240,7 +242,7 @@ int cyc_decode_new(const struct cyc_decode_options *options, const uint8_t *star
 	created->timeline.context = created;
 	created->timeline.wary_events = WARY_EVENTS;
 	created->irqs.client = (struct cyc_irq_client){ take_figure, take_irq_drop, created };
-	created->calls.client = (struct cyc_watch_client){ take_call, take_call_drop, created };
+	created->calls.client = (struct cyc_call_client){ take_call, take_call_drop, created };
 	cyc_vectors_find(options->image, &created->vectors);
 
 	int status = cyc_swo_detect(start, size, &format, err);

@@ -9,7 +9,7 @@
  *  - no exit shows in the round of its entry or the one before, so it was still open after that round; and
  *  - nothing else shows up to the round after its exit, so no nested call can have made that exit. */
 
-#include "measure/calls/watch_plan.h"
+#include "trace/calls.h"
 
 struct cyc_poll_round {
 	uint32_t counter;
@@ -30,7 +30,7 @@ enum cyc_poll_state {
 
 /* Zero-initialise it and set the first two. */
 struct cyc_poll_pair {
-	struct cyc_watch_client client;
+	struct cyc_call_client client;
 	bool is_guarded;   /* the caller breaks the rounds at every write to the counter */
 	uint64_t cycles;   /* the counter, extended over all unbroken stretches */
 	uint64_t overlaps; /* entries that certainly came while a call was open */

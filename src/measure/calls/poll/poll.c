@@ -152,7 +152,7 @@ static int poll_start(struct cyc_job *job, struct cyc_error *err)
 
 	poll->watch.job = job;
 	poll->watch.method = CYC_METHOD_POLL;
-	poll->pair.client = (struct cyc_watch_client){ cyc_watch_call, cyc_watch_drop, &poll->watch };
+	poll->pair.client = (struct cyc_call_client){ cyc_watch_call, cyc_watch_drop, &poll->watch };
 	if (!status)
 		status = cyc_comparators_survey(job->target, err);
 	if (!status)

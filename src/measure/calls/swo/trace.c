@@ -3,9 +3,9 @@
 #include "measure/calls/swo/trace.h"
 
 #include "base/array.h"
-#include "measure/calls/swo/pair.h"
 #include "measure/calls/watch.h"
 #include "measure/swo_capture.h"
+#include "trace/calls.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ bool cyc_trace_suits(const struct cyc_request *request, const struct cyc_target 
 		.comparators = CYC_MIN(target->core.watchpoints, CYC_TRACE_COMPARATORS),
 	};
 	struct cyc_error ignored;
-	bool suits = target->link->info.swo_baud && !cyc_trace_check_core(target, &ignored);
+	bool suits = !cyc_trace_check_core(target, &ignored);
 
 	for (size_t i = 0; suits && i < request->what_count; i++) {
 		struct cyc_watch_plan plan;
@@ -91,7 +91,7 @@ static int trace_start(struct cyc_job *job, struct cyc_error *err)
 	trace->watch.job = job;
 	trace->watch.method = CYC_METHOD_TRACE;
 	trace->watch.purpose = CYC_WATCH_TRACE_PC;
-	trace->pair.client = (struct cyc_watch_client){ take_call, take_drop, trace };
+	trace->pair.client = (struct cyc_call_client){ take_call, take_drop, trace };
 	if (status)
 		cyc_error_append(err, "; --method poll never halts either");
 	else

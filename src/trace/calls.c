@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "measure/calls/swo/pair.h"
+#include "trace/calls.h"
 
-#include "firmware/vectors.h"
+#include "trace/exceptions.h"
 
 static void drop(const struct cyc_trace_pair *pair, enum cyc_drop_cause cause)
 {

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef CYC_MEASURE_IRQ_PAIR_H
-#define CYC_MEASURE_IRQ_PAIR_H
+#ifndef CYC_TRACE_EXCEPTIONS_H
+#define CYC_TRACE_EXCEPTIONS_H
 
 /* Dated exception packets into durations and periods. It knows nothing of a target. */
 
-#include "firmware/vectors.h"
 #include "trace/timeline.h"
+
+#define CYC_MAX_EXCEPTIONS 512
+#define CYC_EXCEPTION_PENDSV 14
+#define CYC_EXCEPTION_SYSTICK 15
+#define CYC_EXCEPTION_IRQ0 16
 
 /* Each level needs a priority of its own. */
 #define CYC_IRQ_MAX_DEPTH 132

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "measure/irq/pair.h"
+#include "trace/exceptions.h"
 
 static struct cyc_call exactly(uint64_t cycles, bool interrupted)
 {

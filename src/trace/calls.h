@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef CYC_MEASURE_CALLS_SWO_PAIR_H
-#define CYC_MEASURE_CALLS_SWO_PAIR_H
+#ifndef CYC_TRACE_CALLS_H
+#define CYC_TRACE_CALLS_H
 
 /* Dated matches of one site's comparators into calls. It knows nothing of a target. */
 
-#include "measure/calls/watch_plan.h"
 #include "trace/timeline.h"
 
 #define CYC_TRACE_COMPARATORS 4 /* a packet has room for no higher number */
 #define CYC_TRACE_MAX_DEPTH 256
+
+/* Where a method's pairing puts what it finds. */
+struct cyc_call_client {
+	/* exit counts from 0; at is on the caller's own scale, and dates the entry. */
+	void (*call)(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at);
+	void (*drop)(void *context, enum cyc_drop_cause cause);
+	void *context;
+};
 
 enum cyc_trace_role {
 	CYC_TRACE_UNUSED,
@@ -23,7 +30,7 @@ struct cyc_trace_open_call {
 
 /* Zero-initialise it and set the first five. The client gets times on the timeline's scale. */
 struct cyc_trace_pair {
-	struct cyc_watch_client client;
+	struct cyc_call_client client;
 	uint8_t roles[CYC_TRACE_COMPARATORS];
 	bool nests;     /* an exit always belongs to the latest entry; else calls that overlap are dropped */
 	bool is_region; /* either end may be passed without the other */
