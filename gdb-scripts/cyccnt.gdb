@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# Do not edit: `make scripts` joins this file from its sources.
 #
 # Counts the cycles of unmodified Cortex-M firmware, over any gdb server. Start with `help cyc-measure`.
 #
