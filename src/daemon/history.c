@@ -36,7 +36,7 @@ static void declare_again(struct cyc_history *history)
 		       (struct cyc_event){ .kind = CYC_EVENT_TIMING,
 					   .timing = { id, timing->name, timing->method, timing->address,
 						       timing->end_address, timing->masked,
-						       timing->calibrated, timing->overhead } });
+						       timing->calibrated, timing->overhead, timing->own } });
 	}
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "report/cores.h"
 #include "report/json_writer.h"
+#include "report/origins.h"
 #include "report/phrases.h"
 #include "result/names.h"
 
@@ -90,7 +91,7 @@ static void write_stats(struct cyc_json *json, const struct cyc_series *series, 
 }
 
 static void write_series(struct cyc_json *json, const struct cyc_report *report,
-			 const struct cyc_series *series)
+			 const struct cyc_series *series, bool is_timing)
 {
 	write_stats(json, series, CYC_GROUP_ALL);
 	for (enum cyc_group group = 0; group < CYC_GROUP_ALL; group++) {
@@ -109,6 +110,13 @@ static void write_series(struct cyc_json *json, const struct cyc_report *report,
 		cyc_json_count(json, "low", call->low);
 		cyc_json_count(json, "high", call->high);
 		cyc_json_bool(json, "interrupted", call->interrupted);
+		if (is_timing) {
+			struct cyc_label spare;
+
+			cyc_json_bool(json, "waited", call->waited);
+			cyc_json_string(json, "caller", cyc_call_caller(report->result, call, &spare));
+			cyc_json_string(json, "task", cyc_call_task(report->result, call));
+		}
 		cyc_json_close(json, '}');
 	}
 	cyc_json_close(json, ']');
@@ -168,6 +176,26 @@ static int write_cores(struct cyc_json *json, const struct cyc_result *result, s
 	return 0;
 }
 
+static int write_origins(struct cyc_json *json, const struct cyc_report *report,
+			 const struct cyc_timing *timing, struct cyc_error *err)
+{
+	struct cyc_origins origins;
+	const int status = cyc_origins_build(report->result, timing, report->by, &origins, err);
+
+	if (!status && origins.count) {
+		cyc_json_open(json, report->by == CYC_VIEW_TASK ? "tasks" : "callers", '[');
+		for (size_t i = 0; i < origins.count; i++) {
+			cyc_json_open_flat(json, NULL, '{');
+			cyc_json_string(json, "name", cyc_origin_name(&origins.items[i]));
+			write_stats(json, &origins.items[i].series, CYC_GROUP_ALL);
+			cyc_json_close(json, '}');
+		}
+		cyc_json_close(json, ']');
+	}
+	cyc_origins_release(&origins);
+	return status;
+}
+
 static int write_timings(struct cyc_json *json, const struct cyc_report *report, struct cyc_error *err)
 {
 	const struct cyc_result *result = report->result;
@@ -183,6 +211,7 @@ static int write_timings(struct cyc_json *json, const struct cyc_report *report,
 		if (timing->method != CYC_METHOD_READINGS) {
 			cyc_json_count(json, "address", timing->address);
 			cyc_json_bool(json, "masked", timing->masked);
+			cyc_json_string(json, "counts", cyc_timing_counts_own(timing) ? "own" : "elapsed");
 		}
 		if (timing->end_address)
 			cyc_json_count(json, "end_address", timing->end_address);
@@ -192,7 +221,9 @@ static int write_timings(struct cyc_json *json, const struct cyc_report *report,
 		if (cyc_timing_slowest(timing))
 			write_slowest(json, result, &timing->slowest);
 		status = write_cores(json, result, i, err);
-		write_series(json, report, &timing->series);
+		if (!status)
+			status = write_origins(json, report, timing, err);
+		write_series(json, report, &timing->series, timing->method != CYC_METHOD_READINGS);
 		cyc_json_close(json, '}');
 	}
 	cyc_json_close(json, ']');
@@ -216,7 +247,7 @@ static void write_irqs(struct cyc_json *json, const struct cyc_report *report)
 			if (!cyc_series_size(&irq->series[series], CYC_GROUP_ALL))
 				continue;
 			cyc_json_open(json, cyc_irq_series_name(series), '{');
-			write_series(json, report, &irq->series[series]);
+			write_series(json, report, &irq->series[series], false);
 			cyc_json_close(json, '}');
 		}
 		cyc_json_close(json, '}');

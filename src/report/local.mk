@@ -1,3 +1,4 @@
+libcyccnt_a_SOURCES += src/report/origins.c src/report/origins.h
 libcyccnt_a_SOURCES += src/report/cores.c src/report/cores.h
 libcyccnt_a_SOURCES += src/report/flame.c src/report/flame.h
 libcyccnt_a_SOURCES += src/report/histogram.c src/report/histogram.h

@@ -13,7 +13,8 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const view_names[] = { "function", "inlined", "line", "instruction", "task", "stack" };
+static const char *const view_names[] = { "function", "inlined", "line",  "instruction",
+					  "task",     "stack",   "caller" };
 
 const char *cyc_view_name(enum cyc_view view)
 {
@@ -25,12 +26,35 @@ int cyc_view_find(const char *name, enum cyc_view *view, struct cyc_error *err)
 	for (*view = 0; *view < CYC_VIEW_COUNT; (*view)++)
 		if (strcasecmp(name, view_names[*view]) == 0)
 			return 0;
-	return cyc_fail(err, CYC_INVALID, "'%s' is not function, inlined, line, instruction, task or stack",
-			name);
+	return cyc_fail(err, CYC_INVALID,
+			"'%s' is not function, inlined, line, instruction, task, stack or caller", name);
+}
+
+bool cyc_view_splits_calls(const struct cyc_timing *timing, enum cyc_view view)
+{
+	for (size_t i = 0;
+	     (view == CYC_VIEW_TASK || view == CYC_VIEW_CALLER) && i < timing->series.kept.count; i++) {
+		const struct cyc_call *call = &timing->series.kept.items[i].call;
+
+		if (view == CYC_VIEW_TASK ? call->task : call->caller)
+			return true;
+	}
+	return false;
 }
 
 int cyc_view_check(const struct cyc_result *result, enum cyc_view view, struct cyc_error *err)
 {
+	for (size_t i = 0; i < result->timings.count; i++)
+		if (cyc_view_splits_calls(&result->timings.items[i], view))
+			return 0;
+	if (view == CYC_VIEW_CALLER)
+		return cyc_fail(err, CYC_INVALID,
+				"this result has no callers; 'cyccnt measure' takes them for a function that "
+				"it times by halts");
+	if (view == CYC_VIEW_TASK && !result->task_shares.total && result->timings.count)
+		return cyc_fail(err, CYC_INVALID,
+				"these calls have no tasks; 'cyccnt measure' takes them when it halts, if it "
+				"knows the RTOS or is given --task-var");
 	if (view == CYC_VIEW_TASK && !result->task_shares.total)
 		return cyc_fail(err, CYC_INVALID,
 				"this result has no tasks; 'cyccnt sample --tasks' takes them");
@@ -263,6 +287,8 @@ static int compare_rows(const void *left, const void *right)
 static bool build(const struct cyc_result *result, const struct cyc_rows_request *request,
 		  struct cyc_rows *rows)
 {
+	if (request->view == CYC_VIEW_CALLER)
+		return true;
 	if (request->view == CYC_VIEW_TASK)
 		return by_task(result, rows);
 	if (request->view == CYC_VIEW_STACK)

@@ -12,7 +12,8 @@ enum cyc_view {
 	CYC_VIEW_LINE,
 	CYC_VIEW_INSTRUCTION,
 	CYC_VIEW_TASK,
-	CYC_VIEW_STACK, /* the innermost function of each stack, split by its caller */
+	CYC_VIEW_STACK,  /* the innermost function of each stack, split by its caller */
+	CYC_VIEW_CALLER, /* of timed calls only; they can be split by task too */
 	CYC_VIEW_COUNT,
 };
 
@@ -58,6 +59,9 @@ struct cyc_rows_request {
 int cyc_rows_build(const struct cyc_result *result, const struct cyc_rows_request *request,
 		   struct cyc_rows *rows, struct cyc_error *err);
 void cyc_rows_release(struct cyc_rows *rows);
+
+/* Whether the view is by caller or by task, and some call of the timing has one. */
+bool cyc_view_splits_calls(const struct cyc_timing *timing, enum cyc_view view);
 
 /* Fails, naming the cause, if the result cannot give this view. */
 int cyc_view_check(const struct cyc_result *result, enum cyc_view view, struct cyc_error *err);

@@ -70,6 +70,7 @@ static bool add_timing(struct cyc_result *result, const struct cyc_timing_event 
 	timing->address = event->address;
 	timing->end_address = event->end_address;
 	timing->masked = event->masked;
+	timing->own = event->own;
 	timing->calibrated = event->calibrated;
 	timing->overhead = event->overhead;
 	return set_text(&timing->name, event->name);
@@ -152,7 +153,7 @@ static bool add_reading(struct cyc_result *result, uint64_t at_ns, const struct 
 
 	return cyc_result_add_reading(result, event) &&
 	       add_figure(result, &result->timings.items[event->id].series, at_ns,
-			  &(struct cyc_call){ cycles, cycles, cycles, false });
+			  &(struct cyc_call){ .cycles = cycles, .low = cycles, .high = cycles });
 }
 
 static void join_points(struct cyc_load_point *to, const struct cyc_load_point *from)

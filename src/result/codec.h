@@ -28,6 +28,20 @@ enum cyc_record {
 	CYC_RECORD_LOAD,
 };
 
+/* Stored flags of a timing, and of a single call. */
+enum cyc_timing_flag {
+	CYC_TIMING_MASKED = 1,
+	CYC_TIMING_OWN = 2,
+};
+
+enum cyc_call_flag {
+	CYC_CALL_INTERRUPTED = 1,
+	CYC_CALL_BOUNDED = 2,
+	CYC_CALL_WAITED = 4,
+	CYC_CALL_NEW_ORIGIN = 8, /* its caller or task is not that of the call before */
+	CYC_CALL_FLAGS = 15,
+};
+
 enum cyc_encoding {
 	CYC_ENCODE_SUMS,  /* all but the single calls and readings */
 	CYC_ENCODE_CALLS, /* only those */

@@ -198,7 +198,11 @@ static void get_timing(struct reader *in)
 	timing->method = (enum cyc_method)get32(in);
 	timing->address = get32(in);
 	timing->end_address = get32(in);
-	timing->masked = get(in);
+
+	const uint64_t flags = get(in);
+
+	timing->masked = flags & CYC_TIMING_MASKED;
+	timing->own = flags & CYC_TIMING_OWN;
 	timing->calibrated = get(in);
 	timing->overhead = get32(in);
 	add(in, &event);
@@ -272,16 +276,23 @@ static void get_calls(struct reader *in)
 {
 	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
 	uint64_t at_ns = 0;
+	struct cyc_call call = { 0 };
 
 	for (size_t left = get_count(in); left && is_fine(in); left--) {
 		at_ns += get(in);
+		call.cycles = get(in);
 
-		const uint64_t cycles = get(in);
-		const uint64_t flags = get_up_to(in, 3);
-		const uint64_t below = flags & 2 ? get_up_to(in, cycles) : 0;
-		const uint64_t above = flags & 2 ? get_up_to(in, UINT64_MAX - cycles) : 0;
-		const struct cyc_call call = { cycles, cycles - below, cycles + above, flags & 1 };
+		const uint64_t flags = get_up_to(in, CYC_CALL_FLAGS);
 
+		call.low = call.cycles - (flags & CYC_CALL_BOUNDED ? get_up_to(in, call.cycles) : 0);
+		call.high = call.cycles +
+			    (flags & CYC_CALL_BOUNDED ? get_up_to(in, UINT64_MAX - call.cycles) : 0);
+		call.interrupted = flags & CYC_CALL_INTERRUPTED;
+		call.waited = flags & CYC_CALL_WAITED;
+		if (flags & CYC_CALL_NEW_ORIGIN) {
+			call.caller = get32(in);
+			call.task = get32(in);
+		}
 		in->starved = !cyc_result_keep(in->result, series, shifted(in, at_ns), &call);
 	}
 }

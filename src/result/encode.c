@@ -120,13 +120,21 @@ static void put_calls(struct writer *out, size_t index, const struct cyc_series 
 	for (size_t i = 0; i < series->kept.count; i++) {
 		const struct cyc_kept_call *kept = &series->kept.items[i];
 		const bool bounded = kept->call.low != kept->call.high;
+		const bool is_new = kept->call.caller != (i ? kept[-1].call.caller : 0) ||
+				    kept->call.task != (i ? kept[-1].call.task : 0);
 
 		put(out, kept->at_ns - (i ? kept[-1].at_ns : 0));
 		put(out, kept->call.cycles);
-		put(out, (unsigned)kept->call.interrupted | (unsigned)bounded << 1);
+		put(out,
+		    (kept->call.interrupted ? CYC_CALL_INTERRUPTED : 0) | (bounded ? CYC_CALL_BOUNDED : 0) |
+			    (kept->call.waited ? CYC_CALL_WAITED : 0) | (is_new ? CYC_CALL_NEW_ORIGIN : 0));
 		if (bounded) {
 			put(out, kept->call.cycles - kept->call.low);
 			put(out, kept->call.high - kept->call.cycles);
+		}
+		if (is_new) {
+			put(out, kept->call.caller);
+			put(out, kept->call.task);
 		}
 	}
 }
@@ -176,7 +184,7 @@ static void put_timing(struct writer *out, const struct cyc_result *result, size
 	put(out, timing->method);
 	put(out, timing->address);
 	put(out, timing->end_address);
-	put(out, timing->masked);
+	put(out, (timing->masked ? CYC_TIMING_MASKED : 0) | (timing->own ? CYC_TIMING_OWN : 0));
 	put(out, timing->calibrated);
 	put(out, timing->overhead);
 	put_figures(out, encoding, &timing->series, 1, timing->drops);

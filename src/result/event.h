@@ -41,6 +41,8 @@ enum cyc_drop_cause {
 	CYC_DROP_HOST_STALLED,    /* the counter may have wrapped unseen */
 	CYC_DROP_BAD_READING,     /* two readings that do not fit together */
 	CYC_DROP_PENDING,         /* a try for latency found the interrupt pending or active */
+	CYC_DROP_INTERRUPTED,     /* an interrupt had to run in a call that was to have none */
+	CYC_DROP_UNWATCHED, /* no comparator was left for it; it stands for an unknown number of calls */
 	CYC_DROP_CAUSE_COUNT,
 };
 
@@ -81,6 +83,7 @@ struct cyc_timing_event {
 	bool masked;          /* interrupts were masked during its calls */
 	bool calibrated;
 	uint32_t overhead; /* cycles that were subtracted for each stop, if calibrated */
+	bool own;          /* interrupts and other tasks are left out, except from calls that waited */
 };
 
 struct cyc_call {
@@ -88,6 +91,9 @@ struct cyc_call {
 	uint64_t low;
 	uint64_t high;
 	bool interrupted;
+	bool waited;     /* it blocked, slept or spun until an interrupt; so it is interrupted too */
+	uint32_t caller; /* its return address; 0 if unknown */
+	uint32_t task;   /* the id of a task event; 0 if unknown */
 };
 
 struct cyc_call_event {

@@ -19,6 +19,8 @@ static const struct {
 	[CYC_DROP_BAD_READING] = { "bad_reading", "the readings do not fit together" },
 	[CYC_DROP_PENDING] = { "already_pending",
 			       "the interrupt was already pending or active, so its latency is unknown" },
+	[CYC_DROP_INTERRUPTED] = { "interrupted", "an interrupt had to run inside the call" },
+	[CYC_DROP_UNWATCHED] = { "unwatched", "more calls were open than there are breakpoints" },
 };
 
 _Static_assert(CYC_COUNT(causes) == CYC_DROP_CAUSE_COUNT, "every cause needs a name");

@@ -157,3 +157,11 @@ const struct cyc_slowest *cyc_timing_slowest(const struct cyc_timing *timing)
 
 	return timing->slowest.known && timing->slowest.cycles == max ? &timing->slowest : NULL;
 }
+
+bool cyc_timing_counts_own(const struct cyc_timing *timing)
+{
+	const struct cyc_tally *groups = timing->series.groups;
+
+	return timing->masked ||
+	       (timing->own && (groups[CYC_GROUP_CLEAN].count || !groups[CYC_GROUP_INTERRUPTED].count));
+}

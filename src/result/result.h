@@ -12,7 +12,7 @@
  * (cyc_text_clean) and owned by the result, and is NULL where unknown. Times called at_ns count from
  * started_ns. Memory follows the size of the code and not the length of the run. */
 
-/* Over all series; later calls are counted and not kept. 60 MB. */
+/* Over all series; later calls are counted and not kept. 72 MB. */
 #define CYC_RESULT_KEPT_MAX 1500000
 #define CYC_RESULT_NOTES_MAX 100
 #define CYC_RESULT_LOAD_MAX 512
@@ -30,6 +30,7 @@ struct cyc_timing {
 	uint32_t address;
 	uint32_t end_address; /* of a region, else 0 */
 	bool masked;
+	bool own; /* see cyc_timing_counts_own() */
 	bool calibrated;
 	uint32_t overhead;
 	struct cyc_series series;
@@ -149,6 +150,10 @@ struct cyc_task *cyc_result_task(const struct cyc_result *result, uint64_t id);
 
 /* The caller and arguments of the slowest call, or NULL if they were not seen. */
 const struct cyc_slowest *cyc_timing_slowest(const struct cyc_timing *timing);
+
+/* Whether its figures are own time, without interrupts and other tasks; else they are elapsed time. A timing
+ * whose calls all waited is elapsed time too. */
+bool cyc_timing_counts_own(const struct cyc_timing *timing);
 
 /* The activations seen: the size of its largest series. */
 uint64_t cyc_irq_count(const struct cyc_irq *irq);

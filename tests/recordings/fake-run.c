@@ -103,7 +103,9 @@ static void random_slice(struct run *run, uint64_t samples, uint64_t calls)
 	for (uint64_t i = 0; i < calls; i++) {
 		const uint64_t cycles = 1000 + cyc_random_below(&run->random, 9000);
 
-		call(run, (struct cyc_call){ cycles, cycles, cycles, i % 10 == 0 });
+		call(run,
+		     (struct cyc_call){
+			     .cycles = cycles, .low = cycles, .high = cycles, .interrupted = i % 10 == 0 });
 	}
 	end_slice(run);
 }
@@ -117,7 +119,10 @@ static bool obey_timing(struct run *run, const char *verb, char **words)
 		emit(run, (struct cyc_event){ .kind = CYC_EVENT_TIMING,
 					      .timing = { run->timings++, words[0], CYC_METHOD_HALT } });
 	else if (strcmp(verb, "call") == 0 || strcmp(verb, "interrupted") == 0)
-		call(run, (struct cyc_call){ a, b ? b : a, b ? number(words[2]) : a, *verb == 'i' });
+		call(run, (struct cyc_call){ .cycles = a,
+					     .low = b ? b : a,
+					     .high = b ? number(words[2]) : a,
+					     .interrupted = *verb == 'i' });
 	else if (strcmp(verb, "drop") == 0)
 		emit(run, (struct cyc_event){ .kind = CYC_EVENT_DROP,
 					      .drop = { run->timings - 1, (enum cyc_drop_cause)a, 1 } });

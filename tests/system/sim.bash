@@ -120,7 +120,7 @@ assert_calls() {
 assert_exact() {
 	# shellcheck disable=SC2016 # jq's variables
 	assert_calls "$1" "$2" "$(true_calls "${4:-$1}")" "${3:-0}" \
-		'$call == {cycles: $true.cycles, low: $true.cycles, high: $true.cycles, interrupted: $true.interrupted}'
+		'($call | {cycles, low, high, interrupted}) == {cycles: $true.cycles, low: $true.cycles, high: $true.cycles, interrupted: $true.interrupted}'
 }
 
 # assert_bounded NAME COUNT SPARE: the bounds of every figure hold a true call; needs the board's --watch NAME.

@@ -182,10 +182,12 @@ static char *metrics_of(const struct cyc_figures *figures)
 
 START_TEST(calls_fill_buckets_and_only_sure_ones_break_a_budget)
 {
-	static const struct cyc_call calls[] = { { 16, 16, 16, false },
-						 { 17, 17, 17, false },
-						 { 120, 90, 150, false },
-						 { UINT64_C(1) << 40, 101, UINT64_C(1) << 40, false } };
+	static const struct cyc_call calls[] = {
+		{ .cycles = 16, .low = 16, .high = 16 },
+		{ .cycles = 17, .low = 17, .high = 17 },
+		{ .cycles = 120, .low = 90, .high = 150 },
+		{ .cycles = UINT64_C(1) << 40, .low = 101, .high = UINT64_C(1) << 40 }
+	};
 	static struct cyc_figures figures = { .name = "b" };
 	char name[] = "f\"\\\n";
 	const struct cyc_board_config config = { .timed = { { name, 100, false } }, .timed_count = 1 };

@@ -49,7 +49,7 @@ static void send_slice(const struct cyc_sink *sink, uint64_t at_ns, uint64_t run
 static void send_steps(const struct cyc_sink *sink, uint64_t first, uint64_t count, uint64_t step_ns)
 {
 	for (uint64_t i = first; i < first + count; i++) {
-		const struct cyc_call call = { 1000 + i, 1000 + i, 1000 + i, false };
+		const struct cyc_call call = { .cycles = 1000 + i, .low = 1000 + i, .high = 1000 + i };
 
 		send(sink, (struct cyc_event){ CYC_EVENT_TIMING, i * step_ns, .timing = { .name = "f" } });
 		send_slice(sink, i * step_ns, 30, 70);
@@ -105,7 +105,9 @@ START_TEST(statistics_match_a_sorted_list_with_and_without_the_calls)
 		for (size_t i = 0; i < count; i++) {
 			const uint64_t value = values[i] =
 				cyc_random_below(&random, UINT64_C(2) << round % 50);
-			const struct cyc_call call = { value, value, value, i % 3 == 0 };
+			const struct cyc_call call = {
+				.cycles = value, .low = value, .high = value, .interrupted = i % 3 == 0
+			};
 
 			ck_assert(cyc_series_count(&series, &call) && cyc_series_keep(&series, 0, &call));
 		}

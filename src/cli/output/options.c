@@ -76,7 +76,7 @@ const struct cyc_option cyc_output_options[] = {
 	{ "format", 0, "NAME", "text, json, csv, markdown, html, pprof, ...", set_format },
 	{ "output", 'o', "FILE", "also write FILE, by its ending; .cyc records", add_file },
 	{ "label", 0, "TEXT", "kept with the result", set_label },
-	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack", set_view },
+	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack, caller", set_view },
 	{ "annotate", 0, "FUNCTION", "its instructions and lines, with their samples", set_annotate },
 	{ "limit", 0, "N|all", "rows in a table of the text report", set_limit },
 	{ "budget", 0, "NAME:STAT<=LIMIT", "fail unless, say, 'pid_step:max<=50us'", add_budget },

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "report/cores.h"
+#include "report/origins.h"
 #include "result/names.h"
 
 #include <inttypes.h>
@@ -86,6 +87,22 @@ static int put_timing(FILE *out, const struct cyc_result *result, size_t index, 
 	return status;
 }
 
+static int put_origins(FILE *out, const struct cyc_report *report, const struct cyc_timing *timing,
+		       struct cyc_error *err)
+{
+	static const uint64_t no_drops[CYC_DROP_CAUSE_COUNT];
+	struct cyc_origins origins;
+	const int status = cyc_origins_build(report->result, timing, report->by, &origins, err);
+
+	for (size_t i = 0; !status && i < origins.count; i++) {
+		begin_row(out, report->by == CYC_VIEW_TASK ? "in_task" : "caller",
+			  cyc_origin_name(&origins.items[i]), timing->name);
+		put_series(out, report->result, &origins.items[i].series, no_drops);
+	}
+	cyc_origins_release(&origins);
+	return status;
+}
+
 static int put_view(FILE *out, const struct cyc_report *report, enum cyc_view view, struct cyc_error *err)
 {
 	static const char *const kinds[] = { NULL, "task", "handler", "state" };
@@ -112,8 +129,11 @@ static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_erro
 	int status = 0;
 
 	fputs(TITLES, out);
-	for (size_t i = 0; !status && i < result->timings.count; i++)
+	for (size_t i = 0; !status && i < result->timings.count; i++) {
 		status = put_timing(out, result, i, err);
+		if (!status)
+			status = put_origins(out, report, &result->timings.items[i], err);
+	}
 	for (size_t i = 0; i < result->irqs.count; i++) {
 		const struct cyc_irq *irq = &result->irqs.items[i];
 

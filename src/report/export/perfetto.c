@@ -104,7 +104,7 @@ static int put_readings(struct timeline *timeline, struct cyc_error *err)
 		if (!*track)
 			*track = add_track(timeline, cyc_phrase("core %s: %s", reading->core, name));
 		put_call(timeline, name, *track, (double)(reading->before - first) * timeline->us_a_cycle,
-			 &(struct cyc_call){ cycles, cycles, cycles, false });
+			 &(struct cyc_call){ .cycles = cycles, .low = cycles, .high = cycles });
 	}
 	cyc_map_release(&tracks);
 	return status;

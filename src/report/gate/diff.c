@@ -101,12 +101,34 @@ static bool has_enough_clean(const struct cyc_summary_row *row)
 	return row->groups[CYC_GROUP_CLEAN].count >= fmin(CLEAN_CALLS_MIN, row->groups[CYC_GROUP_ALL].count);
 }
 
+/* NULL if no call's own time is known. */
+static const struct cyc_summary_mean *own_mean(const struct cyc_summary_row *row)
+{
+	if (row->own != CYC_OWN_NONE && has_calls(row, CYC_GROUP_CLEAN))
+		return &row->groups[CYC_GROUP_CLEAN];
+	return row->own == CYC_OWN_ALL ? &row->groups[CYC_GROUP_ALL] : NULL;
+}
+
 static void compare_means(struct comparison *comparison, struct cyc_change change,
 			  const struct cyc_summary_row *before, const struct cyc_summary_row *after)
 {
-	const bool clean = has_enough_clean(before) && has_enough_clean(after);
-	const struct cyc_summary_mean *old = &before->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL];
-	const struct cyc_summary_mean *new = &after->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL];
+	const bool alike = (before->own == CYC_OWN_ALL) == (after->own == CYC_OWN_ALL);
+	const bool clean = !alike || (has_enough_clean(before) && has_enough_clean(after));
+	const struct cyc_summary_mean *old =
+		alike ? &before->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL] : own_mean(before);
+	const struct cyc_summary_mean *new =
+		alike ? &after->groups[clean ? CYC_GROUP_CLEAN : CYC_GROUP_ALL] : own_mean(after);
+
+	if (!old || !new) {
+		change.kind = CYC_CHANGE_UNLIKE;
+		change.before = before->groups[CYC_GROUP_ALL].mean;
+		change.after = after->groups[CYC_GROUP_ALL].mean;
+		change.fails = true;
+		comparison->compared++;
+		add(comparison, change);
+		return;
+	}
+
 	const double paired = paired_scatter(before, after);
 
 	change.clean_only = clean && (has_calls(before, CYC_GROUP_INTERRUPTED) ||

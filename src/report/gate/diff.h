@@ -15,6 +15,7 @@ enum cyc_change_kind {
 	CYC_CHANGE_NEW,
 	CYC_CHANGE_GONE,
 	CYC_CHANGE_UNTIMED, /* the new run was to time it, and neither has a figure */
+	CYC_CHANGE_UNLIKE,  /* one is own time and the other elapsed time */
 };
 
 struct cyc_change {

@@ -8,7 +8,8 @@
 
 #define CLOCK_TOLERANCE 0.02
 
-static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new", "gone", "untimed" };
+static const char *const kind_names[] = { "same", "unclear", "faster",  "slower",
+					  "new",  "gone",    "untimed", "unlike" };
 
 static bool has_old_figure(const struct cyc_change *change)
 {
@@ -74,16 +75,21 @@ static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
 {
 	size_t gone = 0;
 	size_t untimed = 0;
+	size_t unlike = 0;
 
 	for (size_t i = 0; i < diff->changes.count; i++) {
 		const struct cyc_change *change = &diff->changes.items[i];
 
 		gone += change->fails && change->kind == CYC_CHANGE_GONE;
 		untimed += change->fails && change->kind == CYC_CHANGE_UNTIMED;
+		unlike += change->kind == CYC_CHANGE_UNLIKE;
 	}
-	if (diff->failures > gone + untimed)
+	if (unlike)
+		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s cannot be compared.",
+			      cyc_phrase_count(unlike, "figure").text);
+	if (diff->failures > gone + untimed + unlike)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s over %g%% slower.",
-			      cyc_phrase_count(diff->failures - gone - untimed, "figure").text,
+			      cyc_phrase_count(diff->failures - gone - untimed - unlike, "figure").text,
 			      diff->limit * 100);
 	if (gone)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s no longer measured.",
@@ -93,16 +99,20 @@ static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
 			      cyc_phrase_count(untimed, "name").text);
 }
 
-static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, size_t unclear)
+static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, const size_t *counts)
 {
 	const double old_hz = diff->before->clock_hz;
 	const double new_hz = diff->after->clock_hz;
 
 	cyc_page_gap(page);
-	if (unclear)
+	if (counts[CYC_CHANGE_UNLIKE])
 		cyc_page_line(page, CYC_STYLE_WARNING,
-			      "Unclear: over the limit, but within the noise. More calls (-n), or "
-			      "--mask-irq, will tell; with bounds, a higher --speed or another --method.");
+			      "Unlike: one result has own time, and the other has elapsed time with "
+			      "interrupts. Measure both with the same method and options.");
+	if (counts[CYC_CHANGE_UNCLEAR])
+		cyc_page_line(page, CYC_STYLE_WARNING,
+			      "Unclear: over the limit, but within the noise. More calls (-n) will tell; "
+			      "with bounds, a higher --speed or another --method.");
 	if (old_hz > 0 && new_hz > 0 && fabs(new_hz / old_hz - 1) > CLOCK_TOLERANCE)
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "The clocks differ, %s and %s; cycles are compared, not time.",
@@ -129,7 +139,7 @@ int cyc_diff_write_page(const struct cyc_diff *diff, struct cyc_page *page, stru
 		      counts[CYC_CHANGE_FASTER], counts[CYC_CHANGE_SAME] + counts[CYC_CHANGE_UNCLEAR]);
 	write_table(diff, page, false);
 	write_table(diff, page, true);
-	write_remarks(diff, page, counts[CYC_CHANGE_UNCLEAR]);
+	write_remarks(diff, page, counts);
 	return cyc_page_finish(page, err);
 }
 

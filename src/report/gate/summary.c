@@ -64,6 +64,9 @@ static int add_timing(struct cyc_summary *summary, const struct cyc_result *resu
 		return cyc_fail_memory(err);
 
 	row->untimed = !cyc_series_size(&timing->series, CYC_GROUP_ALL);
+	row->own = cyc_timing_counts_own(timing)       ? CYC_OWN_ALL
+		   : timing->method == CYC_METHOD_HALT ? CYC_OWN_CLEAN
+						       : CYC_OWN_NONE;
 
 	int status = cyc_cores_build(result, index, &cores, err);
 

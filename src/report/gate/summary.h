@@ -21,11 +21,19 @@ struct cyc_summary_core {
 	double cycles;
 };
 
+/* Which of a row's calls are own time, without interrupts and other tasks. */
+enum cyc_own_calls {
+	CYC_OWN_NONE,
+	CYC_OWN_CLEAN, /* the halt method knows which calls no interrupt hit */
+	CYC_OWN_ALL,
+};
+
 /* A timing, one series of an interrupt, or a function of a profile. */
 struct cyc_summary_row {
 	char *name;
 	const char *aspect; /* the name of an interrupt's series, else NULL */
 	struct cyc_summary_mean groups[CYC_GROUP_ALL + 1];
+	enum cyc_own_calls own;
 	CYC_ARRAY(struct cyc_summary_core) cores;
 	bool untimed;           /* no figure at all; of an interrupt's rows, only the first says so */
 	bool has_drops;         /* of an interrupt */

@@ -144,6 +144,11 @@ static bool add_timing(struct cyc_summary *summary, const json_t *timing)
 	struct cyc_summary_row *row = add_series(&summary->timings, text_of(timing, "name"), timing);
 	const json_t *cores = json_object_get(timing, "cores");
 
+	if (row && (json_is_true(json_object_get(timing, "masked")) ||
+		    strcmp(text_of(timing, "counts"), "own") == 0))
+		row->own = CYC_OWN_ALL;
+	else if (row && strcmp(text_of(timing, "method"), cyc_method_name(CYC_METHOD_HALT)) == 0)
+		row->own = CYC_OWN_CLEAN;
 	if (row)
 		row->untimed = row->groups[CYC_GROUP_ALL].count <= 0;
 	for (size_t i = 0; row && i < json_array_size(cores); i++) {

@@ -2,6 +2,7 @@
 #include "report/text/text.h"
 
 #include "report/histogram.h"
+#include "report/origins.h"
 #include "report/phrases.h"
 #include "result/names.h"
 
@@ -63,9 +64,17 @@ static void bound_row(struct cyc_page *page, const char *name, const struct cyc_
 	cycles_row(page, CYC_STYLE_FAINT, name, &stats);
 }
 
-static void write_stats(struct cyc_page *page, const struct cyc_result *result,
-			const struct cyc_series *series, struct cyc_stats all)
+static const char *group_name(const struct cyc_timing *timing, enum cyc_group group)
 {
+	if (timing->own)
+		return group == CYC_GROUP_CLEAN ? "own" : "waited";
+	return group == CYC_GROUP_CLEAN ? "clean" : "interrupted";
+}
+
+static void write_stats(struct cyc_page *page, const struct cyc_result *result,
+			const struct cyc_timing *timing, struct cyc_stats all)
+{
+	const struct cyc_series *series = &timing->series;
 	const bool mixed =
 		series->groups[CYC_GROUP_CLEAN].count && series->groups[CYC_GROUP_INTERRUPTED].count;
 
@@ -81,13 +90,17 @@ static void write_stats(struct cyc_page *page, const struct cyc_result *result,
 	for (enum cyc_group group = 0; mixed && group < CYC_GROUP_ALL; group++) {
 		const struct cyc_stats stats = cyc_series_stats(series, group);
 
-		cycles_row(page, CYC_STYLE_PLAIN, group == CYC_GROUP_CLEAN ? "clean" : "interrupted", &stats);
+		cycles_row(page, CYC_STYLE_PLAIN, group_name(timing, group), &stats);
 	}
 	cyc_page_table_end(page);
 }
 
-static void write_histogram(struct cyc_page *page, const struct cyc_series *series)
+static void write_histogram(struct cyc_page *page, const struct cyc_timing *timing)
 {
+	const struct cyc_series *series = &timing->series;
+	const struct cyc_phrase legend =
+		cyc_phrase("%s %s  %s %s", page->unicode ? "█" : "#", group_name(timing, CYC_GROUP_CLEAN),
+			   page->unicode ? "░" : "+", group_name(timing, CYC_GROUP_INTERRUPTED));
 	struct cyc_histogram histogram;
 	const bool shaded = series->groups[CYC_GROUP_INTERRUPTED].count;
 
@@ -97,9 +110,7 @@ static void write_histogram(struct cyc_page *page, const struct cyc_series *seri
 	cyc_page_gap(page);
 	cyc_page_table(page, "rrrl",
 		       cyc_phrase("%s|calls|%s", histogram.scale == CYC_SCALE_VALUES ? "cycles|" : "from|to",
-				  !shaded         ? ""
-				  : page->unicode ? "█ clean  ░ interrupted"
-						  : "# clean  + interrupted")
+				  shaded ? legend.text : "")
 			       .text);
 	for (size_t i = 0; i < histogram.count; i++) {
 		const struct cyc_bin *bin = &histogram.bins[i];
@@ -154,9 +165,10 @@ static void write_heading(struct cyc_page *page, const struct cyc_result *result
 {
 	const bool readings = timing->method == CYC_METHOD_READINGS;
 	const struct cyc_phrase count = cyc_phrase_count(all->count, readings ? "reading" : "call");
-	const struct cyc_phrase how = readings ? cyc_phrase("%s", "")
-					       : cyc_phrase(" (%s%s)", cyc_method_name(timing->method),
-							    timing->masked ? ", interrupts masked" : "");
+	const struct cyc_phrase how = readings
+					      ? cyc_phrase("%s", "")
+					      : cyc_phrase(" (%s, %s time)", cyc_method_name(timing->method),
+							   cyc_timing_counts_own(timing) ? "own" : "elapsed");
 
 	if (!all->count)
 		cyc_page_heading(page, timing->name, "no call was timed");
@@ -170,6 +182,29 @@ static void write_heading(struct cyc_page *page, const struct cyc_result *result
 	else
 		cyc_page_heading(page, timing->name, "%s, %s%s", count.text, cyc_phrase_accuracy(all).text,
 				 how.text);
+}
+
+static int write_origins(struct cyc_page *page, const struct cyc_report *report,
+			 const struct cyc_timing *timing, struct cyc_error *err)
+{
+	struct cyc_origins origins;
+	const int status = cyc_origins_build(report->result, timing, report->by, &origins, err);
+
+	if (!status && origins.count) {
+		cyc_page_gap(page);
+		cyc_page_table(
+			page, "lrrrrrr",
+			cyc_phrase("%s|calls|min|median|mean|p99|max", cyc_view_name(report->by)).text);
+		for (size_t i = 0; i < origins.count; i++) {
+			const struct cyc_stats stats =
+				cyc_series_stats(&origins.items[i].series, CYC_GROUP_ALL);
+
+			cycles_row(page, CYC_STYLE_PLAIN, cyc_origin_name(&origins.items[i]), &stats);
+		}
+		cyc_page_table_end(page);
+	}
+	cyc_origins_release(&origins);
+	return status;
 }
 
 int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size_t index,
@@ -186,14 +221,16 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 		return status;
 	write_heading(page, result, timing, &all);
 	if (varies)
-		write_stats(page, result, &timing->series, all);
+		write_stats(page, result, timing, all);
 	if (varies && timing->method != CYC_METHOD_READINGS)
 		write_maximum(page, all.count, "call");
 	if (all.approximate)
 		write_approximation(page);
 	if (all.count && !timing->series.groups[CYC_GROUP_CLEAN].count)
 		cyc_page_text(page, CYC_STYLE_WARNING,
-			      "Every call was interrupted, so the figures include handlers.");
+			      timing->own ? "Every call waited, so the figures include the wait, with "
+					    "handlers and other tasks."
+					  : "Every call was interrupted, so the figures include handlers.");
 	if (varies && cyc_timing_slowest(timing))
 		write_slowest(page, result, &timing->slowest);
 	write_drops(page, timing->drops);
@@ -203,9 +240,9 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 	if (cores.count > 1)
 		cyc_text_cores(page, report, &cores, all.count > cores.count);
 	else
-		write_histogram(page, &timing->series);
+		write_histogram(page, timing);
 	free(cores.items);
-	return 0;
+	return write_origins(page, report, timing, err);
 }
 
 static void write_irq_remarks(struct cyc_page *page, const struct cyc_result *result,

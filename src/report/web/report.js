@@ -53,7 +53,7 @@ function timingsSection(result, drawing) {
 	return section('timings', 'Timings', null, result.timings.map((timing, i) => html('article.card',
 		html('div.row', html('h3', timing.name),
 			timing.count ? accuracyBadge(timing, drawing.timings[i]) : badge('bad', 'no call was timed'),
-			html('span.faint', joined(METHODS[timing.method], timing.masked && 'interrupts masked'))),
+			html('span.faint', joined(METHODS[timing.method], timing.counts && `${timing.counts} time`))),
 		timing.count > 0 && timingFigures(timing, drawing.timings[i], result.clock_hz),
 		dropNotices(timing, drawing))));
 }
