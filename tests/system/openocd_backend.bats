@@ -58,7 +58,7 @@ is_gone() {
 	assert_contains "$(cat poll.txt)" "polling: on"
 	assert_empty "$(cat left.txt)"
 	assert_equal "$(sed -n 's/.*script_debug(): command - \(stm32f4x.cpu \)\?\([a-z_]*\).*/\2/p' ours.log | sort -u | xargs)" \
-		"cget curstate poll read_memory target targets tcl_trace was_examined write_memory"
+		"cget curstate debug_level poll read_memory target targets tcl_trace was_examined write_memory"
 }
 
 @test "polling that was off stays off, and OpenOCD's log is not flooded" {
@@ -151,14 +151,16 @@ is_gone() {
 	assert_true_profile 12
 }
 
-@test "a private OpenOCD listens on one loopback port, whatever its files say, and outlives Ctrl-C until the target is restored" {
+@test "a private OpenOCD opens no port, whatever its files say or print, and outlives Ctrl-C until the target is restored" {
 	write_pid_config
-	echo 'gdb_port 0; telnet_port 0; log_output elsewhere.log; init' >late.cfg
-	STATUS=4 on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hltnp | grep "pid=$(cat openocd.pid)," >ports.txt; kill -INT -$pid' \
+	echo 'tcl_port 0; gdb_port 0; telnet_port 0; stm32f4x.cpu configure -gdb-port 0; puts hello; flush stdout
+		log_output elsewhere.log; init' >late.cfg
+	STATUS=4 on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hanp | grep "pid=$(cat openocd.pid)," >sockets.txt; kill -INT -$pid' \
 		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -f late.cfg -e "$CASES" --clock 4MHz --format json --mask-irq -n 100000 leaf
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 1
 	assert_given_back
-	assert_equal "$(awk '{ sub(/:[0-9]*$/, "", $4); print $4 }' ports.txt)" 127.0.0.1
+	assert_contains "$(cat sockets.txt)" u_str
+	assert_empty "$(awk '$1 ~ /^(tcp|udp)/ || $2 == "LISTEN"' sockets.txt)"
 	is_gone "$(cat openocd.pid)"
 }
 

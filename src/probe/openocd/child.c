@@ -13,27 +13,29 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define START_NS (20 * CYC_NS_PER_S)
 #define STOP_NS (2 * CYC_NS_PER_S)
 #define CANNOT_RUN "cyccnt cannot run openocd\n"
-#define LISTENING "Listening on port "
-#define FOR_TCL " for tcl connections"
 #define SHOWN_LINES 5
+/* Standard input, output and error. */
+#define STREAMS 3
 
-/* The system picks the port, so nobody can take it first. A file may set ports of its own, and may call init,
- * after which they cannot be changed. */
-static const char prologue[] = "proc _cyccnt_ports {} {\n"
-			       "  if {[command mode] eq {config}} {\n"
-			       "    bindto 127.0.0.1; tcl_port 0; gdb_port disabled; telnet_port disabled\n"
-			       "  }\n"
+/* A port would run any command for any user of the host, so the Tcl server gets standard input and output,
+ * and what the files print goes to the log. A file may set ports of its own, and may call init, after which
+ * they cannot be changed. */
+static const char prologue[] = "rename stdout _cyccnt_stdout; alias stdout stderr\n"
+			       "proc _cyccnt_ports {} {\n"
+			       "  if {[command mode] ne {config}} return\n"
+			       "  bindto 127.0.0.1; tcl_port pipe; gdb_port disabled; telnet_port disabled\n"
+			       "  foreach name [target names] {catch {$name configure -gdb-port disabled}}\n"
 			       "}\n"
 			       "rename init _cyccnt_init; proc init {} {_cyccnt_ports; _cyccnt_init}";
 
-/* OpenOCD pastes the argument of its own -f into Tcl, so the names go through the environment. It names the
- * port in its log, which a file may have sent elsewhere. */
+/* OpenOCD pastes the argument of its own -f into Tcl, so the names go through the environment. Its log
+ * explains failures, and a file may have sent it elsewhere. */
 #define CONFIG_VARIABLE "CYCCNT_OPENOCD_CONFIG_"
 static const char epilogue[] =
 	"for {set _cyccnt_i 0} {[info exists env(" CONFIG_VARIABLE "$_cyccnt_i)]} {incr _cyccnt_i} {\n"
@@ -74,10 +76,9 @@ static char **make_environment(const struct cyc_probe_options *options)
 }
 
 /* Other threads may hold locks, so only system calls are made here. */
-static _Noreturn void become_openocd(char *const *arguments, char *const *environment, int output,
+static _Noreturn void become_openocd(char *const *arguments, char *const *environment, const int *streams,
 				     pid_t parent)
 {
-	const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	sigset_t none;
 
 	/* Out of reach of the terminal's Ctrl-C: the target is restored through it afterwards. */
@@ -86,38 +87,66 @@ static _Noreturn void become_openocd(char *const *arguments, char *const *enviro
 		_exit(EXIT_FAILURE);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	dup2(nothing, STDIN_FILENO);
-	dup2(output, STDOUT_FILENO);
-	dup2(output, STDERR_FILENO);
+	for (int stream = 0; stream < STREAMS; stream++)
+		dup2(streams[stream], stream);
 	execvpe(arguments[0], arguments, environment);
 	_exit(write(STDERR_FILENO, CANNOT_RUN, strlen(CANNOT_RUN)) < 0 ? EXIT_FAILURE : 127);
 }
 
-static int spawn(struct cyc_openocd_child *child, char *script, char *const *environment,
+static void close_streams(const int *streams, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		close(streams[i]);
+}
+
+/* OpenOCD makes its input non-blocking and cannot take a short write, so each direction has its own socket.
+ */
+static int open_streams(int *ours, int *its, struct cyc_error *err)
+{
+	for (size_t i = 0; i < STREAMS; i++) {
+		int ends[2];
+
+		if (i == STDERR_FILENO ? pipe2(ends, O_CLOEXEC)
+				       : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+			cyc_error_set(err, CYC_SYSTEM, "cannot start OpenOCD: %s", strerror(errno));
+			close_streams(ours, i);
+			close_streams(its, i);
+			return CYC_SYSTEM;
+		}
+		ours[i] = ends[0];
+		its[i] = ends[1];
+		fcntl(ours[i], F_SETFL, O_NONBLOCK);
+	}
+	return 0;
+}
+
+static int spawn(struct cyc_openocd_child *child, char *script, char *const *environment, int *answers,
 		 struct cyc_error *err)
 {
 	char program[] = "openocd";
 	char option[] = "-c";
 	char *const arguments[] = { program, option, script, NULL };
 	const pid_t parent = getpid();
-	int ends[2];
+	int ours[STREAMS];
+	int its[STREAMS];
 
-	if (pipe2(ends, O_CLOEXEC))
-		return cyc_fail(err, CYC_SYSTEM, "cannot start OpenOCD: %s", strerror(errno));
+	if (open_streams(ours, its, err))
+		return CYC_SYSTEM;
 
 	const pid_t pid = fork();
+	const int error = errno;
 
-	if (pid < 0) {
-		cyc_error_set(err, CYC_SYSTEM, "cannot start OpenOCD: %s", strerror(errno));
-		close(ends[0]);
-		close(ends[1]);
-		return CYC_SYSTEM;
-	}
 	if (!pid)
-		become_openocd(arguments, environment, ends[1], parent);
-	close(ends[1]);
-	fcntl(ends[0], F_SETFL, O_NONBLOCK);
-	*child = (struct cyc_openocd_child){ .pid = pid, .output = ends[0] };
+		become_openocd(arguments, environment, its, parent);
+	close_streams(its, STREAMS);
+	if (pid < 0) {
+		close_streams(ours, STREAMS);
+		return cyc_fail(err, CYC_SYSTEM, "cannot start OpenOCD: %s", strerror(error));
+	}
+	*child = (struct cyc_openocd_child){ .pid = pid,
+					     .input = ours[STDIN_FILENO],
+					     .output = ours[STDERR_FILENO] };
+	*answers = ours[STDOUT_FILENO];
 	return 0;
 }
 
@@ -164,27 +193,10 @@ static bool await_output(struct cyc_openocd_child *child, uint64_t deadline_ns)
 	return true;
 }
 
-static uint16_t find_port(const char *log)
+int cyc_openocd_child_fail_start(struct cyc_openocd_child *child, struct cyc_error *err)
 {
-	for (const char *at = strstr(log, LISTENING); at; at = strstr(at + 1, LISTENING)) {
-		char *end;
-		const unsigned long port = strtoul(at + strlen(LISTENING), &end, 10);
-
-		if (strncmp(end, FOR_TCL, strlen(FOR_TCL)) == 0)
-			return (uint16_t)port;
-	}
-	return 0;
-}
-
-static int await_port(struct cyc_openocd_child *child, uint16_t *port, struct cyc_error *err)
-{
-	const uint64_t deadline_ns = cyc_clock_now() + START_NS;
-
-	while (await_output(child, deadline_ns)) {
-		*port = find_port(child->log);
-		if (*port)
-			return 0;
-	}
+	for (const uint64_t deadline_ns = cyc_clock_now() + STOP_NS; await_output(child, deadline_ns);)
+		continue;
 	if (strcmp(child->log, CANNOT_RUN) != 0)
 		return cyc_fail(err, CYC_NO_PROBE, "OpenOCD %s",
 				child->output < 0 ? "did not start" : "hangs at its start");
@@ -195,7 +207,7 @@ static int await_port(struct cyc_openocd_child *child, uint16_t *port, struct cy
 }
 
 int cyc_openocd_child_start(struct cyc_openocd_child *child, const char *setup,
-			    const struct cyc_probe_options *options, uint16_t *port, struct cyc_error *err)
+			    const struct cyc_probe_options *options, int *answers, struct cyc_error *err)
 {
 	char **environment = make_environment(options);
 	char script[sizeof(prologue) + sizeof(epilogue) + 1024];
@@ -204,10 +216,10 @@ int cyc_openocd_child_start(struct cyc_openocd_child *child, const char *setup,
 		return cyc_fail_memory(err);
 	snprintf(script, sizeof(script), "%s\n%s\n%s", prologue, setup ? setup : "", epilogue);
 
-	const int status = spawn(child, script, environment, err);
+	const int status = spawn(child, script, environment, answers, err);
 
 	free_environment(environment, options->openocd_config_count);
-	return status ? status : await_port(child, port, err);
+	return status;
 }
 
 /* Its banner and its progress say nothing about a failure, and the rest of a Tcl trace is about our script.
@@ -257,5 +269,6 @@ void cyc_openocd_child_stop(struct cyc_openocd_child *child, bool hung)
 		continue;
 	if (child->output >= 0)
 		close(child->output);
+	close(child->input);
 	child->pid = 0;
 }

@@ -8,26 +8,30 @@
 
 #include <sys/types.h>
 
-/* openocd_child.c: a private OpenOCD. It ends when the thread that started it does, however that ends. */
+/* child.c: a private OpenOCD. It ends when the thread that started it does, however that ends. */
 
 struct cyc_openocd_child {
 	pid_t pid;      /* 0 if there is none */
+	int input;      /* takes our commands */
 	int output;     /* -1 once it has closed */
 	char log[4096]; /* the end of what it has printed */
 	size_t log_size;
 };
 
-/* setup is our own Tcl, or NULL, and runs before the options' files. */
+/* setup is our own Tcl, or NULL, and runs before the options' files. It opens no port: the answers come
+ * through *answers, a socket for the caller to close. */
 int cyc_openocd_child_start(struct cyc_openocd_child *child, const char *setup,
-			    const struct cyc_probe_options *options, uint16_t *port, struct cyc_error *err);
+			    const struct cyc_probe_options *options, int *answers, struct cyc_error *err);
 /* Takes what it has printed, so that it never blocks on its output. */
 void cyc_openocd_child_listen(struct cyc_openocd_child *child);
+/* Sets err to why it gave no first answer. */
+int cyc_openocd_child_fail_start(struct cyc_openocd_child *child, struct cyc_error *err);
 /* Appends its last complaints to err. */
 void cyc_openocd_child_explain(struct cyc_openocd_child *child, struct cyc_error *err);
 /* A hung one is not asked first. */
 void cyc_openocd_child_stop(struct cyc_openocd_child *child, bool hung);
 
-/* openocd_rpc.c: the Tcl port. */
+/* rpc.c: OpenOCD's Tcl server. */
 
 #define CYC_OPENOCD_MAX_MESSAGE 32768
 #define CYC_OPENOCD_TRACE_BYTES 262144
@@ -65,7 +69,7 @@ int cyc_openocd_call(struct cyc_openocd_rpc *rpc, const char *script, uint64_t t
 /* Takes the SWO bytes that have come. */
 int cyc_openocd_listen(struct cyc_openocd_rpc *rpc, struct cyc_error *err);
 
-/* openocd_batch.c: a batch as one call of the procedure that cyc_openocd_batch_proc defines. */
+/* batch.c: a batch as one call of the procedure that cyc_openocd_batch_proc defines. */
 
 #define CYC_OPENOCD_MAX_SCRIPT (64 + 48 * CYC_BATCH_MAX_ACCESSES)
 
@@ -88,7 +92,7 @@ struct cyc_openocd {
 	bool traces;
 };
 
-/* openocd_swo.c */
+/* swo.c */
 int cyc_openocd_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
 			  struct cyc_error *err);
 int cyc_openocd_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,

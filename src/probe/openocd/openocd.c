@@ -218,7 +218,7 @@ static int choose_core(struct cyc_openocd *openocd, struct cyc_error *err)
 					    &result, err);
 
 	if (status && openocd->rpc.child.pid)
-		return cyc_fail(err, CYC_NO_PROBE, "OpenOCD could not attach to the target");
+		return cyc_openocd_child_fail_start(&openocd->rpc.child, err);
 	if (status)
 		return status;
 	if (strcmp(result, "old") == 0)
@@ -238,16 +238,10 @@ static int choose_core(struct cyc_openocd *openocd, struct cyc_error *err)
 	return 0;
 }
 
-static int attach(struct cyc_openocd *openocd, const struct cyc_openocd_address *address,
-		  struct cyc_error *err)
+static int attach(struct cyc_openocd *openocd, struct cyc_error *err)
 {
 	struct cyc_link_info *info = &openocd->link.info;
-	int status = cyc_openocd_connect(&openocd->rpc, address, err);
-
-	info->is_indirect = true;
-	if (!status)
-		status = choose_core(openocd, err);
-
+	int status = choose_core(openocd, err);
 	const uint64_t start = cyc_clock_now();
 
 	if (!status)
@@ -256,6 +250,7 @@ static int attach(struct cyc_openocd *openocd, const struct cyc_openocd_address 
 	info->reads_per_packet =
 		CYC_MIN(CYC_MAX(STREAM_BATCH_NS / openocd->access_ns, MIN_STREAM_READS), MAX_STREAM_READS);
 	info->depth = 1;
+	info->is_indirect = true;
 	return status;
 }
 
@@ -276,7 +271,6 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 		.return_core = openocd_return_core,
 	};
 	struct cyc_openocd *openocd = calloc(1, sizeof(*openocd));
-	struct cyc_openocd_address own = { .host = "127.0.0.1" };
 
 	if (!openocd)
 		return cyc_fail_memory(err);
@@ -285,11 +279,12 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 	openocd->link.info.wiped_comparators = !address;
 	openocd->rpc.socket = -1;
 
-	int status =
-		address ? 0 : cyc_openocd_child_start(&openocd->rpc.child, setup, options, &own.port, err);
+	struct cyc_openocd_rpc *rpc = &openocd->rpc;
+	int status = address ? cyc_openocd_connect(rpc, address, err)
+			     : cyc_openocd_child_start(&rpc->child, setup, options, &rpc->socket, err);
 
 	if (!status)
-		status = attach(openocd, address ? address : &own, err);
+		status = attach(openocd, err);
 	if (explain(openocd, status, err)) {
 		openocd_close(&openocd->link);
 		return status;
@@ -300,7 +295,7 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 	return 0;
 }
 
-/* The port differs from run to run, so the files stand for the probe: the last by name, all by an FNV-1a hash
+/* A private OpenOCD has no address, so the files stand for the probe: the last by name, all by an FNV-1a hash
  * of where they are. */
 static void name_by_files(const struct cyc_probe_options *options, struct cyc_link_info *info)
 {

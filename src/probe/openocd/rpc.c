@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* OpenOCD's Tcl port: messages that end with the byte 1A, each wait bounded. */
+/* OpenOCD's Tcl server: messages that end with the byte 1A, each wait bounded. */
 #include "probe/openocd/link.h"
 
 #include "base/clock.h"
@@ -26,9 +26,12 @@
 #define TRACE NOTIFICATION "trace data "
 
 /* Errors look like results, so the answer begins with catch's code. OpenOCD copies a result to its log and to
- * every telnet and gdb client, unless the command ends with the code of `exit`, which it ignores. */
-#define SCRIPT_HEAD "apply {{} {return -code exit \"" ANSWER "[catch {apply {{} {"
-#define SCRIPT_TAIL "}}} result] $result\"}}\x1a"
+ * every telnet and gdb client, so the log is silenced until its event loop or our next script comes round. */
+#define SCRIPT_HEAD "apply {{} {catch {eval $::_cyccnt_log}; set answer \"" ANSWER "[catch {apply {{} {"
+#define SCRIPT_TAIL                                                                                          \
+	"}}} result] $result\"; set ::_cyccnt_log \"unset ::_cyccnt_log; debug_level [lindex [debug_level] " \
+	"end]\"; "                                                                                           \
+	"after 0 {catch {eval $::_cyccnt_log}}; debug_level -2; set answer}}\x1a"
 
 int cyc_openocd_parse_address(const char *text, struct cyc_openocd_address *address, struct cyc_error *err)
 {
@@ -51,6 +54,11 @@ int cyc_openocd_parse_address(const char *text, struct cyc_openocd_address *addr
 	return 0;
 }
 
+static int command_socket(const struct cyc_openocd_rpc *rpc)
+{
+	return rpc->child.pid ? rpc->child.input : rpc->socket;
+}
+
 /* False at the deadline. It looks at least once, so a host that was suspended still finds its answer. */
 static bool await(struct cyc_openocd_rpc *rpc, short events, uint64_t deadline_ns)
 {
@@ -58,7 +66,7 @@ static bool await(struct cyc_openocd_rpc *rpc, short events, uint64_t deadline_n
 		const uint64_t now = cyc_clock_now();
 		const uint64_t left_ns = deadline_ns > now ? deadline_ns - now : 0;
 		struct pollfd fds[] = {
-			{ .fd = rpc->socket, .events = events },
+			{ .fd = events == POLLOUT ? command_socket(rpc) : rpc->socket, .events = events },
 			{ .fd = rpc->child.pid ? rpc->child.output : -1, .events = POLLIN },
 		};
 
@@ -158,7 +166,7 @@ static int send_script(struct cyc_openocd_rpc *rpc, const char *script, uint64_t
 	if (size >= sizeof(message))
 		return cyc_fail(err, CYC_UNSUPPORTED, "a script is too long for OpenOCD; this is a bug");
 	for (size_t sent = 0; sent < size;) {
-		const ssize_t count = send(rpc->socket, message + sent, size - sent, MSG_NOSIGNAL);
+		const ssize_t count = send(command_socket(rpc), message + sent, size - sent, MSG_NOSIGNAL);
 
 		if (count >= 0)
 			sent += (size_t)count;
