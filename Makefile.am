@@ -21,7 +21,8 @@ imagesdir = $(docdir)/images
 dist_images_DATA = docs/images/report.png docs/images/top.png
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = quickstart .clang-format .clang-tidy tests/lint.sh tests/run.sh tests/system tests/release tests/bench/run
+EXTRA_DIST = quickstart .clang-format .clang-tidy tests/layers.sh tests/lint.sh tests/run.sh
+EXTRA_DIST += tests/system tests/release tests/bench/run
 EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format source/options)
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/debian/*.,install links lintian-overrides postrm)))
 # By name, since the whole folder would take its built files along.
@@ -65,4 +66,8 @@ bench: test-programs
 lint-flags:
 	@printf '%s\n' $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(product_cflags) $(SIM_CFLAGS) $(CHECK_CFLAGS)
 
-.PHONY: test-programs bench lint-flags
+# The objects in which tests/layers.sh looks for circles.
+lint-objects:
+	@printf '%s\n' $(libcyccnt_a_OBJECTS) $(cyccnt_OBJECTS) $(cyccntd_OBJECTS) $(cyccnt_sim_OBJECTS)
+
+.PHONY: test-programs bench lint-flags lint-objects

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/lint.sh BUILD_DIR [FILE...]
-# Runs clang-format, clang-tidy and shellcheck on the files, or on the whole tree.
+# Runs clang-format, clang-tidy, shellcheck and the project's own checks on the files, or on the whole tree.
+# CYC_LINT_STEPS=225000 gives the static analyser clang's own limit for each function, and takes five times as long.
 set -euo pipefail
 
 build=$(cd "$1" && pwd)
@@ -13,7 +14,7 @@ else
 	mapfile -t files < <(find quickstart .ci src demo tests data man -type f 2>/dev/null | sort)
 fi
 
-formatted=() host=() host_cxx=() firmware=() scripts=()
+formatted=() host=() host_cxx=() firmware=() scripts=() bats=()
 for file in "${files[@]}"; do
 	case $file in
 	*.h | *.hpp) formatted+=("$file") ;;
@@ -22,6 +23,7 @@ for file in "${files[@]}"; do
 	*.cpp) formatted+=("$file") host_cxx+=("$file") ;;
 	*.sh | *.bash | *.bats | quickstart | .ci/run | tests/bench/run) scripts+=("$file") ;;
 	esac
+	[[ $file != tests/*.bats && $file != tests/system/*.bash ]] || bats+=("$file")
 done
 
 # The analyser allocates much, and takes an eighth less time with these.
@@ -33,7 +35,8 @@ tidy() {
 	shift
 	(($#)) || return 0
 	printf '%s\0' "${@/#/$top/}" | (cd "$build" &&
-		xargs -0 -P "${CYC_JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "${flags[@]}") 2>&1 |
+		xargs -0 -P "${CYC_JOBS:-$(nproc)}" -I {} clang-tidy --quiet {} -- "${flags[@]}" \
+			-Xclang -analyzer-config -Xclang "max-nodes=${CYC_LINT_STEPS:-15000}") 2>&1 |
 		{ grep -v '^[0-9]* warnings\? generated\.$' || true; }
 }
 
@@ -46,18 +49,29 @@ make -s -C "$build" Makefile >/dev/null
 		"-I$top/tests/firmware")
 }
 
-# A folder of src/ includes only those before it here; cli and daemon not each other, and sim only base.
 check_layers() {
-	grep -rHo '^#include "[a-z]*/' src | awk -F '[/"]' '
-		BEGIN { for (n = split("base probe target image result trace firmware job measure selftest ascend report", name, " "); n; n--) rank[name[n]] = n }
-		$2 != $(NF - 1) && !($(NF - 1) in rank && ($2 == "sim" ? $(NF - 1) == "base" : !($2 in rank) || rank[$(NF - 1)] < rank[$2])) {
-			print $0 " breaks the layering"; bad = 1
-		}
-		END { exit bad }'
+	local findings
+	findings=$(tests/layers.sh "$build") || return
+	! grep -Ff <(printf '%s\n' "${files[@]}") <<<"$findings"
+}
+
+# never PATTERN ADVICE: no line of a test, comments apart, has the pattern.
+never() {
+	! grep -HnP "^(?!\s*#|@test).*?(?:$1)" "${bats[@]}" || ! echo "^ $2"
+}
+
+# Ways in which a test cannot fail, or fails by chance.
+check_bats() {
+	local status=0
+	never '^\s*(\w+=\S+ )*run +(?!-\d|-"|-\$|!|"\$@"$)' 'say which status is expected: run -N, or run_checked' || status=1
+	never '\bjq( -\w+)* -\w*e\b' 'jq -e passes an empty file: use json_holds' || status=1
+	never '\| *grep -\w*q(?!.*\\n)' 'grep -q may break the pipe: use grep PATTERN >/dev/null' || status=1
+	return $status
 }
 
 status=0
 check_layers || status=1
+((${#bats[@]} == 0)) || check_bats || status=1
 ((${#formatted[@]} == 0)) || clang-format --dry-run --Werror "${formatted[@]}" || status=1
 ((${#scripts[@]} == 0)) || shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || status=1
 tidy host_flags "${host[@]}" || status=1

@@ -5,9 +5,9 @@ load helpers
 # assert_found: from another folder, with nothing but HOME to go by.
 assert_found() {
 	mkdir -p elsewhere
-	run env -C elsewhere openocd -f cyccnt.cfg -c 'cyccnt help; shutdown'
+	run -0 env -C elsewhere openocd -f cyccnt.cfg -c 'cyccnt help; shutdown'
 	assert_contains "$output" "cyccnt measure FUNCTION"
-	run env -C elsewhere gdb-multiarch -batch -ex 'help cyc-measure' -ex 'help twin-run'
+	run -0 env -C elsewhere gdb-multiarch -batch -ex 'help cyc-measure' -ex 'help twin-run'
 	assert_contains "$output" "Usage: cyc-measure"
 	assert_contains "$output" "twin-run KERNEL"
 }

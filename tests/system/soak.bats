@@ -92,7 +92,8 @@ judge() {
 	[[ $job =~ halt|handler|masked|ram|stacks|region|trigger|recording|selftest ]] || assert_truth '.debugger.halts == 0'
 	[[ $job != recording ]] || judge_recording
 	# Only a run that failed, or that a signal met before it had begun, may have no result.
-	[[ $status != 0 ]] && ! json_holds result.json 'type == "object"' 2>/dev/null || judge_figures
+	[[ $status == 0 ]] || json_holds result.json 'type == "object"' 2>/dev/null || return 0
+	judge_figures
 }
 
 # It tells what was printed. That of a killed run has true figures too, if it has begun.
