@@ -28,6 +28,13 @@ groups:
         annotations:
           summary: "{{ $labels.function }} on board {{ $labels.board }} has exceeded its budget"
 
+      - alert: CyccntBudgetUnchecked
+        expr: cyccnt_budget_checked == 0 unless on (instance, board) (cyccnt_board_lent == 1 or cyccnt_board_up == 0)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The budget of {{ $labels.function }} on board {{ $labels.board }} is not being checked; 'cyccnt boards' says why"
+
       - alert: CyccntCoreStopped
         expr: cyccnt_core_locked_up + cyccnt_core_halted > 0 unless on (instance, board) cyccnt_board_lent == 1
         for: 1m

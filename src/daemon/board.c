@@ -94,6 +94,7 @@ void cyc_board_unref(struct cyc_board *board)
 	cyc_board_config_free(board->config);
 	pthread_cond_destroy(&board->changed);
 	pthread_mutex_destroy(&board->lock);
+	cyc_image_unref(board->upload);
 	free(board->history_path);
 	free(board->upload_path);
 	free(board);
@@ -111,6 +112,18 @@ void cyc_board_figures(struct cyc_board *board, struct cyc_figures *figures)
 		cyc_figures_set_text(figures->error,
 				     "the probe or the disk has not answered for over a minute");
 	}
+	cyc_figures_review_budgets(figures, cyc_clock_now());
+}
+
+struct cyc_image *cyc_board_swap_upload(struct cyc_board *board, struct cyc_image *image)
+{
+	pthread_mutex_lock(&board->lock);
+
+	struct cyc_image *waiting = board->upload;
+
+	board->upload = image;
+	pthread_mutex_unlock(&board->lock);
+	return waiting;
 }
 
 bool cyc_board_wait(struct cyc_board *board, uint64_t deadline_ns)

@@ -73,6 +73,7 @@ struct cyc_board {
 	struct cyc_figures figures;
 	struct cyc_ticket *tickets; /* in order of arrival, until they end */
 	struct cyc_tap *taps;
+	struct cyc_image *upload; /* read and ready, until the worker takes it */
 };
 
 /* board.c */
@@ -92,6 +93,9 @@ struct cyc_board *cyc_board_ref(struct cyc_board *board);
 void cyc_board_unref(struct cyc_board *board);
 
 void cyc_board_figures(struct cyc_board *board, struct cyc_figures *figures);
+
+/* Takes image, which may be NULL, and gives the caller the one that was waiting, or NULL. */
+struct cyc_image *cyc_board_swap_upload(struct cyc_board *board, struct cyc_image *image);
 
 /* With the lock held. False at the deadline. */
 bool cyc_board_wait(struct cyc_board *board, uint64_t deadline_ns);

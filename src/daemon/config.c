@@ -29,8 +29,10 @@ void cyc_board_config_free(struct cyc_board_config *board)
 		memcpy(&owned, &board->probe.openocd_configs[i], sizeof(owned));
 		free(owned);
 	}
-	for (size_t i = 0; i < board->timed_count; i++)
+	for (size_t i = 0; i < board->timed_count; i++) {
 		free(board->timed[i].what);
+		free(board->timed[i].budget_text);
+	}
 	free(board->elf);
 	free(board);
 }
@@ -43,6 +45,7 @@ void cyc_config_release(struct cyc_config *config)
 	free(config->folder);
 	free(config->data_dir);
 	free(config->token_file);
+	free(config->group);
 	*config = (struct cyc_config){ 0 };
 }
 
@@ -115,7 +118,7 @@ static int check_board(const struct cyc_config *config, size_t index, struct cyc
 	return 0;
 }
 
-static int read_token(struct cyc_config *config, struct cyc_error *err)
+int cyc_config_read_token(struct cyc_config *config, struct cyc_error *err)
 {
 	struct cyc_file file = { 0 };
 	int status = cyc_file_read(config->token_file, 16 * CYC_MAX_TOKEN, &file, err);
@@ -132,7 +135,7 @@ static int read_token(struct cyc_config *config, struct cyc_error *err)
 				  "'head -c 24 /dev/urandom | base64' makes one",
 				  config->token_file, MIN_TOKEN, CYC_MAX_TOKEN);
 	if (!status)
-		cyc_text_copy(config->token, sizeof(config->token), token);
+		cyc_text_copy(config->access.token, sizeof(config->access.token), token);
 	else
 		cyc_error_prefix(err, "token_file: ");
 	free(file.bytes);
@@ -177,7 +180,7 @@ int cyc_config_finish(struct cyc_config *config, const char *path, struct cyc_er
 	if (!config->boards.count)
 		status = cyc_fail(err, CYC_INVALID, "there is no board; add a section such as [board motor]");
 	else if (config->token_file)
-		status = read_token(config, err);
+		status = cyc_config_read_token(config, err);
 	else if (!cyc_address_is_loopback(&config->listen))
 		status =
 			cyc_fail(err, CYC_INVALID,

@@ -9,6 +9,7 @@
 
 #include <netinet/in.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #define CYC_MAX_TOKEN 512
 
@@ -17,6 +18,7 @@ struct cyc_timed {
 	char *what;
 	uint64_t budget; /* for one call; 0 for none */
 	bool budget_in_ns;
+	char *budget_text;
 };
 
 /* It owns its strings, probe.openocd_configs too, and never changes once it has been read. */
@@ -42,13 +44,21 @@ struct cyc_address {
 	};
 };
 
+/* Who may use the daemon, beside the user that it runs as. */
+struct cyc_admission {
+	char token[CYC_MAX_TOKEN + 1]; /* empty for none */
+	bool has_group;
+	gid_t group;
+};
+
 struct cyc_config {
 	char *folder; /* which relative paths start from */
 	struct cyc_address listen;
 	char *data_dir;
 	uint64_t retention_ns;
 	char *token_file;
-	char token[CYC_MAX_TOKEN + 1]; /* empty for none */
+	char *group;
+	struct cyc_admission access;
 	CYC_ARRAY(struct cyc_board_config *) boards;
 };
 
@@ -64,6 +74,9 @@ int cyc_config_add_board(struct cyc_config *config, const char *name, unsigned l
 
 /* Checks what no single key can, and reads the token. path is for messages, and may be NULL. */
 int cyc_config_finish(struct cyc_config *config, const char *path, struct cyc_error *err);
+
+/* Reads token_file again. A failure leaves the token as it was. */
+int cyc_config_read_token(struct cyc_config *config, struct cyc_error *err);
 
 /* config_print.c */
 

@@ -8,6 +8,7 @@
 #include "report/gate/budget.h"
 
 #include <ctype.h>
+#include <grp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,6 +53,21 @@ static int set_data_dir(struct scope scope, const char *value, struct cyc_error 
 static int set_token_file(struct scope scope, const char *value, struct cyc_error *err)
 {
 	return set_path(scope.config, &scope.config->token_file, value, err);
+}
+
+static int set_group(struct scope scope, const char *value, struct cyc_error *err)
+{
+	/* Only the main thread reads a configuration. */
+	const struct group *group = getgrnam(value);
+
+	if (!group)
+		return cyc_fail(err, CYC_INVALID, "this host has no group '%s'; 'getent group' lists them",
+				value);
+	scope.config->access.has_group = true;
+	scope.config->access.group = group->gr_gid;
+	free(scope.config->group);
+	scope.config->group = strdup(value);
+	return scope.config->group ? 0 : cyc_fail_memory(err);
 }
 
 static int set_retention(struct scope scope, const char *value, struct cyc_error *err)
@@ -156,7 +172,7 @@ static int add_budget(struct scope scope, const char *value, struct cyc_error *e
 	struct cyc_budgets budgets = { 0 };
 	struct cyc_timed *timed = NULL;
 	int status = cyc_budgets_add(&budgets, value, err);
-	const struct cyc_budget *budget = budgets.items;
+	struct cyc_budget *budget = budgets.items;
 
 	if (!status && (budget->statistic != CYC_STAT_MAX || budget->group != CYC_GROUP_ALL ||
 			budget->names_series || !budget->limit))
@@ -168,6 +184,9 @@ static int add_budget(struct scope scope, const char *value, struct cyc_error *e
 	if (!status) {
 		timed->budget = budget->limit;
 		timed->budget_in_ns = budget->in_time;
+		free(timed->budget_text);
+		timed->budget_text = budget->text;
+		budget->text = NULL;
 	}
 	cyc_budgets_release(&budgets);
 	return status;
@@ -197,6 +216,7 @@ static const struct key keys[] = {
 	{ "data_dir", .of_daemon = true, .set = set_data_dir },
 	{ "retention", .of_daemon = true, .set = set_retention },
 	{ "token_file", .of_daemon = true, .set = set_token_file },
+	{ "group", .of_daemon = true, .set = set_group },
 	{ "probe", .set_probe = cyc_probe_set_selector },
 	{ "usb_path", .set_probe = cyc_probe_set_usb_path },
 	{ "core", .set_probe = cyc_probe_set_core },
@@ -252,16 +272,19 @@ static int refuse_key(const char *name, bool of_daemon, struct cyc_error *err)
 	return CYC_INVALID;
 }
 
-/* Ends the first item of a list, and returns the rest or NULL. A C++ name has commas inside brackets. */
+/* Ends the first item of a list, and returns the rest or NULL. A C++ name has commas inside brackets, and a
+ * limit has them as in 1,200. */
 static char *cut_item(char *list)
 {
+	bool in_limit = false;
 	int depth = 0;
 
 	for (char *c = list; *c; c++) {
 		const bool compares = c[1] == '=' || (c > list && c[-1] == '-');
 
 		depth += (*c == '(' || (*c == '<' && !compares)) - (*c == ')' || (*c == '>' && !compares));
-		if (*c == ',' && depth <= 0) {
+		in_limit |= *c == '<' && c[1] == '=';
+		if (*c == ',' && depth <= 0 && !(in_limit && strspn(c + 1, "0123456789") == 3)) {
 			*c = '\0';
 			return c + 1;
 		}

@@ -58,6 +58,7 @@ void cyc_config_print(const struct cyc_config *config, FILE *out)
 	print_text(out, "data_dir", config->data_dir);
 	fprintf(out, "retention = %" PRIu64 "s\n", config->retention_ns / CYC_NS_PER_S);
 	print_text(out, "token_file", config->token_file);
+	print_text(out, "group", config->group);
 	for (size_t i = 0; i < config->boards.count; i++)
 		print_board(config->boards.items[i], out);
 }

@@ -116,15 +116,8 @@ static void add_slice(struct cyc_figures *figures, struct cyc_labels *labels, co
 	}
 }
 
-uint64_t cyc_timed_budget_cycles(const struct cyc_timed_figures *timed, uint64_t clock_hz)
+static void add_call(struct cyc_timed_figures *timed, const struct cyc_call *call)
 {
-	return timed->budget_in_ns ? (uint64_t)(cyc_seconds(timed->budget) * (double)clock_hz)
-				   : timed->budget;
-}
-
-static void add_call(struct cyc_timed_figures *timed, const struct cyc_call *call, uint64_t clock_hz)
-{
-	const uint64_t budget = cyc_timed_budget_cycles(timed, clock_hz);
 	size_t bucket = 0;
 
 	while (bucket < CYC_CALL_BUCKETS - 1 && call->cycles > UINT64_C(1)
@@ -134,8 +127,6 @@ static void add_call(struct cyc_timed_figures *timed, const struct cyc_call *cal
 	timed->count++;
 	timed->cycles += call->cycles;
 	timed->uncertainty += call->high - call->low;
-	/* Only a call that is sure to be too long wakes someone. */
-	timed->over_budget += budget && call->low > budget;
 }
 
 void cyc_figures_add(struct cyc_figures *figures, struct cyc_labels *labels, const struct cyc_image *image,
@@ -156,10 +147,13 @@ void cyc_figures_add(struct cyc_figures *figures, struct cyc_labels *labels, con
 		figures->timed[event->timing.id].method = event->timing.method;
 		break;
 	case CYC_EVENT_CALL:
-		add_call(&figures->timed[event->call.id], &event->call.call, figures->clock_hz);
+		add_call(&figures->timed[event->call.id], &event->call.call);
+		cyc_timed_check_call(&figures->timed[event->call.id], &event->call.call, figures->clock_hz,
+				     event->at_ns);
 		break;
 	case CYC_EVENT_DROP:
 		figures->timed[event->drop.id].drops[event->drop.cause] += event->drop.count;
+		cyc_timed_check_drop(&figures->timed[event->drop.id], event->drop.cause, event->at_ns);
 		break;
 	default:
 		break;

@@ -37,6 +37,15 @@ struct cyc_timed_figures {
 	uint64_t over_budget;
 	enum cyc_method method; /* auto until it is known */
 	bool budget_in_ns;
+
+	/* When a call last did each, on the host's clock; 0 for never. */
+	uint64_t decided_ns; /* kept or broke the budget */
+	uint64_t undecided_ns;
+	uint64_t too_short_ns;
+	uint64_t dropped_ns; /* for any other cause */
+	enum cyc_drop_cause dropped_for;
+	char unchecked[CYC_LABEL_SIZE]; /* why the budget is not being checked; see
+					   cyc_figures_review_budgets() */
 };
 
 struct cyc_function_figures {
@@ -108,10 +117,19 @@ void cyc_figures_add(struct cyc_figures *figures, struct cyc_labels *labels, con
 void cyc_figures_copy_text(char *to, size_t size, const char *from);
 #define cyc_figures_set_text(field, text) cyc_figures_copy_text((field), sizeof(field), (text))
 
+void cyc_labels_release(struct cyc_labels *labels);
+
+/* budgets.c */
+
 /* 0 if it has none, or if it is a time and the clock is unknown. */
 uint64_t cyc_timed_budget_cycles(const struct cyc_timed_figures *timed, uint64_t clock_hz);
 
-void cyc_labels_release(struct cyc_labels *labels);
+void cyc_timed_check_call(struct cyc_timed_figures *timed, const struct cyc_call *call, uint64_t clock_hz,
+			  uint64_t now_ns);
+void cyc_timed_check_drop(struct cyc_timed_figures *timed, enum cyc_drop_cause cause, uint64_t now_ns);
+
+/* Sets each timing's unchecked, which is empty while its budget is being checked or if it has none. */
+void cyc_figures_review_budgets(struct cyc_figures *figures, uint64_t now_ns);
 
 /* metrics.c: Prometheus's text format. */
 void cyc_metrics_write(const struct cyc_figures *boards, size_t count, bool reload_failed, FILE *out);

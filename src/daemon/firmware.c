@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
+#include "daemon/limits.h"
 #include "firmware/verify.h"
 
 #include <stdlib.h>
@@ -34,32 +35,45 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-bool cyc_firmware_refresh(struct cyc_firmware *firmware)
+static bool read_if_changed(struct cyc_candidate *candidate, uint32_t offset)
 {
-	bool changed = false;
+	struct cyc_image *image = NULL;
+	struct stat now = { 0 };
 
-	for (enum cyc_image_origin origin = 0; origin < CYC_IMAGE_ORIGIN_COUNT; origin++) {
-		struct cyc_candidate *candidate = &firmware->candidates[origin];
-		struct cyc_image *image = NULL;
-		struct stat now = { 0 };
+	if (!candidate->path)
+		return false;
+	stat(candidate->path, &now);
+	if (is_same_file(&now, &candidate->seen) && (candidate->image || candidate->trouble.status))
+		return false;
+	candidate->seen = now;
+	/* A file that is gone or half written leaves the image that it held. */
+	candidate->trouble.status = cyc_image_open(candidate->path, offset, &image, &candidate->trouble);
+	if (candidate->trouble.status)
+		return false;
+	cyc_image_unref(candidate->image);
+	candidate->image = image;
+	return true;
+}
 
-		if (!candidate->path || (stat(candidate->path, &now) != 0 && origin == CYC_IMAGE_UPLOADED) ||
-		    (is_same_file(&now, &candidate->seen) && (candidate->image || candidate->trouble.status)))
-			continue;
-		candidate->seen = now;
-		/* A file that is gone or half written leaves the image that it held. */
-		candidate->trouble.status =
-			cyc_image_open(candidate->path, firmware->offset, &image, &candidate->trouble);
-		if (!candidate->trouble.status) {
-			cyc_image_unref(candidate->image);
-			candidate->image = image;
-			changed = true;
-		}
+bool cyc_firmware_refresh(struct cyc_firmware *firmware, struct cyc_image *uploaded)
+{
+	struct cyc_candidate *upload = &firmware->candidates[CYC_IMAGE_UPLOADED];
+	bool changed = read_if_changed(&firmware->candidates[CYC_IMAGE_CONFIGURED], firmware->offset);
+
+	if (uploaded && cyc_image_info(uploaded)->offset == firmware->offset) {
+		cyc_image_unref(upload->image);
+		upload->image = cyc_image_ref(uploaded);
+		changed = true;
+	} else if (uploaded || !firmware->has_read_upload) {
+		changed |= read_if_changed(upload, firmware->offset);
 	}
+	firmware->has_read_upload = true;
+	cyc_image_unref(uploaded);
 	return changed;
 }
 
-int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target, struct cyc_error *err)
+int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target, bool in_doubt,
+			struct cyc_error *err)
 {
 	struct cyc_image *images[] = { firmware->candidates[CYC_IMAGE_UPLOADED].image,
 				       firmware->candidates[CYC_IMAGE_CONFIGURED].image, firmware->current };
@@ -72,6 +86,10 @@ int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target
 
 		if (!images[i])
 			continue;
+		if (!in_doubt && cyc_firmware_same(images[i], firmware->current)) {
+			chosen = cyc_image_ref(images[i]);
+			break;
+		}
 
 		const int status = cyc_verify_all(target, images[i], &comparison, err);
 
@@ -199,7 +217,8 @@ static bool touches_devices(uint32_t address, uint32_t size)
 int cyc_firmware_load_foreign(const char *name, const void *bytes, size_t size, uint32_t offset,
 			      struct cyc_image **image, struct cyc_error *err)
 {
-	const int status = cyc_image_load(name, bytes, size, offset, image, err);
+	const int status =
+		cyc_image_load_within(name, bytes, size, offset, CYC_MAX_IMAGE_BYTES >> 20, image, err);
 
 	if (status)
 		return status;

@@ -27,16 +27,20 @@ struct cyc_candidate {
 struct cyc_firmware {
 	struct cyc_candidate candidates[CYC_IMAGE_ORIGIN_COUNT];
 	uint32_t offset;
+	bool has_read_upload;
 	struct cyc_image *current; /* a reference of its own; NULL if none matches */
 	struct cyc_error mismatch; /* why not, unless the board has no image at all */
 	struct cyc_random random;
 };
 
-/* Reads the files that have changed, and says whether any had. */
-bool cyc_firmware_refresh(struct cyc_firmware *firmware);
+/* Takes uploaded, which may be NULL, and reads the configured file if it has changed. Says whether a
+ * candidate is new. The uploaded file is read only at first. */
+bool cyc_firmware_refresh(struct cyc_firmware *firmware, struct cyc_image *uploaded);
 
-/* Compares the candidates with the target's code, and sets current. Only the link can make it fail. */
-int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target, struct cyc_error *err);
+/* Compares the candidates with the target's code, and sets current. Only the link can make it fail.
+ * Unless in_doubt, the current image is taken to match still. */
+int cyc_firmware_choose(struct cyc_firmware *firmware, struct cyc_target *target, bool in_doubt,
+			struct cyc_error *err);
 
 /* Either may be NULL. */
 bool cyc_firmware_same(const struct cyc_image *a, const struct cyc_image *b);
@@ -51,7 +55,8 @@ int cyc_firmware_spot_check(struct cyc_firmware *firmware, struct cyc_target *ta
 
 void cyc_firmware_release(struct cyc_firmware *firmware);
 
-/* An image from a client. It is refused if comparing it would read device registers. */
+/* An image from a client. It is refused if it unpacks to too much, or if comparing it would read device
+ * registers. */
 int cyc_firmware_load_foreign(const char *name, const void *bytes, size_t size, uint32_t offset,
 			      struct cyc_image **image, struct cyc_error *err);
 

@@ -23,7 +23,7 @@ struct cyc_fleet {
 
 	pthread_mutex_t lock;
 	struct roster roster;
-	char token[CYC_MAX_TOKEN + 1];
+	struct cyc_admission access;
 };
 
 static int open_folder(struct cyc_fleet *fleet, struct cyc_error *err)
@@ -32,10 +32,10 @@ static int open_folder(struct cyc_fleet *fleet, struct cyc_error *err)
 
 	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
 		*slash = '\0';
-		mkdir(path, 0750);
+		mkdir(path, 0700);
 		*slash = '/';
 	}
-	if (mkdir(path, 0750) == 0 || errno == EEXIST)
+	if (mkdir(path, 0700) == 0 || errno == EEXIST)
 		fleet->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fleet->folder < 0)
 		return cyc_fail(err, CYC_INVALID, "data_dir: cannot use %s: %s", path, strerror(errno));
@@ -117,6 +117,7 @@ int cyc_fleet_apply(struct cyc_fleet *fleet, struct cyc_config *config, struct c
 	struct roster all = { 0 };
 	int status = 0;
 
+	cyc_fleet_set_access(fleet, &config->access);
 	/* A board that was renamed must let go of its probe first. */
 	for (size_t i = 0; i < config->boards.count; i++) {
 		kept.boards[kept.count] = find(&fleet->roster, config->boards.items[i]->name);
@@ -139,9 +140,6 @@ int cyc_fleet_apply(struct cyc_fleet *fleet, struct cyc_config *config, struct c
 	}
 	config->boards.count = 0;
 	replace_roster(fleet, &all);
-	pthread_mutex_lock(&fleet->lock);
-	memcpy(fleet->token, config->token, sizeof(fleet->token));
-	pthread_mutex_unlock(&fleet->lock);
 	return status;
 }
 
@@ -187,9 +185,19 @@ int cyc_fleet_figures(struct cyc_fleet *fleet, struct cyc_figures **figures, siz
 	return *figures ? 0 : cyc_fail_memory(err);
 }
 
-void cyc_fleet_token(struct cyc_fleet *fleet, char token[CYC_MAX_TOKEN + 1])
+void cyc_fleet_set_access(struct cyc_fleet *fleet, const struct cyc_admission *access)
 {
 	pthread_mutex_lock(&fleet->lock);
-	memcpy(token, fleet->token, sizeof(fleet->token));
+	fleet->access = *access;
 	pthread_mutex_unlock(&fleet->lock);
+}
+
+struct cyc_admission cyc_fleet_access(struct cyc_fleet *fleet)
+{
+	pthread_mutex_lock(&fleet->lock);
+
+	const struct cyc_admission access = fleet->access;
+
+	pthread_mutex_unlock(&fleet->lock);
+	return access;
 }

@@ -11,7 +11,8 @@ struct cyc_fleet;
 int cyc_fleet_new(const char *data_dir, struct cyc_fleet **fleet, struct cyc_error *err);
 void cyc_fleet_free(struct cyc_fleet *fleet);
 
-/* Takes config's boards, and its token and retention. A board whose settings are the same is not disturbed.
+/* Takes config's boards, its retention and who has access. A board whose settings are the same is not
+ * disturbed.
  */
 int cyc_fleet_apply(struct cyc_fleet *fleet, struct cyc_config *config, struct cyc_error *err);
 
@@ -29,6 +30,7 @@ int cyc_fleet_find(struct cyc_fleet *fleet, const char *name, struct cyc_board *
 int cyc_fleet_figures(struct cyc_fleet *fleet, struct cyc_figures **figures, size_t *count,
 		      struct cyc_error *err);
 
-void cyc_fleet_token(struct cyc_fleet *fleet, char token[CYC_MAX_TOKEN + 1]);
+void cyc_fleet_set_access(struct cyc_fleet *fleet, const struct cyc_admission *access);
+struct cyc_admission cyc_fleet_access(struct cyc_fleet *fleet);
 
 #endif

@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define RETRY_NS CYC_NS_PER_S
 #define THIN_NS (10 * CYC_NS_PER_S)
@@ -40,11 +42,33 @@ static void declare_again(struct cyc_history *history)
 	}
 }
 
+/* A history holds the firmware. A mode that lets only a group read was someone's choice, and stays. */
+static void close_to_others(const char *path)
+{
+	static const char *const endings[] = { "", "-wal", "-shm" };
+
+	for (size_t i = 0; i < CYC_COUNT(endings); i++) {
+		struct stat info;
+		char *name;
+
+		if (asprintf(&name, "%s%s", path, endings[i]) < 0)
+			return;
+		if (stat(name, &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & S_IRWXO)
+			chmod(name, info.st_mode & S_IRWXU);
+		free(name);
+	}
+}
+
+static int open_store(struct cyc_history *history, struct cyc_error *err)
+{
+	close_to_others(history->path);
+	return cyc_store_open(history->path, CYC_STORE_APPEND, &history->store, err);
+}
+
 static void open_what_is_missing(struct cyc_history *history)
 {
 	struct cyc_error *err = &history->trouble;
-	int status =
-		history->store ? 0 : cyc_store_open(history->path, CYC_STORE_APPEND, &history->store, err);
+	int status = history->store ? 0 : open_store(history, err);
 
 	history->retry_ns = cyc_clock_now() + RETRY_NS;
 	if (!status && history->in_run && !history->declared)

@@ -40,6 +40,7 @@ struct cyc_route {
 	bool of_board;
 	bool is_public; /* it tells nothing of a board, so it needs no token */
 	bool is_long;
+	bool is_open_locally; /* without a token_file, any user of the host may ask */
 };
 
 /* http.c */

@@ -3,6 +3,7 @@ libcyccnt_a_SOURCES += src/daemon/limits.h src/daemon/address.c src/daemon/confi
 libcyccnt_a_SOURCES += src/daemon/config_file.c src/daemon/config_keys.c src/daemon/config_print.c
 libcyccnt_a_SOURCES += src/daemon/figures.c src/daemon/figures.h src/daemon/figures_json.c src/daemon/metrics.c
 libcyccnt_a_SOURCES += src/daemon/firmware.c src/daemon/firmware.h src/daemon/history.c src/daemon/history.h
+libcyccnt_a_SOURCES += src/daemon/budgets.c src/daemon/peer.c src/daemon/peer.h
 
 if DAEMON
 bin_PROGRAMS += cyccntd

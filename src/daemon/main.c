@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define EXIT_USAGE 2
 #define KEY_OPTION 256
@@ -29,7 +30,8 @@ static const char help[] =
 	"      --listen ADDRESS   127.0.0.1:9763; any but loopback needs --token-file\n"
 	"      --data-dir DIR     ~/.local/state/cyccnt/history\n"
 	"      --retention 7d     how long history is kept\n"
-	"      --token-file FILE  the bearer token that clients must send\n"
+	"      --token-file FILE  the bearer token that clients must send; SIGHUP reads it again\n"
+	"      --group NAME       users of this host who may use the daemon, beside you\n"
 	"      --rate 1000        samples a second\n"
 	"      --measure WHAT     time this function too; may be repeated\n"
 	"      --budget 'NAME:max<=50us', --method NAME, --allow-halt\n"
@@ -51,9 +53,9 @@ static const struct option options[] = {
 	{ "openocd-config", required_argument, NULL, 'f' },
 	{ "allow-halt", optional_argument, NULL, KEY_OPTION },
 	/* clang-format off */
-	KEY("listen"), KEY("data-dir"), KEY("retention"), KEY("token-file"), KEY("usb-path"), KEY("core"),
-	KEY("ap"), KEY("speed"), KEY("swo"), KEY("offset"), KEY("clock"), KEY("rate"), KEY("measure"),
-	KEY("budget"), KEY("method"),
+	KEY("listen"), KEY("data-dir"), KEY("retention"), KEY("token-file"), KEY("group"),
+	KEY("usb-path"), KEY("core"), KEY("ap"), KEY("speed"), KEY("swo"), KEY("offset"), KEY("clock"),
+	KEY("rate"), KEY("measure"), KEY("budget"), KEY("method"),
 	/* clang-format on */
 	{ 0 },
 };
@@ -156,17 +158,31 @@ static int configure(struct daemon *daemon, struct cyc_error *err)
 	return status;
 }
 
+static void reload_token(struct daemon *daemon)
+{
+	struct cyc_config *config = &daemon->config;
+	struct cyc_error err;
+
+	if (!config->token_file) {
+		cyc_log(NULL, "there is no file to read again; start with -c FILE for that");
+		return;
+	}
+
+	const int status = cyc_config_read_token(config, &err);
+
+	cyc_fleet_set_access(daemon->fleet, &config->access);
+	cyc_fleet_set_reload_failed(daemon->fleet, status != 0);
+	if (status)
+		cyc_log(NULL, "the old token stays: %s", err.message);
+	else
+		cyc_log(NULL, "reloaded %s", config->token_file);
+}
+
 static void reload(struct daemon *daemon)
 {
 	const struct cyc_config *first = &daemon->config;
 	struct cyc_config config = { 0 };
 	struct cyc_error err;
-
-	if (!daemon->path) {
-		cyc_log(NULL, "there is no file to read again; start with -c FILE for that");
-		return;
-	}
-
 	int status = cyc_config_read(daemon->path, &config, &err);
 
 	/* This also keeps a reload from taking the token off an open address. */
@@ -228,8 +244,10 @@ static int serve(struct daemon *daemon, const sigset_t *signals, struct cyc_erro
 		daemon->config.data_dir);
 	cyc_notify("READY=1");
 	for (int number; (number = sigtimedwait(signals, NULL, &period)) != SIGINT && number != SIGTERM;) {
-		if (number == SIGHUP)
+		if (number == SIGHUP && daemon->path)
 			reload(daemon);
+		else if (number == SIGHUP)
+			reload_token(daemon);
 		feed_watchdog(daemon->fleet);
 	}
 	cyc_notify("STOPPING=1");
@@ -255,6 +273,8 @@ int main(int argc, char **argv)
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
 #endif
 	json_object_seed(0);
+	/* What the daemon writes holds the firmware. */
+	umask(077);
 
 	int status = parse_options(&daemon, argc, argv, &err);
 

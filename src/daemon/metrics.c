@@ -79,6 +79,7 @@ static double budget(const struct cyc_figures *board, const struct cyc_timed_fig
 	}
 
 OF_TIMED(over_budget, timed->budget ? (double)timed->over_budget : NAN)
+OF_TIMED(is_checked, timed->budget ? (double)!*timed->unchecked : NAN)
 OF_TIMED(uncertainty, timed->uncertainty)
 OF_TIMED(cannot_time, *timed->error != 0)
 
@@ -178,6 +179,8 @@ static const struct family families[] = {
 	{ "call_budget_cycles", "gauge", "The most that one call may take.", .of_timed = budget },
 	{ "calls_over_budget_total", "counter", "Calls whose low bound is over the budget.",
 	  .of_timed = over_budget },
+	{ "budget_checked", "gauge", "1 while recent calls were all held against the budget.",
+	  .of_timed = is_checked },
 	{ "calls_dropped_total", "counter", "Calls without a figure, by cause.", .write = write_drops },
 	{ "timing_failing", "gauge", "1 while the function cannot be timed.", .of_timed = cannot_time },
 };

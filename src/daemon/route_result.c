@@ -14,6 +14,8 @@
 #define DEFAULT_PROFILE_SECONDS "30"
 #define REPLAY_PATIENCE_SECONDS 2
 #define MAX_NOTED_IMAGES 10
+/* A range that ends later than this long ago is about the present. */
+#define PRESENT_NS (5 * CYC_NS_PER_S)
 
 struct query {
 	struct cyc_range range;
@@ -22,6 +24,7 @@ struct query {
 	struct cyc_store *store; /* NULL if the board has none yet */
 	struct cyc_parts parts;
 	struct cyc_result *result;
+	struct cyc_budgets budgets;
 };
 
 static int parse_report(const struct cyc_exchange *exchange, struct query *query, struct cyc_error *err)
@@ -57,6 +60,7 @@ static int find_parts(const struct cyc_board *board, struct query *query, struct
 static void release(struct query *query)
 {
 	cyc_result_free(query->result);
+	cyc_budgets_release(&query->budgets);
 	free(query->parts.items);
 	cyc_store_close(query->store);
 }
@@ -76,6 +80,72 @@ static int replay(struct query *query, const struct cyc_part *part, struct cyc_e
 			status = cyc_result_add(query->result, &note, err);
 	}
 	return status ? (err->status = CYC_SYSTEM) : cyc_view_check(query->result, query->report.by, err);
+}
+
+/* Gives the index of each budget's timing too. */
+static int copy_budgets(struct cyc_board *board, struct cyc_budgets *budgets, size_t timings[CYC_MAX_SITES],
+			struct cyc_error *err)
+{
+	int status = 0;
+
+	pthread_mutex_lock(&board->lock);
+
+	const struct cyc_board_config *config = board->config_used ? board->config_used : board->config;
+
+	for (size_t i = 0; !status && i < config->timed_count; i++) {
+		if (!config->timed[i].budget)
+			continue;
+		timings[budgets->count] = i;
+		status = cyc_budgets_add(budgets, config->timed[i].budget_text, err);
+	}
+	pthread_mutex_unlock(&board->lock);
+	return status;
+}
+
+/* A recording holds no budgets, so it gets a note for each that is not met. */
+static int note_budget(struct cyc_result *result, const struct cyc_budget *budget, struct cyc_error *err)
+{
+	char text[CYC_ERROR_MAX];
+
+	snprintf(text, sizeof(text), "the budget %.1000s is %s: %s", budget->text,
+		 cyc_verdict_name(budget->verdict), budget->finding.text);
+	return cyc_result_add(
+		result, &(struct cyc_event){ CYC_EVENT_NOTICE, .notice = { CYC_NOTICE_NOTE, text } }, err);
+}
+
+static int judge_budgets(struct cyc_board *board, struct query *query, bool is_present, struct cyc_error *err)
+{
+	size_t timings[CYC_MAX_SITES] = { 0 };
+	struct cyc_figures now;
+	int status = copy_budgets(board, &query->budgets, timings, err);
+
+	cyc_board_figures(board, &now);
+	cyc_budgets_judge(&query->budgets, query->result);
+	for (size_t i = 0; !status && i < query->budgets.count; i++) {
+		struct cyc_budget *budget = &query->budgets.items[i];
+		const char *unchecked = now.timed[timings[i]].unchecked;
+
+		if (budget->verdict == CYC_VERDICT_MET && is_present && *unchecked)
+			cyc_budget_leave_undecided(
+				budget, cyc_phrase("but it is not being checked now: %s", unchecked).text);
+		if (budget->verdict != CYC_VERDICT_MET && !query->format)
+			status = note_budget(query->result, budget, err);
+	}
+	query->report.budgets = &query->budgets;
+	return status;
+}
+
+/* A report that is saved must say what it is about. */
+static int describe(struct cyc_board *board, struct query *query, const struct cyc_part *part,
+		    struct cyc_error *err)
+{
+	const bool is_present =
+		part == query->parts.items && query->range.until_ns + PRESENT_NS > cyc_clock_wall();
+	const int status = cyc_result_set_label(query->result, cyc_phrase("Board %s", board->name).text, err);
+
+	query->report.board = board->name;
+	query->report.ended_ns = part->range.until_ns;
+	return status ? status : judge_budgets(board, query, is_present, err);
 }
 
 static int write_recording(const struct cyc_result *result, FILE *out, struct cyc_error *err)
@@ -112,7 +182,7 @@ static enum MHD_Result answer_query(struct cyc_exchange *exchange, struct query 
 		return cyc_reply_error(exchange, MHD_HTTP_NOT_FOUND,
 				       "board %s has stored nothing%s in that range", exchange->board->name,
 				       query->parts.count ? " of that image" : "");
-	if (replay(query, part, &err))
+	if (replay(query, part, &err) || describe(exchange->board, query, part, &err))
 		return cyc_reply_failure(exchange, &err);
 	return cyc_reply_written(exchange,
 				 query->format ? query->format->media_type : "application/vnd.sqlite3",

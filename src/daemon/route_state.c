@@ -90,7 +90,7 @@ static enum MHD_Result get_board(struct cyc_exchange *exchange)
 const struct cyc_route cyc_state_routes[] = {
 	{ "GET", "/", get_page, .is_public = true },
 	{ "GET", "/healthz", get_health, .is_public = true },
-	{ "GET", "/metrics", .answer = get_metrics },
+	{ "GET", "/metrics", get_metrics, .is_open_locally = true },
 	{ "GET", "/api/v1/boards", get_boards, .parameters = "" },
 	{ "GET", "", get_board, .parameters = "", .of_board = true },
 	{ 0 },

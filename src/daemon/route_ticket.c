@@ -178,7 +178,8 @@ static int save(const char *path, const struct cyc_file *image, struct cyc_error
 	return status;
 }
 
-/* The worker sees the file change, and uses the image as soon as it matches the target. */
+/* The worker uses the image as soon as it matches the target. All that is slow is done here, so that the
+ * board's history has no gap. */
 static enum MHD_Result put_image(struct cyc_exchange *exchange)
 {
 	struct cyc_board *board = exchange->board;
@@ -191,11 +192,15 @@ static enum MHD_Result put_image(struct cyc_exchange *exchange)
 
 	pthread_mutex_unlock(&board->lock);
 
-	const int status = cyc_firmware_load_foreign("the image", exchange->body.bytes, exchange->body.size,
-						     offset, &image, &err);
+	int status = cyc_firmware_load_foreign(basename(board->upload_path), exchange->body.bytes,
+					       exchange->body.size, offset, &image, &err);
 
-	cyc_image_unref(image);
-	if (status || save(board->upload_path, &exchange->body, &err))
+	if (!status && !cyc_image_compressed(image, &(size_t){ 0 }))
+		status = cyc_fail_memory(&err);
+	if (!status)
+		status = save(board->upload_path, &exchange->body, &err);
+	cyc_image_unref(status ? image : cyc_board_swap_upload(board, image));
+	if (status)
 		return cyc_reply_failure(exchange, &err);
 	return reply_done(exchange);
 }

@@ -158,14 +158,14 @@ void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why)
 int cyc_worker_identify(struct cyc_worker *worker, struct cyc_error *err)
 {
 	struct cyc_firmware *firmware = &worker->firmware;
+	const bool in_doubt = worker->must_choose || worker->target->resets != worker->chosen_at_resets;
 
-	worker->must_choose |= cyc_firmware_refresh(firmware);
-	if (!worker->must_choose && worker->target->resets == worker->chosen_at_resets)
+	if (!cyc_firmware_refresh(firmware, cyc_board_swap_upload(worker->board, NULL)) && !in_doubt)
 		return 0;
 	worker->must_choose = true;
 	worker->chosen_at_resets = worker->target->resets;
 
-	const int status = cyc_firmware_choose(firmware, worker->target, err);
+	const int status = cyc_firmware_choose(firmware, worker->target, in_doubt, err);
 
 	if (status)
 		return status;

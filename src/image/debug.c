@@ -5,16 +5,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void list_units(struct cyc_debug *debug)
+static void list_units(struct cyc_debug *debug, uint32_t limit_mib)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die, *slot;
 	uint8_t type;
 
-	while (dwarf_get_units(debug->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0)
+	for (uint32_t count = 1;
+	     !debug->passed_limit && dwarf_get_units(debug->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;
+	     count++) {
+		debug->passed_limit = limit_mib && count > limit_mib * CYC_UNITS_A_MIB;
 		if ((type == DW_UT_compile || type == DW_UT_partial || type == DW_UT_skeleton) &&
 		    (slot = cyc_array_push(&debug->units)))
 			*slot = die;
+	}
 }
 
 /* libdw would open whatever file such a section names, and an image may come from a daemon's client. */
@@ -51,7 +55,7 @@ struct cyc_debug *cyc_debug_open(struct cyc_image *image)
 		debug->elf && hide_links(debug->elf) ? dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL) : NULL;
 	if (!debug->dwarf)
 		return NULL;
-	list_units(debug);
+	list_units(debug, image->limit_mib);
 	return debug;
 }
 

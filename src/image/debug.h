@@ -59,6 +59,11 @@ struct cyc_enum {
 	CYC_ARRAY(struct cyc_enumerator) enumerators;
 };
 
+/* For each MiB of an image's limit. libdw takes about 1 KiB for a unit and 100 bytes for a row of a line
+ * table, which in the file can be 11 bytes and 1. */
+#define CYC_UNITS_A_MIB 1024U
+#define CYC_ROWS_A_MIB 32768U
+
 struct cyc_debug {
 	uint8_t *file; /* a copy, since libelf decompresses in place */
 	Elf *elf;
@@ -66,6 +71,9 @@ struct cyc_debug {
 	CYC_ARRAY(Dwarf_Die) units;
 	struct cyc_map path_numbers; /* from unit and file to an index of paths, plus 1 */
 	CYC_ARRAY(const char *) paths;
+
+	bool passed_limit;
+	size_t rows; /* of all line tables, also those of dropped functions */
 
 	bool lines_read;
 	CYC_ARRAY(struct cyc_line) lines;

@@ -167,17 +167,18 @@ static uint64_t unpacked_size(const struct cyc_image *image, const GElf_Shdr *he
 /* Before any name is looked at, since libelf unpacks even a table of strings unasked. */
 static int check_unpacked_size(const struct cyc_image *image, Elf *elf, struct cyc_error *err)
 {
-	uint64_t size = 0;
+	const uint32_t limit_mib = image->limit_mib ? image->limit_mib : MAX_UNPACKED_MIB;
+	uint64_t size = image->limit_mib ? image->info.size : 0;
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);)
 		size += unpacked_size(image, &header);
-	if (size > (uint64_t)MAX_UNPACKED_MIB << 20)
+	if (size > (uint64_t)limit_mib << 20)
 		return cyc_fail(err, CYC_INVALID,
-				"its compressed sections unpack to more than the limit of %d MiB; leave them "
+				"its compressed sections unpack to more than the limit of %u MiB; leave them "
 				"out with strip --strip-debug",
-				MAX_UNPACKED_MIB);
+				limit_mib);
 	return 0;
 }
 

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 const char *cyc_image_keep(struct cyc_image *image, char *text)
 {
@@ -50,8 +51,8 @@ static void hash_file(struct cyc_image_info *info)
 }
 
 /* Takes bytes, also when it fails. */
-static int adopt(const char *name, uint8_t *bytes, size_t size, uint32_t offset, struct cyc_image **result,
-		 struct cyc_error *err)
+static int adopt(const char *name, uint8_t *bytes, size_t size, uint32_t offset, uint32_t limit_mib,
+		 struct cyc_image **result, struct cyc_error *err)
 {
 	struct cyc_image *image = calloc(1, sizeof(*image));
 
@@ -61,6 +62,7 @@ static int adopt(const char *name, uint8_t *bytes, size_t size, uint32_t offset,
 	}
 	atomic_init(&image->references, 1);
 	image->file = bytes;
+	image->limit_mib = limit_mib;
 	image->info = (struct cyc_image_info){ .bytes = bytes, .size = size, .offset = offset };
 	image->info.name = cyc_image_keep(image, strdup(name));
 
@@ -138,7 +140,7 @@ static int open_descriptor(int fd, const char *path, uint32_t offset, struct cyc
 		free(bytes);
 		return CYC_INVALID;
 	}
-	return adopt(path, bytes, size, offset, image, err);
+	return adopt(path, bytes, size, offset, 0, image, err);
 }
 
 static int name_failure(int status, const char *name, struct cyc_error *err)
@@ -165,8 +167,8 @@ int cyc_image_open(const char *path, uint32_t offset, struct cyc_image **image, 
 	return name_failure(status, path, err);
 }
 
-int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t offset,
-		   struct cyc_image **image, struct cyc_error *err)
+int cyc_image_load_sections(const char *name, const void *bytes, size_t size, uint32_t offset,
+			    uint32_t limit_mib, struct cyc_image **image, struct cyc_error *err)
 {
 	*image = NULL;
 	if (cyc_elf_check_start(bytes, size, err) || check_size(size, err))
@@ -177,7 +179,30 @@ int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t of
 	if (!copy)
 		return cyc_fail_memory(err);
 	memcpy(copy, bytes, size);
-	return name_failure(adopt(name, copy, size, offset, image, err), name, err);
+	return name_failure(adopt(name, copy, size, offset, limit_mib, image, err), name, err);
+}
+
+int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t offset,
+		   struct cyc_image **image, struct cyc_error *err)
+{
+	return cyc_image_load_sections(name, bytes, size, offset, 0, image, err);
+}
+
+const uint8_t *cyc_image_compressed(struct cyc_image *image, size_t *size)
+{
+	if (!image->compressed) {
+		uLongf room = compressBound(image->info.size);
+		uint8_t *bytes = malloc(room);
+
+		if (!bytes || compress2(bytes, &room, image->file, image->info.size, Z_BEST_SPEED) != Z_OK) {
+			free(bytes);
+			return NULL;
+		}
+		image->compressed = bytes;
+		image->compressed_size = room;
+	}
+	*size = image->compressed_size;
+	return image->compressed;
 }
 
 struct cyc_image *cyc_image_ref(struct cyc_image *image)
@@ -202,6 +227,7 @@ void cyc_image_unref(struct cyc_image *image)
 	free(image->functions.items);
 	free(image->mappings.items);
 	free(image->code.items);
+	free(image->compressed);
 	free(image->file);
 	free(image);
 }

@@ -23,6 +23,14 @@ int cyc_image_open(const char *path, uint32_t offset, struct cyc_image **image, 
 int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t offset,
 		   struct cyc_image **image, struct cyc_error *err);
 
+/* The same for an image from someone else: it is refused if the file with its compressed sections unpacked,
+ * its names, or its tables of source lines would pass limit_mib or what goes with that. */
+int cyc_image_load_within(const char *name, const void *bytes, size_t size, uint32_t offset,
+			  uint32_t limit_mib, struct cyc_image **image, struct cyc_error *err);
+
+/* The file compressed with zlib, made on first use. NULL when memory runs out. */
+const uint8_t *cyc_image_compressed(struct cyc_image *image, size_t *size);
+
 /* Both accept NULL. */
 struct cyc_image *cyc_image_ref(struct cyc_image *image);
 void cyc_image_unref(struct cyc_image *image);

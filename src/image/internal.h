@@ -56,6 +56,7 @@ struct cyc_image {
 	atomic_uint references;
 	struct cyc_image_info info;
 	uint8_t *file;
+	uint32_t limit_mib; /* see cyc_image_load_within(); 0 for the usual limits */
 	CYC_ARRAY(char *) strings;
 	size_t text_bytes; /* of the strings */
 	CYC_ARRAY(struct cyc_section) sections;
@@ -64,6 +65,8 @@ struct cyc_image {
 	CYC_ARRAY(struct cyc_mapping) mappings;
 	CYC_ARRAY(struct cyc_code_range) code;
 	/* Made on first use. */
+	uint8_t *compressed;
+	size_t compressed_size;
 	struct cyc_debug *debug;
 	struct cyc_disassembler *disassembler;
 	struct cyc_call_graph *call_graph;
@@ -71,7 +74,14 @@ struct cyc_image {
 
 /* Symbols may share their text, and a mangled name repeats its parts by reference, so a small file can stand
  * for any amount of names. */
-#define CYC_IMAGE_NAMES_MIB 256
+static inline uint32_t cyc_image_names_mib(const struct cyc_image *image)
+{
+	return image->limit_mib ? image->limit_mib : 256;
+}
+
+/* The first half of cyc_image_load_within(), which leaves the debug information unread. */
+int cyc_image_load_sections(const char *name, const void *bytes, size_t size, uint32_t offset,
+			    uint32_t limit_mib, struct cyc_image **image, struct cyc_error *err);
 
 /* Takes an allocated string, cleans it, and frees it with the image. NULL in, or no memory, gives NULL. */
 const char *cyc_image_keep(struct cyc_image *image, char *text);

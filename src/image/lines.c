@@ -95,7 +95,12 @@ static void start_sequence(struct program *program)
 
 static void add_row(struct program *program)
 {
-	struct cyc_line *line = cyc_array_push(&program->image->debug->lines);
+	struct cyc_debug *debug = program->image->debug;
+	const size_t limit = (size_t)program->image->limit_mib * CYC_ROWS_A_MIB;
+
+	debug->passed_limit |= limit && ++debug->rows > limit;
+
+	struct cyc_line *line = debug->passed_limit ? NULL : cyc_array_push(&debug->lines);
 
 	if (line)
 		*line = program->row;

@@ -7,6 +7,7 @@ libcyccnt_a_SOURCES += src/image/disasm.h
 libcyccnt_a_SOURCES += src/image/elf.c
 libcyccnt_a_SOURCES += src/image/flow.c
 libcyccnt_a_SOURCES += src/image/flow.h
+libcyccnt_a_SOURCES += src/image/foreign.c
 libcyccnt_a_SOURCES += src/image/globals.c
 libcyccnt_a_SOURCES += src/image/globals.h
 libcyccnt_a_SOURCES += src/image/image.c

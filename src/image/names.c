@@ -71,7 +71,7 @@ bool cyc_name_parse(struct cyc_image *image, const char *symbol, struct cyc_name
 		return false;
 	name->base = name->signature = symbol;
 	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R') ||
-	    image->text_bytes >> 20 >= CYC_IMAGE_NAMES_MIB)
+	    image->text_bytes >> 20 >= cyc_image_names_mib(image))
 		return true;
 
 	char *base = demangle(rust_demangle_callback, symbol, DMGL_NO_OPTS);

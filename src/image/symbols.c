@@ -229,17 +229,17 @@ static bool collect_code(struct cyc_image *image)
 	return true;
 }
 
-static bool has_too_much_text(Elf *elf, Elf_Data *symbols, size_t strings)
+static bool has_too_much_text(Elf *elf, Elf_Data *symbols, size_t strings, uint32_t limit_mib)
 {
 	size_t size = 0;
 	GElf_Sym raw;
 
-	for (int i = 1; size >> 20 < CYC_IMAGE_NAMES_MIB && gelf_getsym(symbols, i, &raw); i++) {
+	for (int i = 1; size >> 20 < limit_mib && gelf_getsym(symbols, i, &raw); i++) {
 		const char *text = elf_strptr(elf, strings, raw.st_name);
 
 		size += sizeof(struct cyc_symbol) + (text ? strnlen(text, MAX_SYMBOL_LENGTH) : 0);
 	}
-	return size >> 20 >= CYC_IMAGE_NAMES_MIB;
+	return size >> 20 >= limit_mib;
 }
 
 int cyc_symbols_read(struct cyc_image *image, Elf *elf, Elf_Scn *table, struct cyc_error *err)
@@ -251,9 +251,9 @@ int cyc_symbols_read(struct cyc_image *image, Elf *elf, Elf_Scn *table, struct c
 
 	if (!data || !gelf_getshdr(table, &header))
 		return cyc_fail(err, CYC_INVALID, "the symbol table is damaged; build or copy the ELF again");
-	if (has_too_much_text(elf, data, header.sh_link))
-		return cyc_fail(err, CYC_INVALID, "its symbols take more than the limit of %d MiB",
-				CYC_IMAGE_NAMES_MIB);
+	if (has_too_much_text(elf, data, header.sh_link, cyc_image_names_mib(image)))
+		return cyc_fail(err, CYC_INVALID, "its symbols take more than the limit of %u MiB",
+				cyc_image_names_mib(image));
 	for (int i = 1; gelf_getsym(data, i, &raw); i++) {
 		const char *text = elf_strptr(elf, header.sh_link, raw.st_name);
 

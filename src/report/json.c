@@ -340,6 +340,10 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 
 	(report->one_line ? cyc_json_open_flat : cyc_json_open)(&json, NULL, '{');
 	write_head(&json, result);
+	if (report->board) {
+		cyc_json_string(&json, "board", report->board);
+		cyc_json_string(&json, "ended", cyc_format_date(report->ended_ns).text);
+	}
 	if (report->budgets && report->budgets->count)
 		write_budgets(&json, report->budgets);
 	if (result->timings.count)

@@ -15,6 +15,8 @@
 struct cyc_report {
 	const struct cyc_result *result;
 	const struct cyc_budgets *budgets; /* already judged; may be NULL */
+	const char *board;                 /* for a range of a daemon's history, else NULL */
+	uint64_t ended_ns;                 /* with it: where the range's figures end, since 1970 */
 	enum cyc_view by;
 	const struct cyc_function *annotate; /* text shows its instructions; JSON and CSV only its rows */
 	bool reads_sources;                  /* lines may be quoted from the files that the image names */

@@ -4,16 +4,16 @@
 #include "base/clock.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 #define MINUTE_NS (60 * CYC_NS_PER_S)
 #define HOUR_NS (60 * MINUTE_NS)
 #define CALLS_KEPT_NS (15 * MINUTE_NS)
 #define ROWS_A_STEP "256"
 
-static int add_image(struct cyc_store *store, const struct cyc_image_info *image, struct cyc_error *err)
+static int add_image(struct cyc_store *store, struct cyc_image *image, struct cyc_error *err)
 {
-	sqlite3_stmt *query = cyc_db_query(store, "SELECT 1 FROM images WHERE hash = ?1", "t", image->hash);
+	const struct cyc_image_info *info = cyc_image_info(image);
+	sqlite3_stmt *query = cyc_db_query(store, "SELECT 1 FROM images WHERE hash = ?1", "t", info->hash);
 	int status = 0;
 	const bool known = cyc_db_next(store, query, &status, err);
 
@@ -21,20 +21,15 @@ static int add_image(struct cyc_store *store, const struct cyc_image_info *image
 	if (status || known)
 		return status;
 
-	uLongf size = compressBound(image->size);
-	struct cyc_blob blob = { malloc(size), 0 };
+	size_t size = 0;
+	const uint8_t *bytes = cyc_image_compressed(image, &size);
 
-	if (!blob.bytes || compress2(blob.bytes, &size, image->bytes, image->size, Z_BEST_SPEED) != Z_OK) {
-		free(blob.bytes);
+	if (!bytes)
 		return cyc_fail_memory(err);
-	}
-	blob.size = size;
-	status = cyc_db_end(store,
-			    cyc_db_query(store, "INSERT INTO images VALUES (?1, ?2, ?3)", "tub", image->hash,
-					 (uint64_t)image->size, &blob),
-			    err);
-	free(blob.bytes);
-	return status;
+	query = cyc_db_query(store, "INSERT INTO images VALUES (?1, ?2, ?3)", "tu", info->hash,
+			     (uint64_t)info->size);
+	sqlite3_bind_blob64(query, 3, bytes, size, SQLITE_STATIC);
+	return cyc_db_end(store, query, err);
 }
 
 int cyc_db_add_run(struct cyc_store *store, const struct cyc_result *result, uint64_t *run,
@@ -42,7 +37,7 @@ int cyc_db_add_run(struct cyc_store *store, const struct cyc_result *result, uin
 {
 	const struct cyc_image_info none = { 0 };
 	const struct cyc_image_info *image = result->image ? cyc_image_info(result->image) : &none;
-	int status = result->image ? add_image(store, image, err) : 0;
+	int status = result->image ? add_image(store, result->image, err) : 0;
 
 	if (status)
 		return status;

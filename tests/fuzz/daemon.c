@@ -55,7 +55,7 @@ static char *checked(const char *text, size_t size)
 	if (fuzz_took(cyc_config_read(path, &config, &fuzz_err))) {
 		FILE *out = open_memstream(&printed.bytes, &printed.size);
 
-		fuzz_require(out && (*config.token || cyc_address_is_loopback(&config.listen)));
+		fuzz_require(out && (*config.access.token || cyc_address_is_loopback(&config.listen)));
 		cyc_config_print(&config, out);
 		fclose(out);
 	}

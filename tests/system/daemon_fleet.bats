@@ -88,10 +88,42 @@ promql() {
 	cyccntd -c example.conf --check >once.conf
 	diff once.conf <(cyccntd -c once.conf --check)
 	run -2 cyccntd -c "$TOP/data/cyccntd.conf" --check
-	assert_contains "$output" "cyccntd.conf:10: board motor:"
+	assert_contains "$output" "cyccntd.conf:12: board motor:"
 	command -v systemd-analyze >/dev/null || skip "systemd-analyze is not installed"
 	sed "s|^ExecStart=[^ ]*|ExecStart=\"$BUILD/cyccntd\"|" "$BUILD/data/cyccntd.service" >cyccntd.service
 	run -0 systemd-analyze verify --man=no ./cyccntd.service
 	assert_lacks "$output" cyccntd.service
 	systemd-analyze security --offline=yes --threshold=20 ./cyccntd.service
+}
+
+@test "a budget that is not being checked shows in the status, the metrics, the alerts and saved reports" {
+	rack "$DEMO"
+	serve -e "$DEMO" --allow-halt --method halt --budget 'crc32:max<=1,000,000' --budget 'Reset_Handler:max<=1ms'
+	wait_until board_is default '.timings | map(.budget_checked) == [true, false]'
+	assert_equal "$(metric 'cyccnt_budget_checked{board="default",function="crc32"}')" 1
+	assert_equal "$(metric 'cyccnt_budget_checked{board="default",function="Reset_Handler"}')" 0
+	assert_contains "$(cyccnt boards --remote "$url")" "Reset_Handler's budget is not being checked: no call"
+	wait_until holds /api/v1/boards/default/result '.board == "default" and .ended >= .started and
+		(.budgets | map([.budget, .verdict])) == [["crc32:max<=1,000,000", "ok"], ["Reset_Handler:max<=1ms", "unmeasured"]]'
+	get '/api/v1/boards/default/result?format=cyc' >saved.cyc
+	assert_contains "$(cyccnt report saved.cyc)" "the budget Reset_Handler:max<=1ms is unmeasured"
+	sim 0 unplug
+	wait_until holds /api/v1/boards/default/result '.budgets[0] | .verdict == "undecided" and (.finding | test("not being checked"))'
+	stop
+
+	cat >alerts.yml <<-END
+		rule_files: ["$TOP/data/cyccnt-alerts.yml"]
+		tests:
+		  - input_series:
+		      - {series: 'cyccnt_budget_checked{instance="lab",board="a",function="kept"}', values: 1x10}
+		      - {series: 'cyccnt_budget_checked{instance="lab",board="a",function="f"}', values: 0x10}
+		      - {series: 'cyccnt_budget_checked{instance="lab",board="lent",function="f"}', values: 0x10}
+		      - {series: 'cyccnt_board_lent{instance="lab",board="lent"}', values: 1x10}
+		    interval: 1m
+		    promql_expr_test:
+		      - expr: count by (board, function) (ALERTS{alertname="CyccntBudgetUnchecked", alertstate="firing"})
+		        eval_time: 8m
+		        exp_samples: [{labels: '{board="a",function="f"}', value: 1}]
+	END
+	promtool test rules alerts.yml
 }

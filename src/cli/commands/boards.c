@@ -64,6 +64,7 @@ static void print_timing_trouble(const json_t *timing)
 				polled ? "; if it is too short to poll, raise 'speed' or set 'method = halt'"
 				       : "")
 				.text);
+	print_trouble(name, "'s budget is not being checked: ", cyc_member_text(timing, "budget_error"));
 }
 
 static void print_troubles(const json_t *board)

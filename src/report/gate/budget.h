@@ -52,6 +52,10 @@ void cyc_budgets_release(struct cyc_budgets *budgets);
 
 /* Fills each verdict and finding. */
 void cyc_budgets_judge(struct cyc_budgets *budgets, const struct cyc_result *result);
+
+/* Makes a judged budget undecided, and adds why to its finding. */
+void cyc_budget_leave_undecided(struct cyc_budget *budget, const char *why);
+
 size_t cyc_budgets_failed(const struct cyc_budgets *budgets);
 
 /* Whether a call that was dropped for this cause may have been longer than all that were timed. */

@@ -85,7 +85,7 @@ static bool depends_on_unknown_calls(const struct cyc_budget *budget, const stru
 	       cyc_series_quantile(series, budget->group, CYC_SIDE_HIGH, (rank - 0.5) / seen) > limit;
 }
 
-static void leave_undecided(struct cyc_budget *budget, const char *why)
+void cyc_budget_leave_undecided(struct cyc_budget *budget, const char *why)
 {
 	budget->verdict = CYC_VERDICT_UNDECIDED;
 	budget->finding = cyc_phrase("%s, %s", budget->finding.text, why);
@@ -120,15 +120,15 @@ static void judge_series(struct cyc_budget *budget, const struct cyc_result *res
 	const bool met = budget->verdict == CYC_VERDICT_MET;
 
 	if (budget->in_time && !result->clock.hz)
-		leave_undecided(budget, "the clock is unknown: give --clock");
+		cyc_budget_leave_undecided(budget, "the clock is unknown: give --clock");
 	else if (budget->verdict == CYC_VERDICT_UNDECIDED && (high <= limit || low > limit))
-		leave_undecided(budget, "within the clock's error: give --clock");
+		cyc_budget_leave_undecided(budget, "within the clock's error: give --clock");
 	else if (met && drops[CYC_DROP_NOT_RETURNED] && budget->statistic != CYC_STAT_MIN)
-		leave_undecided(budget, "but a call never returned");
+		cyc_budget_leave_undecided(budget, "but a call never returned");
 	else if (met && depends_on_unknown_calls(budget, series, unknown, limit - slack))
-		leave_undecided(budget, cyc_phrase("but the %s dropped may have been longer",
-						   cyc_format_count(unknown).text)
-						.text);
+		cyc_budget_leave_undecided(budget, cyc_phrase("but the %s dropped may have been longer",
+							      cyc_format_count(unknown).text)
+							   .text);
 }
 
 static bool find_share(const struct cyc_result *result, const char *name, struct cyc_share *share)

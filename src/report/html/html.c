@@ -62,6 +62,8 @@ static int write_html(const struct cyc_report *report, FILE *out, struct cyc_err
 	const struct cyc_result *result = report->result;
 	const struct cyc_report brief = { .result = result,
 					  .budgets = report->budgets,
+					  .board = report->board,
+					  .ended_ns = report->ended_ns,
 					  .without_calls = true };
 	const char *image =
 		result->image ? cyc_path_tail(cyc_image_info(result->image)->name) : "cyccnt report";

@@ -60,6 +60,10 @@ static int write_page(struct cyc_page *page, const struct cyc_report *report, st
 	int status = 0;
 
 	write_head(page, result);
+	if (report->board)
+		cyc_page_line(page, CYC_STYLE_FAINT, "From %s to %s",
+			      cyc_format_date(result->started_ns).text,
+			      cyc_format_date(report->ended_ns).text);
 	for (size_t i = 0; !status && i < result->timings.count; i++)
 		status = cyc_text_timing(page, report, i, err);
 	for (size_t i = 0; i < result->irqs.count; i++)
