@@ -80,7 +80,7 @@ const struct cyc_option cyc_probe_option_table[] = {
 	{ "usb-path", 0, "BUS-PORT", "the probe in this socket", set_usb_path },
 	{ "core", 0, "N", "which core of the chip (0)", set_core },
 	{ "ap", 0, "N", "which access port (the first with a core)", set_ap },
-	{ "speed", 0, "4MHz", "the SWD clock", set_speed },
+	{ "speed", 0, "4MHz", "the SWD clock; auto takes the highest that works", set_speed },
 	{ "swo", 0, "BAUD", "use the SWO pin at about this rate, such as 2M", set_swo },
 	{ 0 },
 };

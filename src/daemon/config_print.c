@@ -34,7 +34,10 @@ static void print_board(const struct cyc_board_config *board, FILE *out)
 	print_number(out, "core", probe->core);
 	if (probe->has_ap)
 		fprintf(out, "ap = %" PRIu32 "\n", probe->ap);
-	print_number(out, "speed", probe->speed_hz);
+	if (probe->speed_hz == CYC_SPEED_AUTO)
+		print_text(out, "speed", "auto");
+	else
+		print_number(out, "speed", probe->speed_hz);
 	print_number(out, "swo", probe->swo_baud);
 	print_text(out, "elf", board->elf);
 	print_number(out, "offset", board->offset);

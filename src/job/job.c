@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "firmware/core_clock.h"
 #include "firmware/verify.h"
+#include "probe/speed.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -141,6 +142,17 @@ static int check_image(struct cyc_job *job, struct cyc_error *err)
 	return 0;
 }
 
+static void describe_link(struct cyc_job *job)
+{
+	const struct cyc_link_info *link = &job->target->link->info;
+
+	if (link->advice[0])
+		cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", link->advice);
+	if (link->speed_is_auto)
+		cyc_job_notice(job, CYC_NOTICE_NOTE, "the SWD clock is %s, chosen automatically",
+			       cyc_format_frequency(link->speed_hz).text);
+}
+
 static int begin(struct cyc_job *job, struct cyc_error *err)
 {
 	struct cyc_target *target = job->target;
@@ -153,6 +165,7 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 
 	snprintf(core, sizeof(core), "%s %s", target->core.name, target->core.revision);
 	cyc_job_emit(job, (struct cyc_event){ .kind = CYC_EVENT_SOURCE, .source = source });
+	describe_link(job);
 	if (job->request.clock_hz)
 		cyc_job_set_clock(job, (struct cyc_clock_event){ .hz = job->request.clock_hz,
 								 .source = CYC_CLOCK_GIVEN });
@@ -238,6 +251,12 @@ static int note_failure(struct cyc_job *job, int status, struct cyc_error *err)
 		return status;
 	job->link_errors += !job->broken;
 	job->link_error = *err;
+	if (!job->broken && cyc_speed_step_down(job->target->link, status)) {
+		cyc_job_notice(job, CYC_NOTICE_NOTE, "the SWD clock was lowered to %s after a link error",
+			       cyc_format_frequency(job->target->link->info.speed_hz).text);
+		/* The target was there all along. */
+		job->link_error.status = CYC_GARBLED;
+	}
 	job->broken = true;
 	job->done |= duration_ns && now - job->start_ns >= duration_ns;
 	return 0;

@@ -18,6 +18,7 @@ struct cyc_link_info {
 	uint32_t speed_hz;       /* at most as asked for; 0 if someone else sets it */
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
+	bool speed_is_auto;      /* cyccnt chose speed_hz, and may lower it */
 	bool waits_on_probe;     /* else each wait costs a round trip */
 	bool counts_waits;       /* else the probe repeats a request that got WAIT, and does not tell */
 	bool is_indirect;        /* through another debugger, which makes each access alone */
@@ -61,19 +62,11 @@ struct cyc_link_ops {
 	int (*return_core)(struct cyc_link *link, bool halted, bool *halted_again, struct cyc_error *err);
 };
 
-/* A clock that cyccnt has chosen itself; see speed.h. */
-struct cyc_auto_speed {
-	uint32_t chosen_hz; /* at first; 0 if the clock is not ours to choose */
-	uint32_t errors;    /* since the clock was last set */
-	uint64_t error_ns;  /* when the latest came */
-};
-
 /* A back end's own struct begins with this. One thread owns a link. */
 struct cyc_link {
 	const struct cyc_link_ops *ops;
 	struct cyc_link_info info;
 	struct cyc_error failure;
-	struct cyc_auto_speed auto_speed;
 	uint64_t waits; /* WAIT answers so far, if info.counts_waits */
 };
 

@@ -1,5 +1,6 @@
 libcyccnt_a_SOURCES += src/probe/batch.c src/probe/batch.h src/probe/link.c src/probe/link.h src/probe/open.c
 libcyccnt_a_SOURCES += src/probe/options.c src/probe/options.h src/probe/stream.c src/probe/stream.h
+libcyccnt_a_SOURCES += src/probe/speed.c src/probe/speed.h
 libcyccnt_a_SOURCES += src/probe/discovery.c src/probe/discovery.h src/probe/usb.h src/probe/dap/dap.h
 libcyccnt_a_SOURCES += src/probe/adi/adi.h src/probe/adi/attach.c src/probe/adi/pack.c
 libcyccnt_a_SOURCES += src/probe/swd/swd.h src/probe/swd/frame.c src/probe/swd/transfer.c src/probe/swd/batch.c

@@ -81,10 +81,14 @@ int cyc_probe_set_ap(struct cyc_probe_options *options, const char *text, struct
 int cyc_probe_set_speed(struct cyc_probe_options *options, const char *text, struct cyc_error *err)
 {
 	uint64_t hz;
-	const int status = cyc_parse_frequency(text, &hz, err);
 
-	if (status)
-		return status;
+	if (strcasecmp(text, "auto") == 0) {
+		options->speed_hz = CYC_SPEED_AUTO;
+		return 0;
+	}
+	if (cyc_parse_frequency(text, &hz, err))
+		return cyc_fail(err, CYC_INVALID, "'%s' is not a frequency such as 400kHz or 10MHz, or auto",
+				text);
 	if (hz < MIN_SPEED_HZ || hz > MAX_SPEED_HZ)
 		return cyc_fail(err, CYC_INVALID, "'%s' is outside 50kHz to 200MHz; a bare number is hertz",
 				text);

@@ -7,6 +7,7 @@
 #include "firmware/verify.h"
 #include "measure/calls/poll/poll.h"
 #include "measure/calls/swo/trace.h"
+#include "probe/speed.h"
 #include "result/names.h"
 #include "target/comparators.h"
 
@@ -60,6 +61,8 @@ static void describe_hardware(struct survey *survey)
 	put(survey, "probe_product", json_string(link->product));
 	if (link->speed_hz)
 		put(survey, "speed_hz", json_integer(link->speed_hz));
+	if (link->advice[0])
+		put(survey, "probe_advice", json_string(link->advice));
 	if (link->port[0])
 		put(survey, "port", json_string(link->port));
 	put(survey, "round_trip_seconds", json_real(cyc_seconds(target->round_trip_ns)));
@@ -76,6 +79,28 @@ static void describe_hardware(struct survey *survey)
 	put(survey, "watchpoints",
 	    json_pack("{si si}", "total", (int)core->watchpoints, "free",
 		      (int)cyc_watchpoints_free(target, CYC_WATCH_HALT_ON_WRITE)));
+}
+
+static int judge_speed(struct survey *survey, struct cyc_error *err)
+{
+	struct cyc_link *link = survey->target->link;
+	struct cyc_speed_limit limit = { 0 };
+	const int status = link->ops->set_speed && !link->info.speed_is_auto
+				   ? cyc_speed_find_limit(link, &limit, err)
+				   : 0;
+
+	/* The target may have gone to sleep meanwhile, which is no reason to withhold the rest. */
+	if (status || !limit.hz)
+		return cyc_link_may_recover(status) ? 0 : status;
+	put(survey, "max_speed_hz", json_integer(limit.hz));
+	put(survey, "max_speed_gain", json_real(limit.gain));
+	if (limit.hz == link->info.speed_hz)
+		ability(survey, "faster_clock", false, "this probe and its wires take no higher SWD clock");
+	else
+		ability(survey, "faster_clock", true,
+			"--speed auto takes %s, at which reads were %.1f times as fast",
+			cyc_format_frequency(limit.hz).text, limit.gain);
+	return 0;
 }
 
 static int describe_clock(struct survey *survey, uint64_t given_hz, struct cyc_error *err)
@@ -239,6 +264,8 @@ int cyc_survey(struct cyc_target *target, struct cyc_image *image, uint64_t cloc
 	}
 	if (!status)
 		status = describe_clock(&survey, clock_hz, err);
+	if (!status)
+		status = judge_speed(&survey, err);
 	put(&survey, "abilities", survey.abilities);
 	if (!status && survey.failed)
 		status = cyc_fail_memory(err);

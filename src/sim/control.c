@@ -100,7 +100,11 @@ static int set(struct request *request, struct cyc_error *err)
 	for (size_t i = 0; i < CYC_COUNT(names); i++)
 		if (!strcmp(name, names[i]))
 			return cyc_parse_percent(request->argument, shares[i], err);
-	return cyc_fail(err, CYC_INVALID, "it takes wait, fault, garble or swo-loss, and a percentage");
+	if (!strcmp(name, "max-swd"))
+		return cyc_parse_frequency(request->argument, &config->max_swd_hz, err);
+	return cyc_fail(
+		err, CYC_INVALID,
+		"it takes wait, fault, garble or swo-loss, and a percentage; or max-swd and a frequency");
 }
 
 /* The counts of the truth file, and after them its cycles. */

@@ -160,7 +160,8 @@ void sim_options_help(FILE *out)
 	      "  --truth FILE                write what really happened, as JSON, at the end\n"
 	      "  --control 'VERB ...'        inside COMMAND, act on board N (from 0): truth, unplug, plug,\n"
 	      "                              reset, power off|on, raise IRQ, load ELF, wipe, drop-link,\n"
-	      "                              set wait|fault|garble|swo-loss PERCENT, wait COUNTER [+]N\n"
+	      "                              set wait|fault|garble|swo-loss PERCENT, set max-swd HZ,\n"
+	      "                              wait COUNTER [+]N\n"
 	      "  --help, --version\n",
 	      out);
 	for (const struct option *option = table; option < table + CYC_COUNT(table); option++) {

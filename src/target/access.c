@@ -123,7 +123,8 @@ int cyc_target_read_id(struct cyc_target *target, uint32_t address, uint32_t *id
 	int status = run_with_attempts(target, &batch, ID_ATTEMPTS, err);
 
 	*id = status ? 0 : *value;
-	if (!status && !*id)
+	/* A chip that answers WAIT in sleep gives no false zeros. */
+	if (!status && !*id && target->sleep_bus != CYC_SLEEP_STALLS)
 		status = cyc_target_read_awake(target, address, id, err);
 	return status == CYC_FAULT ? 0 : status;
 }

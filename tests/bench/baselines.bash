@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# What stock OpenOCD does on a virtual probe at 4 MHz, and the same jobs by cyccnt. Source it after lib.sh.
+# What stock OpenOCD does on a virtual probe with SWD at KHZ, and the same jobs by cyccnt. Source it after lib.sh.
 # Each rate takes the board's options, and prints one figure.
 
 CASES=$FIRMWARE/cases.elf
 CALLS=1000
+KHZ=4000
 
 # in_time SIM_OPTION... -- COMMAND...: on a board with the test firmware; repeated if the simulator fell behind.
 in_time() {
@@ -25,11 +26,12 @@ in_time() {
 
 # with_openocd TCL SIM_OPTION...: prints what the Tcl puts after "figure ".
 with_openocd() {
-	local interface=cmsis-dap
+	local interface=cmsis-dap transport=swd
 	[[ $* != *"--probe jlink"* ]] || interface=jlink
+	[[ $* != *"--probe stlink"* ]] || interface=stlink-dap transport=dapdirect_swd
 	in_time "${@:2}" -- openocd -c 'gdb_port disabled; tcl_port disabled; telnet_port disabled' \
-		-f "interface/$interface.cfg" -c 'transport select swd' -f target/stm32f4x.cfg \
-		-c 'adapter speed 4000; init' -c "$1" -c exit
+		-f "interface/$interface.cfg" -c "transport select $transport" -f target/stm32f4x.cfg \
+		-c "adapter speed $KHZ; init" -c "$1" -c exit
 	cat out.txt err.txt | sed -n 's/^figure //p'
 }
 
@@ -59,15 +61,14 @@ openocd_tcl_call_rate() {
 		echo "figure [expr {30e6 / ([clock microseconds] - $start)}]"' "$@"
 }
 
-# SPEED is cyccnt's SWD clock.
 cyccnt_sample_rate() {
-	in_time "$@" -- cyccnt sample -e "$CASES" --speed "${SPEED:-4MHz}" -t 2s --format json
+	in_time "$@" -- cyccnt sample -e "$CASES" --speed "${KHZ}kHz" -t 2s --format json
 	jq '.samples / .seconds' out.txt
 }
 
 # WHAT is the function: `fixed` has one caller, and `shared_work` one that is itself called from two depths.
 cyccnt_call_rate() {
-	in_time "$@" -- cyccnt measure -e "$CASES" --clock 16MHz -n $CALLS --format json "${WHAT:-fixed}"
+	in_time "$@" -- cyccnt measure -e "$CASES" --clock 16MHz --speed "${KHZ}kHz" -n $CALLS --format json "${WHAT:-fixed}"
 	jq '.timings[0].count / .seconds' out.txt
 }
 

@@ -13,7 +13,7 @@ target "64 B, 1 ms: sample against profile" "$ratio" times '>=' 4.5
 race_sampling "512 B, 125 us" "${large[@]}"
 target "512 B, 125 us: sample against the wire's limit" "$(calc "100 * $ours / (4e6 / 46)")" % '>=' 95
 
-ours=$(SPEED=50MHz median cyccnt_sample_rate --packet-size 1024 --packet-count 4 --latency 125us)
+ours=$(KHZ=50000 median cyccnt_sample_rate --packet-size 1024 --packet-count 4 --latency 125us)
 figure "1,024 B, 125 us, 50 MHz: sampling, cyccnt" "$ours" samples/s
 # A million samples a second.
 target "1,024 B, 125 us, 50 MHz: sample against the wire's limit" "$(calc "100 * $ours / (50e6 / 46)")" % '>=' 92

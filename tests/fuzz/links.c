@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "probe/dap/dap.h"
 #include "probe/openocd/link.h"
+#include "probe/stlink/stlink.h"
 #include "probe/swd/swd.h"
 #include "target/journal.h"
 
@@ -275,6 +276,118 @@ static bool jlink(struct cyc_file input)
 	return took;
 }
 
+static uint8_t stlink_version[2]; /* 2 and 45 for V2J45 */
+
+static void answer_list(const struct cyc_stlink_exchange *exchange)
+{
+	const size_t count = cyc_get_le32(exchange->messages[0].bytes + 2);
+	const uint8_t *kinds = exchange->messages[1].bytes, *operands = kinds + (count + 3) / 4 * 4;
+
+	fuzz_require(count <= (stlink_version[0] == 2 ? 64 : 1227) && exchange->answer_size == 8 * count);
+	for (size_t i = 0; i < count; i++) {
+		cyc_put_le32(exchange->answer + 4 * i,
+			     kinds[i] == 3 ? word_at(cyc_get_le32(operands + 4 * i)) : 0);
+		cyc_put_le32(exchange->answer + 4 * (count + i), 0x80);
+	}
+}
+
+static void answer_stlink(const struct cyc_stlink_exchange *exchange)
+{
+	const uint8_t *command = exchange->messages[0].bytes;
+	const uint32_t address = cyc_get_le32(command + 2), op = command[0] == 0xf2 ? command[1] : command[0];
+	const uint32_t request =
+		(command[2] == 0xff ? 0 : CYC_REQUEST_AP) | (command[4] & CYC_REQUEST_ADDRESS);
+	uint8_t answer[52] = { 0x80, [8] = 1, [12] = 0xe8, 0x03 }; /* with a clock of 1 MHz on offer */
+
+	port.select = command[4];
+	if (op == 0xf1)
+		memcpy(answer,
+		       (uint8_t[]){ (uint8_t)(stlink_version[0] << 4 | stlink_version[1] >> 2),
+				    (uint8_t)(stlink_version[1] << 6), 0x83, 0x04, 0x48, 0x37 },
+		       6);
+	else if (op == 0xfb)
+		answer[2] = stlink_version[1];
+	else if (op == 0x42)
+		answer[0] = 3;
+	else if (op == 0x45 || op == 0x46)
+		cyc_put_le32(answer + 4, transfer(request | (op == 0x45 ? CYC_REQUEST_READ : 0),
+						  cyc_get_le32(command + 6)));
+	else if (op == 0x36)
+		cyc_put_le32(answer + 4, word_at(address));
+	memcpy(exchange->answer, answer, CYC_MIN(exchange->answer_size, sizeof(answer)));
+	for (uint32_t at = 0; (op == 0x07 || op == 0x54) && at < exchange->answer_size; at += 4)
+		cyc_put_le32(exchange->answer + at, word_at(address + (op == 0x07 ? at : 0)));
+	if (op == 0x51)
+		answer_list(exchange);
+}
+
+static int stlink_exchange(struct cyc_stlink_pipe *pipe, struct cyc_stlink_exchange *exchange,
+			   struct cyc_error *err)
+{
+	const uint64_t damage = fuzz_take(&port.damage, 1);
+	const size_t size = exchange->answer_size;
+	const bool drains = !exchange->messages[0].size && exchange->timeout_ms < 100;
+
+	(void)pipe;
+	exchange->timed_out = drains && damage < FIRST_DAMAGE;
+	exchange->received = exchange->timed_out ? 0 : size;
+	if (!size || drains)
+		return 0;
+	if (exchange->is_trace)
+		memset(exchange->answer, 3, size);
+	else
+		answer_stlink(exchange);
+	if (damage >= FIRST_DAMAGE + 28)
+		return cyc_fail(err, CYC_GARBLED, "too long");
+	if (damage >= FIRST_DAMAGE + 20) {
+		exchange->received = fuzz_take(&port.damage, 2) % size;
+		exchange->timed_out = damage == FIRST_DAMAGE + 20 && !exchange->received;
+		memset(exchange->answer + exchange->received, 0xee, size - exchange->received);
+	} else if (damage >= FIRST_DAMAGE + 12) {
+		const size_t at = damage % 2 ? 0 : fuzz_take(&port.damage, 2) % size;
+
+		exchange->answer[at] = (uint8_t)fuzz_take(&port.damage, 1);
+		port.forged = true;
+	}
+	return 0;
+}
+
+static int stlink_reset(struct cyc_stlink_pipe *pipe, struct cyc_error *err)
+{
+	(void)pipe;
+	(void)err;
+	return 0;
+}
+
+static void stlink_close(struct cyc_stlink_pipe *pipe)
+{
+	(void)pipe;
+}
+
+static bool stlink(struct cyc_file input)
+{
+	static const struct cyc_stlink_pipe_ops ops = { stlink_exchange, stlink_reset, stlink_close };
+	static const uint8_t versions[][2] = { { 2, 45 }, { 3, 15 }, { 2, 29 }, { 2, 14 } };
+	const struct cyc_probe probe = { .kind = CYC_PROBE_STLINK };
+	struct cyc_stlink_pipe pipe = { &ops };
+	uint8_t bytes[CYC_LINK_SWO_CHUNK];
+	struct cyc_link *link;
+	uint32_t baud;
+	size_t size;
+	bool lost;
+
+	memcpy(stlink_version, versions[fuzz_take(&input, 1) % CYC_COUNT(versions)], sizeof(stlink_version));
+	port = (struct port){ .damage = input };
+	if (!fuzz_took(cyc_stlink_open(&pipe, &probe, &(struct cyc_probe_options){ 0 }, &link, &fuzz_err)))
+		return false;
+	if (fuzz_took(cyc_link_swo_start(link, 1000000, 16000000, &baud, &fuzz_err)) &&
+	    fuzz_took(cyc_link_swo_read(link, bytes, sizeof(bytes), &size, &lost, &fuzz_err)))
+		fuzz_require(port.forged || (size == 3 && bytes[2] == 3));
+	use(link);
+	cyc_link_close(link);
+	return true;
+}
+
 static void seed_damage(void)
 {
 	fuzz_seed_noise(256);
@@ -351,6 +464,7 @@ static void seed_journals(void)
 const struct fuzz_target fuzz_link_targets[] = {
 	{ "cmsis-dap", cmsis_dap, 1000, NULL, seed_damage },
 	{ "jlink", jlink, 500, NULL, seed_damage },
+	{ "stlink", stlink, 1000, NULL, seed_damage },
 	{ "openocd", openocd, 3000,
 	  FUZZ_TEXTS("type target_trace data 0e0f10\r\n\032cyccnt 0 ok 1 0xa 0x0 0xffffffff\032",
 		     "cyccnt 0 ok 0 7\032type target_event event halted\r\n\032cyccnt 0 fault 2\032",

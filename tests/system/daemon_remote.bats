@@ -26,7 +26,8 @@ shape() {
 	diff remote.txt <(cyccnt report remote.cyc)
 
 	export CYCCNT_REMOTE=$url
-	diff <(grep -v ^Link desk-info.txt) <(cyccnt info --clock 16MHz | grep -v ^Link)
+	# The figures of the link are measured each time.
+	diff <(sed '/^Link/d; /faster clock/,$d' desk-info.txt) <(cyccnt info --clock 16MHz | sed '/^Link/d; /faster clock/,$d')
 	cyccnt sample -t 200ms --format json >sample.json
 	assert_json sample.json '.samples > 100 and .disturbance.halts == 0 and .image.name == "cases.elf"'
 	run -1 cyccnt measure -n 2 leaf --budget 'leaf:max<=1'

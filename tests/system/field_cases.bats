@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What real boards and real firmware do. Each case gives the true figure, or no figure and its cause.
-# CYC_WAY=jlink or openocd runs them through that back end.
+# CYC_WAY=jlink, stlink or openocd runs them through that back end.
 # shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
 load helpers
 load sim
@@ -275,7 +275,7 @@ assert_late_bounds() {
 	not_through_openocd "the test needs the probe for an OpenOCD of its own"
 	# OpenOCD leaves the core halted only if it is killed.
 	on_board "$PRODUCT" -- bash -c 'openocd -c "gdb_port disabled; tcl_port disabled; telnet_port disabled" \
-		-f "interface/${CYC_WAY:-cmsis-dap}.cfg" -c "transport select swd" -f target/stm32f4x.cfg \
+		-f "interface/${CYC_WAY:-cmsis-dap}.cfg" -c "catch {transport select swd}" -f target/stm32f4x.cfg \
 		-c "init; reset halt; bp $2 2 hw; resume; wait_halt; rbp all; exec kill -KILL [pid]" 2>/dev/null
 		cyccnt measure -e "$1" --format json -n 1 board_init' - "$PRODUCT" "$(address_of "$PRODUCT" board_init)"
 	assert_exact board_init 1
@@ -322,6 +322,7 @@ assert_late_bounds() {
 
 @test "a Cortex-M33 is exact, on an STM32L5 and on either core of an RP2350" {
 	for board in "--core m33|0" "--chip rp2350|0" "--chip rp2350 --firmware-core 1|1"; do
+		[[ ${CYC_WAY:-}/$board != stlink/*rp2350* ]] || continue # no ST-Link reaches it
 		# shellcheck disable=SC2086 # several words
 		measure_on ${board%|*} "$FIRMWARE/cases-m33.elf" -- --core "${board#*|}" -n 10 SysTick_Handler on_psp
 		assert_exact SysTick_Handler 10 1
@@ -331,6 +332,7 @@ assert_late_bounds() {
 }
 
 @test "either core of an RP2040 is woken, selected and sampled" {
+	[[ ${CYC_WAY:-} != stlink ]] || skip "an ST-Link cannot select one debug port of several"
 	for core in 0 1; do
 		on_board --chip rp2040 --firmware-core $core "$FIRMWARE/cases-v6m.elf" -- bash -c \
 			'cyccnt info --core $2 >&2 && cyccnt sample -e "$1" --core $2 --format json -t 400ms' - "$FIRMWARE/cases-v6m.elf" $core

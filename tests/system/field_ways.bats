@@ -12,6 +12,10 @@ field_cases() {
 	field_cases jlink '2|4|8|9|10|11|12|15|17|18|19|20|22|23'
 }
 
+@test "field cases through an ST-Link" {
+	field_cases stlink '4|9|10|12|17|18|19|20'
+}
+
 @test "field cases through OpenOCD" {
 	field_cases openocd '2|3|8|9|12|15|20'
 }

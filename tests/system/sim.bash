@@ -2,10 +2,10 @@
 
 # on_board [SIM_OPTION...] ELF -- COMMAND...: fails unless COMMAND ends with $STATUS, or with 0 if that is unset.
 # Sets status, output and stderr, and leaves the output in result.json and the truth in truth.json.
-# CYC_WAY=jlink or CYC_WAY=openocd makes the command reach the board through that back end.
+# CYC_WAY=jlink, stlink or openocd makes the command reach the board through that back end.
 on_board() {
 	local way=() path=$PATH
-	[[ ${CYC_WAY:-} != jlink ]] || way=(--probe jlink)
+	[[ ${CYC_WAY:-} != @(jlink|stlink) ]] || way=(--probe "$CYC_WAY")
 	if [[ ${CYC_WAY:-} == openocd ]]; then
 		mkdir -p way
 		printf '#!/bin/bash\nexec %q "$@" -f interface/cmsis-dap.cfg -f %q\n' "$BUILD/cyccnt" "$TOP/tests/system/any-core.cfg" >way/cyccnt

@@ -7,8 +7,8 @@ load sim
 load nohalt
 load soak
 
-# The short run has the first ten jobs on every back end, and each later one on one.
-SEEDS=$(seeds {1..49} 50 56 62 66 73 75 81)
+# The short run has the first ten jobs on each of WAYS, each later one on one, and four on an ST-Link.
+SEEDS=$(seeds {1..49} 50 56 62 66 73 75 81 85 89 93 94)
 
 WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
 JOBS=(halt handler masked ram sample stacks tasks poll trace irq region top irq-halt trigger info recording selftest)
@@ -40,7 +40,10 @@ plan_job() {
 plan() {
 	RANDOM=$1
 	board=(--seed "$1") arguments=() name='' elf=$FIRMWARE/cases.elf
-	way=${WAYS[$1 % ${#WAYS[@]}]} job=${JOBS[$1 / ${#WAYS[@]} % ${#JOBS[@]}]}
+	# Every job on each of WAYS, then every job on an ST-Link, and so on.
+	local turn=$(($1 % ((${#WAYS[@]} + 1) * ${#JOBS[@]})))
+	way=stlink job=${JOBS[turn % ${#JOBS[@]}]}
+	((turn >= ${#WAYS[@]} * ${#JOBS[@]})) || way=${WAYS[turn % ${#WAYS[@]}]} job=${JOBS[turn / ${#WAYS[@]}]}
 	CYC_WAY=$way
 	pick event "${EVENTS[@]}"
 	pick wait 0 5 25
@@ -53,6 +56,12 @@ plan() {
 	case $way in
 	small-packets) board+=(--packet-size 64 --packet-count 2 --latency 250us) ;;
 	cmsis-dap-v1) board+=(--probe cmsis-dap-v1 --packet-size 512) ;;
+	stlink)
+		pick model stlink stlink-v2 stlink-v3
+		pick failure stops continues hides
+		pick contrary on off
+		board+=(--probe "$model" --list-failure "$failure" --stlink-contrary="$contrary")
+		;;
 	# OpenOCD 0.12 passes a short answer on as if it were data; see docs/probes.md.
 	openocd) garble=0 ;;
 	esac

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#define VALUE_COLUMN 7
 #define DETAIL_COLUMN 23
 
 static void print_hardware(const json_t *survey)
@@ -15,8 +16,12 @@ static void print_hardware(const json_t *survey)
 	const json_t *breakpoints = json_object_get(survey, "breakpoints");
 	const json_t *watchpoints = json_object_get(survey, "watchpoints");
 
-	printf("Probe  %s, %s\nLink   ", cyc_member_text(survey, "probe"),
-	       cyc_member_text(survey, "probe_product"));
+	printf("Probe  %s, %s\n", cyc_member_text(survey, "probe"), cyc_member_text(survey, "probe_product"));
+	if (*cyc_member_text(survey, "probe_advice")) {
+		printf("%*s", VALUE_COLUMN, "");
+		cyc_sheet_wrap(cyc_member_text(survey, "probe_advice"), VALUE_COLUMN);
+	}
+	printf("Link   ");
 	if (cyc_member_number(survey, "speed_hz") > 0)
 		printf("SWD at %s, ", cyc_format_frequency(cyc_member_number(survey, "speed_hz")).text);
 	if (*cyc_member_text(survey, "port"))

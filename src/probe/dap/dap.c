@@ -201,24 +201,32 @@ static uint16_t transfers_in(uint32_t speed_hz, uint32_t us, uint16_t least)
 	return (uint16_t)CYC_MIN(CYC_MAX(count, least), UINT16_MAX);
 }
 
+static int dap_set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error *err)
+{
+	struct cyc_dap *dap = (struct cyc_dap *)link;
+	uint8_t clock[5] = { DAP_SWJ_CLOCK };
+	uint8_t retries[6] = { DAP_TRANSFER_CONFIGURE, 0 };
+
+	cyc_put_le32(clock + 1, hz);
+	cyc_put_le16(retries + 2, transfers_in(hz, WAIT_US, 100));
+	cyc_put_le16(retries + 4, transfers_in(hz, MATCH_US, 4));
+
+	const int status = order(dap, clock, sizeof(clock), 0, "run at that --speed", err);
+
+	if (status)
+		return status;
+	link->info.speed_hz = hz;
+	return order(dap, retries, sizeof(retries), 0, "set its retries", err);
+}
+
 static int configure(struct cyc_dap *dap, struct cyc_error *err)
 {
 	static const uint8_t connect[] = { DAP_CONNECT, PORT_SWD };
 	static const uint8_t no_data_phase[] = { DAP_SWD_CONFIGURE, 0 };
-	const uint32_t speed_hz = dap->adi.link.info.speed_hz;
-	uint8_t clock[5] = { DAP_SWJ_CLOCK };
-	uint8_t retries[6] = { DAP_TRANSFER_CONFIGURE, 0 };
-
-	cyc_put_le32(clock + 1, speed_hz);
-	cyc_put_le16(retries + 2, transfers_in(speed_hz, WAIT_US, 100));
-	cyc_put_le16(retries + 4, transfers_in(speed_hz, MATCH_US, 4));
-
 	int status = order(dap, connect, sizeof(connect), PORT_SWD, "speak SWD", err);
 
 	if (!status)
-		status = order(dap, clock, sizeof(clock), 0, "run at that --speed", err);
-	if (!status)
-		status = order(dap, retries, sizeof(retries), 0, "set its retries", err);
+		status = dap_set_speed(&dap->adi.link, dap->adi.link.info.speed_hz, err);
 	if (!status)
 		status = order(dap, no_data_phase, sizeof(no_data_phase), 0, "set up SWD", err);
 	return status;
@@ -265,6 +273,7 @@ int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *
 		.reconnect = dap_reconnect,
 		.close = dap_close,
 		.get_version = dap_get_version,
+		.set_speed = dap_set_speed,
 		.swo_start = cyc_dap_swo_start,
 		.swo_read = cyc_dap_swo_read,
 		.swo_stop = cyc_dap_swo_stop,

@@ -149,8 +149,6 @@ static int introduce(struct jlink *jlink, struct cyc_error *err)
 
 static int select_swd(struct jlink *jlink, struct cyc_error *err)
 {
-	struct cyc_link_info *info = &jlink->swd.adi.link.info;
-	struct jaylink_speed speed = { 0 };
 	uint32_t interfaces = 0;
 	int code = JAYLINK_OK;
 
@@ -160,14 +158,6 @@ static int select_swd(struct jlink *jlink, struct cyc_error *err)
 		return cyc_fail(err, CYC_UNSUPPORTED, "the probe cannot speak SWD");
 	if (!code)
 		code = jaylink_select_interface(jlink->handle, JAYLINK_TIF_SWD, NULL);
-	if (!code && can(jlink, JAYLINK_DEV_CAP_GET_SPEEDS))
-		code = jaylink_get_speeds(jlink->handle, &speed);
-	if (speed.div && speed.freq / speed.div >= 1000)
-		info->speed_hz = CYC_MIN(info->speed_hz, speed.freq / speed.div);
-	/* In kHz, and the highest value means adaptive clocking. */
-	info->speed_hz = CYC_MIN(info->speed_hz, (JAYLINK_SPEED_ADAPTIVE_CLOCKING - 1) * 1000U);
-	if (!code)
-		code = jaylink_set_speed(jlink->handle, (uint16_t)(info->speed_hz / 1000));
 	return check(jlink, code, err);
 }
 
@@ -199,6 +189,25 @@ static int learn_limits(struct jlink *jlink, struct cyc_error *err)
 	info->reads_per_packet = CYC_MAX(transfers, MIN_STREAM_READS + STREAM_OVERHEAD) - STREAM_OVERHEAD;
 	info->depth = 1;
 	return 0;
+}
+
+static int set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error *err)
+{
+	struct jlink *jlink = (struct jlink *)link;
+	struct jaylink_speed speed = { 0 };
+	int code = can(jlink, JAYLINK_DEV_CAP_GET_SPEEDS) ? jaylink_get_speeds(jlink->handle, &speed)
+							  : JAYLINK_OK;
+
+	if (speed.div && speed.freq / speed.div >= 1000)
+		hz = CYC_MIN(hz, speed.freq / speed.div);
+	/* In kHz, and the highest value means adaptive clocking. */
+	hz = CYC_MIN(hz, (JAYLINK_SPEED_ADAPTIVE_CLOCKING - 1) * 1000U);
+	if (!code)
+		code = jaylink_set_speed(jlink->handle, (uint16_t)(hz / 1000));
+	if (code)
+		return check(jlink, code, err);
+	link->info.speed_hz = hz;
+	return learn_limits(jlink, err);
 }
 
 /* Says what the probe's voltmeter knows of a target that does not answer. */
@@ -315,6 +324,7 @@ int cyc_jlink_open(const struct cyc_probe *probe, const struct cyc_probe_options
 		.reconnect = jlink_reconnect,
 		.close = jlink_close,
 		.get_version = jlink_get_version,
+		.set_speed = set_speed,
 		.swo_start = swo_start,
 		.swo_read = swo_read,
 		.swo_stop = swo_stop,
@@ -340,7 +350,7 @@ int cyc_jlink_open(const struct cyc_probe *probe, const struct cyc_probe_options
 	if (!status)
 		status = select_swd(jlink, err);
 	if (!status)
-		status = learn_limits(jlink, err);
+		status = set_speed(&adi->link, adi->link.info.speed_hz, err);
 	if (!status)
 		status = explain(jlink, cyc_adi_attach(adi, options, err), err);
 	if (status) {

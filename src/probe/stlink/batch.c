@@ -159,7 +159,7 @@ static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, 
 		      struct plan *plan)
 {
 	const size_t max_items = stlink->major == 2 ? CYC_STLINK_V2_ITEMS : CYC_STLINK_V3_ITEMS;
-	size_t tail;
+	size_t tail = 1;
 
 	plan->first = plan->end = first;
 	plan->delay = NULL;
@@ -170,7 +170,8 @@ static void plan_list(struct cyc_stlink *stlink, const struct cyc_batch *batch, 
 			return;
 	}
 
-	const size_t end = harmless_end(batch, plan->end, &tail);
+	/* A chip that answers WAIT while it sleeps would fail each read that is made before the halt. */
+	const size_t end = stlink->stalls ? plan->end + 1 : harmless_end(batch, plan->end, &tail);
 	struct cyc_stlink_delay *delay = find_delay(stlink, batch, first, plan->end);
 	const size_t reads = delay ? delay->reads : 1;
 
@@ -330,6 +331,7 @@ void cyc_stlink_submit(struct cyc_link *link, struct cyc_batch *batch)
 		else
 			status = run_alone(stlink, batch, &progress, &link->failure);
 	}
+	stlink->stalls |= status == CYC_BUSY;
 	batch->completed = progress.next;
 	batch->failed = status != 0;
 	if (status)

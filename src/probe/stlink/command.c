@@ -76,9 +76,6 @@ int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *e
 	if (status)
 		return status;
 	stlink->out_of_step = false;
-
-	const uint64_t sent_ns = cyc_clock_now();
-
 	status = stlink->pipe->ops->exchange(stlink->pipe, exchange, err);
 	if (status)
 		return status == CYC_GARBLED ? cyc_stlink_fail_garbled(stlink, "one is too long", err)
@@ -87,8 +84,6 @@ int cyc_stlink_exchange(struct cyc_stlink *stlink, struct cyc_stlink_exchange *e
 		return cyc_fail(err, CYC_NO_PROBE, "the probe has stopped answering; plug it in again");
 	if (exchange->received != exchange->answer_size)
 		return cyc_stlink_fail_garbled(stlink, "one is too short", err);
-	if (exchange->messages[0].size && exchange->answer_size)
-		stlink->round_trip_ns = CYC_MIN(stlink->round_trip_ns, cyc_clock_now() - sent_ns);
 	return 0;
 }
 
@@ -98,9 +93,15 @@ int cyc_stlink_send(struct cyc_stlink *stlink, const uint8_t *command, uint8_t *
 	struct cyc_stlink_exchange exchange = { .messages = { { command, CYC_STLINK_COMMAND_BYTES } },
 						.answer_size = size,
 						.timeout_ms = CYC_STLINK_TIMEOUT_MS };
+	const uint64_t sent_ns = cyc_clock_now();
 
 	exchange.answer = answer;
-	return cyc_stlink_exchange(stlink, &exchange, err);
+
+	const int status = cyc_stlink_exchange(stlink, &exchange, err);
+
+	if (!status && size)
+		stlink->round_trip_ns = CYC_MIN(stlink->round_trip_ns, cyc_clock_now() - sent_ns);
+	return status;
 }
 
 int cyc_stlink_ask(struct cyc_stlink *stlink, const uint8_t *command, uint8_t *answer, size_t size,

@@ -48,6 +48,7 @@ struct cyc_stlink {
 	bool has_csw;   /* the core's port holds adi.csw */
 	bool has_cache; /* the core may keep variables in a data cache */
 
+	bool stalls;      /* the target has kept answering WAIT */
 	size_t max_words; /* in one transfer; fewer while the target answers WAIT */
 	/* Bits that a read has cleared in the target, and that no caller has been given: of each
 	 * DWT_FUNCTION, and of DHCSR. */

@@ -170,12 +170,20 @@ static enum sim_ack acknowledge(struct sim_port *port, unsigned request)
 	return SIM_OK;
 }
 
+/* Above the clock that the wires can take, some requests arrive damaged: more, the further above. */
+static bool is_spoilt(struct sim_port *port)
+{
+	const double max_hz = (double)port->board->config.max_swd_hz, hz = 1e9 / port->clock_ns;
+
+	return max_hz > 0 && hz > max_hz + 1 && sim_chance(&port->random, 0.1 * hz / max_hz);
+}
+
 enum sim_ack sim_dp_request(struct sim_port *port, unsigned request, uint32_t *data)
 {
 	struct sim_dp *dp = port->dp;
 
 	port->board->truth.counts[SIM_TRANSFERS]++;
-	if (!dp || (port->needs_dpidr && request != (SIM_READ | DPIDR)))
+	if (!dp || is_spoilt(port) || (port->needs_dpidr && request != (SIM_READ | DPIDR)))
 		return SIM_SILENT;
 	port->needs_dpidr = false;
 
