@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The lines that the vendor's example prints, inside any log. */
+/* The lines that the vendor's example and PrintTimeStamp print, inside any log. */
 #include "ascend/readings.h"
 
+#include "ascend/stamps.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -12,10 +13,11 @@
 #define HEX_MARK "Observed hex:"
 #define SPACES " \t\xc2\xa0"
 
-bool cyc_is_observed_log(const struct cyc_file *text)
+bool cyc_is_readings_log(const struct cyc_file *text)
 {
 	return memmem(text->bytes, text->size, DECIMAL_MARK, strlen(DECIMAL_MARK)) ||
-	       memmem(text->bytes, text->size, HEX_MARK, strlen(HEX_MARK));
+	       memmem(text->bytes, text->size, HEX_MARK, strlen(HEX_MARK)) ||
+	       memmem(text->bytes, text->size, CYC_STAMP_MARK, strlen(CYC_STAMP_MARK));
 }
 
 /* Terminal colours, and the NUL bytes that a crash leaves in a log, become spaces. */
@@ -94,6 +96,7 @@ int cyc_readings_from_log(struct cyc_readings *readings, struct cyc_file *text, 
 {
 	const size_t before = readings->sources;
 	struct cyc_map unmatched = { 0 };
+	struct cyc_stamps stamps = { 0 };
 	char *rest = text->bytes;
 	int status = 0;
 
@@ -103,7 +106,8 @@ int cyc_readings_from_log(struct cyc_readings *readings, struct cyc_file *text, 
 		char *decimal = strstr(line, DECIMAL_MARK);
 		char *hex = strstr(line, HEX_MARK);
 
-		if (decimal)
+		status = cyc_stamps_add_line(&stamps, line, rest != NULL, err);
+		if (decimal && !status)
 			status = add_line(readings, decimal + strlen(DECIMAL_MARK), false, &unmatched, err);
 		if (hex && !status)
 			status = add_line(readings, hex + strlen(HEX_MARK), true, &unmatched, err);
@@ -111,7 +115,10 @@ int cyc_readings_from_log(struct cyc_readings *readings, struct cyc_file *text, 
 			cyc_error_prefix(err, "line %zu: ", number);
 	}
 	cyc_map_release(&unmatched);
-	if (!status && readings->sources == before)
-		return cyc_fail(err, CYC_INVALID, "no numbers follow its 'Observed:'");
+	if (!status && !stamps.all.count && readings->sources == before)
+		status = cyc_fail(err, CYC_INVALID, "no numbers follow its 'Observed:'");
+	if (!status)
+		status = cyc_stamps_pair(&stamps, readings, err);
+	free(stamps.all.items);
 	return status;
 }

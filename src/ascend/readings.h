@@ -47,7 +47,7 @@ int cyc_readings_add(struct cyc_readings *readings, const char *label, const cha
 		     struct cyc_error *err);
 
 /* The readers of text cut it up. */
-bool cyc_is_observed_log(const struct cyc_file *text);
+bool cyc_is_readings_log(const struct cyc_file *text);
 int cyc_readings_from_log(struct cyc_readings *readings, struct cyc_file *text, struct cyc_error *err);
 int cyc_readings_from_csv(struct cyc_readings *readings, struct cyc_file *text, struct cyc_error *err);
 

@@ -26,6 +26,16 @@ plain_csv() {
 	assert_contains "$output" "150 cycles (150 ns)"
 }
 
+@test "PrintTimeStamp's lines give a timing from each stamp to the next" {
+	for core in 0 1; do
+		echo "opType=AddCustom, DumpHead: AIV-$core, CoreType=AIV, block dim=2"
+		printf 'descId is %d, rsv is 0, timeStamp is %d, pcPtr is 20619064414544.\r\n' 48 900 65577 1000 65578 $((1500 + core * 100))
+	done >run.log
+	run -0 cyccnt ascend --soc A2 run.log
+	assert_contains "$output" "65577 to 65578: 2 readings"
+	assert_contains "$output" "Slowest core: AIV-1, 600 cycles (12 us)"
+}
+
 @test "it gives each core's time, the spread, the slowest core and the start skew" {
 	plain_csv >run.csv
 	run -0 cyccnt ascend --soc A3 run.csv -o run.json

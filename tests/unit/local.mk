@@ -7,6 +7,7 @@ tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -Wno-pedantic
 tests_unit_run_LDADD = $(product_libs) $(CHECK_LIBS)
 tests_unit_run_DEPENDENCIES = libcyccnt.a
 tests_unit_run_SOURCES = tests/unit/main.c tests/unit/suite.h
+tests_unit_run_SOURCES += tests/unit/test_ascend.c
 tests_unit_run_SOURCES += tests/unit/test_base.c
 tests_unit_run_SOURCES += tests/unit/test_chips.c
 tests_unit_run_SOURCES += tests/unit/test_trace.c tests/unit/test_captures.c

@@ -100,8 +100,8 @@ const struct cyc_command cyc_command_ascend = {
 	.operands = "FILE...",
 	.summary = "report the asc_get_system_cycle readings of an Ascend kernel",
 	.details = "Gives each core's time, the spread, the slowest core and the start skew. FILE\n"
-		   "is a log with 'Observed:' lines, a raw dump of little-endian 64-bit words, or\n"
-		   "CSV with the columns core, label, before, after.\n\n"
+		   "is a log with 'Observed:' or PrintTimeStamp lines, a raw dump of little-endian\n"
+		   "64-bit words, or CSV with the columns core, label, before, after.\n\n"
 		   "  cyccnt ascend --soc A2 run.log\n"
 		   "  cyccnt ascend --soc 950PR --stride 8 cycles.bin -o run.cyc",
 	.run = run,
