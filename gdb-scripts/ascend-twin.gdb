@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# Do not edit: `make scripts` joins this file from its sources.
 #
 # Debugs all cores of an Ascend C program built for the CPU as one program. Start with `help twin-run`.
 #
@@ -11,14 +12,22 @@
 #
 # Names that start with _twin are private. All variables are global, so each loop has a counter of its own.
 
+# An older gdb still loads the file, since that may be part of its start-up, and refuses the commands.
+init-if-undefined $_gdb_major = 0
+set $_twin_usable = $_gdb_major >= 11, $_twin_confirms = 0
+
+# A start-up file may have loaded this already, and gdb would ask about each command that it redefines.
+if $_gdb_major >= 9
+  set $_twin_confirms = $_gdb_setting("confirm")
+  set confirm off
+end
+
+# Settings, constants, and the table of cores.
+
 # Seconds that a core may compute without passing a barrier before the prompt comes back.
 init-if-undefined $twin_patience = 10
 # 1: a core enters the kernel when it is first needed. 0: at once. -1: whichever suits the debug information.
 init-if-undefined $twin_lazy = -1
-
-# A start-up file may have loaded this already, and gdb would ask about each command that it redefines.
-set $_twin_confirms = $_gdb_setting("confirm")
-set confirm off
 
 init-if-undefined $twin_cores = 0
 init-if-undefined $twin_live = 0
@@ -33,23 +42,14 @@ set $_twin_HELD = 4
 set $_twin_BUSY = 5
 set $_twin_WAITING = 6
 
+# The runtime's types of core. A coupled core has 0.
+set $_twin_CUBE = 1
+set $_twin_VECTOR = 2
+
 # More cores than any launch has.
 set $_twin_MAX_CORES = 256
 # Up to this many, forking with the libraries in place is quicker than _twin-fork-many.
 set $_twin_FEW_CORES = 12
-set $_twin_row = "0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL"
-eval "set $_twin_row = \"%s,%s,%s,%s\"", $_twin_row, $_twin_row, $_twin_row, $_twin_row
-eval "set $_twin_zeros = {%s,%s,%s,%s}", $_twin_row, $_twin_row, $_twin_row, $_twin_row
-
-# The table of cores, one array for each field. gdb searches its variables one by one, so there must be few of them.
-init-if-undefined $_twin_states = $_twin_zeros
-init-if-undefined $_twin_inferiors = $_twin_zeros
-init-if-undefined $_twin_pids = $_twin_zeros
-init-if-undefined $_twin_types = $_twin_zeros
-init-if-undefined $_twin_blocks = $_twin_zeros
-init-if-undefined $_twin_indices = $_twin_zeros
-init-if-undefined $_twin_statuses = $_twin_zeros
-init-if-undefined $_twin_stacks = $_twin_zeros
 
 set $_twin_NEXT = 1
 set $_twin_STEP = 2
@@ -59,7 +59,8 @@ set $_twin_CONTINUE = 4
 # The ways to move a core once.
 set $_twin_BY_RUNNING = 0
 set $_twin_BY_FINISH = 1
-set $_twin_BY_LINE = 2
+set $_twin_BY_NEXT = 2
+set $_twin_BY_STEP = 3
 
 # An odd number with mixed bits, for hashes.
 set $_twin_MIX = 0x9e3779b97f4a7c15ULL
@@ -85,8 +86,39 @@ init-if-undefined $_twin_heavy = 0
 init-if-undefined $_twin_mark = 0
 init-if-undefined $_twin_event = -1
 
-# ---------------------------------------------------------------------------------------------------------------------
-# What the language lacks
+if $_twin_usable
+  set $_twin_STACK_PROGRAMS = "-f common.awk -f formats.awk -f names.awk -f waits.awk -f move.awk -f stack.awk"
+
+  set $_twin_row = "0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL,0LL"
+  eval "set $_twin_row = \"%s,%s,%s,%s\"", $_twin_row, $_twin_row, $_twin_row, $_twin_row
+  eval "set $_twin_zeros = {%s,%s,%s,%s}", $_twin_row, $_twin_row, $_twin_row, $_twin_row
+
+  # The table of cores, one array for each field. gdb searches its variables one by one, so there must be few of them.
+  init-if-undefined $_twin_states = $_twin_zeros
+  init-if-undefined $_twin_inferiors = $_twin_zeros
+  init-if-undefined $_twin_pids = $_twin_zeros
+  init-if-undefined $_twin_types = $_twin_zeros
+  init-if-undefined $_twin_blocks = $_twin_zeros
+  init-if-undefined $_twin_subs = $_twin_zeros
+  init-if-undefined $_twin_indices = $_twin_zeros
+  init-if-undefined $_twin_statuses = $_twin_zeros
+  init-if-undefined $_twin_stacks = $_twin_zeros
+
+  # $_twin_words_N is what _twin-join gives for N arguments.
+  set $_twin_MAX_WORDS = 40
+  set $_twin_words_1 = "$arg0"
+  set $_twin_word = 1
+  while $_twin_word < $_twin_MAX_WORDS
+    eval "set $_twin_words_%d = \"%s $arg%d\"", $_twin_word + 1, $_twin_words_1, $_twin_word
+    eval "set $_twin_words_1 = $_twin_words_%d", ++$_twin_word
+  end
+  set $_twin_words_1 = "$arg0"
+end
+
+# What gdb's command language lacks: errors, argument lists, and reading the output of a command.
+#
+# gdb pastes an argument into a line before it reads the line, so a | in one would start a shell command. Therefore no
+# `pipe` line may hold an argument, or any text from the program. Such text travels in variables and on standard input.
 
 # Aborts the command, and any script around it, after the caller has said why. gdb has no `error` command, and
 # every error that can be provoked has misleading words; an interrupt has only "Quit".
@@ -99,16 +131,15 @@ define _twin-fail
   _twin-refused
 end
 
-# $_twin_words_N is the text "$arg0 $arg1 ..." for N arguments. `eval` expands it inside a command, quotes and all.
-set $_twin_MAX_WORDS = 40
-set $_twin_words_1 = "$arg0"
-set $_twin_word = 1
-while $_twin_word < $_twin_MAX_WORDS
-  eval "set $_twin_words_%d = \"%s $arg%d\"", $_twin_word + 1, $_twin_words_1, $_twin_word
-  eval "set $_twin_words_1 = $_twin_words_%d", ++$_twin_word
+# The first line of every public command.
+define _twin-need-gdb
+  if !$_twin_usable
+    echo The twin commands need gdb 11 or later, and this gdb is older.\n
+    _twin-fail
+  end
 end
-set $_twin_words_1 = "$arg0"
 
+# _twin-join $argc: sets $_twin_args to the text "$arg0 $arg1 ...". `eval` expands it inside a command, quotes and all.
 define _twin-join
   if $arg0 > $_twin_MAX_WORDS
     printf "A twin command takes at most %d words.\n", $_twin_MAX_WORDS
@@ -132,12 +163,26 @@ end
 
 define _twin-quietly
   _twin-join $argc
-  eval "pipe -d @twin@ -- %s @twin@ trap '' INT; exec cat >/dev/null", $_twin_args
+  pipe eval "%s", $_twin_args | trap '' INT; exec cat >/dev/null
+end
+
+# _twin-take-text WORDS...: sets $_twin_text to the words as they were typed. Between quotes, a quote of their own would
+# end the string; this setting, which gdb keeps for its own tests, takes anything.
+define _twin-take-text
+  _twin-join $argc
+  eval "maintenance set test-settings string-noescape %s", $_twin_args
+  set $_twin_text = $_gdb_maint_setting_str("test-settings string-noescape")
 end
 
 # _twin-parse PROGRAM COMMAND: the awk program turns the command's output into gdb commands, which are then run.
 define _twin-parse
-  eval "pipe $arg1 | trap '' INT; cd %s && exec awk -f common -f $arg0 >reply", $_twin_dir
+  eval "pipe $arg1 | trap '' INT; cd %s && exec awk -f common.awk -f $arg0.awk >reply", $_twin_dir
+  eval "source %s/reply", $_twin_dir
+end
+
+# The same for the programs that read a move and a stack.
+define _twin-parse-stack
+  eval "pipe $arg0 | trap '' INT; cd %s && exec awk %s >reply", $_twin_dir, $_twin_STACK_PROGRAMS
   eval "source %s/reply", $_twin_dir
 end
 
@@ -147,8 +192,21 @@ define _twin-do
   eval "with pagination off -- with confirm off -- %s", $_twin_args
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# The session
+# _twin-check-number WORD: sets $_twin_ok if it is a whole number from 1 up.
+define _twin-check-number
+  _twin-take-text $arg0
+  pipe printf "%s\n", $_twin_text | exec grep -Eqx '[1-9][0-9]{0,8}'
+  set $_twin_ok = !$_shell_exitcode
+end
+
+define _twin-no-arguments
+  if $arg1
+    echo $arg0 takes no arguments.\n
+    _twin-fail
+  end
+end
+
+# The private folder, the timer, and the start and end of a session.
 
 # Writes the shell and awk programs to a private folder. The shell's only way back into gdb is its exit status.
 define _twin-install
@@ -180,7 +238,7 @@ end
 # Sets $_twin_newest, $_twin_running (how many have a process), $_twin_host_now (a pid), and
 # $_twin_pid_of[N % $_twin_MAX_CORES] for any other inferior N. Starts the timer if it is not running.
 define _twin-list-inferiors
-  eval "pipe echo | cd %s && exec sh start $PPID", $_twin_dir
+  eval "pipe echo | cd %s && exec sh start-timer.sh $PPID", $_twin_dir
   if $_shell_exitcode
     echo The twin commands need bash, and it could not be started.\n
     _twin-fail
@@ -211,10 +269,14 @@ define _twin-sync
   end
   set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
   _twin-remove-traps
-  eval "pipe info breakpoints | cd %s && exec awk -f conditions >conditions.gdb", $_twin_dir
+  eval "pipe info breakpoints | cd %s && exec awk -f conditions.awk >conditions.gdb", $_twin_dir
   set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_stop = $_twin_moved = 0
   set $_twin_known_stops = $_twin_zeros
-  set $_twin_may_follow = !$_shell_exitcode && !$_twin_watch && !$_gdb_setting("logging enabled")
+  # _twin-follow needs gdb's log for itself, and gdb 11 cannot be asked whether the log is in use.
+  set $_twin_may_follow = !$_shell_exitcode && !$_twin_watch && $_gdb_major >= 12
+  if $_twin_may_follow
+    set $_twin_may_follow = !$_gdb_setting("logging enabled")
+  end
   eval "pipe info display | exec cat >%s/displayed", $_twin_dir
   _twin-list-inferiors
   if $_twin_host_pid && $_twin_host_now != $_twin_host_pid
@@ -269,7 +331,14 @@ define _twin-count
   end
 end
 
-# Ends the session's processes. Cores that run free are in the host's process group.
+# Tells the shell programs which process the host is.
+define _twin-note-host
+  eval "pipe echo | echo %d %d >%s/host.pid", $_twin_host_pid, !$_twin_attached, $_twin_dir
+  set $_twin_text = $_twin_attached ? "adopt" : "start"
+  eval "pipe echo | exec sh %s/findings.sh %s %d", $_twin_dir, $_twin_text, $_twin_host_pid
+end
+
+# Ends the session's processes, and removes the files that they leave.
 define _twin-kill
   _twin-list-inferiors
   set $_twin_k = $_twin_newest
@@ -282,9 +351,7 @@ define _twin-kill
   if $_twin_host_now == $_twin_host_pid
     eval "_twin-quietly with confirm off -- kill inferiors %d", $_twin_host
   end
-  if !$_twin_attached
-    eval "pipe echo | test -e /proc/%d || kill -KILL -%d 2>/dev/null", $_twin_host_pid, $_twin_host_pid
-  end
+  eval "pipe echo | cd %s && exec sh sweep.sh", $_twin_dir
   set $_twin_host_pid = 0, $twin_cores = 0, $twin_live = 0, $twin_core = -1, $_twin_watch = 0
 end
 
@@ -292,7 +359,7 @@ end
 define _twin-reset
   _twin-sync
   # Each inferior has its own arguments, and a `set args` made in a core is meant for the program.
-  eval "pipe show args | cd %s && exec awk -f arguments >arguments.gdb", $_twin_dir
+  eval "pipe show args | cd %s && exec awk -f arguments.awk >arguments.gdb", $_twin_dir
   if $_twin_host_pid
     _twin-kill
   end
@@ -347,8 +414,7 @@ define _twin-disarm-alarm
   _twin-count
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# One process
+# Loading one process, and reading its stack.
 
 # _twin-load CORE: makes it the one that the commands below work on, and recalls its stack. It is not yet selected.
 define _twin-load
@@ -379,7 +445,8 @@ define _twin-select
 end
 
 define _twin-describe
-  printf "@stack %d %d\n", $_twin_inf, $twin_core >= 0 ? $_twin_kernel_depth : 0
+  printf "@stack %d %d %d\n", $_twin_inf, $twin_core >= 0 ? $_twin_kernel_depth : 0, \
+    $twin_core >= 0 && $_twin_types[$twin_core] == $_twin_CUBE
   if $_thread
     printf "@signal %d\n", $_siginfo.si_signo
     printf "@pc %#lx\n", $pc
@@ -419,25 +486,13 @@ define _twin-record
   end
 end
 
-# `source` makes two system calls for each character, so what is read for every move holds values without names.
-define _twin-take-stack
-  set $_twin_depth = $arg0, $_twin_wait = $arg1, $_twin_source = $arg2, $_twin_user = $arg3, $_twin_line = $arg4, \
-    $_twin_user_line = $arg5, $_twin_line_start = $arg6, $_twin_launcher = $arg7, $_twin_in_kernel = $arg8, \
-    $_twin_has_flag = $arg9, $_twin_site = $arg10, $_twin_where = $arg11, $_twin_user_where = $arg12, \
-    $_twin_kernel_frame = $arg13, $_twin_flag_text = $arg14, $_twin_soft = $arg15, $_twin_stack = $arg16
-end
-
-define _twin-take-move
-  set $_twin_signal = $arg0, $_twin_pc = $arg1, $_twin_status = $arg2, $_twin_crashed = $arg3, \
-    $_twin_breakpoint = $arg4, $_twin_changed = $arg5, $_twin_reaping = $arg6, $_twin_signal_name = $arg7, \
-    $_twin_old = $arg8, $_twin_new = $arg9
-end
-
-# Selects the process and reads its stack. The program "stack" below lists the variables that this sets.
+# Selects the process and reads its stack. stack.awk lists the variables that this sets.
 define _twin-look
-  _twin-parse stack _twin-select-and-describe
+  _twin-parse-stack _twin-select-and-describe
   _twin-record
 end
+
+# Moving one process for one slice.
 
 # Readies the selected process to run. gdb ties a condition's local variables to the inferior that was selected when
 # the condition was set, and fails in any other; so the user's conditions are set again.
@@ -467,6 +522,10 @@ define _twin-resume
   eval "%s", $_twin_command
   set $_twin_own = 0
   echo \n@moved\n
+  # When a core exits, gdb 12 and older select another process.
+  if $_inferior != $_twin_inf
+    eval "inferior %d", $_twin_inf
+  end
   if $_twin_watchpoint
     eval "delete %d", $_twin_watchpoint
     set $_twin_watchpoint = 0
@@ -518,7 +577,7 @@ define _twin-follow
     _twin-recall $_twin_stop
     set $_twin_crashed = $_twin_breakpoint = $_twin_changed = 0
   else
-    eval "pipe _twin-describe-stop | trap '' INT; cd %s && exec awk -f common -f stack said - >reply", $_twin_dir
+    eval "pipe _twin-describe-stop | trap '' INT; cd %s && exec awk %s said - >reply", $_twin_dir, $_twin_STACK_PROGRAMS
     eval "source %s/reply", $_twin_dir
     set $_twin_known_stops[$_twin_stop % $_twin_MAX_CORES] = $_twin_stack
   end
@@ -530,7 +589,7 @@ define _twin-move
   if $_twin_may_follow && $twin_core >= 0
     _twin-follow
   else
-    _twin-parse stack _twin-resume-and-describe
+    _twin-parse-stack _twin-resume-and-describe
   end
   set $_twin_level = 0
   set $_twin_expired = $_twin_signal == $_twin_SIGURG
@@ -555,7 +614,7 @@ define _twin-drain
       _twin-load $_twin_d
     end
     if $_twin_state > $_twin_READY || ($_twin_state == $_twin_READY && !$_twin_parked)
-      eval "pipe echo | exec sh %s/interrupted %d", $_twin_dir, $_twin_pid
+      eval "pipe echo | exec sh %s/interrupted.sh %d", $_twin_dir, $_twin_pid
       if !$_shell_exitcode
         _twin-select
         _twin-timer $_twin_pid 20
@@ -567,16 +626,26 @@ define _twin-drain
   set $twin_core = $_twin_drained
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# Who is who
+# Which process is which core.
+
+# Takes the addresses of the runtime's globals in the host, inside the C library. In a kernel, the user's own variable
+# named block_idx or block_num would hide them.
+define _twin-find-globals
+  set $_twin_level = 0
+  _twin-try set $_twin_count_at = (int *) &g_processNum, $_twin_blocks_at = (long long *) &block_num, \
+    $_twin_type_at = (int *) &g_coreType, $_twin_block_at = (long long *) &block_idx, \
+    $_twin_sub_at = (int *) &sub_block_idx, $_twin_ration_at = (int *) &g_taskRation
+  set $_twin_has_globals = $_twin_ok
+end
 
 # Learns the shape of the launch from the selected process, a core that is past set_core_type.
 define _twin-read-shape
-  set $_twin_level = 0, $_twin_count = 0, $_twin_per_block = 0, $_twin_type = 0
-  _twin-try set $_twin_count = *(int *) &g_processNum, $_twin_per_block = $_twin_count / *(long long *) &block_num, \
-    $_twin_type = *(int *) &g_coreType, $_twin_index = *(long long *) &block_idx + *(int *) &sub_block_idx + \
-    *(int *) &g_taskRation
-  set $_twin_known = $_twin_ok && $_twin_per_block > 0
+  set $_twin_count = 0, $_twin_per_block = 0
+  if $_twin_has_globals
+    set $_twin_count = *$_twin_count_at, $_twin_type = *$_twin_type_at
+    set $_twin_per_block = *$_twin_blocks_at > 0 ? $_twin_count / *$_twin_blocks_at : 0
+  end
+  set $_twin_known = $_twin_per_block > 0
   if !$_twin_known && !$_twin_warned
     echo The runtime's symbols are unknown, so cores are named by fork order, and their blocks are not shown.\n
     set $_twin_warned = 1
@@ -584,18 +653,31 @@ define _twin-read-shape
   set $_twin_only_type = $_twin_known ? $_twin_type : 0
 end
 
-# Sets $_twin_name for core $twin_core. The runtime's types are 0 for a coupled core, 1 for a cube and 2 for a vector.
+# Sets $_twin_name for core $twin_core.
 define _twin-name
   if $_twin_types[$twin_core]
-    eval "set $_twin_name = \"AI%c_%d\"", $_twin_types[$twin_core] == 1 ? 'C' : 'V', $_twin_indices[$twin_core]
+    eval "set $_twin_name = \"AI%c_%d\"", $_twin_types[$twin_core] == $_twin_CUBE ? 'C' : 'V', \
+      $_twin_indices[$twin_core]
   else
     eval "set $_twin_name = \"CORE_%d\"", $twin_core
   end
 end
 
+# Sets $_twin_label to the name that core $twin_core has in Ascend C's own messages, or to "-".
+define _twin-label
+  set $_twin_label = "-"
+  if $_twin_types[$twin_core]
+    eval "set $_twin_label = \"[Block_%d][AI%c_%d]\"", $_twin_blocks[$twin_core], \
+      $_twin_types[$twin_core] == $_twin_CUBE ? 'C' : 'V', $_twin_subs[$twin_core]
+  end
+  if !$_twin_types[$twin_core] && $_twin_known
+    eval "set $_twin_label = \"[Core_%d]\"", $_twin_blocks[$twin_core]
+  end
+end
+
 define _twin-store-identity
   set $_twin_types[$twin_core] = $_twin_type, $_twin_blocks[$twin_core] = $_twin_block
-  set $_twin_indices[$twin_core] = $_twin_index
+  set $_twin_indices[$twin_core] = $_twin_index, $_twin_subs[$twin_core] = $_twin_sub
   _twin-name
 end
 
@@ -603,11 +685,12 @@ end
 define _twin-enrol
   set $_twin_states[$twin_core] = $_twin_FREE, $_twin_statuses[$twin_core] = -1
   set $_twin_inferiors[$twin_core] = 0, $_twin_pids[$twin_core] = 0
-  set $_twin_type = 0, $_twin_block = -1, $_twin_index = -1
+  set $_twin_type = 0, $_twin_block = -1, $_twin_index = -1, $_twin_sub = 0
   if $_twin_known
     set $_twin_block = $twin_core / $_twin_per_block, $_twin_place = $twin_core % $_twin_per_block
-    set $_twin_type = $_twin_per_block == 1 ? $_twin_only_type : $_twin_place ? 2 : 1
-    set $_twin_index = $_twin_place ? $_twin_block * ($_twin_per_block - 1) + $_twin_place - 1 : $_twin_block
+    set $_twin_type = $_twin_per_block == 1 ? $_twin_only_type : $_twin_place ? $_twin_VECTOR : $_twin_CUBE
+    set $_twin_sub = $_twin_place ? $_twin_place - 1 : 0
+    set $_twin_index = $_twin_place ? $_twin_block * ($_twin_per_block - 1) + $_twin_sub : $_twin_block
   end
   _twin-store-identity
 end
@@ -619,8 +702,8 @@ define _twin-hold
 end
 
 define _twin-read-identity
-  set $_twin_type = *(int *) &g_coreType, $_twin_block = *(long long *) &block_idx, $_twin_sub = *(int *) &sub_block_idx
-  set $_twin_index = $_twin_type == 2 ? $_twin_block * *(int *) &g_taskRation + $_twin_sub : $_twin_block
+  set $_twin_type = *$_twin_type_at, $_twin_block = *$_twin_block_at, $_twin_sub = *$_twin_sub_at
+  set $_twin_index = $_twin_type == $_twin_VECTOR ? $_twin_block * *$_twin_ration_at + $_twin_sub : $_twin_block
 end
 
 # The selected core's own word replaces what its place implied. Before the kernel, its globals hold plausible zeros.
@@ -631,29 +714,72 @@ define _twin-identify
   end
 end
 
-# _twin-find CORE: sets $_twin_found to the index of the core with that index or name, or says so and sets -1.
+# Sets $_twin_found to the index of the core with the index or name $_twin_asked, or says so and sets -1.
 define _twin-find
   set $_twin_asker = $twin_core
-  eval "pipe _twin-list-names $arg0 | cd %s && exec awk -f find >reply", $_twin_dir
-  eval "source %s/reply", $_twin_dir
+  _twin-parse find _twin-list-names
   set $twin_core = $_twin_asker
+  if $_twin_found < 0
+    printf "There is no core %s: this launch has cores 0 to %d, from %s to %s.\n", $_twin_asked, $twin_cores - 1, \
+      $_twin_first_name, $_twin_name
+  end
 end
 
 define _twin-list-names
-  echo $arg0\n
+  printf "%s\n", $_twin_asked
   set $twin_core = 0
   while $twin_core < $twin_cores
     _twin-name
-    printf "%s\n", $_twin_name
+    _twin-label
+    printf "%s\t%s\n", $_twin_name, $_twin_label
     set $twin_core++
   end
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# The host and its launches
+define _twin-switch
+  _twin-begin-with-cores
+  _twin-find
+  if $_twin_found < 0
+    _twin-fail
+  end
+  _twin-load $_twin_found
+  if $_twin_state <= $_twin_EXITED
+    set $_twin_text = $_twin_state == $_twin_FREE ? "runs free" : "has ended"
+    printf "%s cannot be selected: it %s.\n", $_twin_name, $_twin_text
+    set $twin_core = $_twin_selected
+    _twin-fail
+  end
+  set $_twin_selected = $_twin_found, $_twin_cursor = $_twin_found
+  _twin-arm-alarm
+  _twin-show-selected
+  _twin-disarm-alarm
+end
 
-define _twin-note-libraries
-  eval "pipe info sharedlibrary | exec cat >%s/libraries", $_twin_dir
+define twin-core
+  _twin-need-gdb
+  if $argc != 1
+    echo Usage: twin-core CORE, where CORE is a fork index from 0 or a name such as AIV_1.\n
+    _twin-fail
+  end
+  _twin-take-text $arg0
+  set $_twin_asked = $_twin_text
+  _twin-do _twin-switch
+end
+document twin-core
+Select a core for print, backtrace, next and gdb's other commands.
+Usage: twin-core CORE
+
+CORE is a fork index from 0, or either name that twin-cores shows, such as AIV_3 or
+[Block_1][AIV_1]. CORE_5, as in the runtime's exit lines, also means index 5.
+In a core that waits, the frame of your own code is selected.
+end
+
+# Finding out whether a fork of the host begins a launch that we want.
+
+# With the host selected, at the start of a launch.
+define _twin-note-launch
+  eval "pipe info sharedlibrary | cd %s && : >server && exec cat >libraries", $_twin_dir
+  _twin-find-globals
 end
 
 # _twin-set-trap COMMAND...: the one breakpoint of our own. Its condition tells its hits from the user's.
@@ -737,16 +863,37 @@ define _twin-probe-kernel
   end
   _twin-probe
   set $_twin_wanted = $_twin_mark
+  if $_twin_wanted
+    _twin-pass-wrapper
+  end
+end
+
+# The vendor's ascendc_library renames kernel K to K_origin, and generates a K that calls it. Runs on to the user's code.
+define _twin-pass-wrapper
+  eval "_twin-try _twin-set-trap break %s_origin", $_twin_kernel
+  if $_twin_ok
+    eval "pipe _twin-describe-wrapper | exec awk -f %s/wrapper.awk", $_twin_dir
+    if $_shell_exitcode
+      _twin-probe
+      set $_twin_wanted = $_twin_mark
+    end
+    _twin-remove-traps
+  end
+end
+
+define _twin-describe-wrapper
+  printf "%s\n", $_twin_kernel
+  disassemble
 end
 
 # The host stands at a fork. Holds the cores if that begins a launch that we want, and else lets it pass.
 define _twin-examine-fork
   set $_twin_forking = 1, $_twin_entry = 0, $_twin_named = 0
   set $_twin_kernel_depth = $_twin_depth - $_twin_source + 1
-  _twin-note-libraries
+  _twin-note-launch
   _twin-keep-child
   # What gdb spends on the first child's debug information, it would spend on every other.
-  eval "pipe echo | exec sh %s/effort start $PPID", $_twin_dir
+  eval "pipe echo | exec sh %s/effort.sh start $PPID", $_twin_dir
   _twin-probe-runtime
   set $_twin_wanted = $_twin_is_core, $_twin_launched = $_twin_is_core && $_twin_ok
   set $_twin_parked = $_twin_mode != $_twin_CONTINUE || $_twin_only || !$_twin_seen
@@ -757,7 +904,7 @@ define _twin-examine-fork
       set $_twin_entry = $_twin_pc, $_twin_kernel_depth = $_twin_depth, $_twin_entry_where = $_twin_where
     end
   end
-  eval "pipe echo | exec sh %s/effort check $PPID", $_twin_dir
+  eval "pipe echo | exec sh %s/effort.sh check $PPID", $_twin_dir
   set $_twin_heavy |= $_shell_exitcode
   if $_twin_wanted && $_twin_to_skip
     set $_twin_to_skip--, $_twin_wanted = 0
@@ -775,6 +922,8 @@ define _twin-examine-fork
   end
   set $_twin_forking = 0
 end
+
+# Holding the cores of a launch, and bringing them to the kernel.
 
 define _twin-enrol-all
   if $_twin_count > $_twin_MAX_CORES
@@ -864,7 +1013,8 @@ end
 define _twin-gather-one
   set $_twin_count = $_twin_known ? $_twin_count : $_twin_MAX_CORES
   _twin-enrol-all
-  eval "_twin-find %s", $_twin_only_core
+  set $_twin_asked = $_twin_only_core
+  _twin-find
   if $_twin_found < 0
     _twin-kill
     _twin-fail
@@ -939,9 +1089,11 @@ define _twin-enter-all
   end
 end
 
+# Running the host from one launch to the next.
+
 # Says what went wrong in a launch, which the runtime does not, and lets the host have its children.
 define _twin-close-launch
-  eval "pipe _twin-list-failures | cd %s && exec awk -f group", $_twin_dir
+  eval "pipe _twin-list-failures | cd %s && exec awk -f group.awk", $_twin_dir
   set $_twin_c = 0
   while $_twin_c < $twin_cores
     _twin-load $_twin_c++
@@ -949,6 +1101,7 @@ define _twin-close-launch
       eval "_twin-quietly kill inferiors %d", $_twin_inf
     end
   end
+  _twin-show-new-findings
   set $twin_cores = 0, $_twin_watch = 0
 end
 
@@ -984,6 +1137,7 @@ end
 
 define _twin-report-host
   if !$_twin_depth
+    _twin-show-new-findings
     if !$_twin_seen
       printf "The program ended before that launch of %s.\n", $_twin_kernel
     end
@@ -1032,7 +1186,7 @@ define _twin-start
   set $_twin_host = $_inferior
   _twin-list-inferiors
   set $_twin_host_pid = $_twin_host_now
-  eval "pipe echo | echo %d >%s/group.pid", $_twin_host_pid, $_twin_dir
+  _twin-note-host
   set $_twin_mode = $_twin_NEXT
   _twin-arm-alarm
   _twin-run-host
@@ -1042,8 +1196,63 @@ define _twin-start
   _twin-disarm-alarm
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# The scheduler
+define twin-run
+  _twin-need-gdb
+  dont-repeat
+  set $_twin_ok = $argc == 1
+  if $argc == 2
+    _twin-check-number $arg1
+  end
+  if !$_twin_ok
+    echo Usage: twin-run KERNEL [LAUNCH], where LAUNCH counts that kernel's launches from 1.\n
+    _twin-fail
+  end
+  _twin-do _twin-reset
+  _twin-take-text $arg0
+  set $_twin_kernel = $_twin_text
+  if $argc == 2
+    set $_twin_to_skip = $arg1 - 1
+  end
+  _twin-do _twin-start
+end
+document twin-run
+Start the program, and hold every core at a kernel's first line.
+Usage: twin-run KERNEL [LAUNCH]
+
+KERNEL is the kernel function's name. LAUNCH counts that kernel's launches from 1; earlier
+launches run free. Give the program's arguments with `set args`. $twin_cores becomes the
+number of cores, $twin_live the number that can still move, $twin_core the selected one.
+
+Look:  twin-cores, twin-core, twin-print, twin-all, twin-why, twin-findings
+Data:  twin-tensor, twin-compare, twin-save, twin-queue
+Move:  twin-next, twin-step, twin-until, twin-continue, twin-watch
+Start: twin-run, twin-only, twin-attach
+gdb's own print, backtrace, next and so on work on the selected core; break covers all.
+end
+
+define twin-only
+  _twin-need-gdb
+  dont-repeat
+  if $argc != 2
+    echo Usage: twin-only KERNEL CORE, where CORE is a fork index from 0 or a name such as AIV_1.\n
+    _twin-fail
+  end
+  _twin-do _twin-reset
+  _twin-take-text $arg0
+  set $_twin_kernel = $_twin_text
+  _twin-take-text $arg1
+  set $_twin_only = 1, $_twin_only_core = $_twin_text
+  _twin-do _twin-start
+end
+document twin-only
+Start the program, and hold one core at a kernel's first line; the others run free.
+Usage: twin-only KERNEL CORE
+
+CORE is a fork index from 0, or a name such as AIV_1. Breakpoints stop that core alone, in
+every launch of KERNEL. This is the quick way into a program with much debug information.
+end
+
+# One core's turn: its goal, and the moves towards it.
 
 # The loaded core begins a step: it is over when the stack is no deeper than now, at the start of another line.
 define _twin-set-goal
@@ -1060,13 +1269,15 @@ define _twin-check-goal
     if $_twin_depth < $_twin_goal
       set $_twin_goal = $_twin_depth, $_twin_origin = 0
     end
-    if $_twin_mode == $_twin_STEP && $_twin_depth - $_twin_source > $_twin_goal && $_twin_stepped
-      set $_twin_goal = $_twin_depth - $_twin_source, $_twin_origin = 0
+    # A step stays in a function of the user's that it has entered, and runs out of one of Ascend C's.
+    if $_twin_mode == $_twin_STEP && $_twin_depth - $_twin_user > $_twin_goal && $_twin_way == $_twin_BY_STEP
+      set $_twin_goal = $_twin_depth - $_twin_user, $_twin_origin = 0
     end
     if $_twin_depth < $_twin_kernel_depth || ($_twin_launcher == 0 && !$_twin_kernel_depth)
       set $_twin_goal = 0
     else
-      set $_twin_done = $_twin_stepped && !$_twin_expired
+      set $_twin_done = !$_twin_expired && \
+        ($_twin_way == $_twin_BY_NEXT || ($_twin_way == $_twin_BY_STEP && $_twin_depth <= $_twin_goal))
       set $_twin_done |= $_twin_depth == $_twin_goal && $_twin_line_start && $_twin_line != $_twin_origin
     end
   end
@@ -1074,7 +1285,7 @@ end
 
 # Sets $_twin_command for $_twin_way.
 define _twin-choose-command
-  set $_twin_command = $_twin_way == $_twin_BY_LINE ? ($_twin_mode == $_twin_STEP ? "step" : "next") : \
+  set $_twin_command = $_twin_way == $_twin_BY_NEXT ? "next" : $_twin_way == $_twin_BY_STEP ? "step" : \
     $_twin_way == $_twin_BY_FINISH ? "finish" : "signal 0"
 end
 
@@ -1082,14 +1293,17 @@ end
 # except in a hasty round.
 define _twin-nudge
   set $_twin_was_waiting = $_twin_state == $_twin_WAITING, $_twin_site_before = $_twin_site
-  set $_twin_in_wait = $_twin_was_waiting && $_twin_depth - $_twin_wait > $_twin_goal
-  if $_twin_in_wait && !$_twin_hasty
+  set $_twin_in_wait = $_twin_was_waiting && ($_twin_serving || $_twin_depth - $_twin_wait > $_twin_goal)
+  if $_twin_in_wait && (!$_twin_hasty || $_twin_serving)
     set $_twin_way = $_twin_BY_FINISH, $_twin_level = $_twin_wait
   else
-    set $_twin_way = !$_twin_goal ? $_twin_BY_RUNNING : $_twin_depth > $_twin_goal ? $_twin_BY_FINISH : $_twin_BY_LINE
+    # A cube that `next` has not got off its line may be a Matmul server, which a `step` into its calls shows at once.
+    set $_twin_way = !$_twin_goal ? $_twin_BY_RUNNING : $_twin_depth > $_twin_goal ? $_twin_BY_FINISH : \
+      $_twin_mode == $_twin_STEP || ($_twin_state == $_twin_BUSY && $_twin_types[$twin_core] == $_twin_CUBE) ? \
+      $_twin_BY_STEP : $_twin_BY_NEXT
     set $_twin_level = $_twin_way == $_twin_BY_FINISH ? $_twin_depth - $_twin_goal - 1 : 0
   end
-  set $_twin_slice = $_twin_in_wait ? $_twin_wait_slice : $_twin_budget, $_twin_stepped = $_twin_way == $_twin_BY_LINE
+  set $_twin_slice = $_twin_in_wait ? $_twin_wait_slice : $_twin_budget
   if !$_twin_nudges++
     set $_twin_keys[$_twin_slot] = $_twin_key, $_twin_ways[$_twin_slot] = $_twin_way, \
       $_twin_levels[$_twin_slot] = $_twin_level, $_twin_slices[$_twin_slot] = $_twin_slice
@@ -1104,7 +1318,7 @@ define _twin-check-event
   # A breakpoint whose commands begin with `silent` leaves no other trace.
   set $_twin_quiet = $_twin_signal == $_twin_SIGTRAP && $_twin_way == $_twin_BY_RUNNING && !$_twin_mark
   if $_twin_crashed
-    printf "%s crashed with %s at %s.\n", $_twin_name, $_twin_signal_name, $_twin_where
+    _twin-report-crash
   end
   if $_twin_changed
     printf "%s changed %#lx from %s to %s at %s.\n", $_twin_name, $_twin_watch, $_twin_old, $_twin_new, \
@@ -1187,6 +1401,8 @@ define _twin-turn
   set $_twin_budgets[$twin_core] = $_twin_budget, $_twin_spent[$twin_core] = $_twin_used
   set $_twin_sites[$twin_core] = $_twin_site, $_twin_dues[$twin_core] = !$_twin_done, $_twin_due -= !!$_twin_done
 end
+
+# Rounds of turns, until all cores are done or none can go on.
 
 # Cores that begin a turn alike mostly end it alike, and gdb takes longer to work a turn out than to make it. So
 # $_twin_key is a hash of all that decides core $_twin_i's first move. If another core of this round had that key, this
@@ -1283,6 +1499,8 @@ define _twin-schedule
   end
 end
 
+# The commands that move all cores.
+
 # Says how the scheduler ended, and leaves a core selected.
 define _twin-report
   if $_twin_deadlock
@@ -1302,7 +1520,8 @@ define _twin-report
     _twin-explain
   end
   if !$_twin_deadlock && $_twin_impatient < 0 && ($_twin_mode != $_twin_CONTINUE || $_twin_event < 0)
-    eval "pipe _twin-list-places | cd %s && exec awk -f group", $_twin_dir
+    eval "pipe _twin-list-places | cd %s && exec awk -f group.awk", $_twin_dir
+    _twin-leave-server
   end
   if $twin_live || $_twin_event >= 0
     _twin-show-selected
@@ -1310,6 +1529,21 @@ define _twin-report
     echo The launch is over. twin-continue lets the host go on.\n
     _twin-load-host
     _twin-select
+  end
+end
+
+# A cube that serves Matmul requests has no more lines to show, so the selection moves to a core that has.
+define _twin-leave-server
+  if $_twin_selected >= 0 && $_twin_event < 0
+    _twin-load $_twin_selected
+    set $_twin_v = $_twin_state == $_twin_WAITING && $_twin_serving ? 1 : $twin_cores
+    while $_twin_v < $twin_cores
+      if $_twin_states[($twin_core + $_twin_v) % $twin_cores] == $_twin_HELD
+        set $_twin_selected = ($twin_core + $_twin_v) % $twin_cores
+        loop_break
+      end
+      set $_twin_v++
+    end
   end
 end
 
@@ -1338,7 +1572,7 @@ end
 # gdb shows a display of local variables only in the inferior where it was set, and forgets all displays when an
 # inferior comes or goes. This shows them in the others, and brings back those that _twin-sync saw.
 define _twin-show-other-displays
-  eval "pipe info display | cd %s && exec awk -f displays >displays.gdb", $_twin_dir
+  eval "pipe info display | cd %s && exec awk -f displays.awk >displays.gdb", $_twin_dir
   eval "source %s/displays.gdb", $_twin_dir
 end
 
@@ -1377,8 +1611,77 @@ define _twin-drive
   _twin-disarm-alarm
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# Reports
+define twin-next
+  _twin-need-gdb
+  _twin-no-arguments twin-next $argc
+  _twin-do _twin-begin
+  set $_twin_mode = $_twin_NEXT
+  _twin-do _twin-drive
+end
+document twin-next
+Move every live core one source line, over calls and through barriers.
+Usage: twin-next
+
+A core that needs something which the others have yet to do is left waiting, and finishes
+its line in a later step. After a launch's end, it goes to the kernel's next launch.
+end
+
+define twin-step
+  _twin-need-gdb
+  _twin-no-arguments twin-step $argc
+  _twin-do _twin-begin
+  set $_twin_mode = $_twin_STEP
+  _twin-do _twin-drive
+end
+document twin-step
+Move every live core one source line, into calls and through barriers.
+Usage: twin-step
+
+Like twin-next, but enters your own functions. It runs through those of Ascend C and of the
+C++ library; gdb's own `step` enters them.
+end
+
+define twin-until
+  _twin-need-gdb
+  if !$argc
+    echo Usage: twin-until LOCATION, where LOCATION is a line, FILE:LINE or a function.\n
+    _twin-fail
+  end
+  _twin-do _twin-begin-with-cores
+  if !$twin_live
+    echo The launch is over. twin-continue lets the host go on.\n
+    _twin-fail
+  end
+  set $_twin_mode = $_twin_UNTIL
+  _twin-join $argc
+  eval "_twin-set-trap break %s", $_twin_args
+  _twin-do _twin-drive
+end
+document twin-until
+Run every live core to a location, through barriers.
+Usage: twin-until LOCATION
+
+LOCATION is a line, FILE:LINE or a function, as for `break`. A core that never gets there
+runs until it ends, or waits for the cores that did. A breakpoint or a crash stops all.
+end
+
+define twin-continue
+  _twin-need-gdb
+  _twin-no-arguments twin-continue $argc
+  _twin-do _twin-begin
+  set $_twin_mode = $_twin_CONTINUE
+  _twin-do _twin-drive
+end
+document twin-continue
+Run all cores to a breakpoint, a crash, a deadlock or the end of the program.
+Usage: twin-continue
+
+It goes on through later launches. Cores hit a breakpoint one after another; for one core
+only, use `break LOCATION if $twin_core == 3`. The prompt also comes back when a core has
+computed for $twin_patience seconds (10) without passing a barrier, and on Ctrl-C.
+end
+
+# Where each core is, and who waits for whom.
 
 # Prints the loaded core's state, a tab, and its place.
 define _twin-print-place
@@ -1444,16 +1747,15 @@ define _twin-print-wait
   if $_twin_has_flag
     _twin-select
     set $_twin_level = $_twin_wait + 1
-    eval "with may-call-functions off -- _twin-try set $_twin_flag = (int) (%s)", $_twin_flag_text
+    eval "with may-call-functions off -- _twin-try set $_twin_flag = (int) (%s)", $_twin_reason
   end
   if $_twin_ok
     printf "waiting on flag %d", $_twin_flag
   else
     if $_twin_has_flag
-      printf "waiting on flag %s", $_twin_flag_text
+      printf "waiting on flag %s", $_twin_reason
     else
-      set $_twin_text = $_twin_soft ? "in a software barrier" : "on an unknown flag"
-      printf "waiting %s", $_twin_text
+      printf "waiting %s", $_twin_reason
     end
   end
   printf "\t%s", $_twin_user_where
@@ -1490,14 +1792,14 @@ define _twin-list-sides
 end
 
 define _twin-explain
-  eval "pipe _twin-list-sides | cd %s && exec awk -f group", $_twin_dir
+  eval "pipe _twin-list-sides | cd %s && exec awk -f group.awk", $_twin_dir
   if $_twin_waiters == $twin_cores
     echo No core is missing, so look for a flag that is never set, or for cores at different barriers.\n
   end
 end
 
 define _twin-list-table
-  echo \tcore\tname\tblock\tGetBlockIdx()\tinferior\tpid\tstate\tsource line\n
+  echo \tcore\tname\tblock\tGetBlockIdx()\tinferior\tpid\tstate\tsource line\tin messages\n
   set $_twin_r = 0
   while $_twin_r < $twin_cores
     _twin-load $_twin_r++
@@ -1505,10 +1807,49 @@ define _twin-list-table
     printf "%c\t%d\t%s\t%d\t%d\t%d\t%d\t", $twin_core == $_twin_selected ? '*' : ' ', $twin_core, $_twin_name, \
       $_twin_block, $_twin_index, $_twin_inf ? $_twin_inf : -1, $_twin_pid ? $_twin_pid : -1
     _twin-print-place
-    echo \n
+    _twin-label
+    printf "\t%s\n", $_twin_label
   end
   set $twin_core = $_twin_selected
 end
+
+define twin-cores
+  _twin-need-gdb
+  _twin-no-arguments twin-cores $argc
+  _twin-begin-with-cores
+  eval "pipe _twin-list-table | exec awk -f %s/table.awk", $_twin_dir
+end
+document twin-cores
+List the cores: index, name, block, GetBlockIdx(), inferior, pid, state and source line.
+Usage: twin-cores
+
+A star marks the selected core. The states are held, waiting (for other cores),
+computing (stopped in mid-line), crashed SIGNAL, exited STATUS, ended (status unknown),
+not started, and runs free (outside gdb). The last column has the core's name in the
+messages of Ascend C's checks.
+end
+
+define _twin-why
+  _twin-begin-with-cores
+  _twin-remember-place
+  _twin-explain
+  _twin-return-to-place
+end
+
+define twin-why
+  _twin-need-gdb
+  _twin-no-arguments twin-why $argc
+  _twin-do _twin-why
+end
+document twin-why
+Say which cores wait for what, and which have not arrived.
+Usage: twin-why
+
+It moves nothing, so it shows the present, not a verdict: twin-continue finds out whether
+the waits end. SyncAll uses flags 11 to 14. The flag is read from the waiting call's source.
+end
+
+# Looking at every core in turn.
 
 define _twin-remember-place
   set $_twin_home = $_inferior, $_twin_home_level = 0
@@ -1574,44 +1915,126 @@ define _twin-each
   _twin-return-to-place
 end
 
-# Sets $_twin_kind (h half, b bfloat16, f float, d signed, u unsigned, 0 none), $_twin_size and $_twin_c_type.
-define _twin-describe-element
+define twin-print
+  _twin-need-gdb
+  if !$argc
+    echo Usage: twin-print[/FORMAT] EXPR\n
+    _twin-fail
+  end
+  set $_twin_printing = 1
   _twin-join $argc
-  eval "ptype %s", $_twin_args
-  eval "printf \"@size %%d\\n\", sizeof(%s)", $_twin_args
+  eval "_twin-do _twin-each %s", $_twin_args
+end
+document twin-print
+Print an expression on every core, one labelled line each.
+Usage: twin-print[/FORMAT] EXPR
+
+A core that waits, or stands inside a call, uses the nearest frame where EXPR has a meaning.
 end
 
+define twin-all
+  _twin-need-gdb
+  if !$argc
+    echo Usage: twin-all COMMAND\n
+    _twin-fail
+  end
+  _twin-take-text $arg0
+  pipe printf "%s\n", $_twin_text | exec grep -Eqx \
+    -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why)' \
+    -e '[cnrsu]|cont(inue)?|(next|step)i?|[ns]i|until|advance|fin(ish)?|run|start|jump|signal'
+  if !$_shell_exitcode
+    echo twin-all is for commands that look at one core. twin-next, twin-step, twin-until and twin-continue move all.\n
+    _twin-fail
+  end
+  set $_twin_printing = 0
+  _twin-join $argc
+  eval "_twin-do _twin-each %s", $_twin_args
+end
+document twin-all
+Run a gdb command on every core, one labelled block each.
+Usage: twin-all COMMAND
+
+For example `twin-all backtrace 3`, `twin-all info locals` or `twin-all twin-tensor xLocal 8`.
+An error on one core does not stop the others. Commands that resume a core are refused.
+end
+
+# Finding a tensor's elements, and showing them.
+
+define _twin-need-frame
+  if !$_twin_installed
+    _twin-install
+  end
+  if !$_thread
+    echo No core is selected. Start the program with twin-run.\n
+    _twin-fail
+  end
+end
+
+define _twin-print-type
+  eval "ptype %s", $_twin_typed
+end
+
+define _twin-describe-element
+  _twin-print-type
+  eval "printf \"@size %%d\\n\", sizeof(%s)", $_twin_typed
+end
+
+# _twin-read-element WORDS...: a type, or an expression of that type. element.awk lists what this sets.
 define _twin-read-element
   _twin-join $argc
-  eval "pipe _twin-describe-element %s | cd %s && exec awk -f element >reply", $_twin_args, $_twin_dir
-  eval "source %s/reply", $_twin_dir
+  eval "_twin-take-text %s", $_twin_args
+  set $_twin_typed = $_twin_text
+  _twin-parse element _twin-describe-element
 end
 
 define _twin-locate-local
-  set $_twin_data = (unsigned long) $_twin_value.address_.absAddr, $_twin_bytes = 0 + $_twin_value.address_.dataLen
-  eval "pipe ptype $_twin_value | cd %s && exec awk -f tensor >reply", $_twin_dir
-  eval "source %s/reply", $_twin_dir
+  set $_twin_data = (unsigned long) $_twin_value.address_.absAddr, $_twin_bytes = (long) $_twin_value.address_.dataLen
+  _twin-try set $_twin_offset = (long) $_twin_value.address_.bufferAddr
+  set $_twin_typed = "$_twin_value"
+  _twin-parse tensor _twin-print-type
   eval "_twin-try _twin-read-element %s::PrimType", $_twin_tensor_type
   if !$_twin_ok
     eval "_twin-read-element %s", $_twin_argument_type
   end
 end
 
+# A GlobalTensor that was given no length has 0.
 define _twin-locate-global
-  set $_twin_data = (unsigned long) $_twin_value.address_
+  set $_twin_data = (unsigned long) $_twin_value.address_, $_twin_size = 0
   _twin-read-element *$_twin_value.address_
+  _twin-try set $_twin_size = (long) $_twin_value.bufferSize_
+  if $_twin_size > 0
+    set $_twin_bytes = ($_twin_size * $_twin_bits + 7) / 8, $_twin_length = $_twin_size
+  end
 end
 
-# _twin-locate EXPR...: for a tensor, an array or a pointer, sets the above, $_twin_data, and $_twin_bytes if known.
+# Global memory ends with its allocation, whatever the tensor says: a slice keeps the length of the whole, and gdb would
+# read the page behind it as zeros.
+define _twin-fit-allocation
+  eval "pipe info proc | cd %s && exec sh mapping.sh %ld >reply", $_twin_dir, $_twin_data
+  eval "source %s/reply", $_twin_dir
+  set $_twin_room = (long) ($_twin_map_end - $_twin_data)
+  set $_twin_to_end = $_twin_map_end && ($_twin_bytes < 0 ? $_twin_allocated : $_twin_bytes > $_twin_room)
+  if $_twin_to_end
+    set $_twin_bytes = $_twin_room, $_twin_length = -1
+  end
+end
+
+# For the tensor, array or pointer $_twin_expression in the selected frame, sets:
+#   $_twin_data                  the address of its elements
+#   $_twin_bits, $_twin_format   their size, which is 0 if they are not numbers, and their format
+#   $_twin_length, $_twin_bytes  how many there are, or -1; $_twin_to_end if that is up to the end of an allocation
+#   $_twin_offset                a LocalTensor's place in its on-chip memory, or -1
 define _twin-locate
   _twin-parse level frame
-  set $_twin_level = $_twin_frame_level, $_twin_bytes = 0, $_twin_kind = 0, $_twin_data = 0
-  _twin-join $argc
-  eval "set $_twin_value = (%s)", $_twin_args
-  eval "pipe -d @twin@ -- ptype %s @twin@ exec awk -f %s/shape", $_twin_args, $_twin_dir
+  set $_twin_level = $_twin_frame_level, $_twin_typed = $_twin_expression
+  set $_twin_data = 0, $_twin_bits = 0, $_twin_bytes = -1, $_twin_length = -1, $_twin_offset = -1
+  eval "pipe _twin-print-type | exec awk -f %s/shape.awk", $_twin_dir
   set $_twin_shape = $_shell_exitcode
   if $_twin_shape == 2
-    eval "set $_twin_bytes = sizeof(%s), $_twin_value = &(%s)[0]", $_twin_args, $_twin_args
+    eval "set $_twin_bytes = (long) sizeof(%s), $_twin_value = &(%s)[0]", $_twin_expression, $_twin_expression
+  else
+    eval "set $_twin_value = (%s)", $_twin_expression
   end
   if $_twin_shape
     set $_twin_data = (unsigned long) $_twin_value
@@ -1622,10 +2045,402 @@ define _twin-locate
       _twin-try _twin-locate-global
     end
   end
+  _twin-fit-allocation
+  if $_twin_bits && $_twin_bytes >= 0 && $_twin_length < 0
+    set $_twin_length = $_twin_bytes * 8 / $_twin_bits
+  end
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# Adopting a run
+# _twin-need-tensor EXPR: the same for a command's argument.
+define _twin-need-tensor
+  _twin-need-frame
+  _twin-take-text $arg0
+  set $_twin_expression = $_twin_text
+  _twin-locate
+  if !$_twin_bits
+    printf "%s is not a tensor, array or pointer of numbers in a known format.\n", $_twin_expression
+    _twin-fail
+  end
+  if !$_twin_length || !$_twin_data
+    printf "%s has no elements.\n", $_twin_expression
+    _twin-fail
+  end
+end
+
+# Copies the first $_twin_elements elements to the file "data".
+define _twin-dump
+  eval "dump binary memory %s/data %#lx %#lx", $_twin_dir, $_twin_data, \
+    $_twin_data + ((long) $_twin_elements * $_twin_bits + 7) / 8
+end
+
+define twin-tensor
+  _twin-need-gdb
+  set $_twin_ok = $argc == 1
+  if $argc == 2
+    _twin-check-number $arg1
+  end
+  if !$_twin_ok
+    echo Usage: twin-tensor EXPR [N], with no spaces in EXPR, and N from 1.\n
+    _twin-fail
+  end
+  _twin-need-tensor $arg0
+  set $_twin_elements = $_twin_length < 0 ? 16 : 64
+  if $argc == 2
+    set $_twin_elements = $arg1
+  end
+  if $_twin_length >= 0 && $_twin_length < $_twin_elements
+    set $_twin_elements = $_twin_length
+  end
+  _twin-dump
+  printf "%s at %#lx, ", $_twin_format, $_twin_data
+  if $_twin_length < 0
+    printf "%ld elements (its length is unknown)", $_twin_elements
+  else
+    printf "%ld of %ld elements", $_twin_elements, $_twin_length
+  end
+  if $_twin_to_end
+    echo \ (to the end of its allocation)
+  end
+  if $_twin_offset > 0 && $_twin_offset % 32
+    printf ", %d bytes past a multiple of 32", $_twin_offset % 32
+  end
+  echo :\n
+  eval "pipe echo | cd %s && export LC_ALL=C && od -An -v -t %s data | \
+    awk -v format=%s -v count=%ld -f formats.awk -f numbers.awk", $_twin_dir, $_twin_od_type, $_twin_format, $_twin_elements
+end
+document twin-tensor
+Show a tensor's elements as numbers.
+Usage: twin-tensor EXPR [N]
+
+EXPR is a LocalTensor, a GlobalTensor, an array or a typed pointer in the selected frame,
+written without spaces, such as xLocal or (half*)x+128. N elements are shown: by default
+up to 64, or 16 where the length is unknown. The elements may be integers, int4, half,
+bfloat16, float, double, or the 8-bit and 4-bit floats.
+end
+
+# Comparing a tensor with a file of raw elements, and saving one.
+
+# _twin-use-file save|open: file.sh does that to $_twin_file, or says why it cannot.
+define _twin-use-file
+  eval "pipe printf \"%%s\\n\", $_twin_file | exec sh %s/file.sh $arg0", $_twin_dir
+  if $_shell_exitcode
+    _twin-fail
+  end
+end
+
+# Golden data is mostly that of a whole allocation, and a core's GlobalTensor a part of it. The allocation ends with its
+# mapping, and the runtime fills the start of the first page with 0xff. If the file fits that, sets $_twin_skip.
+define _twin-place-in-allocation
+  set $_twin_start = $_twin_map_end - $_twin_file_bytes
+  if $_twin_allocated && $_twin_start >= $_twin_map_start && $_twin_start <= $_twin_data
+    set $_twin_ok = $_twin_start == $_twin_map_start
+    if !$_twin_ok && $_twin_start - $_twin_map_start < 65536
+      set $_twin_ok = *(unsigned char *) $_twin_map_start == 0xff && *(unsigned char *) ($_twin_start - 1) == 0xff
+    end
+    if $_twin_ok
+      set $_twin_skip = (long) ($_twin_data - $_twin_start) * 8 / $_twin_bits
+    end
+  end
+end
+
+# Compares the located tensor with the opened file from its element $_twin_skip, which is -1 if the user gave none.
+define _twin-compare
+  if $_twin_file_bytes * 8 % $_twin_bits
+    printf "%s has %ld bytes, which is not a whole number of %s elements.\n", $_twin_file, $_twin_file_bytes, $_twin_format
+    _twin-fail
+  end
+  set $_twin_in_file = $_twin_file_bytes * 8 / $_twin_bits
+  if $_twin_skip < 0
+    set $_twin_skip = 0
+    if $_twin_in_file > $_twin_length
+      _twin-place-in-allocation
+    end
+  end
+  if $_twin_skip >= $_twin_in_file || $_twin_skip * $_twin_bits % 8
+    printf "FIRST must be below %ld, the number of %s elements in %s, and at the start of a byte.\n", $_twin_in_file, \
+      $_twin_format, $_twin_file
+    _twin-fail
+  end
+  set $_twin_elements = $_twin_in_file - $_twin_skip
+  if $_twin_length >= 0 && $_twin_length < $_twin_elements
+    set $_twin_elements = $_twin_length
+  end
+  _twin-dump
+  if $_twin_elements < $_twin_in_file
+    printf "Comparing with elements %ld to %ld of the %ld in %s.\n", $_twin_skip, $_twin_skip + $_twin_elements - 1, \
+      $_twin_in_file, $_twin_file
+  end
+  if $_twin_elements < $_twin_length
+    printf "%s ends early, so the last %ld of the tensor's %ld elements are not compared.\n", $_twin_file, \
+      $_twin_length - $_twin_elements, $_twin_length
+  end
+  eval "pipe printf \"%%s\\n\", $_twin_tolerance | cd %s && exec sh compare.sh %s %s %ld %ld", $_twin_dir, $_twin_format, \
+    $_twin_od_type, $_twin_elements, $_twin_skip * $_twin_bits / 8
+  if $_shell_exitcode
+    _twin-fail
+  end
+  eval "source %s/reply", $_twin_dir
+end
+
+define twin-compare
+  _twin-need-gdb
+  set $_twin_ok = $argc >= 2 && $argc <= 4, $_twin_text = "0", $twin_mismatches = -1
+  if $argc >= 3
+    _twin-take-text $arg2
+    pipe printf "%s\n", $_twin_text | exec grep -Eqx '([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?%?'
+    set $_twin_ok &= !$_shell_exitcode
+  end
+  if !$_twin_ok
+    echo Usage: twin-compare EXPR FILE [TOLERANCE [FIRST]], with no spaces in EXPR, and a TOLERANCE such as 0.001 or 1%.\n
+    _twin-fail
+  end
+  set $_twin_tolerance = $_twin_text, $_twin_skip = -1
+  _twin-need-tensor $arg0
+  if $argc == 4
+    set $_twin_skip = (long) ($arg3)
+    if $_twin_skip < 0
+      echo FIRST cannot be negative.\n
+      _twin-fail
+    end
+  end
+  _twin-take-text $arg1
+  set $_twin_file = $_twin_text
+  _twin-use-file open
+  eval "source %s/reply", $_twin_dir
+  _twin-compare
+end
+document twin-compare
+Compare a tensor with golden data: the first mismatch, the largest error, and the count of NaN.
+Usage: twin-compare EXPR FILE [TOLERANCE [FIRST]]
+
+EXPR is as for twin-tensor. FILE holds raw elements of the same type, as NumPy's tofile() writes
+them; quote a name that has spaces. Elements match if they differ by no more than TOLERANCE (0),
+or by no more than that share of the golden value if it ends in %. Two NaNs match.
+
+FIRST is the index in FILE of the tensor's first element, and may be an expression such as
+progress*128. Without it, a part of global memory is compared with its own part of a file that
+is as long as the whole allocation. $twin_mismatches becomes the number of mismatches.
+end
+
+define twin-save
+  _twin-need-gdb
+  dont-repeat
+  if $argc != 2
+    echo Usage: twin-save EXPR FILE, with no spaces in EXPR.\n
+    _twin-fail
+  end
+  _twin-need-tensor $arg0
+  if $_twin_length < 0
+    printf "The length of %s is unknown. Give one, in the form *POINTER@COUNT.\n", $_twin_expression
+    _twin-fail
+  end
+  set $_twin_elements = $_twin_length
+  _twin-dump
+  _twin-take-text $arg1
+  set $_twin_file = $_twin_text
+  _twin-use-file save
+  printf "Saved %ld %s elements (%ld bytes) to %s.\n", $_twin_length, $_twin_format, $_twin_bytes, $_twin_file
+end
+document twin-save
+Write all elements of a tensor to a file, as raw bytes.
+Usage: twin-save EXPR FILE
+
+EXPR is as for twin-tensor. NumPy's fromfile() and twin-compare read the file. An existing
+FILE is replaced; quote a name that has spaces.
+end
+
+# The buffers of a TQue.
+
+# For _twin-try: lists the buffers of $_twin_expression, and fails if it is not a queue.
+define _twin-list-buffers
+  eval "set $_twin_buffers = (int) (%s).bufNum, $_twin_buffer = (%s).bufStart", $_twin_expression, $_twin_expression
+  set $_twin_b = 0, $_twin_unused = 0
+  while $_twin_b < $_twin_buffers
+    set $_twin_use = (int) $_twin_buffer[$_twin_b].state, $_twin_unused += !$_twin_use
+    set $_twin_text = $_twin_use == 0 ? "free" : $_twin_use == 1 ? "held, from AllocTensor" : $_twin_use == 2 ? "queued" : \
+      $_twin_use == 3 ? "held, from DeQue" : "in an unknown state"
+    printf "  buffer %d: %u bytes at offset %u, %s\n", $_twin_b, $_twin_buffer[$_twin_b].dataLen, \
+      $_twin_buffer[$_twin_b].address, $_twin_text
+    set $_twin_b++
+  end
+  if !$_twin_buffers
+    echo \  The queue has no buffers. InitBuffer gives it some.\n
+  end
+  if $_twin_buffers && !$_twin_unused
+    echo \  No buffer is free, so AllocTensor fails until FreeTensor gives one back.\n
+  end
+end
+
+define twin-queue
+  _twin-need-gdb
+  if !$argc
+    echo Usage: twin-queue EXPR, where EXPR is a TQue.\n
+    _twin-fail
+  end
+  _twin-need-frame
+  _twin-join $argc
+  eval "_twin-take-text %s", $_twin_args
+  set $_twin_expression = $_twin_text
+  # For gdb's own message, if the expression is wrong.
+  eval "_twin-quietly whatis %s", $_twin_expression
+  _twin-parse level frame
+  set $_twin_level = $_twin_frame_level
+  _twin-try _twin-list-buffers
+  if !$_twin_ok
+    printf "%s is not a TQue whose buffers can be read.\n", $_twin_expression
+    _twin-fail
+  end
+end
+document twin-queue
+Show which buffers of a queue are free, held or queued.
+Usage: twin-queue EXPR
+
+EXPR is a TQue or a TQueBind in the selected frame, such as inQueueX or op.inQueueX.
+`twin-all twin-queue inQueueX` shows it for every core.
+end
+
+# Watching one element of global memory in every core.
+
+define _twin-watch
+  _twin-begin
+  _twin-need-frame
+  _twin-locate
+  if !$_twin_data
+    _twin-try set $_twin_data = (unsigned long) ($_twin_value + 0)
+    _twin-fit-allocation
+  end
+  set $_twin_text = $_twin_format
+  if $_twin_bits < 8
+    if $_twin_bits || $_twin_data % 4
+      set $_twin_text = "byte", $_twin_format = "uint8", $_twin_c_type = "unsigned char"
+    else
+      set $_twin_text = "4 bytes", $_twin_format = "uint32", $_twin_c_type = "unsigned int"
+    end
+  end
+  if !$_twin_map_end
+    printf "%#lx is not in global memory, which all cores share. For one core's own memory, use `watch`.\n", $_twin_data
+    _twin-fail
+  end
+  set $_twin_watch = $_twin_data, $_twin_watch_type = $_twin_c_type
+  eval "pipe echo | echo %s >%s/watched", $_twin_format, $_twin_dir
+  printf "Watching the %s at %#lx in every core.\n", $_twin_text, $_twin_watch
+end
+
+define twin-watch
+  _twin-need-gdb
+  dont-repeat
+  if !$argc
+    echo Usage: twin-watch ADDRESS, or twin-watch off\n
+    _twin-fail
+  end
+  _twin-take-text $arg0
+  pipe printf "%s\n", $_twin_text | exec grep -qx off
+  if $argc == 1 && !$_shell_exitcode
+    set $_twin_watch = 0
+    echo No global memory is watched.\n
+  else
+    _twin-join $argc
+    eval "_twin-take-text %s", $_twin_args
+    set $_twin_expression = $_twin_text
+    _twin-do _twin-watch
+  end
+end
+document twin-watch
+Stop in whichever core changes an element of global memory.
+Usage: twin-watch ADDRESS
+       twin-watch off
+
+ADDRESS is a pointer to the element, such as zGm.address_+5, or a number (4 bytes). Then
+move the cores, for example with twin-continue. A write of the same value is not seen.
+There is one watch at a time, and it lasts until the launch ends.
+end
+
+# What went wrong in a core: a crash, a failed check of Ascend C, and the checker's findings.
+
+# The loaded core has just crashed. Many cores may fail alike, so only the first one's call is described.
+define _twin-report-crash
+  set $_twin_level = 0
+  _twin-try _twin-show-unwritten-output
+  printf "%s crashed with %s at %s.\n", $_twin_name, $_twin_signal_name, $_twin_user_where
+  if $_twin_user > $_twin_source && $_twin_event < 0
+    _twin-label
+    printf "It failed in %s", $_twin_api_call
+    if $_twin_known
+      printf ", whose messages call this core %s", $_twin_label
+    end
+    echo .\n
+    set $_twin_level = $_twin_user - 1
+    _twin-try _twin-describe-call
+    set $_twin_level = 0
+  end
+end
+
+# A failed check prints its reason, which stays in the core's buffer if the output is a pipe or a file. The two pointers
+# around the buffered text have fixed places in glibc's FILE.
+define _twin-show-unwritten-output
+  set $_twin_from = ((char **) &_IO_2_1_stdout_)[4], $_twin_n = ((char **) &_IO_2_1_stdout_)[5] - $_twin_from
+  if $_twin_n > 0
+    eval "with max-value-size unlimited -- set $_twin_text = *$_twin_from@%d", $_twin_n
+    printf "%s", $_twin_text
+    if $_twin_from[$_twin_n - 1] != '\n'
+      echo \n
+    end
+  end
+end
+
+define _twin-describe-call
+  eval "pipe _twin-list-arguments | cd %s && exec awk -f common.awk -f call.awk >call.gdb", $_twin_dir
+  eval "source %s/call.gdb", $_twin_dir
+end
+
+define _twin-list-arguments
+  with print pretty off -- with print static-members off -- info args
+end
+
+# For _twin-try: one line on the tensor $_twin_expression.
+define _twin-describe-argument
+  _twin-locate
+  if $_twin_bits
+    printf "  %s: %s, ", $_twin_expression, $_twin_format
+    if $_twin_length < 0
+      echo of unknown length
+    else
+      printf "%ld elements (%ld bytes)", $_twin_length, $_twin_bytes
+    end
+    if $_twin_offset >= 0
+      printf ", at offset %ld, ", $_twin_offset
+      if $_twin_offset % 32
+        printf "%d bytes past a multiple of 32", $_twin_offset % 32
+      else
+        echo aligned to 32 bytes
+      end
+    end
+    echo \n
+  end
+end
+
+define _twin-show-new-findings
+  eval "pipe echo | exec sh %s/findings.sh new %d", $_twin_dir, $_twin_host_pid
+end
+
+define twin-findings
+  _twin-need-gdb
+  _twin-no-arguments twin-findings $argc
+  _twin-do _twin-sync
+  eval "pipe echo | exec sh %s/findings.sh all %d", $_twin_dir, $_twin_host_pid
+  if $twin_live
+    echo A core's log is complete only after it has exited normally.\n
+  end
+end
+document twin-findings
+List what the vendor's checker (npuchk) found in this run, with your source lines.
+Usage: twin-findings
+
+It reads npuchk/*_npuchk.log in the program's working folder. Before any twin-run, it reads
+all logs in gdb's working folder. twin-continue shows the findings too, as each launch ends.
+end
+
+# Adopting a program that already runs.
 
 define _twin-attach-core
   add-inferior
@@ -1645,7 +2460,7 @@ define _twin-adopt-core
   set $twin_core = $_twin_child
   if $_twin_known
     _twin-read-identity
-    set $twin_core = $_twin_block * $_twin_per_block + ($_twin_per_block > 1 && $_twin_type == 2 ? 1 + $_twin_sub : 0)
+    set $twin_core = $_twin_block * $_twin_per_block + ($_twin_per_block > 1 && $_twin_type == $_twin_VECTOR ? 1 + $_twin_sub : 0)
     _twin-store-identity
   end
   _twin-list-inferiors
@@ -1656,7 +2471,7 @@ end
 
 define _twin-attach
   _twin-sync
-  eval "pipe echo | cd %s && exec sh children %d >reply", $_twin_dir, $arg0
+  eval "pipe echo | cd %s && exec sh children.sh %d >reply", $_twin_dir, $arg0
   eval "source %s/reply", $_twin_dir
   if $_twin_children <= 0
     if $_twin_children < 0
@@ -1670,10 +2485,13 @@ define _twin-attach
     _twin-reset
     _twin-quietly attach $arg0
     set $_twin_host_pid = $arg0, $_twin_attached = 1, $_twin_kernel = "the kernel"
+    _twin-note-host
   end
   set $_twin_forking = 1, $_twin_only = 0, $_twin_skipping = 0, $_twin_to_skip = 0, $_twin_seen = 1
   set $_twin_entry = 0, $_twin_named = 0, $_twin_parked = 0, $_twin_cursor = 0, $_twin_child = 0
-  _twin-note-libraries
+  _twin-load-host
+  _twin-select
+  _twin-note-launch
   while $_twin_child < $_twin_children
     eval "set $_twin_pid = $_twin_child_%d", $_twin_child
     if $_twin_pid
@@ -1698,8 +2516,28 @@ define _twin-attach
   end
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# gdb's own commands, which move the selected core alone and so could wait for ever
+define twin-attach
+  _twin-need-gdb
+  dont-repeat
+  set $_twin_ok = 0
+  if $argc == 1
+    _twin-check-number $arg0
+  end
+  if !$_twin_ok
+    echo Usage: twin-attach PID, where PID is the process that forked the cores.\n
+    _twin-fail
+  end
+  _twin-do _twin-attach $arg0
+end
+document twin-attach
+Adopt a program that already runs or hangs, with its cores, and say who waits for whom.
+Usage: twin-attach PID
+
+PID is the process that forked the cores: `pgrep -o NAME` finds it. `quit` ends the program.
+To leave it running, first let go of it with `detach inferiors 1-N`.
+end
+
+# gdb's own commands, which move the selected core alone and so could wait for ever.
 
 # _twin-guard MODE MILLISECONDS: before such a command.
 define _twin-guard
@@ -1745,6 +2583,10 @@ define _twin-after-plain
     _twin-drain
     _twin-load $_twin_selected
     _twin-select
+  end
+  if $_twin_crashed
+    set $_twin_event = -1
+    _twin-report-crash
   end
   if $_twin_state == $_twin_EXITED
     set $_twin_statuses[$twin_core] = $_isvoid($_exitcode) ? -1 : $_exitcode
@@ -1801,482 +2643,104 @@ define hook-quit
   end
 end
 
-# ---------------------------------------------------------------------------------------------------------------------
-# The commands
-
-# _twin-check-number WORD: sets $_twin_ok if it is a whole number from 1 up. The word reaches the shell as data only.
-define _twin-check-number
-  pipe echo $arg0 | exec grep -Eqx '[1-9][0-9]{0,8}'
-  set $_twin_ok = !$_shell_exitcode
-end
-
-define twin-run
-  dont-repeat
-  set $_twin_ok = $argc == 1
-  if $argc == 2
-    _twin-check-number $arg1
-  end
-  if !$_twin_ok
-    echo Usage: twin-run KERNEL [LAUNCH], where LAUNCH counts that kernel's launches from 1.\n
-    _twin-fail
-  end
-  _twin-do _twin-reset
-  set $_twin_kernel = "$arg0"
-  if $argc == 2
-    set $_twin_to_skip = $arg1 - 1
-  end
-  _twin-do _twin-start
-end
-document twin-run
-Start the program, and hold every core at a kernel's first line.
-Usage: twin-run KERNEL [LAUNCH]
-
-KERNEL is the kernel function's name. LAUNCH counts that kernel's launches from 1; earlier
-launches run free. Give the program's arguments with `set args`. $twin_cores becomes the
-number of cores, $twin_live the number that can still move, $twin_core the selected one.
-
-Look:  twin-cores, twin-core, twin-print, twin-all, twin-tensor, twin-why
-Move:  twin-next, twin-step, twin-until, twin-continue, twin-watch
-Start: twin-run, twin-only, twin-attach
-gdb's own print, backtrace, next and so on work on the selected core; break covers all.
-end
-
-define twin-only
-  dont-repeat
-  if $argc != 2
-    echo Usage: twin-only KERNEL CORE, where CORE is a fork index from 0 or a name such as AIV_1.\n
-    _twin-fail
-  end
-  _twin-do _twin-reset
-  set $_twin_kernel = "$arg0", $_twin_only = 1, $_twin_only_core = "$arg1"
-  _twin-do _twin-start
-end
-document twin-only
-Start the program, and hold one core at a kernel's first line; the others run free.
-Usage: twin-only KERNEL CORE
-
-CORE is a fork index from 0, or a name such as AIV_1. Breakpoints stop that core alone, in
-every launch of KERNEL. This is the quick way into a program with much debug information.
-end
-
-define twin-attach
-  dont-repeat
-  set $_twin_ok = 0
-  if $argc == 1
-    _twin-check-number $arg0
-  end
-  if !$_twin_ok
-    echo Usage: twin-attach PID, where PID is the process that forked the cores.\n
-    _twin-fail
-  end
-  _twin-do _twin-attach $arg0
-end
-document twin-attach
-Adopt a program that already runs or hangs, with its cores, and say who waits for whom.
-Usage: twin-attach PID
-
-PID is the process that forked the cores: `pgrep -o NAME` finds it. `quit` ends the program.
-To leave it running, first let go of it with `detach inferiors 1-N`.
-end
-
-define _twin-no-arguments
-  if $arg1
-    echo $arg0 takes no arguments.\n
-    _twin-fail
-  end
-end
-
-define twin-cores
-  _twin-no-arguments twin-cores $argc
-  _twin-begin-with-cores
-  eval "pipe _twin-list-table | exec awk -f %s/table", $_twin_dir
-end
-document twin-cores
-List the cores: index, name, block, GetBlockIdx(), inferior, pid, state and source line.
-Usage: twin-cores
-
-A star marks the selected core. The states are held, waiting (at a barrier or for a flag),
-computing (stopped in mid-line), crashed SIGNAL, exited STATUS, ended (status unknown),
-not started, and runs free (outside gdb).
-end
-
-define _twin-switch
-  _twin-begin-with-cores
-  _twin-find $arg0
-  if $_twin_found < 0
-    _twin-fail
-  end
-  _twin-load $_twin_found
-  if $_twin_state <= $_twin_EXITED
-    set $_twin_text = $_twin_state == $_twin_FREE ? "runs free" : "has ended"
-    printf "%s cannot be selected: it %s.\n", $_twin_name, $_twin_text
-    set $twin_core = $_twin_selected
-    _twin-fail
-  end
-  set $_twin_selected = $_twin_found, $_twin_cursor = $_twin_found
-  _twin-arm-alarm
-  _twin-show-selected
-  _twin-disarm-alarm
-end
-
-define twin-core
-  if $argc != 1
-    echo Usage: twin-core CORE, where CORE is a fork index from 0 or a name such as AIV_1.\n
-    _twin-fail
-  end
-  _twin-do _twin-switch $arg0
-end
-document twin-core
-Select a core for print, backtrace, next and gdb's other commands.
-Usage: twin-core CORE
-
-CORE is a fork index from 0, or a name as twin-cores shows it. CORE_5 also means index 5.
-In a core that waits, the frame of your own code is selected.
-end
-
-define twin-next
-  _twin-no-arguments twin-next $argc
-  _twin-do _twin-begin
-  set $_twin_mode = $_twin_NEXT
-  _twin-do _twin-drive
-end
-document twin-next
-Move every live core one source line, over calls and through barriers.
-Usage: twin-next
-
-A core that needs something which the others have yet to do is left waiting, and finishes
-its line in a later step. After a launch's end, it goes to the kernel's next launch.
-end
-
-define twin-step
-  _twin-no-arguments twin-step $argc
-  _twin-do _twin-begin
-  set $_twin_mode = $_twin_STEP
-  _twin-do _twin-drive
-end
-document twin-step
-Move every live core one source line, into calls and through barriers.
-Usage: twin-step
-
-Like twin-next, but enters functions that have debug information.
-end
-
-define twin-until
-  if !$argc
-    echo Usage: twin-until LOCATION, where LOCATION is a line, FILE:LINE or a function.\n
-    _twin-fail
-  end
-  _twin-do _twin-begin-with-cores
-  if !$twin_live
-    echo The launch is over. twin-continue lets the host go on.\n
-    _twin-fail
-  end
-  set $_twin_mode = $_twin_UNTIL
-  _twin-join $argc
-  eval "_twin-set-trap break %s", $_twin_args
-  _twin-do _twin-drive
-end
-document twin-until
-Run every live core to a location, through barriers.
-Usage: twin-until LOCATION
-
-LOCATION is a line, FILE:LINE or a function, as for `break`. A core that never gets there
-runs until it ends, or waits for the cores that did. A breakpoint or a crash stops all.
-end
-
-define twin-continue
-  _twin-no-arguments twin-continue $argc
-  _twin-do _twin-begin
-  set $_twin_mode = $_twin_CONTINUE
-  _twin-do _twin-drive
-end
-document twin-continue
-Run all cores to a breakpoint, a crash, a deadlock or the end of the program.
-Usage: twin-continue
-
-It goes on through later launches. Cores hit a breakpoint one after another; for one core
-only, use `break LOCATION if $twin_core == 3`. The prompt also comes back when a core has
-computed for $twin_patience seconds (10) without passing a barrier, and on Ctrl-C.
-end
-
-define twin-print
-  if !$argc
-    echo Usage: twin-print[/FORMAT] EXPR\n
-    _twin-fail
-  end
-  set $_twin_printing = 1
-  _twin-join $argc
-  eval "_twin-do _twin-each %s", $_twin_args
-end
-document twin-print
-Print an expression on every core, one labelled line each.
-Usage: twin-print[/FORMAT] EXPR
-
-A core that waits, or stands inside a call, uses the nearest frame where EXPR has a meaning.
-end
-
-define twin-all
-  if !$argc
-    echo Usage: twin-all COMMAND\n
-    _twin-fail
-  end
-  pipe -d @twin@ -- echo $arg0 @twin@ exec grep -Eqx -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why)' \
-    -e '[cnrsu]|cont(inue)?|(next|step)i?|[ns]i|until|advance|fin(ish)?|run|start|jump|signal'
-  if !$_shell_exitcode
-    echo twin-all is for commands that look at one core. twin-next, twin-step, twin-until and twin-continue move all.\n
-    _twin-fail
-  end
-  set $_twin_printing = 0
-  _twin-join $argc
-  eval "_twin-do _twin-each %s", $_twin_args
-end
-document twin-all
-Run a gdb command on every core, one labelled block each.
-Usage: twin-all COMMAND
-
-For example `twin-all backtrace 3`, `twin-all info locals` or `twin-all twin-tensor xLocal 8`.
-An error on one core does not stop the others. Commands that resume a core are refused.
-end
-
-define _twin-why
-  _twin-begin-with-cores
-  _twin-remember-place
-  _twin-explain
-  _twin-return-to-place
-end
-
-define twin-why
-  _twin-no-arguments twin-why $argc
-  _twin-do _twin-why
-end
-document twin-why
-Say which cores wait on which flag, and which have not arrived.
-Usage: twin-why
-
-It moves nothing, so it shows the present, not a verdict: twin-continue finds out whether
-the waits end. SyncAll uses flags 11 to 14. The flag is read from the waiting call's source.
-end
-
-define _twin-need-frame
-  if !$_twin_installed
-    _twin-install
-  end
-  if !$_thread
-    echo No core is selected. Start the program with twin-run.\n
-    _twin-fail
-  end
-end
-
-define twin-tensor
-  set $_twin_ok = $argc == 1, $_twin_elements = 0
-  if $argc == 2
-    _twin-check-number $arg1
-  end
-  if !$_twin_ok
-    echo Usage: twin-tensor EXPR [N], with no spaces in EXPR, and N from 1.\n
-    _twin-fail
-  end
-  _twin-need-frame
-  _twin-locate $arg0
-  if !$_twin_kind
-    echo $arg0 is not a tensor, array or pointer of half, bfloat16, float or integer elements.\n
-    _twin-fail
-  end
-  set $_twin_length = $_twin_bytes / $_twin_size
-  set $_twin_elements = $_twin_length && $_twin_length < 64 ? $_twin_length : $_twin_length ? 64 : 16
-  if $argc == 2
-    set $_twin_elements = $_twin_length && $_twin_length < $arg1 ? $_twin_length : $arg1
-  end
-  printf "%s at %#lx, ", $_twin_element_name, $_twin_data
-  if $_twin_length
-    printf "%d of %d elements:\n", $_twin_elements, $_twin_length
-  else
-    printf "%d elements (its length is unknown):\n", $_twin_elements
-  end
-  eval "pipe x/%d%c%c %#lx | cd %s && exec awk -v kind=%c -f common -f numbers", $_twin_elements, \
-    $_twin_kind == 'd' || $_twin_kind == 'f' ? $_twin_kind : 'u', $_twin_unit, $_twin_data, $_twin_dir, $_twin_kind
-end
-document twin-tensor
-Show a tensor's elements as numbers: half, bfloat16, float or integers.
-Usage: twin-tensor EXPR [N]
-
-EXPR is a LocalTensor, a GlobalTensor, an array or a typed pointer in the selected frame,
-written without spaces, such as xLocal or (half*)x+128. N elements are shown: by default
-up to 64, or 16 where the length is unknown.
-end
-
-define _twin-watch
-  _twin-begin
-  _twin-need-frame
-  _twin-join $argc
-  eval "_twin-locate %s", $_twin_args
-  if !$_twin_data
-    _twin-try set $_twin_data = (unsigned long) ($_twin_value + 0)
-  end
-  if !$_twin_kind
-    set $_twin_kind = 'u'
-    if $_twin_data % 4
-      set $_twin_element_name = "byte", $_twin_c_type = "unsigned char"
-    else
-      set $_twin_element_name = "4 bytes", $_twin_c_type = "unsigned int"
-    end
-  end
-  eval "pipe echo | exec sh %s/shared %d %#lx", $_twin_dir, $_twin_host_pid, $_twin_data
-  if $_shell_exitcode
-    printf "%#lx is not in global memory, which all cores share. For one core's own memory, use `watch`.\n", $_twin_data
-    _twin-fail
-  end
-  set $_twin_watch = $_twin_data, $_twin_watch_type = $_twin_c_type
-  eval "pipe echo | echo %c >%s/watched", $_twin_kind, $_twin_dir
-  printf "Watching the %s at %#lx in every core.\n", $_twin_element_name, $_twin_watch
-end
-
-define twin-watch
-  dont-repeat
-  if !$argc
-    echo Usage: twin-watch ADDRESS, or twin-watch off\n
-    _twin-fail
-  end
-  pipe echo $arg0 | exec grep -qx off
-  if $argc == 1 && !$_shell_exitcode
-    set $_twin_watch = 0
-    echo No global memory is watched.\n
-  else
-    _twin-join $argc
-    eval "_twin-do _twin-watch %s", $_twin_args
-  end
-end
-document twin-watch
-Stop in whichever core changes an element of global memory.
-Usage: twin-watch ADDRESS
-       twin-watch off
-
-ADDRESS is a pointer to the element, such as zGm.address_+5, or a number (4 bytes). Then
-move the cores, for example with twin-continue. A write of the same value is not seen.
-There is one watch at a time, and it lasts until the launch ends.
-end
-
-# ---------------------------------------------------------------------------------------------------------------------
-# The shell and awk programs. A help text is the only place where gdb keeps lines as they are written.
+# The shell and awk programs, which _twin-install writes to files. A help text is the only place where gdb keeps lines as
+# they are written.
 
 define _twin-programs
 end
 document _twin-programs
 Private: the small programs that the twin commands write to their folder.
-## start
-# Usage: sh start GDB_PID. Starts the timer unless it runs.
-read -r pid 2>/dev/null <timer.pid && kill -0 "$pid" 2>/dev/null && exit
-command -v bash >/dev/null || exit 1
-trap '' INT TSTP HUP QUIT TERM
-bash timer "$1" </dev/null >/dev/null 2>&1 3>&- &
-echo $! >timer.pid
-## timer
-# Ends slices. A slice counts only time that the process has had: on a processor, or asleep by its own choice.
-# So on a busy machine a slice takes longer, and is worth the same. Each time it is scheduled counts as 50 us,
-# for waits that yield. When the host is gone, this ends the cores that ran free; when gdb is gone, it clears up.
-exec 9<>nap
-measure() {
-    state=
-    read -r stat <"/proc/$pid/stat" || return
-    set -- ${stat##*) }
-    state=$1 ns=0 runs=0
-    read -r ns _ runs <"/proc/$pid/schedstat"
-    ((ns)) || ns=$(((${12} + ${13}) * 10000000))
+## arguments.awk
+# From `show args`: the command that sets them again.
+sub(/^[^"]*"/, "") && sub(/"\.$/, "") && length() { print "set args " $0 }
+## call.awk
+# From `info args` in a failed call: the commands that describe each argument.
+$1 ~ /^[A-Za-z_][A-Za-z_0-9]*$/ && $2 == "=" {
+    value = substr($0, length($1) + 4)
+    sub(/^@0x[0-9a-f]+: /, "", value)
+    print "set $_twin_expression = " quoted($1 == "this" ? "*this" : $1)
+    if ($1 == "this") print "_twin-try _twin-list-buffers"
+    if ($1 == "this" || value ~ /address_ = /) print "_twin-try _twin-describe-argument"
+    else if (length(value) <= 200) print "set $_twin_text = " quoted("  " $1 " = " value) "\nprintf \"%s\\n\", $_twin_text"
 }
-sweep() {
-    read -r group <group.pid && [[ $group ]] || return
-    read -r stat <"/proc/$group/stat" && [[ ${stat##*) } != Z* ]] && return
-    kill -KILL -- "-$group"
-    : >group.pid
-}
-while kill -0 "$1"; do
-    read -r -d '' serial pid ms <request || serial=$last
-    nap=50
-    if ((pid)) && measure; then
-        [[ $serial == "$last" ]] || last=$serial ns0=$ns runs0=$runs slept=0 state= grace=0
-        nap=$((ms < 100 ? 1 : 10))
-        [[ $state == S ]] && ((slept += nap))
-        if (((ns - ns0) / 1000000 + (runs - runs0) / 20 + slept >= ms + grace)); then
-            kill -URG "$pid"
-            # The kernel books the last tick when the process stops. A second signal for it would end the next slice.
-            ns0=$ns runs0=$runs slept=0 grace=20
-        fi
-    elif [[ $serial == "$last" || $pid == 0 ]]; then
-        sweep
-        ((pid)) && nap=1
-    else
-        last=$serial nap=1
-    fi
-    # A command that was aborted leaves its request behind.
-    [[ $serial:$ns == "$seen" && $state != S ]] || seen=$serial:$ns unchanged=0
-    ((++unchanged > 1000)) && nap=50
-    printf -v nap 0.%03d "$nap"
-    read -r -t "$nap" -u 9
-done
-sleep 0.1
-sweep
-rm -rf "$PWD"
-## interrupted
-# Usage: sh interrupted PID. Succeeds if SIGINT or SIGTSTP is pending.
-while read -r name mask; do
-    [ "$name" = ShdPnd: ] && exit $((!(0x${mask#????????} & 0x80002)))
-done <"/proc/$1/status"
-exit 1
-## effort
-# Usage: sh effort start|check GDB_PID. The check fails if gdb has computed for more than 0.3 s since the start.
-now=$(sed 's/.*) //' "/proc/$2/stat" | awk '{ print $12 }')
-[ "$1" = start ] && echo "$now" >"$0.start"
-exit $((now - $(cat "$0.start") > 30))
-## shared
-# Usage: sh shared PID ADDRESS. Succeeds if the address lies in a shared mapping.
-while read -r range mode _; do
-    case $mode in
-    *s) [ $((0x${range%-*} <= $2 && $2 < 0x${range#*-})) = 1 ] && exit ;;
-    esac
-done <"/proc/$1/maps"
-exit 1
-## children
-# Usage: sh children PID. Lists the children that run the same program, oldest first; 0 for one that is dead or held.
+## children.sh
+#!/bin/sh
+# Usage: sh children.sh PID. Lists the children that run the same program, oldest first; 0 for one that is dead or held.
 [ -d "/proc/$1" ] || { echo 'set $_twin_children = -1'; exit; }
 cat /proc/[0-9]*/stat 2>/dev/null | awk -v parent="$1" -v own="$(cat "/proc/$1/comm")" '
     { pid = $1; same = index($0, "(" own ") "); sub(/.*\) /, "") }
     same && $2 == parent { print $20, pid, $1 }' | sort -k1,1n -k2,2n | awk '
     { printf "set $_twin_child_%d = %d\n", NR - 1, ($3 ~ /[Zt]/ ? 0 : $2) }
     END { printf "set $_twin_children = %d\n", NR }'
-## common
-# The assignments make one command, which gdb runs much faster than many.
+## common.awk
+# Shared by the programs that answer with gdb commands.
+
+# Text from the program as a gdb string. It may later be part of a command, so it keeps no way to run anything.
+function quoted(string) { gsub(/[\\"$]/, "?", string); return "\"" string "\"" }
+
+# These gather assignments in `sets`. They make one command, which gdb runs much faster than many.
 function number(name, value) { sets = sets (sets == "" ? "set " : ", ") "$_twin_" name " = " value }
-function decode(kind, bits,    span, top, sign, exponent, fraction) {
-    if (kind != "h" && kind != "b") return bits
-    span = kind == "h" ? 1024 : 128
-    top = 32768 / span - 1
-    sign = bits + 0 >= 32768 ? "-" : ""
-    exponent = int(bits % 32768 / span)
-    fraction = bits % span / span
-    if (exponent == top) return fraction ? "nan" : sign "inf"
-    return sign sprintf("%g", (exponent ? 1 + fraction : 2 * fraction) * 2 ^ (exponent - (top - 1) / 2))
+function text(name, string) { number(name, quoted(string)) }
+## compare.awk
+# Compares `count` elements from od with those in the file `golden`, also from od. `tolerance` may end in %.
+function magnitude(value) { return value < 0 ? -value : value + 0 }
+function pair(bits, golden_bits) { return "[" at "] is " shown(format, bits) ", expected " shown(format, golden_bits) }
+function compare(bits, golden_bits,    actual, kind, expected, error, differs) {
+    actual = decode(format, bits)
+    kind = special
+    expected = decode(format, golden_bits)
+    nans += kind == "nan"
+    golden_nans += special == "nan"
+    if (bits "" == golden_bits "") return
+    if (kind != "" || special != "") {
+        differs = kind != special
+        if (differs && kind != "nan" && special != "nan" && infinite == "") infinite = pair(bits, golden_bits)
+    } else {
+        error = magnitude(format ~ /int64/ ? wide_difference(actual, expected) : actual - expected)
+        differs = error > (relative ? limit / 100 * magnitude(expected) : limit)
+        if (error > largest) { largest = error; worst = pair(bits, golden_bits) }
+    }
+    if (differs && !mismatches++) first = pair(bits, golden_bits)
 }
-## inferiors
-/^@known/ { newest = $2; host = $3; size = $4; number("pid_of", "$_twin_zeros"); number("host_now", 0) }
-{ sub(/^\*/, "") }
-$1 ~ /^[0-9]+$/ {
-    if ($1 > newest + 0) newest = $1
-    if ($2 == "process") running++
-    if ($2 == "process") number($1 == host ? "host_now" : "pid_of[" $1 % size "]", $3)
+# awk's numbers hold 53 bits, so the last nine digits are subtracted apart.
+function wide_difference(a, b) { return (high(a) - high(b)) * 1e9 + (low(a) - low(b)) }
+function high(digits) { return length(digits) > 9 ? substr(digits, 1, length(digits) - 9) + 0 : 0 }
+function low(digits) { return length(digits) > 9 ? (digits ~ /^-/ ? -1 : 1) * substr(digits, length(digits) - 8) : digits + 0 }
+
+BEGIN { at = 0; relative = tolerance ~ /%$/; limit = tolerance + 0 }
+(getline golden_row < golden) > 0 {
+    in_row = elements(format, $0, row)
+    if (elements(format, golden_row, golden_elements) < in_row) exit
+    for (i = 1; i <= in_row && at < count; i++) { compare(row[i], golden_elements[i]); at++ }
 }
-END { number("newest", newest); number("running", running + 0); print sets }
-## longjmp
-# `delete` takes a negative number only from a variable.
-/^@host/ { host = $2 }
-/^-[0-9]+ +longjmp master / && $(NF - 1) == "inf" && $NF != host { print "set $_twin_n = " $1 "\ndelete $_twin_n" }
-## conditions
+END {
+    if (at < count) { print "The file could not be read to the end."; exit 1 }
+    margin = limit ? " (tolerance " tolerance ")" : ""
+    if (mismatches) printf "%d of %d %s elements differ%s.\n  First mismatch: %s\n", mismatches, count, format, margin, first
+    else printf "All %d %s elements match%s.\n", count, format, margin
+    if (infinite != "") print "  Largest error: inf; " infinite
+    else printf "  Largest error: %g%s\n", largest, largest ? "; " worst : ""
+    printf "  NaN: %d in the tensor, %d in the file\n", nans, golden_nans
+    printf "set $twin_mismatches = %d\n", mismatches > "reply"
+}
+## compare.sh
+#!/bin/sh
+# Usage: sh compare.sh FORMAT OD_TYPE COUNT SKIPPED_BYTES, with the tolerance as input. Compares "data" with "golden".
+export LC_ALL=C
+read -r tolerance
+od -An -v -t "$2" -j "$4" -N "$(wc -c <data)" golden | {
+    od -An -v -t "$2" data |
+        awk -v format="$1" -v count="$3" -v tolerance="$tolerance" -v golden=/dev/fd/3 -f formats.awk -f compare.awk
+} 3<&0
+## conditions.awk
 # From `info breakpoints`: commands that set each condition again. Exits with 1 if there are any, plus 2 if anything
 # of the user's is enabled.
 /^[0-9]+ .* (keep|del|dis) +y/ && !/ signal "SIGURG"/ { enabled = 2 }
 /^[0-9]+ / { id = $2 ~ /^(breakpoint|dprintf)$/ || ($2 == "hw" && $3 == "breakpoint") ? $1 : 0 }
 id && sub(/^\tstop only if /, "") { sub(/ \((host|target) evals\)$/, ""); print "condition -force " id " " $0; any = 1 }
 END { exit any + enabled }
-## displays
+## displays.awk
+# From `info display`: commands that show the displays which gdb cannot, and bring back those that it forgot.
 /^[0-9]+:/ { any = 1 }
 $2 == "y" && sub(/ \(cannot be evaluated in the current context\)$/, "") && !/["\\$]/ {
     id = $1
@@ -2288,136 +2752,242 @@ END {
         if (sub(/^[0-9]+: +y +/, "")) { sub(/ \(cannot be evaluated.*/, ""); print "_twin-try display " $0; back = 1 }
     if (back) print "display"
 }
-## arguments
-sub(/^[^"]*"/, "") && sub(/"\.$/, "") && length() { print "set args " $0 }
-## level
-/^#[0-9]/ { print "set $_twin_frame_level = " substr($1, 2) }
-## stack
-# Reads what gdb said of a move, then a backtrace. The stack's variables go to a file, for _twin-recall:
-#   depth             frames; 0 if the process has ended
-#   wait              level of the call that waits for other cores, or -1
-#   site              a positive number that stands for the place of that call, or 0
-#   source, user      innermost level outside the system's libraries; and outside Ascend C's headers too
-#   where, line       place of frame 0; user_where and user_line are those of the user's frame
-# The move's variables follow. _twin-take-stack and _twin-take-move give the order.
-function value(item) { values = values " " item }
-function words(string) { gsub(/[\\"$]/, "?", string); value("\"" string "\"") }
-function place(level,    name) {
-    name = file[level]
-    sub(/.*\//, "", name)
-    return line[level] ? name ":" line[level] : call[level]
-}
-function in_system(level,    i) {
-    for (i = 1; i <= libraries; i++) if (pc[level] >= low[i] && pc[level] < high[i]) return 1
-    return !line[level]
-}
-# The last argument of the waiting call on a frame's source line, if it can be evaluated without side effects.
-function flag_argument(level,    i, code, row, nesting, c, argument) {
-    for (i = 1; i < line[level] + 4 && (getline row < file[level]) > 0; i++)
-        if (i >= line[level]) code = code " " row
-    if (!match(code, /(wait_flag_dev|wait_intra_block) *\(/)) return ""
-    for (i = RSTART + RLENGTH; i <= length(code); i++) {
-        c = substr(code, i, 1)
-        nesting += (c == "(") - (c == ")")
-        if (nesting < 0) break
-        argument = c == "," && !nesting ? "" : argument c
+## effort.sh
+#!/bin/sh
+# Usage: sh effort.sh start|check GDB_PID. The check fails if gdb has computed for more than 0.3 s since the start.
+now=$(sed 's/.*) //' "/proc/$2/stat" | awk '{ print $12 }')
+[ "$1" = start ] && echo "$now" >"$0.start"
+exit $((now - $(cat "$0.start") > 30))
+## element.awk
+# From `ptype` and the size of an element: its format, its bits (0 if the format is unknown), how od is to read it, and a
+# C type to watch it with.
+NR == 1 { sub(/^type = (const |volatile )*/, ""); type = $0 }
+/^@size/ { size = $2 + 0 }
+END {
+    bits = 8 * size
+    letter = "u"
+    if (size == 2 && type ~ /Bf16|bfloat16|__bf16/) format = "bfloat16"
+    else if (size == 2 && type ~ /[ :]([Hh]alf|Fp16T) |^_Float16|^__fp16/) format = "half"
+    else if (size == 1 && type ~ /Hif8T /) format = "hifloat8"
+    else if (size == 1 && match(type, /Fp(8e4m3|8e5m2|8e8m0|4e2m1|4e1m2)T /)) {
+        format = "fp" substr(type, RSTART + 2, 1) "_" substr(type, RSTART + 3, 4)
+        if (format ~ /^fp4/) bits = 4
     }
-    gsub(/^[ \t]+|[ \t]+$/, "", argument)
-    return nesting >= 0 || argument ~ /[=$"\\#@]|\+\+|--/ ? "" : argument
+    else if (size == 1 && type ~ /(IntegerSubType|integer_sub_type)<4u?, true>|int4x2_t /) { format = "int4"; bits = 4 }
+    else if (type == "float") format = type
+    else if (type == "double") { format = type; letter = "f" }
+    else if (type ~ /^(bool|unsigned [a-z ]+)$/) format = "uint" bits
+    else if (type ~ /^(signed |char|short|int|long| )+$/) { format = "int" bits; letter = "d" }
+
+    integer = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long long"
+    text("c_type", letter == "f" ? "double" : (letter == "d" ? "signed " : "unsigned ") integer)
+    text("format", format); text("od_type", letter size); number("bits", format == "" || size > 8 ? 0 : bits)
+    print sets
 }
+## file.sh
+#!/bin/sh
+# Usage: sh file.sh save|open, with a file's name as input. Says why it fails.
+#   save   copies the dumped tensor to the file
+#   open   links the file as "golden", and gives its size
+here=${0%/*}
+refuse() {
+    printf '%s\n' "$1"
+    exit 1
+}
+
+IFS= read -r file
+case $file in
+\"*\" | \'*\') file=${file#?} file=${file%?} ;;
+esac
+case $file in
+\~/*) path=$HOME/${file#??} ;;
+/*) path=$file ;;
+*) path=$PWD/$file ;;
+esac
+
+if [ "$1" = save ]; then
+    problem=$(cat "$here/data" 2>&1 >"$path") || refuse "Cannot write $file: ${problem##*: }."
+    exit
+fi
+[ -e "$path" ] || refuse "There is no file $path."
+{ [ -f "$path" ] && [ -r "$path" ]; } || refuse "$file is not a file that can be read."
+[ -s "$path" ] || refuse "$file is empty."
+case $(od -An -N6 -tx1 <"$path" | tr -d ' '):$file in
+934e554d5059:* | 504b0304*:*.npz | 504b0304*:*.pt | 504b0304*:*.pth | *:*.txt | *:*.csv)
+    refuse "$file holds more than raw elements. Write it with NumPy's tofile(), or with twin-save."
+    ;;
+esac
+ln -sf "$path" "$here/golden"
+echo "set \$_twin_file_bytes = $(wc -c <"$path")" >"$here/reply"
+## find.awk
+# Reads a core's index or name, and then both names of each core. Sets $_twin_found to the index, or to -1.
+BEGIN { FS = "\t" }
+NR == 1 { wanted = toupper($0); found = -1; next }
+NR == 2 { text("first_name", $1) }
+wanted == $1 || ($2 ~ /^\[/ && wanted == toupper($2)) || wanted == (NR - 2) "" || wanted == "CORE_" (NR - 2) { found = NR - 2 }
+END { number("found", found); print sets }
+## findings.awk
+# Reads what logs.awk prints, with gdb's `info line` in place of the addresses, and lists each finding once, at
+# the user's source line.
 BEGIN {
-    status = wait = launcher = wrapper = -1
-    while ((getline < "libraries") > 0)
-        if ($1 ~ /^0x/ && $NF ~ /\/(ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cpudebug)[.-])[^\/]*$/) {
-            low[++libraries] = $1 ""
-            high[libraries] = $2 ""
-        }
-    getline watched < "watched"
+    FS = "\t"
+    rule["Read1"] = "a read of memory that is not allocated, or is already freed"
+    rule["Read2"] = "a read of memory that was never written (may be harmless)"
+    rule["Read3"] = "a read outside its buffer"
+    rule["Read4"] = "a read from an address that is not a multiple of 32"
+    rule["Write1"] = "a write to memory that is not allocated, or is already freed"
+    rule["Write2"] = "a write outside its buffer"
+    rule["Write3"] = "a write over data that nothing has read (may be harmless)"
+    rule["Write4"] = "a write to an address that is not a multiple of 32"
+    rule["Sync1"] = "a write that lacks a barrier, or a set and wait"
+    rule["Sync2"] = "a read that lacks a barrier, or a set and wait"
+    rule["Sync3"] = "a set without its wait, or a wait without its set"
+    rule["Sync4"] = "an event ID that is used twice at once"
+    rule["Leak"] = "a buffer that is never freed"
+    rule["Free"] = "a buffer that is freed twice"
+    rule["Buffer0"] = "a tensor whose memory is not from InitBuffer"
+    rule["Buffer1"] = "a tensor in another kind of queue than it was made for"
+    rule["Buffer2"] = "a VECIN, VECOUT or VECCALC tensor that is used in the wrong state"
+    rule["Buffer3"] = "a tensor whose memory is not allocated, or is too small"
+    rule["Buffer4"] = "a TBufPool that is not from InitBufPool"
 }
-/^@move/ { moving = $1 == "@move"; printing = moving; next }
-/^@stack/ { inferior = $2; kernel_depth = $3; next }
-/^@fingerprint/ { fingerprint = $2; next }
-/^@signal/ { signal = $2; next }
-/^@pc/ { here = $2; next }
-/^@frames/ { listing = 1; next }
-# What a dprintf says comes before anything that gdb says of the stop.
-printing && /^($|\[|Thread |Run till |Continuing|Single stepping|Reading |Using |warning: |0x|[0-9]+\t)|\) at .+:[0-9]+$/ {
-    printing = /^(\[|Run till |Continuing)/
-    if (!/^\[Inferior/) next
-}
-moving && /^\[Inferior .* exited/ {
-    code = $NF ~ /normally/ ? 0 : $NF + 0
-    status = int(code / 100) * 64 + int(code / 10) % 10 * 8 + code % 10
-    printing = 0
-}
-printing && !/^(Program|Breakpoint|Temporary|Catchpoint|Hardware|Watchpoint)/ { gsub(/\\/, "\\\\"); print "echo " $0 "\\n" }
-moving && match($0, /(received|with) signal SIG[A-Z0-9]+/) { name = substr($0, RSTART, RLENGTH); sub(/.* /, "", name) }
-moving && match($0, /(^|hit )(Temporary b|B)reakpoint [0-9]+/) {
-    breakpoint = substr($0, RSTART, RLENGTH)
-    sub(/.* /, "", breakpoint)
-}
-moving && /^Old value = / { old = decode(watched, $4) }
-moving && /^New value = / { new = decode(watched, $4) }
-!listing && /^#0 / { line_start = $2 !~ /^0x/ }
-listing && /^#[0-9]+ / {
-    n = depth++
-    pc[n] = $2 ""
-    call[n] = $0
-    # On aarch64, [PAC] follows a return address that was signed.
-    sub(/^#[0-9]+ +(0x[0-9a-f]+( \[[A-Z]+\])? in )?/, "", call[n])
-    if (match(call[n], /\) at .*:[0-9]+$/)) {
-        file[n] = line[n] = substr(call[n], RSTART + 5)
-        sub(/:[0-9]+$/, "", file[n])
-        sub(/.*:/, "", line[n])
-        line[n] += 0
+function end_finding(    key) {
+    key = code place
+    # The vendor's own report leaves out what Matmul's messages cause, too.
+    if (code != "" && !in_message) {
+        if (!(key in count)) { order[++findings] = key; codes[key] = code; sample[key] = first }
+        count[key] += times
     }
-    sub(/ \((\.\.\.)?\)( (at|from) .*)?$/, "", call[n])
-    if (call[n] ~ /(^|::)(wait_flag_dev|wait_intra_block|SoftSyncAllImpl)([(<@]|$)/) wait = n
-    if (call[n] ~ /::(SyncAllImpl|WaitEventImpl)(<|$)/ && wrapper < 0) wrapper = n
-    if (call[n] ~ /^AscendC::RunKernelFunctionOnCpu/) launcher = n
-    if (call[n] ~ /wait(pid|4)$/ && n < 4) reaping = 1
-    if (call[n] ~ /(system|pclose|proc_close)$/) reaping = 0
+    code = place = ""
+    in_message = 0
+}
+$1 == "@finding" { end_finding(); code = $2; times = $3; first = $4 ": " $5; next }
+$1 == "@end" { end_finding(); logs = $2; left_out = $3; next }
+/^Line [0-9]+ of "/ {
+    split($0, word, " ")
+    path = name = $0
+    sub(/^[^"]*"/, "", path); sub(/" (starts|is) at address .*/, "", path)
+    sub(/.* at address 0x[0-9a-f]+ </, "", name); sub(/> (and ends|but contains) .*/, "", name)
+    if (name ~ /PostMessage/) in_message = 1
+    if (place == "" && !is_library(name, path)) { sub(/.*\//, "", path); place = " at " path ":" word[2] }
 }
 END {
-    for (source = 0; source < depth - 1 && in_system(source); source++) continue
-    if (in_system(source)) source = 0
-    # In a runtime with other names, a wait is whatever one of the headers' wrappers calls in it.
-    if (wait < 0 && wrapper > 0 && wrapper == source) wait = wrapper - 1
-    kernel = kernel_depth ? depth - kernel_depth : launcher >= 0 ? launcher - 1 : depth - 1
-    for (user = source; user < kernel; user++)
-        if (!in_system(user) && call[user] !~ /^AscendC::/ && file[user] !~ /^\/usr\/include\// && user > wait) break
-    flag = wait >= 0 ? flag_argument(wait + 1) : ""
-    if (call[wait] ~ /SoftSync/) flag = ""
-
-    value(depth + 0); value(wait); value(source); value(user); value(line[0] + 0); value(line[user] + 0)
-    value(line_start + 0); value(launcher); value((depth && kernel >= 0 && !in_system(kernel))); value(flag != "")
-    value(wait >= 0 && pc[wait + 1] ~ /^0x/ ? "0x1" substr(pc[wait + 1], length(pc[wait + 1]) - 6) : 0)
-    words(place(0)); words(place(user)); words(call[kernel]); words(flag)
-    value(call[wait] ~ /SoftSync/ ? 1 : 0)
-    crashed = depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)
-    # After a slice, the fingerprint lacks the innermost place, which is of no account only inside the runtime's wait.
-    shared = fingerprint != "" && !crashed && (status >= 0 || signal == 5 || (signal == 23 && wait >= 0 && source > 0))
-    stack = shared ? fingerprint : inferior + 0
-    value(stack)
-    print "_twin-take-stack" values > ("stack." stack)
-    print "_twin-take-stack" values
-
-    values = ""
-    value(signal + 0); value(here == "" ? 0 : here); value(status); value(crashed)
-    value(breakpoint + 0); value(new != ""); value(reaping + 0)
-    split("SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE", names)
-    words(name != "" ? name : signal in names ? names[signal] : "a signal"); words(old); words(new)
-    print "_twin-take-move" values
+    if (findings) print "The checker's findings:"
+    else if (mode == "all" && !left_out) print "The checker found nothing in its " logs (logs == 1 ? " log." : " logs.")
+    for (f = 1; f <= findings; f++) {
+        finding = order[f]
+        code = substr(codes[finding], 6)
+        print "  " finding (count[finding] > 1 ? ", " count[finding] " times" : "") (code in rule ? ": " rule[code] : "")
+        print "    " sample[finding]
+    }
+    if (left_out) print "The logs in npuchk/ hold " left_out " more kinds of finding."
 }
-## find
-NR == 1 { asked = $0; wanted = toupper($0); found = -1; next }
-NR == 2 { first = $0 }
-wanted == $0 || wanted == (NR - 2) "" || wanted == "CORE_" (NR - 2) { found = NR - 2 }
-END {
-    print "set $_twin_found = " found
-    if (found < 0) printf "echo There is no core %s: this launch has cores 0 to %d, from %s to %s.\\n\n", asked, NR - 2, first, $0
+## findings.sh
+#!/bin/sh
+# Usage: sh findings.sh MODE HOST_PID, in gdb's working folder. The checker writes its logs to npuchk/ in the host's.
+#   start   a run begins, so the logs that are there now are not its own
+#   adopt   a run is under way, so they may be
+#   new     prints the findings in the logs that have changed since the last such call, if there are any
+#   all     prints those of the whole run, or says that there are none
+export LC_ALL=C
+here=${0%/*} tab=$(printf '\t')
+folder=$(readlink "/proc/$2/cwd") && ln -sfn "$folder" "$here/folder"
+case $1 in
+start) exec touch "$here/since.all" "$here/since.new" ;;
+adopt) exec rm -f "$here/since.all" "$here/since.new" ;;
+esac
+[ ! -d "$here/folder" ] || cd -P "$here/folder" || exit
+mode=$1
+set -- -type f -name '*_npuchk.log'
+[ ! -e "$here/since.$mode" ] || set -- "$@" -newer "$here/since.$mode"
+logs=$(find npuchk/ "$@" 2>/dev/null | sort)
+if [ -z "$logs" ]; then
+    [ "$mode" = new ] || printf 'The checker has written no log of this run to %s/npuchk.\n' "$PWD"
+    exit 0
+fi
+[ "$mode" = all ] || touch "$here/since.new"
+
+# locate PROGRAM OFFSET...: another run of this gdb gives the source lines. A return address is just past its call.
+locate() {
+    program=$1
+    shift
+    [ -f "$program" ] || return
+    for offset; do
+        printf 'info line *%#x\n' $((offset - 1))
+    done >"$here/lines.gdb"
+    DEBUGINFOD_URLS='' "$(readlink "/proc/$PPID/exe")" -nx -batch -iex 'set auto-load off' --symbols="$program" \
+        -ex 'set filename-display absolute' -ex 'set print asm-demangle on' -x "$here/lines.gdb" </dev/null 2>/dev/null
 }
-## group
+
+printf '%s\n' "$logs" | awk -f "$here/logs.awk" | while IFS=$tab read -r kind first rest; do
+    if [ "$kind" = @code ]; then
+        # shellcheck disable=SC2086 # the offsets are wanted as words
+        locate "$first" $rest
+    else
+        printf '%s\t%s\t%s\n' "$kind" "$first" "$rest"
+    fi
+done | awk -v mode="$mode" -f "$here/names.awk" -f "$here/findings.awk"
+## formats.awk
+# The formats of tensor elements. od and gdb decode whole-byte integers and doubles; all others come here as bits.
+BEGIN {
+    layout("half", 5, 10, 15); layout("bfloat16", 8, 7, 127); layout("float", 8, 23, 127)
+    layout("fp8_e5m2", 5, 2, 15); layout("fp8_e4m3", 4, 3, 7); layout("fp4_e2m1", 2, 1, 1); layout("fp4_e1m2", 1, 2, 1)
+}
+function layout(format, exponent_bits, fraction_bits, its_bias) {
+    exponents[format] = 2 ^ exponent_bits; fractions[format] = 2 ^ fraction_bits; bias[format] = its_bias
+}
+
+# Splits a line from od into elements, and returns their number. Of two in one byte, the low half comes first.
+function elements(format, row, list,    bytes, count, i) {
+    if (format !~ /^(int4|fp4)/) return split(row, list, " ")
+    count = split(row, bytes, " ")
+    for (i = 1; i <= count; i++) { list[2 * i - 1] = bytes[i] % 16; list[2 * i] = int(bytes[i] / 16) }
+    return 2 * count
+}
+
+# Returns the element's value, and sets `special` to "nan", "inf", "-inf" or "". Not every awk has those as numbers.
+function decode(format, bits) {
+    special = ""
+    if (format in bias) return decode_float(format, bits + 0)
+    if (format == "hifloat8") return decode_hifloat8(bits + 0)
+    if (format == "int4") return bits % 16 - (bits % 16 >= 8 ? 16 : 0)
+    if (format == "fp8_e8m0") { if (bits == 255) special = "nan"; return 2 ^ (bits - 127) }
+    if (format == "double" && bits ~ /n/) { special = bits ~ /nan/ ? "nan" : bits; return 0 }
+    return bits
+}
+function decode_float(format, bits,    span, top, sign, exponent, fraction) {
+    span = fractions[format]
+    top = exponents[format] - 1
+    sign = int(bits / span / (top + 1)) % 2 ? -1 : 1
+    exponent = int(bits / span) % (top + 1)
+    fraction = bits % span
+    # The 4-bit formats have no special values, and e4m3 has no infinity.
+    if (exponent == top && format !~ /^fp4/ && (format != "fp8_e4m3" || fraction == span - 1))
+        special = fraction ? "nan" : sign < 0 ? "-inf" : "inf"
+    return sign * (exponent ? 1 + fraction / span : 2 * fraction / span) * 2 ^ (exponent - bias[format])
+}
+# After the sign, a prefix says how many bits the exponent has. The first of those is its sign, and hides a leading 1.
+function decode_hifloat8(bits,    sign, rest, width, span, exponent, top) {
+    sign = bits >= 128 ? -1 : 1
+    rest = bits % 128
+    if (bits == 128) special = "nan"
+    if (rest == 111) special = sign < 0 ? "-inf" : "inf"
+    if (rest < 8) return rest ? sign * 2 ^ (rest - 23) : 0
+    width = rest >= 96 ? 4 : rest >= 64 ? 3 : rest >= 32 ? 2 : rest >= 16 ? 1 : 0
+    span = width == 4 ? 2 : width == 3 ? 4 : 8
+    exponent = int(rest / span) % 2 ^ width
+    top = 2 ^ (width - 1)
+    if (width) exponent = exponent >= top ? -exponent : exponent + top
+    return sign * (1 + rest % span / span) * 2 ^ exponent
+}
+
+# The element as text.
+function shown(format, bits,    value) {
+    value = decode(format, bits)
+    if (special != "") return special
+    return format ~ /int|double/ ? value "" : sprintf(format == "float" ? "%.9g" : "%g", value)
+}
+## group.awk
 # Joins the cores that are in the same state at the same place into one line.
 function ranges(list,    core, count, i, result) {
     count = split(list, core, " ")
@@ -2442,10 +3012,257 @@ END {
         print (title[g] == "" ? "" : "  ") who ": " key
     }
 }
-## table
+## inferiors.awk
+# From `info inferiors`: the variables that _twin-list-inferiors describes.
+/^@known/ { newest = $2; host = $3; size = $4; number("pid_of", "$_twin_zeros"); number("host_now", 0) }
+{ sub(/^\*/, "") }
+$1 ~ /^[0-9]+$/ {
+    if ($1 > newest + 0) newest = $1
+    if ($2 == "process") running++
+    if ($2 == "process") number($1 == host ? "host_now" : "pid_of[" $1 % size "]", $3 + 0)
+}
+END { number("newest", newest); number("running", running + 0); print sets }
+## interrupted.sh
+#!/bin/sh
+# Usage: sh interrupted.sh PID. Succeeds if SIGINT or SIGTSTP is pending.
+while read -r name mask; do
+    [ "$name" = ShdPnd: ] && exit $((!(0x${mask#????????} & 0x80002)))
+done <"/proc/$1/status"
+exit 1
+## level.awk
+# From `frame`: the level of the selected frame.
+/^#[0-9]/ { print "set $_twin_frame_level = " (substr($1, 2) + 0) }
+## logs.awk
+# Reads the names of the checker's logs, and joins the errors that have the same code and backtrace. Prints, with tabs:
+#   @finding CODE COUNT LOG:LINE TEXT   for each of the first MOST kinds
+#   @code PROGRAM ADDRESSES             for its backtrace, from the inside out
+#   @end LOGS KINDS_LEFT_OUT
+# In a log, lines with [ErrorCODE] come first, then "# BackTrace #", then indented frames such as ./add(+0x1234).
+function end_backtrace(    i, key) {
+    for (i = 1; i <= errors; i++) {
+        key = code[i] frames
+        if (!count[key]++) { order[++kinds] = key; kind_code[key] = code[i]; sample[key] = seen[i]; trace[key] = frames }
+    }
+    errors = tracing = 0
+    frames = last_program = ""
+}
+function add_frame(frame,    program) {
+    if (!match(frame, /\(\+0x[0-9a-f]+\)/)) return
+    program = substr(frame, 1, RSTART - 1)
+    sub(/^ +/, "", program)
+    if (program ~ /(^|\/)lib(c|stdc\+\+|cpudebug[a-z_]*|tikicpu[a-z_]*)\.so/) return
+    frames = frames (program == last_program ? " " : "\n@code\t" program "\t") substr(frame, RSTART + 2, RLENGTH - 3)
+    last_program = program
+}
+BEGIN { MOST = 20 }
+{
+    for (number = 1; (getline row < $0) > 0; number++) {
+        if (tracing && row !~ /^  /) end_backtrace()
+        if (match(row, /\[Error[A-Za-z0-9]*\]/)) {
+            code[++errors] = substr(row, RSTART + 1, RLENGTH - 2)
+            gsub(/[\t\r]/, " ", row)
+            seen[errors] = $0 ":" number "\t" row
+        } else if (tracing) add_frame(row)
+        else tracing = row ~ /# BackTrace #/
+    }
+    close($0)
+    end_backtrace()
+}
+END {
+    for (k = 1; k <= kinds && k <= MOST; k++)
+        print "@finding\t" kind_code[order[k]] "\t" count[order[k]] "\t" sample[order[k]] trace[order[k]]
+    print "@end\t" NR "\t" (kinds > MOST ? kinds - MOST : 0)
+}
+## longjmp.awk
+# From `maintenance info breakpoints`: commands that delete the cores' breakpoints on longjmp.
+# `delete` takes a negative number only from a variable.
+/^@host/ { host = $2 }
+/^-[0-9]+ +longjmp master / && $(NF - 1) == "inf" && $NF != host { print "set $_twin_n = " $1 "\ndelete $_twin_n" }
+## mapping.sh
+#!/bin/sh
+# Usage: sh mapping.sh ADDRESS, with `info proc` as input. Gives the ends of the shared mapping that holds the address, or
+# zeros, and whether the mapping is one allocation of global memory.
+answer() {
+    printf 'set $_twin_map_start = %d, $_twin_map_end = %d, $_twin_allocated = %d\n' "$@"
+    exit
+}
+pid=$(sed -n 's/^process \([0-9]*\)$/\1/p')
+[ -r "/proc/$pid/maps" ] && while read -r range mode _ _ _ file; do
+    case $mode in
+    *s) [ $((0x${range%-*} <= $1 && $1 < 0x${range#*-})) = 1 ] || continue ;;
+    *) continue ;;
+    esac
+    case $file in
+    */tmpfile_*) answer "0x${range%-*}" "0x${range#*-}" 1 ;;
+    *) answer "0x${range%-*}" "0x${range#*-}" 0 ;;
+    esac
+done <"/proc/$pid/maps"
+answer 0 0 0
+## move.awk
+# Reads what gdb said of a move, between @move and @moved: the exit `status`, the `name` of a signal, the `breakpoint`,
+# and a watched element's `old` and `new` values. Passes on what the user's dprintf said.
+BEGIN { status = -1; getline watched < "watched" }
+/^@move/ { moving = $1 == "@move"; printing = moving; next }
+# What a dprintf says comes before anything that gdb says of the stop.
+printing && /^($|\[|Thread |Run till |Continuing|Single stepping|Reading |Using |warning: |0x|[0-9]+\t)|\) at .+:[0-9]+$/ {
+    printing = $0 ~ /^(\[|Run till |Continuing)/
+    if (!/^\[Inferior/) next
+}
+moving && /^\[Inferior .* exited/ {
+    code = $NF ~ /normally/ ? 0 : $NF + 0
+    status = int(code / 100) * 64 + int(code / 10) % 10 * 8 + code % 10
+    printing = 0
+}
+printing && !/^(Program|Breakpoint|Temporary|Catchpoint|Hardware|Watchpoint)/ { gsub(/\\/, "\\\\"); print "echo " $0 "\\n" }
+moving && match($0, /(received|with) signal SIG[A-Z0-9]+/) { name = substr($0, RSTART, RLENGTH); sub(/.* /, "", name) }
+moving && match($0, /(^|hit )(Temporary b|B)reakpoint [0-9]+/) {
+    breakpoint = substr($0, RSTART, RLENGTH)
+    sub(/.* /, "", breakpoint)
+}
+moving && /^Old value = / { old = shown(watched, $4) }
+moving && /^New value = / { new = shown(watched, $4) }
+## names.awk
+# What the name of a function, and of its source file, say about it.
+
+# The name without template arguments and parameters.
+function bare(name) {
+    while (gsub(/<[^<>]*>/, "", name)) continue
+    sub(/[(@].*/, "", name)
+    return name
+}
+
+# Is this Ascend C's or the C++ library's code? Operators are often written inside the namespace AscendC too; those
+# have their kernels in a source file, or in a folder op_kernel.
+function is_library(name, path) {
+    if (path ~ /^\/usr\/include\/|\/include\/c\+\+\/|\/(tikcfw|tikicpulib|(impl|include)\/(basic|adv|c|simt|tensor)_api)\//) return 1
+    return bare(name) ~ /(^| )AscendC::/ && path !~ /\.(asc|cc|cpp)$|\/op_kernel\//
+}
+## numbers.awk
+# From od: prints the first `count` elements of the format `format`, eight in a row.
+{
+    in_row = elements(format, $0, row)
+    for (i = 1; i <= in_row; i++) {
+        cell[cells++] = shown(format, row[i])
+        if (length(cell[cells - 1]) > width) width = length(cell[cells - 1])
+    }
+}
+END {
+    for (i = 0; i < count; i++) {
+        if (i % 8 == 0) printf "%" (length(count "") + 2) "s", "[" i "]"
+        printf " %" (width + 1) "s%s", cell[i], (i % 8 == 7 || i == count - 1) ? "\n" : ""
+    }
+}
+## shape.awk
+# From `ptype`: exits with 2 for an array, 1 for a pointer, and else 0.
+{ shape = /\]$/ ? 2 : /\*( const)?( restrict)?( &)?$/ ? 1 : 0 }
+END { exit shape }
+## stack.awk
+# Reads a backtrace, after move.awk has had its part. These variables go to a file too, for _twin-recall:
+#   depth          frames; 0 if the process has ended
+#   wait, reason   level of the call that waits for other cores, or -1; and the words for it
+#   serving        that call is the user's function with the loop of a Matmul server
+#   site           a positive number that stands for the place of that call, or 0
+#   source, user   innermost level outside the system's libraries; and outside Ascend C's headers too
+#   where, line    place of frame 0; user_where and user_line are those of the user's frame
+# The variables of the move follow.
+function place(level,    base) {
+    base = file[level]
+    sub(/.*\//, "", base)
+    return line[level] ? base ":" line[level] : call[level]
+}
+function in_system(level,    i) {
+    for (i = 1; i <= libraries; i++) if (pc[level] >= low[i] && pc[level] < high[i]) return 1
+    return !line[level]
+}
+BEGIN {
+    HEX = "^0x[0-9a-f]+$"
+    launcher = -1
+    while ((getline < "libraries") > 0)
+        if ($1 ~ /^0x/ && $NF ~ /\/(ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cpudebug)[.-])[^\/]*$/) {
+            low[++libraries] = $1 ""
+            high[libraries] = $2 ""
+        }
+}
+/^@stack/ { inferior = $2; kernel_depth = $3 + 0; is_cube = $4 == 1; next }
+/^@fingerprint [0-9]+$/ { fingerprint = $2; next }
+/^@signal/ { signal = $2; next }
+/^@pc/ { here = $2; next }
+/^@frames/ { listing = 1; next }
+!listing && /^#0 / { line_start = $2 !~ /^0x/ }
+listing && /^#[0-9]+ / {
+    n = depth++
+    pc[n] = $2 ""
+    call[n] = $0
+    # On aarch64, [PAC] follows a return address that was signed.
+    sub(/^#[0-9]+ +(0x[0-9a-f]+( \[[A-Z]+\])? in )?/, "", call[n])
+    if (match(call[n], /\) at .*:[0-9]+$/)) {
+        file[n] = line[n] = substr(call[n], RSTART + 5)
+        sub(/:[0-9]+$/, "", file[n])
+        sub(/.*:/, "", line[n])
+        line[n] += 0
+    }
+    sub(/ \((\.\.\.)?\)( (at|from) .*)?$/, "", call[n])
+    if (call[n] ~ /^AscendC::RunKernelFunctionOnCpu/) launcher = n
+    if (call[n] ~ /wait(pid|4)$/ && n < 4) reaping = 1
+    if (call[n] ~ /(system|pclose|proc_close)$/) reaping = 0
+}
+END {
+    for (source = 0; source < depth - 1 && in_system(source); source++) continue
+    if (in_system(source)) source = 0
+    find_wait()
+    kernel = kernel_depth ? depth - kernel_depth : launcher >= 0 ? launcher - 1 : depth - 1
+    for (user = source; user < kernel; user++)
+        if (!in_system(user) && !is_library(call[user], file[user]) && user + serving > wait) break
+    flag = reason ~ /flag/ ? flag_argument(wait + 1) : ""
+
+    number("depth", depth + 0); number("wait", wait); number("source", source); number("user", user)
+    number("line", line[0] + 0); number("user_line", line[user] + 0); number("line_start", line_start + 0)
+    number("launcher", launcher); number("in_kernel", (depth && kernel >= 0 && !in_system(kernel)))
+    number("site", wait >= 0 && pc[wait + 1] ~ HEX ? "0x1" substr(pc[wait + 1], length(pc[wait + 1]) - 6) : 0)
+    text("where", place(0)); text("user_where", place(user)); text("kernel_frame", call[kernel])
+    number("serving", serving + 0); number("has_flag", flag != ""); text("reason", flag != "" ? flag : reason)
+    crashed = depth && (name == "SIGTRAP" || signal !~ /^(2|5|17|19|20|23)$/)
+    # After a slice, the fingerprint lacks the innermost place, which is of no account only inside a wait. In the
+    # server's own frame, a cube and a vector can have the same fingerprint.
+    inside_wait = wait > 0 || (wait == 0 && source > 0)
+    shared = fingerprint != "" && !crashed && (status >= 0 || (signal == 5 && !(serving && !wait)) || (signal == 23 && inside_wait))
+    stack = shared ? fingerprint : inferior + 0
+    number("stack", stack)
+    print sets > ("stack." stack)
+
+    number("signal", signal + 0); number("pc", here ~ HEX ? here : 0); number("status", status)
+    number("crashed", crashed); number("breakpoint", breakpoint + 0); number("reaping", reaping + 0)
+    split("SIGHUP SIGINT SIGQUIT SIGILL SIGTRAP SIGABRT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE", names)
+    text("signal_name", name != "" ? name : signal in names ? names[signal] : "a signal")
+    number("changed", new != ""); text("old", old); text("new", new)
+    text("api_call", user > source ? bare(call[user - 1]) : "")
+    print sets
+}
+## start-timer.sh
+#!/bin/sh
+# Usage: sh start-timer.sh GDB_PID. Starts the timer unless it runs.
+read -r pid 2>/dev/null <timer.pid && kill -0 "$pid" 2>/dev/null && exit
+command -v bash >/dev/null || exit 1
+trap '' INT TSTP HUP QUIT TERM
+bash timer.sh "$1" </dev/null >/dev/null 2>&1 3>&- &
+echo $! >timer.pid
+## sweep.sh
+#!/bin/sh
+# Usage: sh sweep.sh. "host.pid" holds the host's pid, and 1 if gdb started it. If the host has ended, this ends the cores
+# that ran free, which are in its process group, and removes the files of its global memory.
+exec 2>/dev/null
+read -r host started <host.pid || exit 0
+read -r stat <"/proc/$host/stat" && case ${stat##*) } in [!Z]*) exit 1 ;; esac
+[ "$started" = 0 ] || kill -KILL "-$host"
+find /tmp/ ${TMPDIR:+"$TMPDIR/"} -maxdepth 1 -type f -user "$(id -u)" -name "tmpfile_[0-9]*_$host" -exec rm -f {} +
+# The next session may have begun meanwhile.
+read -r now _ <host.pid && [ "$now" = "$host" ] && : >host.pid
+exit 0
+## table.awk
+# Lines up ten columns, which tabs divide. A cell of -1 becomes a dash.
 BEGIN { FS = "\t" }
 {
-    for (i = 1; i <= 9; i++) {
+    for (i = 1; i <= 10; i++) {
         cell[NR, i] = $i == "-1" ? "-" : $i
         if (length(cell[NR, i]) > width[i]) width[i] = length(cell[NR, i])
     }
@@ -2453,54 +3270,147 @@ BEGIN { FS = "\t" }
 END {
     for (r = 1; r <= NR; r++) {
         row = sprintf("%1s", cell[r, 1])
-        for (i = 2; i <= 9; i++) row = row sprintf(" %-" (width[i] + 1) "s", cell[r, i])
+        for (i = 2; i <= 10; i++) row = row sprintf(" %-" (width[i] + 1) "s", cell[r, i])
         sub(/ +$/, "", row)
         print row
     }
 }
-## shape
-# From `ptype`: exits with 2 for an array, 1 for a pointer, and else 0.
-{ shape = /\]$/ ? 2 : /\*( const)?( restrict)?( &)?$/ ? 1 : 0 }
-END { exit shape }
-## tensor
+## tensor.awk
 # From `ptype` of a tensor: its type, and its template argument without a TensorTrait around it.
 NR == 1 {
     sub(/^type = (const |volatile )*(class|struct) /, "")
     sub(/ (\[with|: |\{).*/, "")
-    print "set $_twin_tensor_type = \"" $0 "\""
+    text("tensor_type", $0)
     sub(/.*</, "")
     sub(/ *[,>].*/, "")
-    print "set $_twin_argument_type = \"" $0 "\""
+    text("argument_type", $0)
+    print sets
 }
-## element
-NR == 1 { sub(/^type = (const |volatile )*/, ""); type = $0 }
-/^@size/ { size = $2 }
-END {
-    bare = size == 1 ? "char" : size == 2 ? "short" : size == 4 ? "int" : "long long"
-    c_type = "unsigned " bare
-    if (size == 2 && type ~ /Bf16|bfloat16|__bf16/) { kind = "b"; name = "bfloat16" }
-    else if (size == 2 && type ~ /[ :][Hh]alf |^_Float16|^__fp16/) { kind = "h"; name = "half" }
-    else if (type ~ /^(float|double)$/) { kind = "f"; name = c_type = type }
-    else if (type ~ /^(bool|unsigned [a-z ]+)$/) { kind = "u"; name = "uint" 8 * size }
-    else if (type ~ /^(signed |char|short|int|long| )+$/) { kind = "d"; name = "int" 8 * size; c_type = "signed " bare }
-    printf "set $_twin_kind = %s, $_twin_size = %d\n", (kind == "" || size > 8) ? 0 : "'" kind "'", size
-    printf "set $_twin_unit = '%s'\n", (size == 1 ? "b" : size == 2 ? "h" : size == 4 ? "w" : "g")
-    printf "set $_twin_element_name = \"%s\", $_twin_c_type = \"%s\"\n", name, c_type
+## timer.sh
+#!/bin/bash
+# Usage: bash timer.sh GDB_PID.
+# Ends slices. A slice counts only time that the process has had: on a processor, or asleep by its own choice.
+# So on a busy machine a slice takes longer, and is worth the same. Each time it is scheduled counts as 50 us,
+# for waits that yield. When the host is gone, and when gdb is, this also clears up after them.
+exec 9<>nap
+measure() {
+    state=''
+    read -r stat <"/proc/$pid/stat" || return
+    # shellcheck disable=SC2086 # the fields are wanted as words
+    set -- ${stat##*) }
+    state=$1 ns=0 runs=0
+    read -r ns _ runs <"/proc/$pid/schedstat"
+    ((ns)) || ns=$(((${12} + ${13}) * 10000000))
 }
-## numbers
-BEGIN { FS = "\t" }
-{
-    for (i = 2; i <= NF; i++) if ($i != "") {
-        value[count++] = decode(kind, $i)
-        if (length(value[count - 1]) > width) width = length(value[count - 1])
+sweep() {
+    read -r host _ <host.pid || return 0
+    read -r stat <"/proc/$host/stat" && [[ ${stat##*) } != Z* ]] && return 1
+    sh sweep.sh
+}
+while kill -0 "$1"; do
+    read -r -d '' serial pid ms <request || serial=$last
+    nap=50
+    if ((pid)) && measure; then
+        [[ $serial == "$last" ]] || last=$serial ns0=$ns runs0=$runs slept=0 state='' grace=0
+        nap=$((ms < 100 ? 1 : 10))
+        [[ $state == S ]] && ((slept += nap))
+        if (((ns - ns0) / 1000000 + (runs - runs0) / 20 + slept >= ms + grace)); then
+            kill -URG "$pid"
+            # The kernel books the last tick when the process stops. A second signal for it would end the next slice.
+            ns0=$ns runs0=$runs slept=0 grace=20
+        fi
+    elif [[ $serial == "$last" || $pid == 0 ]]; then
+        sweep
+        ((pid)) && nap=1
+    else
+        last=$serial nap=1
+    fi
+    # A command that was aborted leaves its request behind.
+    [[ $serial:$ns == "$seen" && $state != S ]] || seen=$serial:$ns unchanged=0
+    ((++unchanged > 1000)) && nap=50
+    printf -v nap 0.%03d "$nap"
+    read -r -t "$nap" -u 9
+done
+# A host that dies with gdb may take a moment.
+for _ in {1..20}; do
+    sweep && break
+    sleep 0.1
+done
+rm -rf "$PWD"
+## waits.awk
+# The calls in which a core waits for others, and how to say so. Most of them poll global memory.
+BEGIN {
+    waits("wait_flag_dev wait_intra_block", "on an unknown flag")
+    waits("SoftSyncAllImpl", "in a software barrier")
+    waits("IBWait", "in IBWait")
+    waits("IBSet", "in IBSet")
+    waits("GroupBarrier::Arrive GroupBarrier::Wait", "in a GroupBarrier")
+    waits("CubeResGroupHandle::AllocMessage CubeResGroupHandle::FreeMessage CubeResGroupHandle::Wait", "in a cube group")
+    waits("__RcvMessage __ReleaseMessage", "in a cube group")
+    waits("AllocMessageImpl KfcCommClient::AllocMessage KfcCommClient::AllocUB", "for room in the Matmul queue")
+    waits("WaitPreBlockCalc", "for the block before it")
+    # An optimised runtime leaves no frame of its own around the C library's call.
+    waits("ProcessLock::Write ProcessLock::Read KernelPrintLock::Lock pthread_rwlock_wrlock pthread_rwlock_rdlock", \
+          "for the lock of atomic copies or of printing")
+}
+function waits(functions, words,    name, i) {
+    for (i = split(functions, name, " "); i; i--) wait_words[name[i]] = words
+}
+function words_for(level,    name) {
+    name = bare(call[level])
+    sub(/^AscendC::/, "", name)
+    sub(/^(_+GI)?_+pthread/, "pthread", name)
+    sub(/.*::wait_/, "wait_", name)
+    return name in wait_words ? wait_words[name] : ""
+}
+
+# Sets `wait` to the level of the outermost waiting call, or -1, and `reason` to its words.
+function find_wait(    level) {
+    for (wait = depth - 1; wait >= 0; wait--) if ((reason = words_for(wait)) != "") return
+    # In a runtime with other names, a wait is whatever one of the headers' wrappers calls in it.
+    if (source > 0 && call[source] ~ /::(SyncAllImpl|WaitEventImpl)(<|$)/) {
+        wait = source - 1
+        reason = wait_words["wait_flag_dev"]
+    } else if ((wait = server_level()) >= 0) {
+        serving = 1
+        reason = "for Matmul requests"
     }
 }
-END {
-    for (i = 0; i < count; i++) {
-        if (i % 8 == 0) printf "%" (length(count "") + 2) "s", "[" i "]"
-        printf " %" (width + 1) "s%s", value[i], (i % 8 == 7 || i == count - 1) ? "\n" : ""
+
+# In REGIST_MATMUL_OBJ, a cube polls for its vectors' requests until they quit, and then returns. The loop is in the macro,
+# so the waiting call is the user's own function. Returns its level, or -1 if the core is elsewhere or works on a request.
+# Between two calls the loop shows no frame of its own, so the file "server" remembers its line.
+function server_level(    level, known) {
+    for (level = 0; level < depth; level++) {
+        if (call[level] ~ /^AscendC::(KfcServer.*::RunAux|ScmDataCopy)/) return -1
+        if (bare(call[level]) ~ /^AscendC::KfcServer::(isRun|Run)$/) {
+            print file[level + 1] ":" line[level + 1] > "server"
+            return level + 1
+        }
     }
+    if (!is_cube || (line_start && signal != 23) || (getline known < "server") <= 0) return -1
+    return known == file[0] ":" line[0] ? 0 : -1
 }
+
+# The last argument of the waiting call on a frame's source line, if it can be evaluated without side effects.
+function flag_argument(level,    i, code, row, nesting, c, argument) {
+    for (i = 1; i < line[level] + 4 && (getline row < file[level]) > 0; i++)
+        if (i >= line[level]) code = code " " row
+    if (!match(code, /(wait_flag_dev|wait_intra_block) *\(/)) return ""
+    for (i = RSTART + RLENGTH; i <= length(code); i++) {
+        c = substr(code, i, 1)
+        nesting += (c == "(") - (c == ")")
+        if (nesting < 0) break
+        argument = c == "," && !nesting ? "" : argument c
+    }
+    gsub(/^[ \t]+|[ \t]+$/, "", argument)
+    return nesting >= 0 || argument ~ /[=$"\\#@]|\+\+|--/ ? "" : argument
+}
+## wrapper.awk
+# Reads a kernel's name K, and then its code. Exits with 1 if the code names K_origin.
+NR == 1 { inner = $0 "_origin"; next }
+/</ && index($0, inner) { found = 1 }
+END { exit found }
 end
 
 if $_twin_confirms

@@ -11,7 +11,7 @@ top=$PWD
 if (($#)); then
 	files=("$@")
 else
-	mapfile -t files < <(find quickstart .ci src demo tests data man -type f 2>/dev/null | sort)
+	mapfile -t files < <(find quickstart .ci src demo tests data man gdb-scripts -type f 2>/dev/null | sort)
 fi
 
 formatted=() host=() host_cxx=() firmware=() scripts=() bats=()

@@ -2,41 +2,19 @@
 # How the twin commands scale with the number of cores, and with the size of the debug information.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=twin.bash
+source "$TOP/tests/bench/twin.bash"
 
 make -s -C "$BUILD" tests/twin/standin-heavy >/dev/null
-barrier=$(grep -n '// @barrier$' "$TOP/tests/twin/standin.cpp" | cut -d: -f1)
-
-# session PROGRAM BLOCKS WAIT COMMAND...: prints the seconds that each command took.
-session() {
-	local command stamp='pipe echo | date +@%s.%N' commands=()
-	for command in "${@:4}"; do
-		commands+=(-ex "$stamp" -ex "$command")
-	done
-	gdb -q -nx -batch -x "$TOP/gdb-scripts/ascend-twin.gdb" "${commands[@]}" -ex "$stamp" \
-		--args "$BUILD/tests/twin/$1" -b "$2" -w "$3" sum </dev/null >session.log 2>&1
-	awk -F @ '/^@[0-9]/ { if (last) printf "%.3f ", $2 - last; last = $2 } END { print "" }' session.log
-}
-
-# expect TEXT: a figure counts only if the session did its job.
-expect() {
-	grep -qF "$1" session.log || {
-		cat session.log >&2
-		exit 1
-	}
-}
+barrier=$(line barrier)
 
 # walk CORES WAIT: adds a line to CORES.WAIT with the seconds for twin-run, a plain twin-next and one over the barrier.
 walk() {
-	session standin $(($1 / 3)) "$2" 'twin-run sum_custom' twin-next "twin-until $barrier" twin-next |
+	session standin "-b $(($1 / 3)) -w $2 sum" 'twin-run sum_custom' twin-next "twin-until $barrier" twin-next |
 		cut -d ' ' -f 1,2,4 >>"$1.$2"
 	expect "$1 cores (0-$(($1 - 1))): held at standin.cpp:$((barrier + 1))"
 }
 RUN=1 NEXT=2 CROSS=3
-
-# median FILE FIELD
-median() {
-	cut -d ' ' -f "$2" "$1" | sort -n | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)] }'
-}
 
 # per_core FIELD
 per_core() {
@@ -60,7 +38,7 @@ target "twin-run, time for each core, 108 against 6 cores" "$(per_core $RUN)" ti
 target "twin-next, time for each core, 108 against 6 cores" "$(per_core $NEXT)" times '<=' 1
 target "barrier, time for each core, 108 against 6 cores" "$(per_core $CROSS)" times '<=' 1
 
-read -r run switch < <(session standin-heavy 24 spin 'twin-run sum_custom' 'twin-core 71')
+read -r run switch < <(session standin-heavy '-b 24 -w spin sum' 'twin-run sum_custom' 'twin-core 71')
 expect '[AIV_47, core 71] #0  sum_custom'
 figure "size of the template-heavy program" "$(calc "$(stat -c %s "$BUILD/tests/twin/standin-heavy") / 1e6")" MB
 target "twin-run, 72 cores, template-heavy against small" "$(calc "$run / $(median 72.spin $RUN)")" times '<=' 2

@@ -450,8 +450,7 @@ const struct fuzz_target fuzz_result_targets[] = {
 		  "[INFO] Observed: 100 250 150\n\033[1mObserved hex: 0x64 0xfa 0x96\nObserved: 7, -1\n",
 		  "core,label,before,after\n0,load,100,250\n1,\"a \"\"b\"\"\",\"1,000\",0x500\nTotal,,1,2\n",
 		  "Run 3\r\nStart;End;Name\r\n1.234;2 345,00;=x\r\n=\"1700000000000000001\";;y\r\n",
-		  "DumpHead: AIV-1,\ndescId is 65577, timeStamp is 9, entry is 4.\ndescId is 65578, "
-		  "timeStamp is 12.\n",
+		  "DumpHead: AIV-1,\ndescId is 65577, timeStamp is 9, entry is 4.\n",
 		  "[AIC Block 0/2] descId is 1, timeStamp is 5.\ndescId is 2, timeStamp is 8.\n",
 		  "0\tk\t1\t2\n1\tk\t9\t3\n"),
 	  seed_dumps },

@@ -178,7 +178,6 @@ walk() {
 @test "twin-tensor shows each element type as numbers" {
 	debug '-m aiv tensors' 'twin-run tensors_custom' "twin-until $(line tensors)" next \
 		'twin-tensor '{h,b,f,i8,u16,i64,'alias 2','gh 2','brains 99','(half*)x.address_ 1',h.address_,nothing}
-	numbers() { reply "$1" | sed -n 's/^ *\[[0-9]*\]//p' | xargs; }
 	says 4 'half at' '9 of 9 elements'
 	assert_equal "$(numbers 4)" '1 -2.5 65504 5.96046e-08 -0 inf -inf nan 0.333252'
 	assert_equal "$(numbers 5)" '1 -3.14062 3.38953e+38 inf'
@@ -224,7 +223,7 @@ walk() {
 @test "every command has a help text with its usage, and is in the manual" {
 	local commands number=0
 	mapfile -t commands < <(sed -n 's/^define \(twin-.*\)/\1/p' "$SCRIPT")
-	assert_equal "${#commands[@]}" 14
+	assert_equal "${#commands[@]}" 18
 	debug '' "${commands[@]/#/help }"
 	for command in "${commands[@]}"; do
 		says $((++number)) "Usage: $command"

@@ -46,7 +46,7 @@ Not arrived:
 
 @test "a deadlock is explained when the program and its sources are in a folder with a space" {
 	mkdir 'my kernels'
-	cp libcpudebug.so "$TOP"/tests/twin/{standin.cpp,operator.hpp,runtime.hpp} 'my kernels'
+	cp libcpudebug.so "$TOP"/tests/twin/{standin.cpp,*.hpp} 'my kernels'
 	program="$PWD/my kernels/standin"
 	c++ -std=c++17 -g -o "$program" "$program.cpp" -L'my kernels' -lcpudebug -Wl,-rpath,'$ORIGIN'
 	debug '-m aiv -b 2 -w sleep -f skip -c 1 sum' 'twin-run sum_custom' twin-step twin-continue
@@ -64,7 +64,7 @@ Not arrived:
 		echo #2  0x0000aaaaaaaa1234 [PAC] in add_custom (...) at /src/add.cpp:7\n
 		end
 		_twin-install
-		_twin-parse stack signed
+		_twin-parse-stack signed
 		printf "%s waits in frame %d\n", $_twin_kernel_frame, $_twin_wait
 	END
 	debug '' 'source signed.gdb'
@@ -144,6 +144,7 @@ hangs() {
 	assert_equal "$(reply 4 | xargs)" 'AIV_0 100 AIV_1 <exited> AIV_2 102'
 	says 5 Deadlock
 	wait_until none_left
+	run ! compgen -G "/tmp/tmpfile_*_$host"
 }
 
 @test "a hang among cores that run free gives the prompt back" {
@@ -155,19 +156,35 @@ hangs() {
 	says 6 Adopted
 }
 
-@test "no process or file is left after quit, the end of a batch run, or a killed gdb" {
-	for ending in quit 'echo' 'shell kill -KILL $PPID'; do
-		for start in 'twin-run sum_custom' 'twin-only sum_custom 1'; do
-			debug '-w sleep sum' "$start" 'printf "%s\n", $_twin_dir' "$ending"
-			says 1 held
-			wait_until none_left
-			wait_until test ! -e "$(reply 2)"
-		done
+# assert_removed N: command N listed files of global memory, and they are gone.
+assert_removed() {
+	local file
+	says "$1" /tmp/tmpfile_
+	for file in $(reply "$1"); do
+		[[ ! -e $file ]] || fail "$file is left"
 	done
 }
 
+@test "no process or file is left after a restart, quit, the end of a batch run, or a killed gdb" {
+	for ending in quit 'echo' 'shell kill -KILL $PPID'; do
+		for start in 'twin-run sum_custom' 'twin-only sum_custom 1'; do
+			STATUS='0|137' debug '-w sleep sum' "$start" 'printf "%s\n", $_twin_dir' \
+				'eval "shell ls /tmp/tmpfile_*_%d", $_twin_host_pid' "$ending"
+			says 1 held
+			assert_equal "$(reply 3 | grep -c ^/tmp/tmpfile_)" 3
+			wait_until none_left
+			wait_until test ! -e "$(reply 2)"
+			assert_removed 3
+		done
+	done
+	debug '-w sleep sum' 'twin-run sum_custom' 'eval "shell ls /tmp/tmpfile_*_%d", $_twin_host_pid' 'twin-run sum_custom' \
+		'eval "shell kill -0 %d && ls /tmp/tmpfile_*_%d", $_twin_host_pid, $_twin_host_pid'
+	assert_removed 2
+	assert_equal "$(reply 4 | grep -c ^/tmp/tmpfile_)" 3
+}
+
 screen_has() {
-	tmux -S tmux capture-pane -p -J -S - | grep -c -- "$1" | grep -x "${2:-[1-9].*}" >/dev/null
+	[[ $(tmux -S tmux capture-pane -p -J -S - | grep -c -- "$1") =~ ^${2:-[1-9].*}$ ]]
 }
 
 is_looping() {

@@ -18,6 +18,7 @@ teardown() {
 	[[ ! -S tmux ]] || tmux -S tmux kill-server 2>/dev/null || true
 	for pid in $(leftovers); do
 		kill -KILL "$pid" 2>/dev/null || true
+		rm -f /tmp/tmpfile_*_"$pid"
 	done
 }
 
@@ -34,12 +35,12 @@ none_left() {
 
 # line MARK: the number of the stand-in's source line with that @mark.
 line() {
-	grep -n "// @$1\$" "$TOP/tests/twin/standin.cpp" | cut -d: -f1
+	at "$1" | cut -d: -f2
 }
 
 # at MARK: that line as the twin commands show it.
 at() {
-	echo "standin.cpp:$(line "$1")"
+	(cd "$TOP/tests/twin" && grep -n "// @$1\$" standin.cpp habits.hpp | cut -d: -f1,2)
 }
 
 # debug 'ARGUMENTS' COMMAND...: one batch run of gdb; sets status and output. `reply N` is what command N said.
@@ -74,6 +75,11 @@ columns() {
 		count = split(fields, field)
 		for (i = 1; i <= count; i++) printf "%s%s", (i > 1 ? ":" : NR > 2 ? " " : ""), $field[i]
 	}'
+}
+
+# numbers N: the elements that twin-tensor showed.
+numbers() {
+	reply "$1" | sed -n 's/^ *\[[0-9]*\]//p' | xargs
 }
 
 # The stand-in's own lines, without pids, and sorted, since free cores print in any order.

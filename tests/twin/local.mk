@@ -4,7 +4,7 @@ twin_cxx = $(CXX) -std=c++17 -Wall -Wextra -Wshadow -Wconversion $(filter -Werro
 twin_library = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(twin_cxx) -shared -fPIC -s -o $@ $(srcdir)/tests/twin/runtime.cpp
 twin_program = $(AM_V_GEN)$(twin_cxx) -g -o $@ $(srcdir)/tests/twin/standin.cpp -Ltests/twin -Wl,-rpath,'$$ORIGIN'
 twin_library_sources = tests/twin/runtime.cpp tests/twin/runtime.hpp
-twin_program_sources = tests/twin/standin.cpp tests/twin/operator.hpp
+twin_program_sources = $(addprefix tests/twin/,standin.cpp habits.hpp operator.hpp runtime.hpp tensor.hpp waits.hpp)
 twin_checked = tests/twin/libcpudebug.so tests/twin/standin tests/twin/librenamed.so tests/twin/standin-renamed
 twin_checked += tests/twin/amx.so
 

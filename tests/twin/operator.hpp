@@ -1,26 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The part of Ascend C that is compiled into the user's program: tensors, barriers and the launcher. */
+/* The part of Ascend C that is compiled into the user's program: barriers and the launcher. */
 #ifndef TWIN_OPERATOR_HPP
 #define TWIN_OPERATOR_HPP
 
 #include "runtime.hpp"
+#include "tensor.hpp"
 
 #include <cstdio>
 #include <cstdlib>
 #include <sys/wait.h>
 #include <unistd.h>
-
-struct half {
-	uint16_t val;
-};
-
-namespace bfloat16
-{
-struct Bf16T {
-	uint16_t val;
-};
-} // namespace bfloat16
-using bfloat16_t = bfloat16::Bf16T;
 
 namespace AscendC
 {
@@ -28,37 +17,6 @@ constexpr uint16_t SYNC_AIC_FLAG = 11;
 constexpr uint16_t SYNC_AIV_FLAG = 12;
 constexpr uint16_t SYNC_AIC_AIV_FLAG = 13;
 constexpr uint16_t SYNC_AIV_ONLY_ALL = 14;
-
-struct TBuffAddr {
-	uint32_t dataLen;
-	uint8_t *absAddr;
-};
-
-template <typename T> struct LocalTensor {
-	using PrimType = T;
-	TBuffAddr address_;
-
-	template <size_t N>
-	explicit LocalTensor(PrimType (&data)[N])
-	    : address_{ sizeof(data), reinterpret_cast<uint8_t *>(data) }
-	{
-	}
-};
-
-template <typename T> struct GlobalTensor {
-	using PrimType = T;
-	PrimType *address_;
-
-	PrimType GetValue(int64_t index) const
-	{
-		return address_[index];
-	}
-
-	void SetValue(int64_t index, PrimType value) const
-	{
-		address_[index] = value;
-	}
-};
 
 inline int64_t GetBlockIdx()
 {
@@ -118,7 +76,9 @@ void RunKernelFunctionOnCpu(Kernel kernel, int64_t numBlocks, Args... args)
 	pid_t blks[108];
 
 	g_mainPid = getpid();
+	void *const workspace = GmAlloc(16 << 20);
 	ResetSyncCounters();
+	ProcessLock::Create();
 	block_num = numBlocks;
 	g_processNum = get_process_num();
 	(void)fflush(stdout);
@@ -143,6 +103,7 @@ void RunKernelFunctionOnCpu(Kernel kernel, int64_t numBlocks, Args... args)
 		if (waitpid(blks[idx], &status, 0) > 0 && status == 0)
 			printf("[SUCCESS][%s][pid %d] exit success!\n", GetCoreName(idx).c_str(), blks[idx]);
 	}
+	GmFree(workspace);
 }
 } // namespace AscendC
 

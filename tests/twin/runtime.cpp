@@ -5,9 +5,16 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <map>
+#include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,9 +34,26 @@ struct Counters {
 };
 
 Counters *counters;
+pthread_rwlock_t *process_lock;
 int32_t own_slot;
 bool is_coupled;
 standin::Wait wait_style;
+
+std::map<void *, std::string> &files()
+{
+	static std::map<void *, std::string> of_memory;
+
+	return of_memory;
+}
+
+void *share(size_t size)
+{
+	void *map = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (map == MAP_FAILED)
+		abort();
+	return map;
+}
 
 int32_t cores_per_block()
 {
@@ -160,16 +184,51 @@ void AscendC::SetKernelMode(KernelMode mode)
 	g_kernelMode = mode;
 }
 
-/* The memory ends against a page without access, so that an overrun faults. */
+/* A file in /tmp, mapped so that the memory ends against a page without access. 0xff fills the rest of the
+ * first page. */
 void *AscendC::GmAlloc(size_t size)
 {
 	const auto page = static_cast<size_t>(getpagesize());
 	const size_t rounded = (size + page - 1) / page * page;
-	void *map = mmap(nullptr, rounded + page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	const std::string name = "/tmp/tmpfile_" + std::to_string(time(nullptr)) + std::to_string(clock()) +
+				 std::to_string(files().size()) + "_" + std::to_string(getpid());
+	const int file = open(name.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (map == MAP_FAILED || mprotect(static_cast<char *>(map) + rounded, page, PROT_NONE) != 0)
+	if (file < 0 || ftruncate(file, static_cast<off_t>(rounded + page)) != 0)
 		abort();
-	return static_cast<char *>(map) + rounded - size;
+	auto *map = static_cast<char *>(
+		mmap(nullptr, rounded + page, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+	if (map == MAP_FAILED || mprotect(map + rounded, page, PROT_NONE) != 0 || close(file) != 0)
+		abort();
+	memset(map, 0xff, rounded - size);
+	files()[map + rounded - size] = name;
+	return map + rounded - size;
+}
+
+void AscendC::GmFree(void *memory)
+{
+	unlink(files().at(memory).c_str());
+	files().erase(memory);
+}
+
+void AscendC::ProcessLock::Create()
+{
+	pthread_rwlockattr_t attributes;
+
+	process_lock = static_cast<pthread_rwlock_t *>(share(sizeof(*process_lock)));
+	pthread_rwlockattr_init(&attributes);
+	pthread_rwlockattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_rwlock_init(process_lock, &attributes);
+}
+
+void AscendC::ProcessLock::Write()
+{
+	pthread_rwlock_wrlock(process_lock);
+}
+
+void AscendC::ProcessLock::Unlock()
+{
+	pthread_rwlock_unlock(process_lock);
 }
 
 void AscendC::CheckGmValied()
@@ -189,7 +248,7 @@ void AscendC::InstallHandlers()
 
 void AscendC::ResetSyncCounters()
 {
-	counters = static_cast<Counters *>(GmAlloc(sizeof(Counters)));
+	counters = static_cast<Counters *>(share(sizeof(Counters)));
 	for (auto &core : counters->ready)
 		for (sem_t &flag : core)
 			sem_init(&flag, 1, 0);
@@ -208,4 +267,28 @@ void standin::configure(bool coupled, Wait wait)
 {
 	is_coupled = coupled;
 	wait_style = wait;
+}
+
+/* The layout is the one that the vendor's report script reads. */
+void standin::report(const char *code, const void *address)
+{
+	const std::string name = "npuchk/kernel_" + std::to_string(block_idx) + "_" +
+				 std::to_string(sub_block_idx) + (g_coreType == AIC_TYPE ? "_cube" : "_vec") +
+				 "_npuchk.log";
+	void *frames[16];
+	const int count = backtrace(frames, 16);
+	char **lines = backtrace_symbols(frames, count);
+	static bool begun;
+
+	mkdir("npuchk", 0700);
+	FILE *log = fopen(name.c_str(), begun ? "ae" : "we");
+	if (log == nullptr || lines == nullptr)
+		abort();
+	begun = true;
+	(void)fprintf(log, "### vadd(%p);\n[V] [%s] on %p\n## BackTrace ##\n", address, code, address);
+	for (int i = 0; i < count; i++)
+		(void)fprintf(log, "  %s\n", lines[i]);
+	(void)fputs("\n", log);
+	(void)fclose(log);
+	free(static_cast<void *>(lines));
 }

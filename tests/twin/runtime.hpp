@@ -59,11 +59,19 @@ namespace AscendC
 {
 void SetKernelMode(KernelMode mode);
 void *GmAlloc(size_t size);
+void GmFree(void *memory);
 void CheckGmValied();
 void CheckSyncState();
 void InstallHandlers();
 void ResetSyncCounters();
 std::string GetCoreName(int32_t slot);
+
+/* Held by an atomic copy. Its readers and writers are all the cores. */
+struct ProcessLock {
+	static void Create();
+	static void Write();
+	static void Unlock();
+};
 } // namespace AscendC
 
 /* What the real runtime fixes when it is built, or keeps secret. */
@@ -76,6 +84,8 @@ enum class Wait {
 	sleep
 };
 void configure(bool coupled, Wait wait);
+/* Adds an error and the caller's backtrace to this core's log in npuchk/, as the checker does. */
+void report(const char *code, const void *address);
 } // namespace standin
 
 #endif

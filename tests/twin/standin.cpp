@@ -4,11 +4,12 @@
  *
  * standin [-m mix|aic|aiv|1:1|coupled] [-b BLOCKS] [-w spin|yield|poll|sleep] [-f FAULT] [-c CORE] STEP...
  *
- * A STEP launches a kernel (sum, rounds, pipeline, soft, tensors) or starts a process of the host's own
+ * A STEP launches a kernel (see launch) or starts a process of the host's own
  * (system, fork). FAULT (skip, loop, slow, crash, abort, exit, stray) strikes the core with the fork index
  * CORE.
  */
 #include "operator.hpp"
+#include "waits.hpp"
 
 #include <cstring>
 #include <ctime>
@@ -144,6 +145,8 @@ void tensors_custom(GlobalTensor<int32_t> x, GlobalTensor<int32_t> y)
 	y.SetValue(fork_index(), 1);
 }
 
+#include "habits.hpp"
+
 [[noreturn]] static void refuse(const char *word)
 {
 	(void)fprintf(stderr, "standin: cannot use '%s'\n", word);
@@ -165,15 +168,20 @@ static int choose(const char *word, std::initializer_list<const char *> names)
 static void launch(const char *name, int64_t blocks)
 {
 	void (*const kernels[])(GlobalTensor<int32_t>, GlobalTensor<int32_t>) = {
-		sum_custom, rounds_custom<12>, pipeline_custom, soft_custom, tensors_custom,
+		sum_custom,     rounds_custom<12>, pipeline_custom, soft_custom,
+		tensors_custom, matmul_custom,     polls_custom,    shadow_custom,
+		wrapped_custom, checked_custom,    formats_custom,  golden_custom,
 	};
-	const int kernel = choose(name, { "sum", "rounds", "pipeline", "soft", "tensors" });
+	const int kernel = choose(name, { "sum", "rounds", "pipeline", "soft", "tensors", "matmul", "polls",
+					  "shadow", "wrapped", "checked", "formats", "golden" });
 	const GlobalTensor<int32_t> x{ static_cast<int32_t *>(AscendC::GmAlloc(cells * sizeof(int32_t))) };
 	const GlobalTensor<int32_t> y{ static_cast<int32_t *>(AscendC::GmAlloc(cells * sizeof(int32_t))) };
 
 	launch_number++; // @launch
 	AscendC::RunKernelFunctionOnCpu(kernels[kernel], blocks, x, y);
 	printf("result %d of %s: %d\n", launch_number, name, add_up(y)); // @result
+	AscendC::GmFree(x.address_);
+	AscendC::GmFree(y.address_);
 }
 
 static void take_step(const char *name, int64_t blocks)
