@@ -80,12 +80,11 @@ static int run_job(struct cyc_session *session, struct cyc_error *err)
 
 int cyc_session_run(struct cyc_session *session, struct cyc_error *err)
 {
-	if (cyc_remote_wanted(&session->remote))
-		return cyc_remote_run(session, err);
-
 	const struct cyc_request *request = &session->request;
 	int status = cyc_session_open_image(session, err);
 
+	if (!status && cyc_remote_wanted(&session->remote))
+		return cyc_remote_run(session, err);
 	if (!status)
 		status = cyc_choose_check(request, session->image, err);
 	if (!status)

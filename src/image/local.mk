@@ -22,6 +22,7 @@ libcyccnt_a_SOURCES += src/image/resolve.h
 libcyccnt_a_SOURCES += src/image/site.c
 libcyccnt_a_SOURCES += src/image/site.h
 libcyccnt_a_SOURCES += src/image/site_name.c
+libcyccnt_a_SOURCES += src/image/site_parts.c
 libcyccnt_a_SOURCES += src/image/site_region.c
 libcyccnt_a_SOURCES += src/image/source.c
 libcyccnt_a_SOURCES += src/image/source.h

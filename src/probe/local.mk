@@ -2,6 +2,7 @@ libcyccnt_a_SOURCES += src/probe/batch.c src/probe/batch.h src/probe/link.c src/
 libcyccnt_a_SOURCES += src/probe/options.c src/probe/options.h src/probe/stream.c src/probe/stream.h
 libcyccnt_a_SOURCES += src/probe/speed.c src/probe/speed.h
 libcyccnt_a_SOURCES += src/probe/discovery.c src/probe/discovery.h src/probe/usb.h src/probe/dap/dap.h
+libcyccnt_a_SOURCES += src/probe/failures.c
 libcyccnt_a_SOURCES += src/probe/adi/adi.h src/probe/adi/attach.c src/probe/adi/pack.c
 libcyccnt_a_SOURCES += src/probe/swd/swd.h src/probe/swd/frame.c src/probe/swd/transfer.c src/probe/swd/batch.c
 libcyccnt_a_SOURCES += src/probe/jlink/jlink.h src/probe/openocd/openocd.h src/probe/openocd/link.h src/probe/openocd/openocd.c

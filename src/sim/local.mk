@@ -19,6 +19,7 @@ cyccnt_sim_SOURCES += src/sim/main.c
 cyccnt_sim_SOURCES += src/sim/options.c
 cyccnt_sim_SOURCES += src/sim/rig.c src/sim/rig.h
 cyccnt_sim_SOURCES += src/sim/station.c src/sim/station.h
+cyccnt_sim_SOURCES += src/sim/station_state.c
 cyccnt_sim_SOURCES += src/sim/chip/addresses.h
 cyccnt_sim_SOURCES += src/sim/chip/bus.c src/sim/chip/bus.h
 cyccnt_sim_SOURCES += src/sim/chip/chip.c src/sim/chip/chip.h

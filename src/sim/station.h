@@ -12,6 +12,9 @@
 
 #define SIM_MAX_CLIENTS 64U
 
+/* The longest that the core runs at a stretch. */
+#define SIM_SLICE_NS 1e6
+
 /* A board, its probe and its socket, and the thread that keeps them in step with the host's clock. */
 struct sim_station {
 	struct sim_rig *rig;
@@ -37,7 +40,7 @@ int sim_station_start(struct sim_station *station, struct sim_rig *rig, struct c
 void sim_station_stop(struct sim_station *station);
 void sim_station_free(struct sim_station *station);
 
-/* For the station's own thread, or once it has stopped. */
+/* station_state.c. For the station's own thread, or once it has stopped. */
 void sim_station_catch_up(struct sim_station *station, double target);
 int sim_station_plug(struct sim_station *station, bool plugged, struct cyc_error *err);
 void sim_station_hang_up(struct sim_station *station, struct sim_client *client);

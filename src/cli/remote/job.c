@@ -199,12 +199,10 @@ int cyc_remote_run(struct cyc_session *session, struct cyc_error *err)
 {
 	json_t *last = NULL;
 	struct cyc_error late;
-	int status = cyc_session_open_image(session, err);
-
 	/* Without -e, only the daemon knows the names. */
-	if (!status)
-		status = session->image ? cyc_choose_check(&session->request, session->image, err)
-					: cyc_request_check(&session->request, err);
+	int status = session->image ? cyc_choose_check(&session->request, session->image, err)
+				    : cyc_request_check(&session->request, err);
+
 	if (!status)
 		status = cyc_output_check_files(&session->output, err);
 	if (!status)

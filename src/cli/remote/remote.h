@@ -72,7 +72,7 @@ void cyc_remote_call_close(struct cyc_remote_call *call);
 /* Waits a moment; line is NULL if none came, else the caller frees it. The end of the answer is a failure. */
 int cyc_remote_call_next(struct cyc_remote_call *call, json_t **line, struct cyc_error *err);
 
-/* remote_job.c: in place of cyc_session_run(), and of opening the target for cyc_survey(). */
+/* job.c: in place of running the job or the survey here. The session's image, if any, is open. */
 struct cyc_session;
 int cyc_remote_run(struct cyc_session *session, struct cyc_error *err);
 int cyc_remote_survey(struct cyc_session *session, json_t **survey, struct cyc_error *err);

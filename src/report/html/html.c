@@ -7,13 +7,7 @@
 
 #include <stdlib.h>
 
-static int write_as(const char *name, const struct cyc_report *report, FILE *out, struct cyc_error *err)
-{
-	const struct cyc_format *format;
-	const int status = cyc_format_find(name, &format, err);
-
-	return status ? status : format->write(report, out, err);
-}
+extern const struct cyc_format cyc_format_json, cyc_format_text;
 
 /* Previews of mail and the artifact viewers of CI servers run no scripts. The script removes this. */
 static int write_plain(const struct cyc_report *report, FILE *out, struct cyc_error *err)
@@ -25,7 +19,7 @@ static int write_plain(const struct cyc_report *report, FILE *out, struct cyc_er
 	if (!memory)
 		return cyc_fail_memory(err);
 
-	int status = write_as("text", report, memory, err);
+	int status = cyc_format_text.write(report, memory, err);
 
 	if (fclose(memory) != 0 && !status)
 		status = cyc_fail_memory(err);
@@ -75,7 +69,7 @@ static int write_html(const struct cyc_report *report, FILE *out, struct cyc_err
 	/* The JSON writer escapes '<', so no name can end these elements. */
 	fputs("<script type=\"application/json\" id=\"result\">", out);
 	if (!status)
-		status = write_as("json", &brief, out, err);
+		status = cyc_format_json.write(&brief, out, err);
 	fputs("</script>\n<script type=\"application/json\" id=\"drawing\">", out);
 	if (!status)
 		status = write_drawing(report, out, err);

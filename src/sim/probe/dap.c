@@ -33,29 +33,6 @@ static const struct sim_config *config_of(const struct sim_dap *dap)
 	return &dap->usb->port->board->config;
 }
 
-uint32_t sim_dap_take(struct sim_dap *dap, unsigned size)
-{
-	uint32_t value = 0;
-
-	if (dap->request_at + size > dap->request_size) {
-		dap->oversized = true;
-		return 0;
-	}
-	for (unsigned i = 0; i < size; i++)
-		value |= (uint32_t)dap->request[dap->request_at++] << 8 * i;
-	return value;
-}
-
-void sim_dap_give(struct sim_dap *dap, uint32_t value, unsigned size)
-{
-	if (dap->response_size + size > config_of(dap)->packet_size) {
-		dap->oversized = true;
-		return;
-	}
-	cyc_put_le32(dap->response + dap->response_size, value);
-	dap->response_size += size;
-}
-
 static void give_status(struct sim_dap *dap, bool ok)
 {
 	sim_dap_give(dap, ok ? DAP_OK : DAP_ERROR, 1);

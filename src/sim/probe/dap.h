@@ -2,6 +2,7 @@
 #ifndef CYC_SIM_PROBE_DAP_H
 #define CYC_SIM_PROBE_DAP_H
 
+#include "base/bytes.h"
 #include "sim/probe/usb.h"
 
 #define SIM_DAP_MAX_PACKET 4096U
@@ -23,8 +24,28 @@ struct sim_dap {
 };
 
 /* The next bytes of the request, or of the response, as a little-endian number. */
-uint32_t sim_dap_take(struct sim_dap *dap, unsigned size);
-void sim_dap_give(struct sim_dap *dap, uint32_t value, unsigned size);
+static inline uint32_t sim_dap_take(struct sim_dap *dap, unsigned size)
+{
+	uint32_t value = 0;
+
+	if (dap->request_at + size > dap->request_size) {
+		dap->oversized = true;
+		return 0;
+	}
+	for (unsigned i = 0; i < size; i++)
+		value |= (uint32_t)dap->request[dap->request_at++] << 8 * i;
+	return value;
+}
+
+static inline void sim_dap_give(struct sim_dap *dap, uint32_t value, unsigned size)
+{
+	if (dap->response_size + size > dap->usb->port->board->config.packet_size) {
+		dap->oversized = true;
+		return;
+	}
+	cyc_put_le32(dap->response + dap->response_size, value);
+	dap->response_size += size;
+}
 
 /* dap_transfer.c */
 void sim_dap_transfer(struct sim_dap *dap);

@@ -39,13 +39,11 @@ double sim_usb_now(const struct sim_usb *usb)
 	return (double)(int64_t)(cyc_clock_now() - usb->epoch);
 }
 
-void sim_usb_open(struct sim_usb *usb, struct sim_port *port)
+void sim_usb_open(struct sim_usb *usb, struct sim_port *port, const struct sim_firmware *firmware)
 {
-	uint64_t kind = port->board->config.probe;
-
 	*usb = (struct sim_usb){ .port = port, .epoch = usb->epoch };
 	sim_device_describe(&usb->device, config_of(usb));
-	usb->firmware = kind >= SIM_STLINK ? &sim_stlink : kind == SIM_JLINK ? &sim_jlink : &sim_cmsis_dap;
+	usb->firmware = firmware;
 	usb->probe = g_malloc0(usb->firmware->size);
 }
 

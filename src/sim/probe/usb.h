@@ -49,7 +49,7 @@ struct sim_usb {
 	double out_resumed; /* when the probe last got a free buffer after having none */
 };
 
-void sim_usb_open(struct sim_usb *usb, struct sim_port *port);
+void sim_usb_open(struct sim_usb *usb, struct sim_port *port, const struct sim_firmware *firmware);
 
 /* Unplugs it: every transfer and answer is lost. */
 void sim_usb_close(struct sim_usb *usb);
