@@ -94,7 +94,7 @@ struct sim_config {
 	bool no_serial;
 	double wait, fault, garble, swo_loss;
 	uint64_t max_swd_hz, stlink_firmware, list_failure;
-	bool stlink_contrary;
+	bool stlink_contrary, stlink_stuck;
 
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
 	bool start_halted, no_power, locked;

@@ -58,6 +58,7 @@ static const struct option table[] = {
 	VALUE("list-failure", CHOICE, "stops|continues|hides", list_failure,
 	      "what an ST-Link does after a failed item"),
 	SWITCH("stlink-contrary", stlink_contrary, "the other reading of what else ST leaves open"),
+	SWITCH("stlink-stuck", stlink_stuck, "the ST-Link still waits for a killed program's payload"),
 	VALUE("max-swd", FREQUENCY, "HZ", max_swd_hz, "above this SWD clock, the wires spoil transfers"),
 	VALUE("latency", DURATION, "TIME", latency, "USB round trip (125us)"),
 	VALUE("latency-jitter", DURATION, "TIME", latency_jitter, "up to this much more, at random (0)"),

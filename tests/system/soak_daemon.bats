@@ -102,7 +102,7 @@ judge() {
 		RANDOM=$seed
 		rm -rf data env.txt ./*.log
 		: >results.json
-		pick probe cmsis-dap jlink
+		pick probe cmsis-dap jlink stlink
 		rack --seed "$seed" --probe "$probe" "$CASES"
 		board=$pid
 		settings

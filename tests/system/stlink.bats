@@ -83,6 +83,12 @@ assert_protocol_kept() {
 	assert_untouched
 }
 
+@test "a probe that a killed program left waiting for a payload is reset" {
+	on_board --clock 1MHz --probe stlink --stlink-stuck "$CASES" -- cyccnt info --clock 1MHz
+	assert_contains "$output" Cortex-M4
+	assert_protocol_kept
+}
+
 @test "a target without power is named as that" {
 	STATUS=3 on_board --probe stlink-v3 --no-power "$CASES" -- cyccnt info
 	assert_contains "$stderr" "the target has no power: the ST-Link measures 0.00 V"

@@ -20,6 +20,8 @@
 #define S_HALT 0x20000U
 #define MATCHED 0x1000000U
 #define RESUME 0xa05f0001U
+#define AP_WAIT 0x10U
+#define AP_FAULT 0x11U
 #define NEVER UINT32_MAX
 
 struct model {
@@ -31,7 +33,7 @@ struct model {
 	size_t lists, waiting_trace;
 
 	uint32_t run_time, time_left; /* in accesses */
-	uint32_t dcrdr, failing_address;
+	uint32_t dcrdr, failing_address, failure;
 	bool matched;
 	size_t uart_reads, breakpoint_writes, blind_writes;
 };
@@ -81,7 +83,7 @@ static void run_list(const struct cyc_stlink_exchange *exchange)
 		address = operand;
 		cyc_put_le32(exchange->answer + 4 * i, kinds[i] == 3 ? read_word(address) : 0);
 		cyc_put_le32(exchange->answer + 4 * (count + i),
-			     i && address == model.failing_address ? 0x11 : 0x80);
+			     i && address == model.failing_address ? model.failure : 0x80);
 	}
 }
 
@@ -286,11 +288,27 @@ START_TEST(a_failed_item_fails_the_batch_and_nothing_is_repeated)
 	cyc_batch_read_block(&batch, RAM, 4);
 	cyc_batch_write(&batch, BREAKPOINT, 1);
 	model.failing_address = RAM + 8;
+	model.failure = AP_FAULT;
 	model.abort = 0;
 	ck_assert_int_eq(run(&batch, &err), CYC_FAULT);
 	ck_assert_ptr_nonnull(strstr(err.message, "a read of 0x20000000"));
 	ck_assert(batch.completed == 1 && model.uart_reads == 1 && model.breakpoint_writes == 1);
 	ck_assert_uint_eq(model.abort, 0x1e);
+}
+
+START_TEST(nothing_is_read_behind_a_wait_once_the_target_has_stalled)
+{
+	struct cyc_batch batch = { 0 };
+	struct cyc_error err;
+
+	queue_resume_and_wait(&batch);
+	cyc_batch_read(&batch, RAM);
+	model.run_time = NEVER;
+	model.failing_address = RAM;
+	model.failure = AP_WAIT;
+	ck_assert_int_eq(run(&batch, &err), CYC_BUSY);
+	ck_assert_ok(run(&batch, &err), err);
+	ck_assert_uint_eq(batch.unmet, 1);
 }
 
 START_TEST(long_batches_are_split_within_the_limits_of_the_probe)
@@ -353,6 +371,7 @@ CYC_SUITE(stlink)
 	tcase_add_loop_test(tests, an_unmet_wait_ends_its_own_group_and_loses_no_flag, 0, 2);
 	tcase_add_loop_test(tests, a_group_that_is_skipped_leaves_a_later_guard_alone, 0, 2);
 	tcase_add_test(tests, a_failed_item_fails_the_batch_and_nothing_is_repeated);
+	tcase_add_test(tests, nothing_is_read_behind_a_wait_once_the_target_has_stalled);
 	tcase_add_test(tests, long_batches_are_split_within_the_limits_of_the_probe);
 	tcase_add_test(tests, trace_counts_as_lost_once_half_the_buffer_is_full);
 	tcase_add_test(tests, a_probe_that_does_not_answer_is_reset);

@@ -540,6 +540,8 @@ static void receive(struct sim_usb *usb, const uint8_t *bytes, size_t size)
 	if (!stlink->usb) {
 		stlink->usb = usb;
 		stlink->prescaler = 1;
+		stlink->payload_wanted =
+			sim_stlink_config(stlink)->stlink_stuck ? SIM_STLINK_MAX_MEMORY_BYTES : 0;
 		stlink->memory_status = SIM_STLINK_OK;
 		use_clock(stlink, sim_stlink_is_v3(stlink) ? 1000 : 1800);
 	}
