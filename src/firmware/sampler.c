@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "image/opcodes.h"
+#include "probe/adi/adi.h"
 
 #include <math.h>
 
@@ -53,6 +54,15 @@ enum group {
 	LOOK
 };
 
+/* The time that a batch's samples take on the wire. Where that is long, reading the counters after each
+ * batch would cost an ST-Link a round trip every time. */
+static uint64_t wire_ns(const struct cyc_sampler *sampler)
+{
+	const uint32_t hz = sampler->target->link->info.speed_hz;
+
+	return hz ? sampler->samples_per_batch * CYC_SWD_TRANSFER_CLOCKS * CYC_NS_PER_S / hz : 0;
+}
+
 static void fill(void *context, struct cyc_batch *batch)
 {
 	struct cyc_sampler *sampler = context;
@@ -69,7 +79,7 @@ static void fill(void *context, struct cyc_batch *batch)
 	if (looks) {
 		cyc_batch_group(batch);
 		queue_look(sampler, batch);
-		sampler->next_look_ns = now + LOOK_NS;
+		sampler->next_look_ns = now + CYC_MAX(LOOK_NS, 2 * wire_ns(sampler));
 	}
 }
 

@@ -144,7 +144,7 @@ static void report(const struct cyc_capture *capture)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"the chip's trace buffer overflowed (%s in all) at %s baud, and what it lost is not "
-			"counted; raise --swo",
+			"counted; raise --swo, or use a faster probe (an ST-Link V2 stops at 2M)",
 			cyc_format_count(timeline->overflows).text, baud.text);
 	if (capture->overruns)
 		cyc_job_notice(
