@@ -1,6 +1,7 @@
 libcyccnt_a_SOURCES += src/trace/calls.c src/trace/calls.h
 libcyccnt_a_SOURCES += src/trace/exceptions.c src/trace/exceptions.h
 libcyccnt_a_SOURCES += src/trace/itm.c src/trace/itm.h
+libcyccnt_a_SOURCES += src/trace/oflow.c src/trace/oflow.h
 libcyccnt_a_SOURCES += src/trace/swo.c src/trace/swo.h
 libcyccnt_a_SOURCES += src/trace/timeline.c src/trace/timeline.h
 libcyccnt_a_SOURCES += src/trace/tpiu.c src/trace/tpiu.h

@@ -13,6 +13,7 @@
 #define MAX_SOURCES 12
 /* What one damaged byte takes from a score, in good bytes. */
 #define DAMAGE_WEIGHT 8
+#define MIN_MEAN_OFLOW_FRAME 5
 
 static void take_stream(void *context, uint8_t stream, const uint8_t *bytes, size_t size)
 {
@@ -22,23 +23,12 @@ static void take_stream(void *context, uint8_t stream, const uint8_t *bytes, siz
 		cyc_itm_feed(&swo->itm, bytes, size);
 }
 
-static void take_slip(void *context)
+static void take_loss(void *context)
 {
 	cyc_itm_lose(&((struct cyc_swo *)context)->itm);
 }
 
-void cyc_swo_init(struct cyc_swo *swo, const struct cyc_swo_format *format, cyc_itm_handler *handler,
-		  void *context)
-{
-	*swo = (struct cyc_swo){
-		.format = *format,
-		.itm = { .handler = handler, .context = context },
-		.tpiu = { .handler = take_stream, .on_slip = take_slip, .context = swo },
-		.skip = format->first_frame,
-	};
-}
-
-void cyc_swo_feed(struct cyc_swo *swo, const uint8_t *bytes, size_t size)
+static void feed_pin(struct cyc_swo *swo, const uint8_t *bytes, size_t size)
 {
 	const size_t skipped = CYC_MIN(swo->skip, size);
 
@@ -47,6 +37,38 @@ void cyc_swo_feed(struct cyc_swo *swo, const uint8_t *bytes, size_t size)
 		cyc_itm_feed(&swo->itm, bytes, size);
 	else if (size > skipped)
 		cyc_tpiu_feed(&swo->tpiu, bytes + skipped, size - skipped);
+}
+
+static void take_oflow(void *context, uint8_t tag, const uint8_t *bytes, size_t size)
+{
+	struct cyc_swo *swo = context;
+
+	if (tag == (swo->format.is_framed ? swo->format.oflow_tag : swo->format.stream))
+		feed_pin(swo, bytes, size);
+}
+
+void cyc_swo_init(struct cyc_swo *swo, const struct cyc_swo_format *format, cyc_itm_handler *handler,
+		  void *context)
+{
+	*swo = (struct cyc_swo){
+		.format = *format,
+		.itm = { .handler = handler, .context = context },
+		.tpiu = { .handler = take_stream, .on_slip = take_loss, .context = swo },
+		.oflow = { .handler = take_oflow, .on_loss = take_loss, .context = swo },
+		.skip = format->first_frame,
+		.oflow_skip = format->oflow_start,
+	};
+}
+
+void cyc_swo_feed(struct cyc_swo *swo, const uint8_t *bytes, size_t size)
+{
+	const size_t skipped = CYC_MIN(swo->oflow_skip, size);
+
+	swo->oflow_skip -= skipped;
+	if (!swo->format.in_oflow)
+		feed_pin(swo, bytes, size);
+	else if (size > skipped)
+		cyc_oflow_feed(&swo->oflow, bytes + skipped, size - skipped);
 }
 
 static int64_t score_of(struct cyc_itm *itm)
@@ -105,7 +127,7 @@ static bool is_text(const uint8_t *bytes, size_t size)
 	return varies[0] && varies[1];
 }
 
-int cyc_swo_detect(const uint8_t *bytes, size_t size, struct cyc_swo_format *format, struct cyc_error *err)
+static int detect_pin(const uint8_t *bytes, size_t size, struct cyc_swo_format *format, struct cyc_error *err)
 {
 	struct cyc_itm raw = { 0 };
 
@@ -113,7 +135,6 @@ int cyc_swo_detect(const uint8_t *bytes, size_t size, struct cyc_swo_format *for
 	if (!size)
 		return cyc_fail(err, CYC_INVALID,
 				"the capture is empty; check that SWO is turned on and wired up");
-	size = CYC_MIN(size, CYC_SWO_DETECT_SIZE);
 	if (is_text(bytes, size))
 		return cyc_fail(err, CYC_INVALID,
 				"text, not trace bytes; export the UART decoder's output as binary");
@@ -137,8 +158,88 @@ int cyc_swo_detect(const uint8_t *bytes, size_t size, struct cyc_swo_format *for
 	free(decoders);
 	if (best > 0)
 		return 0;
-	return cyc_fail(
-		err, CYC_INVALID,
-		"not ITM trace, raw or TPIU-framed; check the baud rate, and that the file holds the decoded "
-		"bytes and not a logic analyser's samples");
+	return cyc_fail(err, CYC_INVALID,
+			"not ITM trace, raw or in TPIU or OFLOW frames; check the baud rate, and that the "
+			"file holds the decoded "
+			"bytes and not a logic analyser's samples");
+}
+
+/* The bytes under one tag of an OFLOW capture, and which tags it has. */
+struct tag_bytes {
+	struct cyc_oflow oflow;
+	uint32_t tag;
+	bool is_used[UINT8_MAX + 1];
+	uint8_t bytes[CYC_SWO_DETECT_SIZE];
+	size_t size;
+};
+
+static void take_tag(void *context, uint8_t tag, const uint8_t *bytes, size_t size)
+{
+	struct tag_bytes *found = context;
+
+	found->is_used[tag] = true;
+	if (tag == found->tag) {
+		memcpy(found->bytes + found->size, bytes, size);
+		found->size += size;
+	}
+}
+
+static void read_tag(struct tag_bytes *found, uint32_t tag, const uint8_t *bytes, size_t size)
+{
+	found->oflow = (struct cyc_oflow){ .handler = take_tag, .context = found };
+	found->tag = tag;
+	found->size = 0;
+	cyc_oflow_feed(&found->oflow, bytes, size);
+}
+
+static int detect_tags(struct tag_bytes *found, const uint8_t *bytes, size_t size,
+		       struct cyc_swo_format *format, struct cyc_error *err)
+{
+	for (uint32_t tag = 0; tag <= UINT8_MAX && format->stream_count < CYC_SWO_MAX_STREAMS; tag++) {
+		struct cyc_swo_format inner;
+
+		if (!found->is_used[tag])
+			continue;
+		read_tag(found, tag, bytes, size);
+		if (detect_pin(found->bytes, found->size, &inner, err))
+			continue;
+		if (inner.is_framed && !format->stream_count) {
+			*format = inner;
+			format->oflow_tag = (uint8_t)tag;
+			break;
+		}
+		if (!inner.is_framed)
+			format->streams[format->stream_count++] = (uint8_t)tag;
+	}
+	format->stream = format->streams[0];
+	if (!format->stream_count)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"it is in Orbuculum's OFLOW frames, but they hold no ITM trace; check the baud rate");
+	return 0;
+}
+
+int cyc_swo_detect(const uint8_t *bytes, size_t size, struct cyc_swo_format *format, struct cyc_error *err)
+{
+	const size_t length = strlen(CYC_OFLOW_SIGNATURE);
+	const size_t start = size >= length && !memcmp(bytes, CYC_OFLOW_SIGNATURE, length) ? length : 0;
+	struct tag_bytes *found = calloc(1, sizeof(*found));
+
+	if (!found)
+		return cyc_fail_memory(err);
+	*format = (struct cyc_swo_format){ 0 };
+	size = CYC_MIN(size, CYC_SWO_DETECT_SIZE);
+	read_tag(found, 0, bytes + start, size - start);
+
+	/* Other bytes make a frame by chance, but only a short one. */
+	const bool in_oflow =
+		start || (found->oflow.frame_bytes > size / 4 &&
+			  found->oflow.frame_bytes > MIN_MEAN_OFLOW_FRAME * found->oflow.frames);
+	const int status = in_oflow ? detect_tags(found, bytes + start, size - start, format, err)
+				    : detect_pin(bytes, size, format, err);
+
+	format->in_oflow = in_oflow;
+	format->oflow_start = (uint8_t)start;
+	free(found);
+	return status;
 }

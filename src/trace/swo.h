@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The bytes of an SWO pin or a trace buffer, raw or TPIU-framed, into ITM packets.
+/* The bytes of an SWO pin or a trace buffer, raw, TPIU-framed or in OFLOW frames, into ITM packets.
  *
  *	struct cyc_swo_format format;
  *	struct cyc_swo swo;
@@ -17,6 +17,7 @@
 
 #include "base/error.h"
 #include "trace/itm.h"
+#include "trace/oflow.h"
 #include "trace/tpiu.h"
 
 /* cyc_swo_detect() looks at no more than this. */
@@ -31,6 +32,9 @@ struct cyc_swo_format {
 			 */
 	uint8_t streams[CYC_SWO_MAX_STREAMS]; /* every ID that carries ITM, in order; ETM is left out */
 	size_t stream_count;
+	bool in_oflow;       /* without TPIU frames inside, the streams are its tags */
+	uint8_t oflow_start; /* bytes to skip before it */
+	uint8_t oflow_tag;   /* that holds the TPIU frames */
 };
 
 /* Finds the format from the start of a capture, by decoding it in every way: it needs no sync of either
@@ -42,7 +46,8 @@ struct cyc_swo {
 	struct cyc_swo_format format;
 	struct cyc_itm itm; /* offsets in its packets count the chosen stream's bytes only */
 	struct cyc_tpiu tpiu;
-	size_t skip;
+	struct cyc_oflow oflow;
+	size_t skip, oflow_skip;
 };
 
 void cyc_swo_init(struct cyc_swo *swo, const struct cyc_swo_format *format, cyc_itm_handler *handler,

@@ -173,8 +173,8 @@ static bool capture(struct cyc_file input)
 	struct cyc_decode *decode = NULL;
 
 	/* Where the bytes are cut makes no difference. */
-	for (int framed = 0; framed < 2; framed++) {
-		const struct cyc_swo_format format = { framed, .stream = 1 };
+	for (int framed = 0; framed < 3; framed++) {
+		const struct cyc_swo_format format = { framed == 1, .stream = 1, .in_oflow = framed == 2 };
 
 		fuzz_require(packets_of(input, &format, input.size) == packets_of(input, &format, 3));
 	}
@@ -197,6 +197,8 @@ static void seed_captures(void)
 	static const uint8_t turn[] = { 0,    0,  0,    0,    0,    0x80, 0x0e, 15,   0x10, 0xc0, 0x85, 1,
 					0x0e, 15, 0x20, 0x30, 0x0e, 0,    0x30, 0x20, 0x45, 1,    0xc0, 99,
 					0x55, 1,  0xc0, 77,   0x17, 0x40, 2,    0,    8,    0x15, 0 };
+	static const char oflow[] =
+		CYC_OFLOW_SIGNATURE "\5\1\x17\x40\2\3\x08\x9e\0\5\1\x17\x40\2\3\x08\x9e\0";
 	uint8_t raw[8 * sizeof(turn)],
 		framed[4 + sizeof(raw) / 14 * CYC_TPIU_FRAME_SIZE] = { 0xff, 0xff, 0xff, 0x7f };
 
@@ -212,6 +214,7 @@ static void seed_captures(void)
 	}
 	fuzz_seed(raw, sizeof(raw));
 	fuzz_seed(framed, sizeof(framed));
+	fuzz_seed(oflow, sizeof(oflow) - 1);
 }
 
 /* Appends a result's records, without their checksum. */

@@ -79,3 +79,37 @@ repeat() {
 	done
 	assert_contains "$stderr" "60 data trace"
 }
+
+# oflow COUNT [DAMAGED]: frames of 100 PC samples each, under tags 1 and 2 in turn. Tag 1 has three samples at 0x08000400
+# for each one at 0x08000500, and tag 2 has them all at 0x08000600. The frame with the number DAMAGED has a wrong sum.
+oflow() {
+	printf %b "$(jq -nr --argjson count "$1" --argjson damaged "${2:--1}" '
+		def cobs: reduce .[] as $byte ([[]]; if $byte == 0 then . + [[]] else .[-1] += [$byte] end) | map([length + 1] + .) | add;
+		range($count) as $n | (1 + $n % 2) as $tag
+		| [$tag, (range(100) | 23, 0, (if $tag == 2 then 6 elif . % 4 == 3 then 5 else 4 end), 0, 8)]
+		| . + [(256 - add % 256 + (if $n == $damaged then 1 else 0 end)) % 256] | cobs + [0]
+		| map("\\0\(. / 64 | floor)\(. / 8 % 8)\(. % 8)") | add' | tr -d '\n')"
+}
+
+@test "decode: OFLOW, from a file or from the middle of a stream, by tag, without its damaged frames" {
+	{ printf %s '%%ORBFLOW1.0.0%%' && oflow 8; } >file.bin
+	decode file.bin
+	assert_json result.json '[.functions[] | [.name, .samples]] == [["0x08000400", 300], ["0x08000500", 100]]'
+	assert_contains "$stderr" "streams 1, 2"
+	tail -c +100 file.bin >stream.bin
+	decode --stream 2 stream.bin
+	assert_json result.json '[.functions[] | [.name, .samples]] == [["0x08000600", 400]]'
+	oflow 8 4 >damaged.bin
+	decode damaged.bin
+	assert_json result.json '.samples > 280 and .samples <= 300 and (.functions | length) == 2'
+	assert_contains "$stderr" "lost or damaged"
+}
+
+@test "decode: bytes that only look like PC samples give no profile" {
+	repeat 100 '\x17\x01\x04\x00\x08\x17\x00\x04\x00\x08' >odd.bin
+	repeat 100 '\x17\x00\x04\x00\x40' >peripheral.bin
+	for file in odd.bin peripheral.bin; do
+		run -2 --separate-stderr cyccnt decode "$file"
+		assert_contains "$stderr" "not addresses of code"
+	done
+}

@@ -45,7 +45,7 @@ static const struct cyc_option options[] = {
 	{ "elf", 'e', "FILE", "the firmware image, for names", set_elf },
 	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
 	{ "clock", 0, "168MHz", "the core clock, for times beside the cycles", set_clock },
-	{ "stream", 0, "ID", "the core to decode in a TPIU-framed capture (the lowest)", set_stream },
+	{ "stream", 0, "ID", "the core to decode in a framed capture (the lowest)", set_stream },
 	{ "calls", 0, "WHAT", "comparator 0 is on its entry, and the next on its exits", set_calls },
 	{ 0 },
 };
@@ -129,7 +129,7 @@ const struct cyc_command cyc_command_decode = {
 	.summary = "report a saved SWO capture",
 	.details = "Gives a profile from its PC samples, and each handler's duration and period from\n"
 		   "its exception trace. FILE holds the bytes of the SWO pin, raw or TPIU-framed, as\n"
-		   "OpenOCD or a logic analyser's UART decoder saves them.\n\n"
+		   "OpenOCD or a logic analyser saves them, or in Orbuculum's OFLOW.\n\n"
 		   "  cyccnt decode -e firmware.elf --clock 168MHz swo.bin",
 	.run = run,
 };

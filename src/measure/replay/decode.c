@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "firmware/machine.h"
 #include "firmware/vectors.h"
 #include "measure/calls/watch_plan.h"
 #include "trace/calls.h"
@@ -18,6 +19,8 @@
 #define SAMPLES_PER_SLICE 32
 #define MAX_SAMPLES_PER_SLICE 65536
 #define SLICES_PER_DOUBLING 64
+/* With more impossible samples than one in so many, the others cannot be believed either. */
+#define IMPOSSIBLE_ONE_IN 50
 
 struct cyc_decode {
 	struct cyc_decode_options options;
@@ -40,6 +43,7 @@ struct cyc_decode {
 	struct cyc_map pcs;
 	struct cyc_slice_event slice;
 	uint64_t slice_samples, slice_size, slices, slice_start;
+	uint64_t samples, impossible_samples;
 };
 
 static uint64_t ns_of(const struct cyc_decode *decode, uint64_t cycles)
@@ -138,13 +142,25 @@ static void close_slice(struct cyc_decode *decode)
 		decode->slice_size = CYC_MIN(2 * decode->slice_size, MAX_SAMPLES_PER_SLICE);
 }
 
+/* Instructions lie at even addresses, and never among the peripherals. */
+static bool is_impossible(const struct cyc_itm_packet *packet)
+{
+	return packet->kind == CYC_ITM_PC_SAMPLE && packet->value != DWT_PCSR_NONE &&
+	       (packet->value % 2 || !cyc_machine_is_memory((uint32_t)packet->value));
+}
+
 static void take_sample(struct cyc_decode *decode, const struct cyc_itm_packet *packet)
 {
+	if (is_impossible(packet)) {
+		decode->impossible_samples++;
+		return;
+	}
+	decode->samples++;
 	if (packet->kind == CYC_ITM_SLEEP_SAMPLE)
 		decode->slice.asleep++;
 	else if (packet->kind == CYC_ITM_HIDDEN_SAMPLE || packet->value == DWT_PCSR_NONE)
 		decode->slice.unreadable++;
-	else if (!cyc_map_add(&decode->pcs, packet->value & ~UINT64_C(1), 1) && !decode->status)
+	else if (!cyc_map_add(&decode->pcs, packet->value, 1) && !decode->status)
 		decode->status = cyc_fail_memory(&decode->error);
 	if (++decode->slice_samples == decode->slice_size)
 		close_slice(decode);
@@ -173,7 +189,7 @@ static int choose_stream(struct cyc_decode *decode, struct cyc_swo_format *forma
 				       format->streams[i]);
 		found |= format->streams[i] == wanted;
 	}
-	if (wanted && !format->is_framed)
+	if (wanted && !format->stream_count)
 		return cyc_fail(err, CYC_INVALID, "it is raw ITM, which has no streams; leave --stream out");
 	if (!found)
 		return cyc_fail(err, CYC_INVALID, "it has no ITM stream %" PRIu32 ", only %s", wanted, list);
@@ -297,7 +313,10 @@ static void note_contents(struct cyc_decode *decode)
 					       cyc_format_count(kinds[i].count).text, kinds[i].name);
 	}
 	note(decode, "packets in %s bytes of %s ITM: %s", cyc_format_count(decode->swo.itm.counts.bytes).text,
-	     decode->swo.format.is_framed ? "TPIU-framed" : "raw", text);
+	     decode->swo.format.in_oflow    ? "OFLOW-framed"
+	     : decode->swo.format.is_framed ? "TPIU-framed"
+					    : "raw",
+	     text);
 }
 
 static void note_doubts(struct cyc_decode *decode)
@@ -343,6 +362,35 @@ static void finish_irqs(struct cyc_decode *decode)
 	}
 }
 
+/* The protocol has no checksum, and most bytes are valid headers, so other files can pass for trace. */
+static int check_samples(struct cyc_decode *decode, struct cyc_error *err)
+{
+	const uint64_t all = decode->samples + decode->impossible_samples;
+
+	if (decode->impossible_samples > all / IMPOSSIBLE_ONE_IN + (all >= SAMPLES_PER_SLICE))
+		return cyc_fail(
+			err, CYC_INVALID,
+			"not ITM trace, or badly damaged: %s of its %s PC samples are not addresses of code; "
+			"check the baud rate, and how the file was saved",
+			cyc_format_count(decode->impossible_samples).text, cyc_format_count(all).text);
+	/* Each place of damage can make up a sample. */
+	if (all && all <= decode->swo.itm.counts.damages && !decode->slices) {
+		decode->slice_samples = 0;
+		note(decode, "its few PC samples may be made of damaged bytes, so there is no profile");
+		return 0;
+	}
+	if (all && all <= decode->swo.itm.counts.damages)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"not ITM trace, or badly damaged: it is broken in more places (%s) than it has PC "
+			"samples; check the baud rate, and how the file was saved",
+			cyc_format_count(decode->swo.itm.counts.damages).text);
+	if (decode->impossible_samples)
+		note(decode, "PC samples that are not addresses of code were left out (%s)",
+		     cyc_format_count(decode->impossible_samples).text);
+	return 0;
+}
+
 int cyc_decode_finish(struct cyc_decode *decode, struct cyc_error *err)
 {
 	/* Not cyc_itm_finish(): a capture that stops inside a packet has lost nothing before that. */
@@ -351,6 +399,8 @@ int cyc_decode_finish(struct cyc_decode *decode, struct cyc_error *err)
 	if (!decode->timeline.stamps)
 		cyc_timeline_release(&decode->timeline, decode->timeline.count);
 	cyc_trace_pair_settle(&decode->calls);
+	if (check_samples(decode, err))
+		return CYC_INVALID;
 	if (decode->slice_samples)
 		close_slice(decode);
 	note_contents(decode);
