@@ -14,6 +14,7 @@
 	X(sample) \
 	X(top) \
 	X(irq) \
+	X(watch) \
 	X(decode) \
 	X(ascend) \
 	X(report) \

@@ -65,6 +65,9 @@ static void release_held(struct cyc_worker *worker)
 		}
 		cyc_figures_add(&board->figures, &worker->labels, background->image, event);
 	}
+	board->figures.gauge_count = background->gauges.count;
+	memcpy(board->figures.gauges, background->gauges.gauges,
+	       background->gauges.count * sizeof(struct cyc_gauge));
 	worker->clock_hz = board->figures.clock_hz;
 	pthread_mutex_unlock(&board->lock);
 	for (size_t i = 0; i < background->held.count; i++)
@@ -135,6 +138,8 @@ static int start(struct cyc_worker *worker, struct cyc_error *err)
 	pthread_mutex_lock(&worker->board->lock);
 	cyc_figures_set_image(figures, &worker->labels, background->image);
 	pthread_mutex_unlock(&worker->board->lock);
+	cyc_gauges_find(&background->gauges, worker->config, background->image,
+			cyc_worker_trusts(worker, background->image));
 	cyc_history_begin(&worker->history, background->image);
 	status = cyc_background_start_sampler(worker, err);
 	if (status)
@@ -171,6 +176,9 @@ static int check(struct cyc_worker *worker, bool *same, struct cyc_error *err)
 	uint32_t pcs[CYC_SPOT_PCS];
 	const size_t count = newest_pcs(background, pcs);
 	bool suspect = false;
+
+	cyc_gauges_read(&background->gauges, worker->target);
+
 	int status = cyc_firmware_spot_check(&worker->firmware, worker->target, pcs, count, &suspect, err);
 
 	worker->must_choose |= suspect || status;
@@ -194,6 +202,10 @@ void cyc_background_stop(struct cyc_worker *worker, bool keep)
 	cyc_background_stop_sampler(worker);
 	if (keep)
 		check(worker, &same, &shows_in_the_next_step);
+	/* An old value would pass for the present one. */
+	pthread_mutex_lock(&worker->board->lock);
+	worker->board->figures.gauge_count = 0;
+	pthread_mutex_unlock(&worker->board->lock);
 	drop_held(background);
 	free(background->held.items);
 	cyc_history_end(&worker->history);

@@ -33,6 +33,8 @@ void cyc_board_config_free(struct cyc_board_config *board)
 		free(board->timed[i].what);
 		free(board->timed[i].budget_text);
 	}
+	for (size_t i = 0; i < board->watched_count; i++)
+		free(board->watched[i]);
 	free(board->elf);
 	free(board);
 }

@@ -31,6 +31,8 @@ struct cyc_board_config {
 	uint64_t rate_hz; /* 0: no sampling */
 	struct cyc_timed timed[CYC_MAX_SITES];
 	size_t timed_count;
+	char *watched[CYC_MAX_SITES];
+	size_t watched_count;
 	enum cyc_method method;
 	bool allow_halt;
 	unsigned line; /* of its heading */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "image/variable.h"
 #include "report/gate/budget.h"
 
 #include <ctype.h>
@@ -167,6 +168,23 @@ static int add_measure(struct scope scope, const char *value, struct cyc_error *
 	return find_or_add_timed(scope.board, value, &timed, err);
 }
 
+static int add_watch(struct scope scope, const char *value, struct cyc_error *err)
+{
+	struct cyc_board_config *board = scope.board;
+
+	for (size_t i = 0; i < board->watched_count; i++)
+		if (strcmp(board->watched[i], value) == 0)
+			return 0;
+	if (board->watched_count == CYC_MAX_SITES || strlen(value) > CYC_EXPRESSION_MAX)
+		return cyc_fail(err, CYC_INVALID,
+				"a board can watch at most %d variables, each of up to %d characters",
+				CYC_MAX_SITES, CYC_EXPRESSION_MAX);
+	if (!(board->watched[board->watched_count] = strdup(value)))
+		return cyc_fail_memory(err);
+	board->watched_count++;
+	return 0;
+}
+
 static int add_budget(struct scope scope, const char *value, struct cyc_error *err)
 {
 	struct cyc_budgets budgets = { 0 };
@@ -230,6 +248,7 @@ static const struct key keys[] = {
 	{ "rate", .set = set_rate },
 	{ "measure", .is_list = true, .set = add_measure },
 	{ "budget", .is_list = true, .set = add_budget },
+	{ "watch", .is_list = true, .set = add_watch },
 	{ "method", .set = set_method },
 	{ "allow_halt", .set = set_allow_halt },
 };

@@ -51,6 +51,8 @@ static void print_board(const struct cyc_board_config *board, FILE *out)
 			fprintf(out, "budget = \"%s:max<=%" PRIu64 "%s\"\n", timed->what, timed->budget,
 				timed->budget_in_ns ? "ns" : "");
 	}
+	for (size_t i = 0; i < board->watched_count; i++)
+		print_text(out, "watch", board->watched[i]);
 	fprintf(out, "method = %s\nallow_halt = %s\n", cyc_method_name(board->method),
 		board->allow_halt ? "yes" : "no");
 }

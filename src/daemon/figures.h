@@ -2,7 +2,7 @@
 #ifndef CYC_DAEMON_FIGURES_H
 #define CYC_DAEMON_FIGURES_H
 
-#include "daemon/config.h"
+#include "daemon/gauges.h"
 #include "result/result.h"
 
 /* What is known of a board at this moment, and its running totals: plain data of a fixed size, which a
@@ -91,6 +91,8 @@ struct cyc_figures {
 	size_t function_count;
 	struct cyc_timed_figures timed[CYC_MAX_SITES];
 	size_t timed_count;
+	struct cyc_gauge gauges[CYC_MAX_SITES]; /* none while the board is not read */
+	size_t gauge_count;
 };
 
 /* Which functions have earned a label. Zero-initialise it. */

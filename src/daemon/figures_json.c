@@ -44,6 +44,20 @@ static void put_timings(const struct cyc_figures *figures, struct cyc_json *json
 	cyc_json_close(json, ']');
 }
 
+static void put_gauges(const struct cyc_figures *figures, struct cyc_json *json)
+{
+	cyc_json_open(json, "variables", '[');
+	for (size_t i = 0; i < figures->gauge_count; i++) {
+		cyc_json_open_flat(json, NULL, '{');
+		cyc_json_string(json, "name", figures->gauges[i].name);
+		if (figures->gauges[i].has_value)
+			cyc_json_number(json, "last", figures->gauges[i].value);
+		put_text(json, "error", figures->gauges[i].error);
+		cyc_json_close(json, '}');
+	}
+	cyc_json_close(json, ']');
+}
+
 void cyc_figures_write_json(const struct cyc_figures *figures, struct cyc_json *json)
 {
 	cyc_json_open(json, NULL, '{');
@@ -75,5 +89,6 @@ void cyc_figures_write_json(const struct cyc_figures *figures, struct cyc_json *
 	cyc_json_count(json, "outages", figures->outages);
 	cyc_json_count(json, "queued", figures->queued);
 	put_timings(figures, json);
+	put_gauges(figures, json);
 	cyc_json_close(json, '}');
 }

@@ -4,6 +4,7 @@ libcyccnt_a_SOURCES += src/daemon/config_file.c src/daemon/config_keys.c src/dae
 libcyccnt_a_SOURCES += src/daemon/figures.c src/daemon/figures.h src/daemon/figures_json.c src/daemon/metrics.c
 libcyccnt_a_SOURCES += src/daemon/firmware.c src/daemon/firmware.h src/daemon/history.c src/daemon/history.h
 libcyccnt_a_SOURCES += src/daemon/budgets.c src/daemon/peer.c src/daemon/peer.h
+libcyccnt_a_SOURCES += src/daemon/firmware.c src/daemon/firmware.h src/daemon/gauges.c src/daemon/gauges.h src/daemon/history.c src/daemon/history.h
 
 if DAEMON
 bin_PROGRAMS += cyccntd

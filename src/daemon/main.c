@@ -34,6 +34,7 @@ static const char help[] =
 	"      --group NAME       users of this host who may use the daemon, beside you\n"
 	"      --rate 1000        samples a second\n"
 	"      --measure WHAT     time this function too; may be repeated\n"
+	"      --watch EXPR       serve this variable as a gauge; may be repeated\n"
 	"      --budget 'NAME:max<=50us', --method NAME, --allow-halt\n"
 	"  -p, --probe KIND[:ID], -f, --openocd-config FILE, --usb-path, --core, --ap, --speed,\n"
 	"      --swo, --clock, --offset: as for cyccnt\n";
@@ -55,7 +56,7 @@ static const struct option options[] = {
 	/* clang-format off */
 	KEY("listen"), KEY("data-dir"), KEY("retention"), KEY("token-file"), KEY("group"),
 	KEY("usb-path"), KEY("core"), KEY("ap"), KEY("speed"), KEY("swo"), KEY("offset"), KEY("clock"),
-	KEY("rate"), KEY("measure"), KEY("budget"), KEY("method"),
+	KEY("rate"), KEY("measure"), KEY("watch"), KEY("budget"), KEY("method"),
 	/* clang-format on */
 	{ 0 },
 };
@@ -133,6 +134,13 @@ static int check_image(const struct cyc_board_config *board, struct cyc_error *e
 
 	for (size_t i = 0; !status && i < board->timed_count; i++)
 		status = cyc_site_resolve(image, board->timed[i].what, &site, err);
+	for (size_t i = 0; !status && i < board->watched_count; i++) {
+		struct cyc_variable variable;
+
+		status = cyc_variable_resolve(image, board->watched[i], &variable, err);
+		if (!status)
+			status = cyc_variable_check(&variable, board->watched[i], err);
+	}
 	cyc_image_unref(image);
 	return status;
 }

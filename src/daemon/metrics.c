@@ -152,6 +152,31 @@ static void write_drops(const char *name, const struct cyc_figures *board, FILE 
 	}
 }
 
+static void write_variables(const char *name, const struct cyc_figures *board, FILE *out)
+{
+	for (const struct cyc_gauge *gauge = board->gauges; gauge < board->gauges + board->gauge_count;
+	     gauge++) {
+		if (!gauge->has_value)
+			continue;
+		begin(name, "", board, "variable", gauge->name, out);
+		if (isfinite(gauge->value))
+			fprintf(out, "} %.16g\n", gauge->value);
+		else
+			fprintf(out, "} %s\n",
+				isnan(gauge->value) ? "NaN"
+				: gauge->value > 0  ? "+Inf"
+						    : "-Inf");
+	}
+}
+
+static void write_failing_variables(const char *name, const struct cyc_figures *board, FILE *out)
+{
+	for (size_t i = 0; i < board->gauge_count; i++) {
+		begin(name, "", board, "variable", board->gauges[i].name, out);
+		end(!board->gauges[i].has_value, out);
+	}
+}
+
 static const struct family families[] = {
 	{ "board_up", "gauge", "1 if the board answers, or is lent.", .of_board = is_up },
 	{ "board_lent", "gauge", "1 while the probe is lent.", .of_board = is_lent },
@@ -182,6 +207,9 @@ static const struct family families[] = {
 	{ "budget_checked", "gauge", "1 while recent calls were all held against the budget.",
 	  .of_timed = is_checked },
 	{ "calls_dropped_total", "counter", "Calls without a figure, by cause.", .write = write_drops },
+	{ "variable", "gauge", "The last value of a watched variable.", .write = write_variables },
+	{ "variable_failing", "gauge", "1 while the variable cannot be read.",
+	  .write = write_failing_variables },
 	{ "timing_failing", "gauge", "1 while the function cannot be timed.", .of_timed = cannot_time },
 };
 

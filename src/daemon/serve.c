@@ -36,7 +36,7 @@ static void tell_progress(struct run *run)
 	cyc_ticket_say(run->worker->board, run->ticket,
 		       json_pack("{ss sf sI sI}", "event", "progress", "seconds",
 				 cyc_seconds(result->progress.ns), "calls", (json_int_t)calls, "samples",
-				 (json_int_t)result->functions.total));
+				 (json_int_t)(result->functions.total + cyc_values_count(&result->values))));
 }
 
 static int take(void *context, const struct cyc_event *event, struct cyc_error *err)
@@ -87,7 +87,8 @@ static int run_job(struct run *run, struct cyc_request request, struct cyc_image
 	const struct cyc_sink sink = { take, run };
 	struct cyc_worker *worker = run->worker;
 	const bool is_restrained = !worker->config->allow_halt && !request.no_halt &&
-				   request.kind != CYC_JOB_SAMPLE && request.method == CYC_METHOD_AUTO;
+				   request.kind != CYC_JOB_SAMPLE && request.kind != CYC_JOB_WATCH &&
+				   request.method == CYC_METHOD_AUTO;
 	struct cyc_job *job = NULL;
 	struct cyc_error late;
 
@@ -187,16 +188,19 @@ static int prepare(struct cyc_worker *worker, const struct cyc_ticket *ticket, s
 	return status == CYC_INVALID ? CYC_NO_PROBE : status;
 }
 
-/* Tasks are read where the image says, so a client's own image could have any word of memory shown. */
-static int check_tasks(const struct cyc_worker *worker, const struct cyc_image *image, struct cyc_error *err)
+static int check_reads(const struct cyc_worker *worker, const struct cyc_request *request,
+		       const struct cyc_image *image, struct cyc_error *err)
 {
-	const struct cyc_image *configured = worker->firmware.candidates[CYC_IMAGE_CONFIGURED].image;
+	const bool watches = request->kind == CYC_JOB_WATCH;
 
-	if (worker->config->allow_halt || !image || cyc_firmware_same(image, configured))
+	if (!watches && !(request->kind == CYC_JOB_SAMPLE && request->sample.tasks))
 		return 0;
+	if (cyc_worker_trusts(worker, image))
+		return cyc_gauges_permit(worker->config, request, err);
 	return cyc_fail(err, CYC_UNSUPPORTED,
-			"--tasks reads the target's memory, so without allow_halt it works only with the "
-			"image that the daemon's configuration names");
+			"%s reads the target's memory, so without allow_halt it works only with the "
+			"image that the daemon's configuration names",
+			watches ? "watch" : "--tasks");
 }
 
 /* Sets lost if the probe must be opened anew. */
@@ -213,8 +217,8 @@ static json_t *work(struct cyc_worker *worker, struct cyc_ticket *ticket, bool *
 		request.clock_hz = worker->config->clock_hz;
 	if (!status)
 		status = cyc_request_permitted(&request, worker->config, err);
-	if (!status && request.kind == CYC_JOB_SAMPLE && request.sample.tasks)
-		status = check_tasks(worker, image, err);
+	if (!status)
+		status = check_reads(worker, &request, image, err);
 	if (!status && ticket->kind == CYC_TICKET_JOB)
 		status = cyc_choose_check(&request, image, err);
 	if (!status)

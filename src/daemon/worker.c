@@ -243,3 +243,9 @@ void *cyc_worker_main(void *board)
 	cyc_labels_release(&worker.labels);
 	return NULL;
 }
+
+bool cyc_worker_trusts(const struct cyc_worker *worker, const struct cyc_image *image)
+{
+	return worker->config->allow_halt || !image ||
+	       cyc_firmware_same(image, worker->firmware.candidates[CYC_IMAGE_CONFIGURED].image);
+}

@@ -37,6 +37,7 @@ struct cyc_background {
 	struct cyc_job *sampler;
 	uint64_t sampler_start_ns;
 	struct cyc_turns turns;
+	struct cyc_gauge_sources gauges;
 	CYC_ARRAY(struct cyc_held) held;
 	uint64_t check_ns;
 	uint64_t failing_since_ns;
@@ -81,6 +82,9 @@ void cyc_worker_set_trouble(struct cyc_worker *worker, char *field, const char *
 
 /* Publishes the target's state and tends the history; call it between any two steps. */
 void cyc_worker_tick(struct cyc_worker *worker);
+
+/* Whether an image may decide which of the target's memory is shown. A client's own could name any word. */
+bool cyc_worker_trusts(const struct cyc_worker *worker, const struct cyc_image *image);
 
 /* Makes firmware.current true, if anything casts doubt on it. */
 int cyc_worker_identify(struct cyc_worker *worker, struct cyc_error *err);

@@ -3,6 +3,10 @@
 
 #include "firmware/machine.h"
 
+#include <string.h>
+
+#define READ_TRIES 4
+
 static bool is_in_memory(uint32_t address, uint32_t size)
 {
 	return cyc_machine_is_memory(address) && cyc_machine_is_memory(address + (size ? size - 1 : 0));
@@ -58,10 +62,34 @@ int cyc_variable_follow(struct cyc_target *target, const struct cyc_variable *va
 	return 0;
 }
 
+void cyc_variable_queue(const struct cyc_variable *variable, uint32_t address, struct cyc_batch *batch)
+{
+	const size_t words = cyc_variable_words(variable, address);
+
+	if (words > 1) {
+		cyc_batch_read_block(batch, (address & ~3U) + 4, words - 1);
+		cyc_batch_read_block(batch, address & ~3U, words);
+	} else {
+		cyc_batch_read(batch, address & ~3U);
+	}
+}
+
+bool cyc_variable_take(const struct cyc_variable *variable, uint32_t address, const uint32_t **words,
+		       union cyc_value *value)
+{
+	const size_t upper = cyc_variable_words(variable, address) - 1;
+	const uint32_t *before = *words, *whole = before + upper;
+	uint32_t mixed[CYC_VARIABLE_MAX_WORDS] = { whole[0] };
+
+	*value = cyc_variable_value(variable, address, whole);
+	*words = whole + upper + 1;
+	memcpy(mixed + 1, before, upper * sizeof(*before));
+	return !upper || cyc_variable_value(variable, address, mixed).bits == value->bits;
+}
+
 int cyc_variable_read(struct cyc_target *target, const struct cyc_variable *variable, union cyc_value *value,
 		      bool *found, struct cyc_error *err)
 {
-	uint32_t words[CYC_VARIABLE_MAX_WORDS];
 	struct cyc_variable_path path;
 	int status = cyc_variable_follow(target, variable, &path, err);
 	const uint32_t address = path.addresses[variable->pointer_count];
@@ -69,9 +97,15 @@ int cyc_variable_read(struct cyc_target *target, const struct cyc_variable *vari
 	*found = false;
 	if (status || path.end != CYC_PATH_FOUND)
 		return status;
-	status = cyc_target_read(target, address & ~3U, words, cyc_variable_words(variable, address), err);
-	*found = !status;
-	if (*found)
-		*value = cyc_variable_value(variable, address, words);
+	for (int try = 0; !status && !*found && try < READ_TRIES; try++) {
+		struct cyc_batch batch = { 0 };
+
+		cyc_variable_queue(variable, address, &batch);
+		status = cyc_target_run(target, &batch, err);
+
+		const uint32_t *words = batch.values;
+
+		*found = !status && cyc_variable_take(variable, address, &words, value);
+	}
 	return status == CYC_FAULT && variable->pointer_count ? 0 : status;
 }

@@ -28,8 +28,15 @@ bool cyc_variable_step(const struct cyc_variable *variable, size_t index, uint32
 int cyc_variable_follow(struct cyc_target *target, const struct cyc_variable *variable,
 			struct cyc_variable_path *path, struct cyc_error *err);
 
-/* Follows a scalar's pointers and reads it; *found is false if they lead nowhere. Without pointers, put
- * cyc_variable_words() words into a batch of your own instead. */
+/* Reads a scalar that lies at address. Its upper words are read before and after its lowest, so a 64-bit
+ * counter gives a true value however fast it counts. The second moves *words past those reads, and returns
+ * false if the upper words changed. */
+void cyc_variable_queue(const struct cyc_variable *variable, uint32_t address, struct cyc_batch *batch);
+bool cyc_variable_take(const struct cyc_variable *variable, uint32_t address, const uint32_t **words,
+		       union cyc_value *value);
+
+/* Follows a scalar's pointers and reads it. *found is false if they lead nowhere, or if it keeps changing
+ * between its words. */
 int cyc_variable_read(struct cyc_target *target, const struct cyc_variable *variable, union cyc_value *value,
 		      bool *found, struct cyc_error *err);
 

@@ -23,7 +23,8 @@ struct cyc_request cyc_request_make(enum cyc_job_kind kind)
 int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err)
 {
 	if (request->what_count == CYC_MAX_SITES)
-		return cyc_fail(err, CYC_INVALID, "at most %d things can be timed in one run", CYC_MAX_SITES);
+		return cyc_fail(err, CYC_INVALID, "at most %d things can be %s in one run", CYC_MAX_SITES,
+				request->kind == CYC_JOB_WATCH ? "watched" : "timed");
 	request->what[request->what_count++] = what;
 	return 0;
 }
@@ -78,6 +79,10 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 	if (request->kind == CYC_JOB_MEASURE && !request->what_count)
 		return cyc_fail(err, CYC_INVALID,
 				"name a function to time, as in 'cyccnt measure -e firmware.elf crc32'");
+	if (request->kind == CYC_JOB_WATCH && !request->what_count)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"name a variable to watch, as in 'cyccnt watch -e firmware.elf motor.torque'");
 	if (request->no_halt && request->method == CYC_METHOD_HALT)
 		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
 	if (request->kind == CYC_JOB_IRQ)

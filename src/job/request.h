@@ -14,6 +14,7 @@ enum cyc_job_kind {
 	CYC_JOB_SAMPLE,
 	CYC_JOB_MEASURE,
 	CYC_JOB_IRQ,
+	CYC_JOB_WATCH,
 	CYC_JOB_KIND_COUNT,
 };
 
@@ -34,6 +35,11 @@ struct cyc_irq_request {
 	bool trigger_write; /* by this write, in place of the NVIC; it implies trigger */
 	uint32_t trigger_address;
 	uint32_t trigger_value;
+};
+
+/* A watch job takes its variables from what. */
+struct cyc_watch_request {
+	uint64_t rate_hz; /* 0 for the link's limit */
 };
 
 /* What a user asks of a target. It holds no pointer of its own: its strings must outlive the job.
@@ -60,13 +66,14 @@ struct cyc_request {
 		struct cyc_sample_request sample;
 		struct cyc_measure_request measure;
 		struct cyc_irq_request irq;
+		struct cyc_watch_request watch;
 	};
 };
 
 /* A request with the defaults. */
 struct cyc_request cyc_request_make(enum cyc_job_kind kind);
 
-/* Adds a function, region or interrupt to time. */
+/* Adds a function, region, interrupt or variable. */
 int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err);
 
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err);

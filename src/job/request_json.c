@@ -44,12 +44,14 @@ static const struct field fields[] = {
 	{ "stacks", FIELD_SWITCH, CYC_JOB_SAMPLE, AT(sample.stacks), 0 },
 	{ "seconds", FIELD_SECONDS, ANY_JOB, AT(duration_ns), MAX_SECONDS },
 	{ "rate_hz", FIELD_NUMBER, CYC_JOB_SAMPLE, AT(sample.rate_hz), MAX_HZ },
+	{ "rate_hz", FIELD_NUMBER, CYC_JOB_WATCH, AT(watch.rate_hz), MAX_HZ },
 };
 
 static const char *const kind_names[CYC_JOB_KIND_COUNT] = {
 	[CYC_JOB_SAMPLE] = "sample",
 	[CYC_JOB_MEASURE] = "measure",
 	[CYC_JOB_IRQ] = "irq",
+	[CYC_JOB_WATCH] = "watch",
 };
 
 static int refuse_write(struct cyc_error *err)
@@ -153,6 +155,7 @@ static int read_member(const char *key, const json_t *json, struct cyc_request *
 		       struct cyc_error *err)
 {
 	struct cyc_nearest nearest = { .typed = key };
+	const struct field *field = NULL;
 
 	if (strcmp(key, "kind") == 0)
 		return 0;
@@ -166,10 +169,12 @@ static int read_member(const char *key, const json_t *json, struct cyc_request *
 	cyc_nearest_offer(&nearest, "what");
 	cyc_nearest_offer(&nearest, "method");
 	for (size_t i = 0; i < CYC_COUNT(fields); i++) {
-		if (strcmp(key, fields[i].key) == 0)
-			return read_field(&fields[i], json, request, err);
+		if (strcmp(key, fields[i].key) == 0 && (!field || belongs(&fields[i], request)))
+			field = &fields[i];
 		cyc_nearest_offer(&nearest, fields[i].key);
 	}
+	if (field)
+		return read_field(field, json, request, err);
 	if (nearest.best)
 		return cyc_fail(err, CYC_INVALID, "unknown key; did you mean \"%s\"?", nearest.best);
 	return cyc_fail(err, CYC_INVALID, "unknown key");
@@ -186,7 +191,7 @@ int cyc_request_from_json(json_t *json, struct cyc_request *request, struct cyc_
 		kind++;
 	if (!name || kind == CYC_JOB_KIND_COUNT)
 		return cyc_fail(err, CYC_INVALID,
-				"\"kind\": must be \"info\", \"measure\", \"sample\" or \"irq\"");
+				"\"kind\": must be \"info\", \"measure\", \"sample\", \"irq\" or \"watch\"");
 	*request = cyc_request_make(kind);
 	json_object_foreach(json, key, value) {
 		const int status = read_member(key, value, request, err);

@@ -11,6 +11,8 @@ int cyc_choose_check(const struct cyc_request *request, struct cyc_image *image,
 
 	if (!status && request->kind == CYC_JOB_SAMPLE)
 		return cyc_sample_check(request, image, err);
+	if (!status && request->kind == CYC_JOB_WATCH)
+		return cyc_variables_check(request, image, err);
 	for (size_t i = 0; request->kind == CYC_JOB_MEASURE && i < request->what_count && !status; i++) {
 		struct cyc_site site;
 
@@ -28,7 +30,8 @@ struct cyc_choice cyc_choose(const struct cyc_request *request, const struct cyc
 {
 	struct cyc_choice choice = { 0 };
 
-	if (request->method != CYC_METHOD_AUTO || request->kind == CYC_JOB_SAMPLE)
+	if (request->method != CYC_METHOD_AUTO || request->kind == CYC_JOB_SAMPLE ||
+	    request->kind == CYC_JOB_WATCH)
 		return only(request->method);
 	if (request->kind == CYC_JOB_IRQ)
 		return only(facts->has_swo || request->no_halt ? CYC_METHOD_TRACE : CYC_METHOD_HALT);
@@ -56,6 +59,8 @@ struct cyc_choice cyc_choose_for(const struct cyc_request *request, const struct
 
 static const struct cyc_job_ops *ops_of(const struct cyc_request *request)
 {
+	if (request->kind == CYC_JOB_WATCH)
+		return &cyc_variables_job;
 	if (request->kind != CYC_JOB_MEASURE)
 		return request->kind == CYC_JOB_IRQ ? &cyc_irq_job : &cyc_sample_job;
 	if (request->method == CYC_METHOD_HALT)

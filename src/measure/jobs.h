@@ -8,8 +8,11 @@
 
 /* The part of cyc_choose_check() that is for sampling. */
 int cyc_sample_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err);
+/* And for watching. */
+int cyc_variables_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err);
 
 extern const struct cyc_job_ops cyc_sample_job;
+extern const struct cyc_job_ops cyc_variables_job;
 extern const struct cyc_job_ops cyc_halt_job;
 extern const struct cyc_job_ops cyc_poll_job;
 extern const struct cyc_job_ops cyc_trace_job;

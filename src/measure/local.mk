@@ -26,3 +26,5 @@ libcyccnt_a_SOURCES += src/measure/replay/decode.c src/measure/replay/decode.h
 libcyccnt_a_SOURCES += src/measure/sample/sample.c
 libcyccnt_a_SOURCES += src/measure/sample/stacks.c src/measure/sample/stacks.h
 libcyccnt_a_SOURCES += src/measure/sample/task_load.c src/measure/sample/task_load.h
+libcyccnt_a_SOURCES += src/measure/watch/plan.c src/measure/watch/plan.h
+libcyccnt_a_SOURCES += src/measure/watch/variables.c

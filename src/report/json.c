@@ -6,6 +6,7 @@
 #include "report/json_writer.h"
 #include "report/origins.h"
 #include "report/phrases.h"
+#include "report/variables.h"
 #include "result/names.h"
 
 #include <math.h>
@@ -350,6 +351,7 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 		status = write_timings(&json, report, err);
 	if (result->irqs.count)
 		write_irqs(&json, report);
+	cyc_variables_json(&json, &result->values);
 	if (!status && result->functions.total)
 		status = write_profile(&json, report, err);
 	if (!status && result->task_shares.total)

@@ -81,8 +81,13 @@ void cyc_json_number(struct cyc_json *json, const char *key, double value)
 		fputs("null", json->out);
 }
 
-void cyc_json_bool(struct cyc_json *json, const char *key, bool value)
+void cyc_json_literal(struct cyc_json *json, const char *key, const char *text)
 {
 	begin_value(json, key);
-	fputs(value ? "true" : "false", json->out);
+	fputs(text, json->out);
+}
+
+void cyc_json_bool(struct cyc_json *json, const char *key, bool value)
+{
+	cyc_json_literal(json, key, value ? "true" : "false");
 }

@@ -24,6 +24,8 @@ void cyc_json_close(struct cyc_json *json, char bracket);
 void cyc_json_string(struct cyc_json *json, const char *key, const char *text);
 void cyc_json_count(struct cyc_json *json, const char *key, uint64_t value);
 void cyc_json_number(struct cyc_json *json, const char *key, double value);
+/* text is valid JSON. */
+void cyc_json_literal(struct cyc_json *json, const char *key, const char *text);
 void cyc_json_bool(struct cyc_json *json, const char *key, bool value);
 
 #endif

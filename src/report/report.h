@@ -21,6 +21,7 @@ struct cyc_report {
 	const struct cyc_function *annotate; /* text shows its instructions; JSON and CSV only its rows */
 	bool reads_sources;                  /* lines may be quoted from the files that the image names */
 	size_t limit;       /* of rows in a table for people; 0 for the format's own choice */
+	FILE *csv_rows;     /* CSV: all samples of the variables, written already, in place of those kept */
 	bool without_calls; /* JSON: leave out the list of calls */
 	bool one_line;      /* JSON */
 	bool colour;        /* text: terminal escapes */

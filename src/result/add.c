@@ -304,6 +304,10 @@ static bool add(struct cyc_result *result, const struct cyc_event *event)
 		return add_notice(result, &event->notice);
 	case CYC_EVENT_READING:
 		return add_reading(result, event->at_ns, &event->reading);
+	case CYC_EVENT_VARIABLE:
+		return cyc_values_declare(&result->values, &event->variable);
+	case CYC_EVENT_VALUES:
+		return cyc_values_add(&result->values, event->at_ns, &event->values);
 	}
 	return true;
 }

@@ -26,6 +26,8 @@ enum cyc_record {
 	CYC_RECORD_TASK_SHARES,
 	CYC_RECORD_STACKS,
 	CYC_RECORD_LOAD,
+	CYC_RECORD_VARIABLE,
+	CYC_RECORD_SAMPLES,
 };
 
 /* Stored flags of a timing, and of a single call. */
@@ -43,7 +45,7 @@ enum cyc_call_flag {
 };
 
 enum cyc_encoding {
-	CYC_ENCODE_SUMS,  /* all but the single calls and readings */
+	CYC_ENCODE_SUMS,  /* all but the single calls, readings and samples of variables */
 	CYC_ENCODE_CALLS, /* only those */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "result/codec.h"
+#include "result/decoder.h"
 
 #include "base/bytes.h"
 
@@ -9,75 +9,16 @@
 #include <zlib.h>
 
 /* No job gives more, and each costs far more time and memory than its few bytes. */
-#define DECLARED_MAX 4096 /* timings, interrupts or tasks */
+#define DECLARED_MAX 4096 /* timings, interrupts, tasks or variables */
 #define STACK_DEPTH_MAX 255
-
-/* After damage every read yields 0, and the record in hand is the last. */
-struct reader {
-	const uint8_t *at;
-	const uint8_t *end;
-	bool damaged;
-	bool starved;  /* memory ran out */
-	bool too_deep; /* a stack */
-
-	struct cyc_result *result;
-	uint64_t started_ns;
-	/* Whom the figures are about. timing is NULL for an interrupt. */
-	struct cyc_timing *timing;
-	struct cyc_series *series;
-	size_t series_count;
-	uint64_t *drops;
-};
-
-static bool is_fine(const struct reader *in)
-{
-	return !in->damaged && !in->starved;
-}
 
 static bool has_too_many(const struct cyc_result *result)
 {
-	return CYC_MAX(CYC_MAX(result->timings.count, result->irqs.count), result->tasks.count) >
-	       DECLARED_MAX;
+	return CYC_MAX(CYC_MAX(result->timings.count, result->irqs.count),
+		       CYC_MAX(result->tasks.count, result->values.variables.count)) > DECLARED_MAX;
 }
 
-static uint64_t get(struct reader *in)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0; shift < 64 && in->at < in->end && !in->damaged; shift += 7) {
-		const uint8_t byte = *in->at++;
-
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-	in->damaged = true;
-	return 0;
-}
-
-static uint64_t get_up_to(struct reader *in, uint64_t max)
-{
-	const uint64_t value = get(in);
-
-	in->damaged |= value > max;
-	return in->damaged ? 0 : value;
-}
-
-static uint32_t get32(struct reader *in)
-{
-	return (uint32_t)get_up_to(in, UINT32_MAX);
-}
-
-/* Of things that follow, each of which takes a byte at least. */
-static size_t get_count(struct reader *in)
-{
-	const uint64_t count = get(in);
-
-	in->damaged |= count > (size_t)(in->end - in->at);
-	return in->damaged ? 0 : (size_t)count;
-}
-
-static double get_real(struct reader *in)
+static double get_real(struct cyc_decoder *in)
 {
 	const uint64_t whole = get(in);
 
@@ -92,32 +33,7 @@ static double get_real(struct reader *in)
 	return in->damaged ? 0 : value;
 }
 
-static const char *get_optional_text(struct reader *in)
-{
-	const size_t size = get_count(in);
-	const char *text = (const char *)in->at;
-
-	in->damaged |= size && text[size - 1];
-	in->at += size;
-	return size && !in->damaged ? text : NULL;
-}
-
-static const char *get_text(struct reader *in)
-{
-	const char *text = get_optional_text(in);
-
-	in->damaged |= !text;
-	return text ? text : "";
-}
-
-static uint64_t shifted(const struct reader *in, uint64_t at_ns)
-{
-	const uint64_t wall_ns = in->started_ns + at_ns;
-
-	return wall_ns - CYC_MIN(wall_ns, in->result->started_ns);
-}
-
-static void add(struct reader *in, const struct cyc_event *event)
+static void add(struct cyc_decoder *in, const struct cyc_event *event)
 {
 	struct cyc_error ignored;
 
@@ -126,7 +42,7 @@ static void add(struct reader *in, const struct cyc_event *event)
 }
 
 /* Returns the sum of the counts. */
-static uint64_t get_map(struct reader *in, struct cyc_map *map)
+static uint64_t get_map(struct cyc_decoder *in, struct cyc_map *map)
 {
 	uint64_t key = 0;
 	uint64_t total = 0;
@@ -148,7 +64,7 @@ static uint64_t get_map(struct reader *in, struct cyc_map *map)
 	return total;
 }
 
-static void get_source(struct reader *in)
+static void get_source(struct cyc_decoder *in)
 {
 	struct cyc_event event = { .kind = CYC_EVENT_SOURCE };
 
@@ -158,14 +74,14 @@ static void get_source(struct reader *in)
 	add(in, &event);
 }
 
-static void get_clock(struct reader *in)
+static void get_clock(struct cyc_decoder *in)
 {
 	in->result->clock.hz = get(in);
 	in->result->clock.error = get_real(in);
 	in->result->clock.source = (enum cyc_clock_source)get32(in);
 }
 
-static void get_progress(struct reader *in)
+static void get_progress(struct cyc_decoder *in)
 {
 	struct cyc_progress_event *sums = &in->result->progress;
 
@@ -176,7 +92,7 @@ static void get_progress(struct reader *in)
 	sums->resets += get(in);
 }
 
-static void get_notice(struct reader *in)
+static void get_notice(struct cyc_decoder *in)
 {
 	struct cyc_event event = { .kind = CYC_EVENT_NOTICE };
 
@@ -186,7 +102,7 @@ static void get_notice(struct reader *in)
 }
 
 /* Timings are matched by name, since runs number them differently. */
-static void get_timing(struct reader *in)
+static void get_timing(struct cyc_decoder *in)
 {
 	struct cyc_event event = { .kind = CYC_EVENT_TIMING };
 	struct cyc_timing_event *timing = &event.timing;
@@ -214,7 +130,7 @@ static void get_timing(struct reader *in)
 	in->drops = in->timing->drops;
 }
 
-static void get_irq(struct reader *in)
+static void get_irq(struct cyc_decoder *in)
 {
 	struct cyc_event event = { .kind = CYC_EVENT_IRQ };
 
@@ -233,14 +149,14 @@ static void get_irq(struct reader *in)
 	in->drops = irq->drops;
 }
 
-static void get_drops(struct reader *in)
+static void get_drops(struct cyc_decoder *in)
 {
 	const uint64_t cause = get_up_to(in, CYC_DROP_CAUSE_COUNT - 1);
 
 	in->drops[cause] += get(in);
 }
 
-static void get_slowest(struct reader *in)
+static void get_slowest(struct cyc_decoder *in)
 {
 	struct cyc_slowest slowest = { .known = true };
 
@@ -252,7 +168,7 @@ static void get_slowest(struct reader *in)
 		in->timing->slowest = slowest;
 }
 
-static void get_tally(struct reader *in)
+static void get_tally(struct cyc_decoder *in)
 {
 	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
 	struct cyc_tally *sum = &series->groups[get_up_to(in, CYC_GROUP_ALL - 1)];
@@ -272,7 +188,7 @@ static void get_tally(struct reader *in)
 		in->starved = !cyc_tally_merge(sum, &tally);
 }
 
-static void get_calls(struct reader *in)
+static void get_calls(struct cyc_decoder *in)
 {
 	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
 	uint64_t at_ns = 0;
@@ -297,7 +213,7 @@ static void get_calls(struct reader *in)
 	}
 }
 
-static void get_reading(struct reader *in)
+static void get_reading(struct cyc_decoder *in)
 {
 	struct cyc_reading_event reading = { .id = (uint32_t)(in->timing - in->result->timings.items) };
 
@@ -307,7 +223,7 @@ static void get_reading(struct reader *in)
 	in->starved = !cyc_result_add_reading(in->result, &reading);
 }
 
-static void get_task(struct reader *in)
+static void get_task(struct cyc_decoder *in)
 {
 	struct cyc_event event = { .kind = CYC_EVENT_TASK };
 
@@ -317,12 +233,12 @@ static void get_task(struct reader *in)
 	add(in, &event);
 }
 
-static void get_pcs(struct reader *in)
+static void get_pcs(struct cyc_decoder *in)
 {
 	get_map(in, &in->result->pcs);
 }
 
-static void get_shares(struct reader *in, struct cyc_shares *shares)
+static void get_shares(struct cyc_decoder *in, struct cyc_shares *shares)
 {
 	uint64_t key = 0;
 
@@ -343,17 +259,17 @@ static void get_shares(struct reader *in, struct cyc_shares *shares)
 	}
 }
 
-static void get_functions(struct reader *in)
+static void get_functions(struct cyc_decoder *in)
 {
 	get_shares(in, &in->result->functions);
 }
 
-static void get_task_shares(struct reader *in)
+static void get_task_shares(struct cyc_decoder *in)
 {
 	get_shares(in, &in->result->task_shares);
 }
 
-static void get_stacks(struct reader *in)
+static void get_stacks(struct cyc_decoder *in)
 {
 	const size_t count = get_count(in);
 	struct {
@@ -377,7 +293,7 @@ static void get_stacks(struct reader *in)
 	free(ours);
 }
 
-static void get_load(struct reader *in)
+static void get_load(struct cyc_decoder *in)
 {
 	const uint64_t step_ns = get(in);
 
@@ -392,9 +308,9 @@ static void get_load(struct reader *in)
 	}
 }
 
-static void get_record(struct reader *in)
+static void get_record(struct cyc_decoder *in)
 {
-	static void (*const getters[])(struct reader *) = {
+	static void (*const getters[])(struct cyc_decoder *) = {
 		[CYC_RECORD_SOURCE] = get_source,
 		[CYC_RECORD_CLOCK] = get_clock,
 		[CYC_RECORD_PROGRESS] = get_progress,
@@ -412,6 +328,8 @@ static void get_record(struct reader *in)
 		[CYC_RECORD_TASK_SHARES] = get_task_shares,
 		[CYC_RECORD_STACKS] = get_stacks,
 		[CYC_RECORD_LOAD] = get_load,
+		[CYC_RECORD_VARIABLE] = cyc_decode_variable,
+		[CYC_RECORD_SAMPLES] = cyc_decode_samples,
 	};
 	const uint64_t record = get_up_to(in, CYC_COUNT(getters) - 1);
 	const bool needs_owner = record >= CYC_RECORD_DROPS && record <= CYC_RECORD_READING;
@@ -429,7 +347,7 @@ int cyc_result_decode(struct cyc_result *result, const uint8_t *bytes, size_t si
 	if (size < 4 || crc32_z(0, bytes, size - 4) != cyc_get_le32(bytes + size - 4))
 		return cyc_fail(err, CYC_INVALID, "a slice fails its checksum");
 
-	struct reader in = {
+	struct cyc_decoder in = {
 		.at = bytes, .end = bytes + size - 4, .result = result, .started_ns = started_ns
 	};
 
@@ -438,7 +356,8 @@ int cyc_result_decode(struct cyc_result *result, const uint8_t *bytes, size_t si
 	if (in.starved)
 		return cyc_fail_memory(err);
 	if (has_too_many(result))
-		return cyc_fail(err, CYC_INVALID, "it passes the limit of %d timings, interrupts or tasks",
+		return cyc_fail(err, CYC_INVALID,
+				"it passes the limit of %d timings, interrupts, tasks or variables",
 				DECLARED_MAX);
 	if (in.too_deep)
 		return cyc_fail(err, CYC_INVALID, "a stack passes the limit of %d frames", STACK_DEPTH_MAX);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "result/codec.h"
+#include "result/encoder.h"
 
 #include "base/bytes.h"
 
@@ -8,41 +8,8 @@
 #include <string.h>
 #include <zlib.h>
 
-struct writer {
-	struct cyc_blob blob;
-	size_t capacity;
-	bool failed; /* memory ran out */
-};
-
-static void put_bytes(struct writer *out, const void *bytes, size_t size)
-{
-	if (!out->failed && out->blob.size + size >= out->capacity) {
-		const size_t capacity = 2 * (out->blob.size + size) + 256;
-		uint8_t *grown = realloc(out->blob.bytes, capacity);
-
-		out->failed = !grown;
-		out->blob.bytes = grown ? grown : out->blob.bytes;
-		out->capacity = capacity;
-	}
-	if (out->failed)
-		return;
-	memcpy(out->blob.bytes + out->blob.size, bytes, size);
-	out->blob.size += size;
-}
-
-static void put(struct writer *out, uint64_t value)
-{
-	uint8_t bytes[10];
-	size_t size = 0;
-
-	for (; value >= 0x80; value >>= 7)
-		bytes[size++] = (uint8_t)(value | 0x80);
-	bytes[size++] = (uint8_t)value;
-	put_bytes(out, bytes, size);
-}
-
 /* Most are small whole numbers. */
-static void put_real(struct writer *out, double value)
+static void put_real(struct cyc_encoder *out, double value)
 {
 	uint64_t bits;
 
@@ -55,20 +22,13 @@ static void put_real(struct writer *out, double value)
 	put(out, bits);
 }
 
-static void put_text(struct writer *out, const char *text)
-{
-	put(out, text ? strlen(text) + 1 : 0);
-	if (text)
-		put_bytes(out, text, strlen(text) + 1);
-}
-
 static int compare_keys(const void *left, const void *right)
 {
 	return CYC_COMPARE(((const struct cyc_count *)left)->key, ((const struct cyc_count *)right)->key);
 }
 
 /* In order of key, so that most steps between keys take one byte. spreads may be NULL. */
-static void put_map(struct writer *out, const struct cyc_map *map, const struct cyc_spread *spreads)
+static void put_map(struct cyc_encoder *out, const struct cyc_map *map, const struct cyc_spread *spreads)
 {
 	struct cyc_count *order = calloc(map->size + 1, sizeof(*order)); /* key and index */
 
@@ -90,7 +50,7 @@ static void put_map(struct writer *out, const struct cyc_map *map, const struct 
 	free(order);
 }
 
-static void put_tallies(struct writer *out, size_t index, const struct cyc_series *series)
+static void put_tallies(struct cyc_encoder *out, size_t index, const struct cyc_series *series)
 {
 	for (size_t group = 0; group < CYC_GROUP_ALL; group++) {
 		const struct cyc_tally *tally = &series->groups[group];
@@ -112,7 +72,7 @@ static void put_tallies(struct writer *out, size_t index, const struct cyc_serie
 	}
 }
 
-static void put_calls(struct writer *out, size_t index, const struct cyc_series *series)
+static void put_calls(struct cyc_encoder *out, size_t index, const struct cyc_series *series)
 {
 	put(out, CYC_RECORD_CALLS);
 	put(out, index);
@@ -139,7 +99,7 @@ static void put_calls(struct writer *out, size_t index, const struct cyc_series 
 	}
 }
 
-static void put_figures(struct writer *out, enum cyc_encoding encoding, const struct cyc_series *series,
+static void put_figures(struct cyc_encoder *out, enum cyc_encoding encoding, const struct cyc_series *series,
 			size_t count, const uint64_t *drops)
 {
 	for (size_t i = 0; i < count; i++)
@@ -153,7 +113,7 @@ static void put_figures(struct writer *out, enum cyc_encoding encoding, const st
 	}
 }
 
-static void put_readings(struct writer *out, const struct cyc_result *result, size_t timing)
+static void put_readings(struct cyc_encoder *out, const struct cyc_result *result, size_t timing)
 {
 	for (size_t i = 0; i < result->readings.count; i++) {
 		const struct cyc_reading *reading = &result->readings.items[i];
@@ -167,7 +127,7 @@ static void put_readings(struct writer *out, const struct cyc_result *result, si
 	}
 }
 
-static void put_timing(struct writer *out, const struct cyc_result *result, size_t index,
+static void put_timing(struct cyc_encoder *out, const struct cyc_result *result, size_t index,
 		       enum cyc_encoding encoding)
 {
 	const struct cyc_timing *timing = &result->timings.items[index];
@@ -199,7 +159,7 @@ static void put_timing(struct writer *out, const struct cyc_result *result, size
 	}
 }
 
-static void put_notices(struct writer *out, enum cyc_notice_level level, const struct cyc_texts *texts)
+static void put_notices(struct cyc_encoder *out, enum cyc_notice_level level, const struct cyc_texts *texts)
 {
 	for (size_t i = 0; i < texts->count; i++) {
 		put(out, CYC_RECORD_NOTICE);
@@ -208,7 +168,7 @@ static void put_notices(struct writer *out, enum cyc_notice_level level, const s
 	}
 }
 
-static void put_head(struct writer *out, const struct cyc_result *result)
+static void put_head(struct cyc_encoder *out, const struct cyc_result *result)
 {
 	if (result->probe || result->core || result->chip) {
 		put(out, CYC_RECORD_SOURCE);
@@ -230,7 +190,7 @@ static void put_head(struct writer *out, const struct cyc_result *result)
 	put_notices(out, CYC_NOTICE_INCOMPLETE, &result->incomplete);
 }
 
-static void put_shares(struct writer *out, enum cyc_record record, const struct cyc_shares *shares)
+static void put_shares(struct cyc_encoder *out, enum cyc_record record, const struct cyc_shares *shares)
 {
 	if (!shares->total)
 		return;
@@ -240,7 +200,7 @@ static void put_shares(struct writer *out, enum cyc_record record, const struct 
 	put_map(out, &shares->counts, shares->spreads.items);
 }
 
-static void put_profile(struct writer *out, const struct cyc_result *result)
+static void put_profile(struct cyc_encoder *out, const struct cyc_result *result)
 {
 	for (size_t i = 0; i < result->tasks.count; i++) {
 		put(out, CYC_RECORD_TASK);
@@ -276,7 +236,7 @@ static void put_profile(struct writer *out, const struct cyc_result *result)
 int cyc_result_encode(const struct cyc_result *result, enum cyc_encoding encoding, struct cyc_blob *blob,
 		      struct cyc_error *err)
 {
-	struct writer out = { 0 };
+	struct cyc_encoder out = { 0 };
 	uint8_t checksum[4];
 
 	if (encoding == CYC_ENCODE_SUMS) {
@@ -294,6 +254,7 @@ int cyc_result_encode(const struct cyc_result *result, enum cyc_encoding encodin
 		put(&out, irq->method);
 		put_figures(&out, encoding, irq->series, CYC_IRQ_SERIES_COUNT, irq->drops);
 	}
+	cyc_encode_values(&out, &result->values, encoding);
 	cyc_put_le32(checksum, (uint32_t)crc32_z(0, out.blob.bytes, out.blob.size));
 	put_bytes(&out, checksum, sizeof(checksum));
 	if (out.failed) {

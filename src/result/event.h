@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "result/values.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -194,6 +195,8 @@ enum cyc_event_kind {
 	CYC_EVENT_IRQ_DROP,
 	CYC_EVENT_NOTICE,
 	CYC_EVENT_READING,
+	CYC_EVENT_VARIABLE,
+	CYC_EVENT_VALUES,
 };
 
 struct cyc_event {
@@ -214,6 +217,8 @@ struct cyc_event {
 		struct cyc_irq_drop_event irq_drop;
 		struct cyc_notice_event notice;
 		struct cyc_reading_event reading;
+		struct cyc_variable_event variable;
+		struct cyc_values_event values;
 	};
 };
 

@@ -56,6 +56,7 @@ void cyc_result_clear(struct cyc_result *result)
 		free(result->readings.items[i].core);
 	release_texts(&result->notes);
 	release_texts(&result->incomplete);
+	cyc_values_clear(&result->values);
 	cyc_map_clear(&result->pcs);
 	cyc_map_clear(&result->stacks);
 	cyc_shares_release(&result->functions);
@@ -84,6 +85,7 @@ void cyc_result_free(struct cyc_result *result)
 	free(result->tasks.items);
 	free(result->readings.items);
 	free(result->load.items);
+	cyc_values_release(&result->values);
 	cyc_map_release(&result->pcs);
 	cyc_map_release(&result->stacks);
 	cyc_map_release(&result->scratch);
@@ -126,6 +128,9 @@ bool cyc_result_has_findings(const struct cyc_result *result)
 
 bool cyc_result_has_figures(const struct cyc_result *result)
 {
+	for (size_t i = 0; i < result->values.variables.count; i++)
+		if (result->values.variables.items[i].sums.count)
+			return true;
 	for (size_t i = 0; i < result->timings.count; i++)
 		if (cyc_series_size(&result->timings.items[i].series, CYC_GROUP_ALL))
 			return true;

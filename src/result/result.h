@@ -100,6 +100,7 @@ struct cyc_result {
 	CYC_ARRAY(struct cyc_irq) irqs;
 	CYC_ARRAY(struct cyc_reading) readings;
 	size_t kept; /* calls, over all series */
+	struct cyc_values values;
 
 	/* For rows with names, in order, see report/rows.h. */
 	struct cyc_map pcs; /* samples by address */

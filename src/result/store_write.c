@@ -69,7 +69,7 @@ int cyc_db_add_slice(struct cyc_store *store, uint64_t run, struct cyc_range ran
 						 "uuuub", run, range.since_ns, range.until_ns, width_ns,
 						 &sums),
 				    err);
-	if (!status && (result->kept || result->readings.count))
+	if (!status && (result->kept || result->readings.count || result->values.stamps.count))
 		status = cyc_result_encode(result, CYC_ENCODE_CALLS, &calls, err);
 	if (!status && calls.bytes)
 		status = cyc_db_end(store,

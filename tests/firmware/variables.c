@@ -51,6 +51,7 @@ struct node second = { 0, 22 }, first = { &second, 11 };
 struct node *volatile list = &first;
 struct hidden *volatile handle = &hidden_object;
 struct node *volatile peripheral = (struct node *)0x40000024;
+struct node *volatile wild = (struct node *)0x3f000000;
 void *volatile anything;
 static volatile uint16_t level = 7;
 static const uint32_t folded = 40503;
@@ -72,7 +73,8 @@ KEEP uint32_t step(uint32_t argument)
 
 int main(void)
 {
-	sink = motor.speed + frame.kind + grid[0][0] + last_mode + !list + !handle + !peripheral + !anything;
+	sink = motor.speed + frame.kind + grid[0][0] + last_mode + !list + !handle + !peripheral + !wild +
+	       !anything;
 	other_file_run();
 	for (uint32_t high = 1;; high++) {
 		turns++;

@@ -31,6 +31,10 @@ stage_deadline() {
 	board 16MHz "$FIRMWARE/servo.elf"
 }
 
+stage_watching() {
+	board 16MHz "$FIRMWARE/variables.elf"
+}
+
 stage_budgets() {
 	board 16MHz "$FIRMWARE/servo.elf"
 	export GITHUB_STEP_SUMMARY=summary.md

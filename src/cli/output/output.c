@@ -229,6 +229,27 @@ static bool keeps_old_file(const struct cyc_result *result, const char *path)
 	return true;
 }
 
+static bool lists_kept_samples(const struct cyc_format *format, bool has_all_rows)
+{
+	return format &&
+	       (!strcmp(format->name, "perfetto") || (!strcmp(format->name, "csv") && !has_all_rows));
+}
+
+static void tell_of_thinning(const struct cyc_output *output)
+{
+	const struct cyc_values *values = &output->report.result->values;
+	bool lists = lists_kept_samples(output->settings.format, output->has_printed);
+
+	for (size_t i = 0; i < output->settings.files.count; i++)
+		lists |= lists_kept_samples(output->settings.files.items[i].format, output->report.csv_rows);
+	if (lists && values->stamps.count < cyc_values_count(values))
+		fprintf(stderr,
+			"cyccnt: only %s of the %s samples are listed, evenly spread; a shorter run or a "
+			"lower --rate keeps all\n",
+			cyc_format_count(values->stamps.count).text,
+			cyc_format_count(cyc_values_count(values)).text);
+}
+
 /* A file that fails does not keep the others from being written. */
 int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 {
@@ -251,7 +272,9 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 		    !keeps_old_file(result, output->settings.files.items[i].path))
 			collect(save(&output->report, &output->settings.files.items[i], &failure), &failure,
 				&failures);
-	collect(print(output, &failure), &failure, &failures);
+	tell_of_thinning(output);
+	if (!output->has_printed)
+		collect(print(output, &failure), &failure, &failures);
 
 	const int earned = earned_status(output);
 

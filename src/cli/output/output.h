@@ -11,6 +11,7 @@
 struct cyc_output {
 	struct cyc_output_settings settings;
 	bool quiet;                /* keeps standard error clear, for a command that owns the screen */
+	bool has_printed;          /* the caller has written standard output itself, as the figures came */
 	bool notes_told;           /* on standard error, by the caller of cyc_output_show() */
 	struct cyc_result *result; /* what the sink has added up; NULL before cyc_output_begin() */
 

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/output/live_table.h"
 #include "cli/terminal.h"
 #include "report/phrases.h"
 
@@ -29,7 +30,7 @@ void cyc_progress_begin(struct cyc_progress *progress, uint64_t calls_wanted, ui
 void cyc_progress_clear(struct cyc_progress *progress)
 {
 	if (progress->drawn)
-		fputs("\r\033[K", stderr);
+		fputs(progress->has_table ? "\r\033[J" : "\r\033[K", stderr);
 	progress->drawn = false;
 }
 
@@ -38,6 +39,8 @@ static struct cyc_phrase describe_work(const struct cyc_progress *progress, cons
 	const size_t series = result->timings.count + result->irqs.count;
 	uint64_t calls = 0;
 
+	if (result->values.variables.count)
+		return cyc_phrase_count(cyc_values_count(&result->values), "sample");
 	if (!series || result->functions.total)
 		return cyc_phrase_count(result->functions.total, "sample");
 	for (size_t i = 0; i < result->timings.count; i++)
@@ -68,6 +71,10 @@ static void draw(struct cyc_progress *progress, const struct cyc_result *result)
 	/* A line that wraps cannot be drawn over. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 	fprintf(stderr, "\r%.*s\033[K", size.ws_col ? size.ws_col - 1 : 79, line.text);
+	progress->has_table = result->values.variables.count;
+	if (progress->has_table)
+		cyc_live_table_draw(&result->values, size.ws_row ? size.ws_row : 24,
+				    size.ws_col ? size.ws_col : 80);
 	progress->drawn = true;
 	progress->drawn_at_ns = now;
 }

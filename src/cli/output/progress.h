@@ -11,6 +11,7 @@ struct cyc_progress {
 	bool holds_notes; /* since the report will show them */
 	bool on_terminal;
 	bool drawn;
+	bool has_table; /* below the line */
 	uint64_t drawn_at_ns;
 	uint64_t last_call_ns;
 	size_t timings; /* declared so far; one is declared again during its first call */

@@ -77,6 +77,17 @@ static int write_bencher(const struct cyc_report *report, FILE *out, struct cyc_
 		put_series(&json, result, result->timings.items[i].name, &result->timings.items[i].series);
 	for (size_t i = 0; !status && i < result->irqs.count; i++)
 		status = put_irq(&json, result, &result->irqs.items[i], err);
+	for (size_t i = 0; i < result->values.variables.count; i++) {
+		const struct cyc_watched *variable = &result->values.variables.items[i];
+
+		if (!variable->sums.finite)
+			continue;
+		cyc_json_open(&json, variable->name, '{');
+		put_metric(&json, "value", cyc_watched_mean(variable),
+			   cyc_value_number(&variable->type, variable->sums.min),
+			   cyc_value_number(&variable->type, variable->sums.max));
+		cyc_json_close(&json, '}');
+	}
 	/* A name may stand only once. */
 	if (!status && !result->timings.count)
 		status = put_shares(&json, report, err);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One table with the same columns for every job; the first tells what a row is. */
-#include "report/report.h"
+/* One table with the same columns for every job; the first tells what a row is. Watched variables
+ * have a table of their own, with a row for each sample. */
+#include "report/export/csv.h"
 
 #include "base/clock.h"
 #include "report/cores.h"
 #include "report/origins.h"
+#include "report/report.h"
 #include "result/names.h"
 
 #include <inttypes.h>
@@ -123,11 +125,63 @@ static int put_view(FILE *out, const struct cyc_report *report, enum cyc_view vi
 	return status;
 }
 
+void cyc_csv_sample_titles(FILE *out, const struct cyc_values *values)
+{
+	fputs("seconds,cycles", out);
+	for (size_t i = 0; i < CYC_MIN(values->variables.count, CYC_MAX_VARIABLES); i++)
+		put_text(out, values->variables.items[i].name);
+	putc('\n', out);
+}
+
+void cyc_csv_sample(FILE *out, const struct cyc_values *values, const struct cyc_stamp *stamp,
+		    const union cyc_value *row)
+{
+	fprintf(out, "%.6f,", cyc_seconds(stamp->at_ns));
+	if (values->has_cycles)
+		fprintf(out, "%" PRIu64, stamp->cycles);
+	for (size_t i = 0; i < CYC_MIN(values->variables.count, CYC_MAX_VARIABLES); i++) {
+		putc(',', out);
+		if (stamp->known >> i & 1)
+			fputs(cyc_value_digits(&values->variables.items[i].type, row[i]).text, out);
+	}
+	putc('\n', out);
+}
+
+static int copy_rows(FILE *rows, FILE *out, struct cyc_error *err)
+{
+	char bytes[BUFSIZ];
+	const bool is_whole = fseek(rows, 0, SEEK_SET) == 0;
+
+	for (size_t size; is_whole && (size = fread(bytes, 1, sizeof(bytes), rows));)
+		fwrite(bytes, 1, size, out);
+	return is_whole && !ferror(rows) ? 0 : cyc_fail(err, CYC_SYSTEM, "the samples could not all be kept");
+}
+
+static void put_samples(FILE *out, const struct cyc_values *values)
+{
+	cyc_csv_sample_titles(out, values);
+	for (size_t i = 0; i < values->stamps.count; i++) {
+		const struct cyc_stamp *stamp = &values->stamps.items[i];
+		union cyc_value row[CYC_MAX_VARIABLES] = { 0 };
+
+		for (size_t id = 0; id < CYC_MAX_VARIABLES; id++)
+			if (stamp->known >> id & 1)
+				row[id] = values->variables.items[id].samples[i];
+		cyc_csv_sample(out, values, stamp, row);
+	}
+}
+
 static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_error *err)
 {
 	const struct cyc_result *result = report->result;
 	int status = 0;
 
+	if (report->csv_rows)
+		return copy_rows(report->csv_rows, out, err);
+	if (result->values.variables.count) {
+		put_samples(out, &result->values);
+		return 0;
+	}
 	fputs(TITLES, out);
 	for (size_t i = 0; !status && i < result->timings.count; i++) {
 		status = put_timing(out, result, i, err);

@@ -3,7 +3,9 @@
 #include "report/report.h"
 
 #include "base/text.h"
-#include "report/json_writer.h"
+#include "report/variables.h"
+
+#include <math.h>
 
 #define PROCESS 1
 
@@ -126,6 +128,33 @@ static void put_load(struct timeline *timeline)
 	}
 }
 
+static void put_counter(struct timeline *timeline, const struct cyc_watched *variable, uint64_t at_ns,
+			union cyc_value value)
+{
+	open_event(timeline, "C", variable->name, 0);
+	cyc_json_number(&timeline->json, "ts", (double)at_ns / 1000);
+	cyc_json_open(&timeline->json, "args", '{');
+	cyc_json_value(&timeline->json, "value", &variable->type, value);
+	close_event(timeline);
+}
+
+/* A counter keeps its value until the next event, so only changes are written, and the end. */
+static void put_variable(struct timeline *timeline, size_t id)
+{
+	const struct cyc_values *values = &timeline->result->values;
+	const struct cyc_watched *variable = &values->variables.items[id];
+	const union cyc_value *last = NULL;
+
+	for (size_t i = 0; i < values->stamps.count; i++) {
+		if (!(values->stamps.items[i].known >> id & 1) ||
+		    !isfinite(cyc_value_number(&variable->type, variable->samples[i])))
+			continue;
+		if (!last || last->bits != variable->samples[i].bits || i + 1 == values->stamps.count)
+			put_counter(timeline, variable, values->stamps.items[i].at_ns, variable->samples[i]);
+		last = &variable->samples[i];
+	}
+}
+
 static int write_perfetto(const struct cyc_report *report, FILE *out, struct cyc_error *err)
 {
 	const struct cyc_result *result = report->result;
@@ -156,6 +185,8 @@ static int write_perfetto(const struct cyc_report *report, FILE *out, struct cyc
 		put_series(&timeline, irq->name, " latency", &irq->series[CYC_IRQ_LATENCY]);
 	}
 	put_load(&timeline);
+	for (size_t id = 0; id < CYC_MIN(result->values.variables.count, CYC_MAX_VARIABLES); id++)
+		put_variable(&timeline, id);
 
 	const int status = put_readings(&timeline, err);
 

@@ -3,6 +3,7 @@
  */
 #include "report/html/html.h"
 
+#include "report/variables.h"
 #include "result/names.h"
 
 #include <stdlib.h>
@@ -44,6 +45,7 @@ static int write_drawing(const struct cyc_report *report, FILE *out, struct cyc_
 		cyc_json_string(&json, cyc_drop_cause_name(cause), cyc_drop_cause_text(cause));
 	cyc_json_close(&json, '}');
 	cyc_html_charts(&json, report->result);
+	cyc_variables_plots(&json, &report->result->values);
 
 	const int status = cyc_html_profile(&json, report, err);
 

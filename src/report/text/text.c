@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "report/phrases.h"
+#include "report/variables.h"
 
 static void write_head(struct cyc_page *page, const struct cyc_result *result)
 {
@@ -68,6 +69,7 @@ static int write_page(struct cyc_page *page, const struct cyc_report *report, st
 		status = cyc_text_timing(page, report, i, err);
 	for (size_t i = 0; i < result->irqs.count; i++)
 		cyc_text_irq(page, result, &result->irqs.items[i]);
+	cyc_variables_text(page, &result->values);
 	if (report->annotate)
 		cyc_text_listing(page, report);
 	else if (!status)

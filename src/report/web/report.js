@@ -148,7 +148,7 @@ function notices(result) {
 		result.incomplete?.map(text => notice('bad', 'Incomplete:', text)),
 		result.resets > 0 && notice('warn', 'The target reset', result.resets === 1 ? 'once.' : `${format.count(result.resets, 'time')}.`),
 		result.notes?.map(text => notice('faint', 'Note:', text)),
-		!(result.samples || result.timings || result.irqs || result.tasks || result.callers) && notice('warn', 'Nothing was measured.', ''),
+		!(result.samples || result.timings || result.irqs || result.tasks || result.callers || result.variables) && notice('warn', 'Nothing was measured.', ''),
 	];
 }
 
@@ -169,6 +169,7 @@ function showReport() {
 		result.budgets && budgetsSection(result),
 		result.timings && timingsSection(result, drawing),
 		result.irqs && irqsSection(result, drawing),
+		result.variables && variablesSection(result, drawing),
 		drawing.load.points.length > 1 && html('section.card', {id: 'load'}, loadChart(drawing.load)),
 		result.tasks && tasksSection(result),
 		drawing.tree && flameSection(result, drawing),
