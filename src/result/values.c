@@ -145,8 +145,8 @@ static void keep_every_other(struct cyc_values *values)
 	}
 }
 
-bool cyc_values_keep(struct cyc_values *values, const struct cyc_stamp *stamp, const union cyc_value *row,
-		     size_t limit_bytes)
+bool cyc_values_keep(struct cyc_values *values, const struct cyc_sample_stamp *stamp,
+		     const union cyc_value *row, size_t limit_bytes)
 {
 	const size_t width = width_of(values);
 
@@ -155,7 +155,7 @@ bool cyc_values_keep(struct cyc_values *values, const struct cyc_stamp *stamp, c
 	if (values->offered++ % (UINT64_C(1) << values->halvings))
 		return true;
 
-	struct cyc_stamp *kept = cyc_array_push(&values->stamps);
+	struct cyc_sample_stamp *kept = cyc_array_push(&values->stamps);
 
 	for (size_t id = 0; kept && id < width; id++) {
 		struct cyc_watched *variable = &values->variables.items[id];
@@ -199,7 +199,7 @@ bool cyc_values_add(struct cyc_values *values, uint64_t at_ns, const struct cyc_
 	values->cycles_error = CYC_MAX(values->cycles_error, event->cycles_error);
 	for (size_t i = 0; i < event->count; i++) {
 		const union cyc_value *row = event->values + i * width;
-		struct cyc_stamp stamp = event->stamps[i];
+		struct cyc_sample_stamp stamp = event->stamps[i];
 
 		stamp.at_ns += at_ns;
 		for (size_t id = 0; id < width; id++) {

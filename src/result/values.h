@@ -22,15 +22,15 @@ struct cyc_variable_event {
 };
 
 /* When all variables were read once. */
-struct cyc_stamp {
+struct cyc_sample_stamp {
 	uint64_t at_ns;  /* by the host's clock */
 	uint64_t cycles; /* since the first sample */
 	uint32_t known;  /* a bit for each variable that has a value */
 };
 
 struct cyc_values_event {
-	const struct cyc_stamp *stamps; /* at_ns counts from the event's */
-	const union cyc_value *values;  /* for each stamp, one for each variable */
+	const struct cyc_sample_stamp *stamps; /* at_ns counts from the event's */
+	const union cyc_value *values;         /* for each stamp, one for each variable */
 	size_t count;
 	bool has_cycles;
 	uint64_t cycles_error; /* the most that a stamp can be off */
@@ -70,9 +70,9 @@ struct cyc_values {
 	CYC_ARRAY(struct cyc_watched) variables;
 	bool has_cycles;
 	uint64_t cycles_error;
-	CYC_ARRAY(struct cyc_stamp) stamps; /* of the samples that are kept */
-	uint64_t offered;                   /* samples that came to be kept */
-	uint32_t halvings;                  /* one in 2^halvings of those is kept */
+	CYC_ARRAY(struct cyc_sample_stamp) stamps; /* of the samples that are kept */
+	uint64_t offered;                          /* samples that came to be kept */
+	uint32_t halvings;                         /* one in 2^halvings of those is kept */
 };
 
 /* These return false when memory runs out. */
@@ -83,8 +83,8 @@ bool cyc_values_add(struct cyc_values *values, uint64_t at_ns, const struct cyc_
 void cyc_watched_add_sums(struct cyc_watched *variable, const struct cyc_value_sums *sums);
 bool cyc_watched_add_trend(struct cyc_watched *variable, const struct cyc_trend_point *point,
 			   uint64_t step_ns);
-bool cyc_values_keep(struct cyc_values *values, const struct cyc_stamp *stamp, const union cyc_value *row,
-		     size_t limit_bytes);
+bool cyc_values_keep(struct cyc_values *values, const struct cyc_sample_stamp *stamp,
+		     const union cyc_value *row, size_t limit_bytes);
 
 /* How often the variables were read, kept or not. */
 uint64_t cyc_values_count(const struct cyc_values *values);

@@ -132,7 +132,7 @@ void cyc_decode_variable(struct cyc_decoder *in)
 static void put_samples(struct cyc_encoder *out, const struct cyc_values *values)
 {
 	const size_t width = CYC_MIN(values->variables.count, CYC_MAX_VARIABLES);
-	struct cyc_stamp before = { 0 };
+	struct cyc_sample_stamp before = { 0 };
 
 	put(out, CYC_RECORD_SAMPLES);
 	put(out, width);
@@ -140,7 +140,7 @@ static void put_samples(struct cyc_encoder *out, const struct cyc_values *values
 		put_declaration(out, &values->variables.items[id]);
 	put(out, values->stamps.count);
 	for (size_t i = 0; i < values->stamps.count; i++) {
-		const struct cyc_stamp *stamp = &values->stamps.items[i];
+		const struct cyc_sample_stamp *stamp = &values->stamps.items[i];
 
 		put(out, stamp->at_ns - before.at_ns);
 		put(out, stamp->cycles - before.cycles);
@@ -168,7 +168,7 @@ void cyc_decode_samples(struct cyc_decoder *in)
 		at_ns += get(in);
 		cycles += get(in);
 
-		struct cyc_stamp stamp = { .at_ns = shifted(in, at_ns), .cycles = cycles };
+		struct cyc_sample_stamp stamp = { .at_ns = shifted(in, at_ns), .cycles = cycles };
 		const uint32_t known = get32(in);
 
 		for (size_t i = 0; i < width; i++) {

@@ -38,7 +38,7 @@ static struct cyc_result *long_run(void)
 						{ .real = i == SPIKE_AT ? 9
 							  : i == 1      ? NAN
 									: 1.5 } };
-		const struct cyc_stamp stamp = { .cycles = (uint64_t)i * 16, .known = i ? 3 : 1 };
+		const struct cyc_sample_stamp stamp = { .cycles = (uint64_t)i * 16, .known = i ? 3 : 1 };
 
 		add(result, (struct cyc_event){ .kind = CYC_EVENT_VALUES,
 						.at_ns = (uint64_t)i * 100000,
@@ -69,7 +69,7 @@ static void assert_long_run(const struct cyc_values *values)
 	/* 40 bytes each, so one in four is kept. */
 	ck_assert_uint_eq(values->stamps.count, SAMPLES / 4);
 	for (size_t i = 0; i < values->stamps.count; i++) {
-		const struct cyc_stamp *stamp = &values->stamps.items[i];
+		const struct cyc_sample_stamp *stamp = &values->stamps.items[i];
 
 		if (stamp->cycles != 64 * i || stamp->at_ns != 400000 * i ||
 		    mode->samples[i].integer != -4 * (int64_t)i)

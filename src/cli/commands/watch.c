@@ -23,7 +23,7 @@ static void write_rows(FILE *out, const struct sample_log *log, const struct cyc
 	if (!log->has_titles)
 		cyc_csv_sample_titles(out, values);
 	for (size_t i = 0; i < event->values.count; i++) {
-		struct cyc_stamp stamp = event->values.stamps[i];
+		struct cyc_sample_stamp stamp = event->values.stamps[i];
 
 		stamp.at_ns += event->at_ns;
 		cyc_csv_sample(out, values, &stamp, event->values.values + i * values->variables.count);

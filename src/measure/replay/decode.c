@@ -19,8 +19,8 @@
 #define SAMPLES_PER_SLICE 32
 #define MAX_SAMPLES_PER_SLICE 65536
 #define SLICES_PER_DOUBLING 64
-/* With more impossible samples than one in so many, the others cannot be believed either. */
-#define IMPOSSIBLE_ONE_IN 50
+/* With more impossible samples than one in so many, the others of that slice cannot be believed either. */
+#define IMPOSSIBLE_ONE_IN 16
 
 struct cyc_decode {
 	struct cyc_decode_options options;
@@ -43,7 +43,7 @@ struct cyc_decode {
 	struct cyc_map pcs;
 	struct cyc_slice_event slice;
 	uint64_t slice_samples, slice_size, slices, slice_start;
-	uint64_t samples, impossible_samples;
+	uint64_t slice_impossible, damages_before_slice, doubtful_samples;
 };
 
 static uint64_t ns_of(const struct cyc_decode *decode, uint64_t cycles)
@@ -125,20 +125,32 @@ static void take_event(void *context, const struct cyc_trace_event *event)
 	cyc_trace_pair_take(&decode->calls, event);
 }
 
+/* The protocol has no checksum, and most bytes are valid headers, so other files can pass for trace, and each
+ * place of damage can make up a sample. */
+static bool is_slice_credible(const struct cyc_decode *decode)
+{
+	return decode->slice_impossible * IMPOSSIBLE_ONE_IN <= decode->slice_samples &&
+	       decode->swo.itm.counts.damages - decode->damages_before_slice < decode->slice_samples;
+}
+
 /* Slices grow with the capture, so that a short one has enough for an error, and a long one is quick. */
 static void close_slice(struct cyc_decode *decode)
 {
 	const uint64_t now = cyc_timeline_now(&decode->timeline);
+	const bool is_credible = is_slice_credible(decode);
 
 	decode->slice.pcs = &decode->pcs;
 	decode->slice.ns = ns_of(decode, now - CYC_MIN(decode->slice_start, now));
-	emit(decode, decode->slice_start,
-	     (struct cyc_event){ .kind = CYC_EVENT_SLICE, .slice = decode->slice });
+	if (is_credible)
+		emit(decode, decode->slice_start,
+		     (struct cyc_event){ .kind = CYC_EVENT_SLICE, .slice = decode->slice });
+	decode->doubtful_samples += decode->slice_impossible + (is_credible ? 0 : decode->slice_samples);
+	decode->damages_before_slice = decode->swo.itm.counts.damages;
 	cyc_map_clear(&decode->pcs);
 	decode->slice = (struct cyc_slice_event){ 0 };
-	decode->slice_samples = 0;
+	decode->slice_samples = decode->slice_impossible = 0;
 	decode->slice_start = now;
-	if (++decode->slices % SLICES_PER_DOUBLING == 0)
+	if (is_credible && ++decode->slices % SLICES_PER_DOUBLING == 0)
 		decode->slice_size = CYC_MIN(2 * decode->slice_size, MAX_SAMPLES_PER_SLICE);
 }
 
@@ -152,10 +164,9 @@ static bool is_impossible(const struct cyc_itm_packet *packet)
 static void take_sample(struct cyc_decode *decode, const struct cyc_itm_packet *packet)
 {
 	if (is_impossible(packet)) {
-		decode->impossible_samples++;
+		decode->slice_impossible++;
 		return;
 	}
-	decode->samples++;
 	if (packet->kind == CYC_ITM_SLEEP_SAMPLE)
 		decode->slice.asleep++;
 	else if (packet->kind == CYC_ITM_HIDDEN_SAMPLE || packet->value == DWT_PCSR_NONE)
@@ -362,32 +373,21 @@ static void finish_irqs(struct cyc_decode *decode)
 	}
 }
 
-/* The protocol has no checksum, and most bytes are valid headers, so other files can pass for trace. */
 static int check_samples(struct cyc_decode *decode, struct cyc_error *err)
 {
-	const uint64_t all = decode->samples + decode->impossible_samples;
+	const uint64_t *packets = decode->packets;
 
-	if (decode->impossible_samples > all / IMPOSSIBLE_ONE_IN + (all >= SAMPLES_PER_SLICE))
+	if (decode->doubtful_samples && !decode->slices && !packets[CYC_ITM_EXCEPTION] &&
+	    !packets[CYC_ITM_MATCH])
 		return cyc_fail(
 			err, CYC_INVALID,
-			"not ITM trace, or badly damaged: %s of its %s PC samples are not addresses of code; "
-			"check the baud rate, and how the file was saved",
-			cyc_format_count(decode->impossible_samples).text, cyc_format_count(all).text);
-	/* Each place of damage can make up a sample. */
-	if (all && all <= decode->swo.itm.counts.damages && !decode->slices) {
-		decode->slice_samples = 0;
-		note(decode, "its few PC samples may be made of damaged bytes, so there is no profile");
-		return 0;
-	}
-	if (all && all <= decode->swo.itm.counts.damages)
-		return cyc_fail(
-			err, CYC_INVALID,
-			"not ITM trace, or badly damaged: it is broken in more places (%s) than it has PC "
-			"samples; check the baud rate, and how the file was saved",
-			cyc_format_count(decode->swo.itm.counts.damages).text);
-	if (decode->impossible_samples)
-		note(decode, "PC samples that are not addresses of code were left out (%s)",
-		     cyc_format_count(decode->impossible_samples).text);
+			"not ITM trace, or badly damaged: its PC samples are not addresses of code, or lie "
+			"among damaged bytes; check the baud rate, and how the file was saved");
+	if (decode->doubtful_samples)
+		note(decode,
+		     "PC samples were left out (%s), since they or their neighbours are not addresses of "
+		     "code, or lie among damaged bytes",
+		     cyc_format_count(decode->doubtful_samples).text);
 	return 0;
 }
 
@@ -399,10 +399,10 @@ int cyc_decode_finish(struct cyc_decode *decode, struct cyc_error *err)
 	if (!decode->timeline.stamps)
 		cyc_timeline_release(&decode->timeline, decode->timeline.count);
 	cyc_trace_pair_settle(&decode->calls);
+	if (decode->slice_samples || decode->slice_impossible)
+		close_slice(decode);
 	if (check_samples(decode, err))
 		return CYC_INVALID;
-	if (decode->slice_samples)
-		close_slice(decode);
 	note_contents(decode);
 	note_doubts(decode);
 	finish_irqs(decode);

@@ -50,7 +50,7 @@ struct variable_job {
 	struct cyc_cycles cycles;
 	uint64_t counter_breaks;
 	uint64_t samples;
-	struct cyc_stamp stamps[CYC_BATCH_MAX_VALUES];
+	struct cyc_sample_stamp stamps[CYC_BATCH_MAX_VALUES];
 	union cyc_value values[CYC_BATCH_MAX_VALUES];
 };
 
@@ -190,7 +190,7 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 	const uint64_t parts = filled->samples + 1;
 
 	for (size_t i = 0; i < filled->samples; i++)
-		watch->stamps[i] = (struct cyc_stamp){
+		watch->stamps[i] = (struct cyc_sample_stamp){
 			.at_ns = (item->done_ns - start_ns) * (i + 1) / parts,
 			.cycles = from + span * (i + 1) / parts,
 			.known = take_sample(watch, filled, &words, distrusts_zero,

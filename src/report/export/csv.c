@@ -133,7 +133,7 @@ void cyc_csv_sample_titles(FILE *out, const struct cyc_values *values)
 	putc('\n', out);
 }
 
-void cyc_csv_sample(FILE *out, const struct cyc_values *values, const struct cyc_stamp *stamp,
+void cyc_csv_sample(FILE *out, const struct cyc_values *values, const struct cyc_sample_stamp *stamp,
 		    const union cyc_value *row)
 {
 	fprintf(out, "%.6f,", cyc_seconds(stamp->at_ns));
@@ -161,7 +161,7 @@ static void put_samples(FILE *out, const struct cyc_values *values)
 {
 	cyc_csv_sample_titles(out, values);
 	for (size_t i = 0; i < values->stamps.count; i++) {
-		const struct cyc_stamp *stamp = &values->stamps.items[i];
+		const struct cyc_sample_stamp *stamp = &values->stamps.items[i];
 		union cyc_value row[CYC_MAX_VARIABLES] = { 0 };
 
 		for (size_t id = 0; id < CYC_MAX_VARIABLES; id++)

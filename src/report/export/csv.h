@@ -10,7 +10,7 @@
 void cyc_csv_sample_titles(FILE *out, const struct cyc_values *values);
 
 /* row has a value for each variable. */
-void cyc_csv_sample(FILE *out, const struct cyc_values *values, const struct cyc_stamp *stamp,
+void cyc_csv_sample(FILE *out, const struct cyc_values *values, const struct cyc_sample_stamp *stamp,
 		    const union cyc_value *row);
 
 #endif
