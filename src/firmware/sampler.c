@@ -11,6 +11,8 @@
 
 /* Looks are spaced so that they take about 1% of the wire at 4 MHz. */
 #define LOOK_NS (20 * CYC_NS_PER_MS)
+/* Where each read costs a round trip. */
+#define BLOCKS_LOOK_NS (200 * CYC_NS_PER_MS)
 #define LOOK_COUNTER_READS 3
 #define LOOK_READS (LOOK_COUNTER_READS + 2)
 /* Something that should have shown in this many looks, and has not, does not happen. */
@@ -149,6 +151,15 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 	}
 }
 
+static bool add_samples(struct cyc_sampler *sampler, uint32_t pc, uint64_t count)
+{
+	sampler->samples += count;
+	if (pc != DWT_PCSR_NONE && pc)
+		return cyc_map_add(&sampler->pcs, pc & ~1U, count);
+	sampler->unplaced += count;
+	return true;
+}
+
 static int take(void *context, const struct cyc_stream_item *item, int status, struct cyc_error *err)
 {
 	struct cyc_sampler *sampler = context;
@@ -166,23 +177,18 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 	if (status)
 		return status;
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t pc = pcs[i];
-
-		if (pc == DWT_PCSR_NONE || !pc)
-			sampler->unplaced++;
-		else if (!cyc_map_add(&sampler->pcs, pc & ~1U, 1))
+		if (!add_samples(sampler, pcs[i], 1))
 			return cyc_fail_memory(err);
 	}
-	sampler->samples += count;
 	if (batch->group == LOOK)
 		take_look(sampler, pcs + count, (struct cyc_moment){ item->sent_ns, item->done_ns });
 	return 0;
 }
 
 /* Looks on an idle link, whose time is known better than that of one in the stream. */
-static int anchor(struct cyc_sampler *sampler, struct cyc_error *err)
+static int anchor(struct cyc_sampler *sampler, uint32_t count, struct cyc_error *err)
 {
-	for (uint32_t i = 0; i < ANCHOR_READS; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		struct cyc_batch batch = { 0 };
 		const uint64_t sent_ns = cyc_clock_now();
 
@@ -216,8 +222,10 @@ int cyc_sampler_start(struct cyc_sampler *sampler, struct cyc_target *target, co
 		period_ns = sampler->samples_per_batch * CYC_NS_PER_S / rate_hz;
 	}
 
-	const int status = anchor(sampler, err);
+	const int status = anchor(sampler, ANCHOR_READS, err);
 
+	sampler->in_blocks &=
+		target->link->ops->sample && !rate_hz && !sampler->extra.fill && !target->state.halted;
 	return status ? status : cyc_stream_new(target->link, &client, period_ns, &sampler->stream, err);
 }
 
@@ -233,9 +241,40 @@ static int meet_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
 	return status || target->sleep_bus != CYC_SLEEP_STALLS ? status : cyc_target_need_pcsr(target, err);
 }
 
+static int take_block(struct cyc_sampler *sampler, bool last, struct cyc_error *err)
+{
+	struct cyc_link *link = sampler->target->link;
+	struct cyc_pc_samples block = { 0 };
+	int status = link->ops->sample(link, last, &block, err);
+
+	sampler->target->halts += block.halted_core;
+	for (size_t i = 0; i < block.pcs.size && !status; i++) {
+		if (!add_samples(sampler, (uint32_t)block.pcs.entries[i].key, block.pcs.entries[i].count))
+			status = cyc_fail_memory(err);
+	}
+	cyc_map_release(&block.pcs);
+	sampler->in_blocks = status != CYC_UNSUPPORTED;
+	return sampler->in_blocks ? status : 0;
+}
+
+static int run_in_blocks(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	/* Such a chip's PCSR reads as 0, or not at all. */
+	const bool gives_up = cyc_target_sleep_spoils_reads(sampler->target);
+	const int status = take_block(sampler, gives_up, err);
+	const uint64_t now = cyc_clock_now();
+
+	sampler->in_blocks &= !gives_up;
+	if (status || (now < sampler->next_look_ns && knows_blanks(sampler) && !sampler->distrusted_looks))
+		return status;
+	sampler->next_look_ns = now + BLOCKS_LOOK_NS;
+	return anchor(sampler, 1, err);
+}
+
 int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err)
 {
-	int status = cyc_stream_step(sampler->stream, deadline_ns, err);
+	int status = sampler->in_blocks ? run_in_blocks(sampler, err)
+					: cyc_stream_step(sampler->stream, deadline_ns, err);
 
 	/* Firmware that was busy when we came may have begun to sleep. */
 	if (!status && sampler->looks_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
@@ -251,9 +290,10 @@ int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cy
 
 int cyc_sampler_settle(struct cyc_sampler *sampler, struct cyc_error *err)
 {
-	const int status = cyc_stream_drain(sampler->stream, err);
+	const int status =
+		sampler->in_blocks ? take_block(sampler, true, err) : cyc_stream_drain(sampler->stream, err);
 
-	return status ? status : anchor(sampler, err);
+	return status ? status : anchor(sampler, ANCHOR_READS, err);
 }
 
 static bool sleeps_at(const struct cyc_image *image, uint32_t address)

@@ -3,6 +3,7 @@
 #define CYC_PROBE_LINK_H
 
 #include "base/error.h"
+#include "base/map.h"
 #include "probe/batch.h"
 #include "probe/options.h"
 
@@ -24,6 +25,11 @@ struct cyc_link_info {
 	bool is_indirect;        /* through another debugger, which makes each access alone */
 	bool wiped_comparators;  /* attaching has cleared them and DEMCR, as OpenOCD does when it starts */
 	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
+};
+
+struct cyc_pc_samples {
+	struct cyc_map pcs; /* how often DWT_PCSR held each value */
+	bool halted_core;   /* against our will, for a moment */
 };
 
 struct cyc_link;
@@ -54,6 +60,12 @@ struct cyc_link_ops {
 	int (*swo_read)(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
 			struct cyc_error *err);
 	void (*swo_stop)(struct cyc_link *link);
+
+	/* Optional: samples DWT_PCSR for some 20 ms, far faster than a batch could, and adds to samples. It
+	 * may hold some back until a later call; with last, it only hands those over. PCSR must not read as 0
+	 * in sleep. CYC_UNSUPPORTED if it cannot be done now. */
+	int (*sample)(struct cyc_link *link, bool last, struct cyc_pc_samples *samples,
+		      struct cyc_error *err);
 
 	/* Both or neither, for a back end that shares the core with another debugger. They come before a job
 	 * first moves the core, and once it is running or halted as it was found. *halted_again says that the

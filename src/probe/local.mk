@@ -7,6 +7,7 @@ libcyccnt_a_SOURCES += src/probe/adi/adi.h src/probe/adi/attach.c src/probe/adi/
 libcyccnt_a_SOURCES += src/probe/swd/swd.h src/probe/swd/frame.c src/probe/swd/transfer.c src/probe/swd/batch.c
 libcyccnt_a_SOURCES += src/probe/jlink/jlink.h src/probe/openocd/openocd.h src/probe/openocd/link.h src/probe/openocd/openocd.c
 libcyccnt_a_SOURCES += src/probe/openocd/batch.c src/probe/openocd/child.c src/probe/openocd/rpc.c src/probe/openocd/swo.c
+libcyccnt_a_SOURCES += src/probe/openocd/histogram.c src/probe/openocd/histogram.h src/probe/openocd/profile.c
 libcyccnt_a_SOURCES += src/probe/stlink/stlink.h src/probe/stlink/link.h src/probe/stlink/stlink.c src/probe/stlink/batch.c
 libcyccnt_a_SOURCES += src/probe/stlink/command.c src/probe/stlink/memory.c src/probe/stlink/port.c src/probe/stlink/swo.c
 

@@ -461,6 +461,31 @@ static void seed_journals(void)
 	fuzz_seed(&file, size);
 }
 
+static bool gmon(struct cyc_file input)
+{
+	struct cyc_histogram histogram = { 0 };
+	struct cyc_map pcs = { 0 };
+	const bool took = fuzz_took(
+		cyc_histogram_take(&histogram, (const uint8_t *)input.bytes, input.size, &pcs, &fuzz_err));
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < pcs.size; i++)
+		total += pcs.entries[i].count;
+	fuzz_require(total == (took ? CYC_HISTOGRAM_BLOCK : 0));
+	cyc_map_release(&pcs);
+	cyc_histogram_release(&histogram);
+	return took;
+}
+
+static void seed_gmon(void)
+{
+	static const uint8_t file[57] = {
+		'g', 'm', 'o', 'n', 1, [21] = 0x10, [25] = 0x14, [29] = 2, [53] = 7, [55] = 9
+	};
+
+	fuzz_seed(file, sizeof(file));
+}
+
 const struct fuzz_target fuzz_link_targets[] = {
 	{ "cmsis-dap", cmsis_dap, 1000, NULL, seed_damage },
 	{ "jlink", jlink, 500, NULL, seed_damage },
@@ -469,6 +494,7 @@ const struct fuzz_target fuzz_link_targets[] = {
 	  FUZZ_TEXTS("type target_trace data 0e0f10\r\n\032cyccnt 0 ok 1 0xa 0x0 0xffffffff\032",
 		     "cyccnt 0 ok 0 7\032type target_event event halted\r\n\032cyccnt 0 fault 2\032",
 		     "cyccnt 0 lost 0\032", "cyccnt 1 invalid command name\032") },
+	{ "gmon", gmon, 1000, NULL, seed_gmon },
 	{ "journal", journal, 1000, NULL, seed_journals },
 	{ 0 },
 };

@@ -51,14 +51,14 @@ is_gone() {
 }
 
 @test "a running OpenOCD is joined, with commands that high-level adapters have too, and left as it was" {
-	LOG=-d3 with_server 'start=$(wc -l <openocd.log); measure -n 5 recurse && cyccnt sample -p $probe -t 50ms >&2 &&
+	LOG=-d3 with_server 'start=$(wc -l <openocd.log); measure -n 5 recurse && cyccnt sample -p $probe --rate 500 -t 50ms >&2 &&
 		tail -n +$start openocd.log >ours.log && tcl poll >poll.txt && tcl "concat [info globals _cyc*] [info procs _cyc*]" >left.txt'
 	assert_exact recurse 5
 	assert_given_back
 	assert_contains "$(cat poll.txt)" "polling: on"
 	assert_empty "$(cat left.txt)"
 	assert_equal "$(sed -n 's/.*script_debug(): command - \(stm32f4x.cpu \)\?\([a-z_]*\).*/\2/p' ours.log | sort -u | xargs)" \
-		"cget curstate debug_level poll read_memory target targets tcl_trace was_examined write_memory"
+		"cget curstate debug_level expr poll read_memory target targets tcl_trace was_examined write_memory"
 }
 
 @test "polling that was off stays off, and OpenOCD's log is not flooded" {
@@ -66,6 +66,30 @@ is_gone() {
 	assert_contains "$(cat poll.txt)" "polling: off"
 	assert_json result.json '.samples > 0'
 	assert_lacks "$(cat openocd.log)" "0x80"
+	assert_lacks "$(cat openocd.log)" "rofiling"
+}
+
+@test "sampling goes in blocks, with true shares for code in flash and in RAM, and counts a reset" {
+	on_board --clock 2MHz --latency 20us "$CASES" -- "${DURING[@]}" \
+		'sim wait pcsr_reads 8000; sim reset; sim wait pcsr_reads 30000; kill -INT $pid' \
+		cyccnt sample "${PRIVATE[@]}" --speed 4MHz -e "$CASES" --format json
+	assert_true_profile 4
+	assert_truth '.debugger | .halts == 0 and .packets < .pcsr_reads / 5'
+	assert_json result.json '.samples > 15000 and .resets == 1'
+}
+
+@test "sampling in blocks never moves a core that the firmware's BKPT has halted, and stands back for a watchpoint" {
+	elf=$FIRMWARE/habits-bkpt.elf
+	ELF=$elf with_server 'tcl resume >&2; cyccnt sample -p $probe --format json & pid=$!
+		until [[ $(sim truth | jq .boards[0].state.halted) == true ]]; do sleep 0.05; done
+		sim wait packets +60; kill -INT $pid; wait $pid && tcl "concat [bp] [info procs _cyc*]" >left.txt' \
+		--latency 20us --clock 200kHz --start-halted
+	assert_truth '.state | .halted and .breakpoints == 0'
+	assert_contains "$(arm-none-eabi-objdump -d "$elf" | grep "^ *$(printf %x "$(jq .boards[0].state.pc truth.json)"):")" bkpt
+	assert_empty "$(cat left.txt)"
+
+	with_server 'tcl "halt; wp 0x2004ff00 4; resume" >&2; cyccnt sample -p $probe -t 100ms --format json' --latency 20us
+	assert_truth '.debugger | .packets > .pcsr_reads'
 }
 
 @test "a stopped gdb sees the core's true registers afterwards, and goes on working" {

@@ -55,6 +55,7 @@ static int sample_start(struct cyc_job *job, struct cyc_error *err)
 	if (status)
 		return status;
 	sample->clock.firmware_hz = cyc_core_clock_read_firmware(job->target, job->image);
+	sample->sampler.in_blocks = !job->request.sample.stacks;
 	status = cyc_sampler_start(&sample->sampler, job->target, job->image, job->request.sample.rate_hz,
 				   job->request.sample.packets_per_second, err);
 	if (!status && job->target->state.halted)

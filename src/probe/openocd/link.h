@@ -4,6 +4,7 @@
 
 /* Shared by the files of the OpenOCD back end. */
 
+#include "probe/openocd/histogram.h"
 #include "probe/openocd/openocd.h"
 
 #include <sys/types.h>
@@ -84,13 +85,32 @@ int cyc_openocd_batch_take(struct cyc_batch *batch, const char *result, struct c
 
 #define CYC_OPENOCD_TIMEOUT_NS (5 * CYC_NS_PER_S)
 
+struct cyc_openocd_profile {
+	bool has_file, begun;
+	int file;
+	char path[48];  /* of the file, for OpenOCD */
+	bool marked;    /* DCRDR holds our mark */
+	bool unchecked; /* `profile` has run since the mark was last read */
+	uint64_t block_ns;
+	struct cyc_histogram histogram;
+};
+
 struct cyc_openocd {
 	struct cyc_link link;
 	struct cyc_openocd_rpc rpc;
 	uint64_t access_ns; /* what one read takes */
 	bool joined;        /* OpenOCD's polling is off for us */
 	bool traces;
+	struct cyc_openocd_profile profile;
 };
+
+/* profile.c */
+int cyc_openocd_sample(struct cyc_link *link, bool last, struct cyc_pc_samples *samples,
+		       struct cyc_error *err);
+void cyc_openocd_profile_end(struct cyc_openocd *openocd);
+/* After a batch: gives its read of DHCSR the sign of a reset that `profile` has taken. */
+int cyc_openocd_profile_mend_status(struct cyc_openocd *openocd, struct cyc_batch *batch,
+				    struct cyc_error *err);
 
 /* swo.c */
 int cyc_openocd_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,

@@ -25,8 +25,6 @@
 #define MIN_STREAM_READS 15
 #define MAX_STREAM_READS 256
 #define TIMED_READS 4
-#define STRING(number) #number
-#define TEXT(macro) STRING(macro)
 
 /* Each connection has a current target of its own. */
 #define CHOOSE_SCRIPT                                                                                        \
@@ -37,12 +35,29 @@
 	"if {$core ne {}} {targets $core}; "                                                                 \
 	"return \"[llength $cores] $core\""
 
+/* A high-level adapter enters SWD again only in a poll that follows a failed one. The result is catch's code.
+ */
 static const char reach_script[] =
 	"set core [target current]\n"
 	"if {![$core was_examined]} {catch {$core arp_examine}}\n"
-	"catch {for {set i 0} {$i < " TEXT(TIMED_READS) "} {incr i} {\n"
-							"  read_memory 0xe000ed00 32 1\n"
-							"}}";
+	"if {[catch {read_memory 0xe000ed00 32 1}]} {catch {$core arp_poll}; catch {$core arp_poll}}\n"
+	"catch {read_memory 0xe000ed00 32 1; read_memory 0xe000ed00 32 1; read_memory 0xe000ed00 32 1}";
+
+/* With a data cache, only cacheable reads see variables as the core does, and not every target file asks for
+ * them. A high-level adapter cannot make them. _cyccnt's entry `uncached` lists the cores to put back. */
+static const char cache_script[] =
+	"proc _cyccnt_cacheable {core bit} {\n"
+	"  set dap [$core cget -dap]; set selected [string trim [$dap apsel]]\n"
+	"  if {[catch {$dap apsel [$core cget -ap-num]}]} {$dap apsel 0}\n"
+	"  set was [expr {[lindex [$dap apcsw] end] & 0x08000000}]\n"
+	"  $dap apcsw $bit 0x08000000; $dap apsel $selected\n"
+	"  return $was\n"
+	"}\n"
+	"set core [target current]\n"
+	"if {[catch {read_memory 0xe000ed00 32 1} id] || [format %x [expr {$id >> 4 & 0xfff}]] ni {c27 d22 "
+	"d23 d24}} return\n"
+	"if {[$core cget -type] ne {cortex_m}} return\n"
+	"if {![_cyccnt_cacheable $core 0x08000000]} {dict set ::_cyccnt uncached $core 1}";
 
 /* A bare `poll` also looks at the core, so it must not follow a killed run: gdb would hear of our halt. */
 static const char join_script[] =
@@ -54,12 +69,16 @@ static const char join_script[] =
 	"dict set ::_cyccnt users [target current] 1\n"
 	"poll off";
 
-static const char leave_script[] = "dict unset ::_cyccnt users [target current]\n"
-				   "if {![dict size [dict get $::_cyccnt users]]} {\n"
-				   "  poll [dict get $::_cyccnt polling]\n"
-				   "  unset ::_cyccnt\n"
-				   "  rename _cyccnt_run {}\n"
-				   "}";
+static const char leave_script[] =
+	"if {[dict exists $::_cyccnt uncached [target current]]} {\n"
+	"  _cyccnt_cacheable [target current] 0\n"
+	"}\n"
+	"dict unset ::_cyccnt users [target current]\n"
+	"if {![dict size [dict get $::_cyccnt users]]} {\n"
+	"  poll [dict get $::_cyccnt polling]\n"
+	"  unset ::_cyccnt\n"
+	"  foreach name {run cacheable profile halted} {catch {rename _cyccnt_$name {}}}\n"
+	"}";
 
 /* Registers that gdb has set, or `load` has, are only in OpenOCD's cache until it moves the core itself. */
 static const char borrow_script[] =
@@ -106,8 +125,10 @@ static int join(struct cyc_openocd *openocd, struct cyc_error *err)
 		return 0;
 	openocd->joined = true;
 
-	const int status = call(openocd, join_script, &result, err);
+	int status = call(openocd, join_script, &result, err);
 
+	if (!status)
+		status = call(openocd, cache_script, &result, err);
 	return status ? status : call(openocd, cyc_openocd_batch_proc, &result, err);
 }
 
@@ -124,7 +145,9 @@ static int run_batch(struct cyc_openocd *openocd, struct cyc_batch *batch, struc
 	cyc_openocd_batch_script(batch, looks, script);
 	if (!status)
 		status = cyc_openocd_call(&openocd->rpc, script, timeout_ns, &result, err);
-	return status ? status : cyc_openocd_batch_take(batch, result, err);
+	if (!status)
+		status = cyc_openocd_batch_take(batch, result, err);
+	return status ? status : cyc_openocd_profile_mend_status(openocd, batch, err);
 }
 
 static void openocd_submit(struct cyc_link *link, struct cyc_batch *batch)
@@ -197,6 +220,7 @@ static void openocd_close(struct cyc_link *link)
 	/* Also a capture that a killed run has left on. */
 	openocd->traces |= openocd->joined && !rpc->child.pid;
 	cyc_openocd_swo_stop(link);
+	cyc_openocd_profile_end(openocd);
 	if (openocd->joined && !rpc->child.pid && !rpc->lost)
 		call(openocd, leave_script, &result, &ignored);
 	if (rpc->socket >= 0)
@@ -238,6 +262,20 @@ static int choose_core(struct cyc_openocd *openocd, struct cyc_error *err)
 	return 0;
 }
 
+static int advise(struct cyc_openocd *openocd, struct cyc_error *err)
+{
+	struct cyc_link_info *info = &openocd->link.info;
+	char *result;
+	const int status = call(openocd, "[target current] cget -type", &result, err);
+
+	if (!status && strcmp(result, "hla_target") == 0)
+		cyc_text_copy(info->advice, sizeof(info->advice),
+			      "OpenOCD's high-level adapter driver samples slowly, and reads stale variables "
+			      "behind a "
+			      "data cache; for an ST-Link, give OpenOCD interface/stlink-dap.cfg");
+	return status;
+}
+
 static int attach(struct cyc_openocd *openocd, struct cyc_error *err)
 {
 	struct cyc_link_info *info = &openocd->link.info;
@@ -251,7 +289,7 @@ static int attach(struct cyc_openocd *openocd, struct cyc_error *err)
 		CYC_MIN(CYC_MAX(STREAM_BATCH_NS / openocd->access_ns, MIN_STREAM_READS), MAX_STREAM_READS);
 	info->depth = 1;
 	info->is_indirect = true;
-	return status;
+	return status ? status : advise(openocd, err);
 }
 
 /* address is NULL for a private OpenOCD. */
@@ -267,6 +305,7 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 		.swo_start = cyc_openocd_swo_start,
 		.swo_read = cyc_openocd_swo_read,
 		.swo_stop = cyc_openocd_swo_stop,
+		.sample = cyc_openocd_sample,
 		.borrow_core = openocd_borrow_core,
 		.return_core = openocd_return_core,
 	};

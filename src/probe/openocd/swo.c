@@ -30,11 +30,11 @@
 	"}\n"                                                                                                \
 	"dict set ::_cyccnt tpiu $core [list $tpiu $settings]\n"                                             \
 	"if {[catch {$tpiu enable}]} {return 0}\n"                                                           \
-	"tcl_trace on\n"                                                                                     \
+	"if {[catch {tcl trace on}]} {tcl_trace on}\n"                                                       \
 	"$tpiu cget -pin-freq"
 
 static const char stop_script[] =
-	"tcl_trace off\n"
+	"if {[catch {tcl trace off}]} {tcl_trace off}\n"
 	"if {[dict exists $::_cyccnt tpiu [target current]]} {\n"
 	"  lassign [dict get $::_cyccnt tpiu [target current]] tpiu settings\n"
 	"  dict unset ::_cyccnt tpiu [target current]\n"

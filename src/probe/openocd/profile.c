@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sampling with OpenOCD's `profile`, its only command that reads one address many times in a round trip. */
+#include "probe/openocd/link.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DHCSR 0xe000edf0U
+#define DHCSR_S_RESET_ST (1U << 25)
+#define USUAL_BLOCK_NS (15 * CYC_NS_PER_MS)
+
+/* The file is one of ours that has no name on disk. An OpenOCD on another host, or of another user, does not
+ * find that name behind the path. A high-level adapter has no block reads. And `profile` resumes a core that
+ * it finds halted, so it must not run while a debugger waits for a breakpoint, a watchpoint or a fault. */
+#define CHECK_SCRIPT                                                                                         \
+	"if {[catch {file readlink %s} name] || ![string match *%s* $name]} {return no}\n"                   \
+	"if {[[target current] cget -type] ne {cortex_m} || [string trim [bp][wp]] ne {}} {return no}\n"     \
+	"if {[read_memory 0xe000edfc 32 1] & 0x7f1} {return no}\n"                                           \
+	"return yes"
+
+/* With 0 seconds, `profile` takes one block. If PCSR reads 0 it halts the core instead. It would also resume
+ * past a BKPT of the firmware's, unless there is a breakpoint on it. */
+static const char procedures[] =
+	"proc _cyccnt_halted {} {\n"
+	"  set pc [dict get [get_reg pc] pc]\n"
+	"  if {[read_memory $pc 16 1] >> 8 != 0xbe} {lappend ::_cyccnt_stops halted; return}\n"
+	"  if {![catch {bp $pc 2 hw}]} {lappend ::_cyccnt_stops $pc}\n"
+	"}\n"
+	"proc _cyccnt_profile {file start end} {\n"
+	"  set core [target current]\n"
+	"  if {[$core curstate] ne {running}} {$core arp_poll}\n"
+	"  if {[$core curstate] eq {halted}} {return stopped}\n"
+	"  if {![read_memory 0xe000101c 32 1]} {return off}\n"
+	"  set handler [$core cget -event halted]\n"
+	"  set level [lindex [debug_level] end]\n"
+	"  set ::_cyccnt_stops {}\n"
+	"  $core configure -event halted _cyccnt_halted\n"
+	"  debug_level 0\n"
+	"  set outcome [lindex {ok failed} [expr {[catch {profile 0 $file $start $end}] != 0}]]\n"
+	"  debug_level $level\n"
+	"  $core configure -event halted $handler\n"
+	"  foreach stop $::_cyccnt_stops {\n"
+	"    if {$stop eq {halted}} {set outcome halted} else {rbp $stop; set outcome stopped}\n"
+	"  }\n"
+	"  unset ::_cyccnt_stops\n"
+	"  return $outcome\n"
+	"}";
+
+/* `profile` reads DHCSR, and so clears its sign of a reset. When OpenOCD sees that sign, it clears DCRDR. */
+#define MARK_SCRIPT "write_memory 0xe000edf8 32 0xc7cc0000"
+static const char reset_script[] =
+	"if {[read_memory 0xe000edf8 32 1]} {return no}\n" MARK_SCRIPT "\nreturn yes";
+
+static int call(struct cyc_openocd *openocd, const char *script, char **result, struct cyc_error *err)
+{
+	return cyc_openocd_call(&openocd->rpc, script, CYC_OPENOCD_TIMEOUT_NS, result, err);
+}
+
+static int begin(struct cyc_openocd *openocd, struct cyc_error *err)
+{
+	struct cyc_openocd_profile *profile = &openocd->profile;
+	char name[32];
+	char script[sizeof(CHECK_SCRIPT) + sizeof(profile->path) + sizeof(name)];
+	char *result;
+
+	snprintf(name, sizeof(name), "cyccnt-%" PRIx64, cyc_clock_now());
+	profile->file = memfd_create(name, MFD_CLOEXEC);
+	profile->has_file = profile->file >= 0;
+	profile->block_ns = USUAL_BLOCK_NS;
+	snprintf(profile->path, sizeof(profile->path), "/proc/%d/fd/%d", (int)getpid(), profile->file);
+	snprintf(script, sizeof(script), CHECK_SCRIPT, profile->path, name);
+
+	int status = call(openocd, script, &result, err);
+
+	if (!status && strcmp(result, "yes") != 0)
+		return cyc_fail(err, CYC_UNSUPPORTED, "this OpenOCD cannot sample in blocks");
+	if (!status)
+		status = call(openocd, procedures, &result, err);
+	profile->begun = !status;
+	return status;
+}
+
+static int take_file(struct cyc_openocd_profile *profile, struct cyc_map *pcs, struct cyc_error *err)
+{
+	struct stat facts;
+
+	if (fstat(profile->file, &facts))
+		return cyc_fail_memory(err);
+
+	const size_t size = (size_t)facts.st_size;
+	uint8_t *bytes =
+		size ? mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, profile->file, 0) : NULL;
+
+	if (bytes == MAP_FAILED)
+		return cyc_fail_memory(err);
+
+	const int status = cyc_histogram_take(&profile->histogram, bytes, size, pcs, err);
+
+	if (bytes)
+		munmap(bytes, size);
+	return status;
+}
+
+static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *samples, struct cyc_error *err)
+{
+	struct cyc_openocd_profile *profile = &openocd->profile;
+	const struct cyc_address_range range = cyc_histogram_next(&profile->histogram);
+	const uint64_t start_ns = cyc_clock_now();
+	char script[sizeof(MARK_SCRIPT) + sizeof(profile->path) + 64];
+	char *result;
+
+	if (ftruncate(profile->file, 0))
+		return cyc_fail_memory(err);
+	snprintf(script, sizeof(script), "%s;_cyccnt_profile %s %#x %#x", profile->marked ? "" : MARK_SCRIPT,
+		 profile->path, range.start, range.end);
+
+	const int status = cyc_openocd_call(&openocd->rpc, script,
+					    CYC_OPENOCD_TIMEOUT_NS + CYC_HISTOGRAM_BLOCK * openocd->access_ns,
+					    &result, err);
+
+	if (status == CYC_NO_PROBE)
+		return status;
+	if (status || strcmp(result, "failed") == 0)
+		return cyc_fail(err, CYC_FAULT, "OpenOCD failed to read the core's PC samples");
+	profile->marked = profile->unchecked = strcmp(result, "ok") == 0;
+	if (profile->marked) {
+		profile->block_ns = cyc_clock_now() - start_ns;
+		return take_file(profile, &samples->pcs, err);
+	}
+	samples->halted_core = strcmp(result, "halted") == 0;
+	cyc_clock_sleep_until(start_ns + profile->block_ns);
+	if (strcmp(result, "stopped") != 0)
+		return 0;
+	/* A halted core's PCSR has no address. */
+	return cyc_map_add(&samples->pcs, CYC_HISTOGRAM_NO_ADDRESS, CYC_HISTOGRAM_BLOCK)
+		       ? 0
+		       : cyc_fail_memory(err);
+}
+
+static void forget(struct cyc_openocd_profile *profile)
+{
+	if (profile->has_file)
+		close(profile->file);
+	cyc_histogram_release(&profile->histogram);
+	*profile = (struct cyc_openocd_profile){ 0 };
+}
+
+int cyc_openocd_sample(struct cyc_link *link, bool last, struct cyc_pc_samples *samples,
+		       struct cyc_error *err)
+{
+	struct cyc_openocd *openocd = (struct cyc_openocd *)link;
+	struct cyc_openocd_profile *profile = &openocd->profile;
+	int status = last ? cyc_histogram_flush(&profile->histogram, &samples->pcs, err) : 0;
+
+	if (!last && !profile->begun)
+		status = begin(openocd, err);
+	/* Even the shortest run has samples. */
+	for (bool more = !last; more && !status;) {
+		status = take_block(openocd, samples, err);
+		more = profile->marked && cyc_histogram_is_preparing(&profile->histogram);
+	}
+	if (last || !profile->begun || status == CYC_UNSUPPORTED)
+		cyc_openocd_profile_end(openocd);
+	return status;
+}
+
+void cyc_openocd_profile_end(struct cyc_openocd *openocd)
+{
+	struct cyc_error ignored;
+	char *result;
+
+	if (openocd->profile.begun && !openocd->rpc.lost)
+		call(openocd, "rename _cyccnt_profile {}; rename _cyccnt_halted {}", &result, &ignored);
+	forget(&openocd->profile);
+}
+
+int cyc_openocd_profile_mend_status(struct cyc_openocd *openocd, struct cyc_batch *batch,
+				    struct cyc_error *err)
+{
+	struct cyc_openocd_profile *profile = &openocd->profile;
+	uint32_t *dhcsr = NULL;
+	char *result;
+
+	for (size_t i = 0; i < batch->access_count; i++) {
+		const struct cyc_access *access = &batch->accesses[i];
+
+		/* Whoever moves the core uses DCRDR too. */
+		profile->marked &= access->kind != CYC_ACCESS_WRITE;
+		if (!dhcsr && access->kind == CYC_ACCESS_READ && access->address == DHCSR)
+			dhcsr = &batch->values[access->slot];
+	}
+	if (!dhcsr || !profile->marked || !profile->unchecked)
+		return 0;
+	profile->unchecked = false;
+
+	const int status = call(openocd, reset_script, &result, err);
+
+	if (!status && strcmp(result, "yes") == 0)
+		*dhcsr |= DHCSR_S_RESET_ST;
+	return status == CYC_NO_PROBE ? status : 0;
+}
