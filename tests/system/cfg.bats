@@ -104,6 +104,7 @@ openocd_with() {
 	assert_contains "$output" "Breakpoint 1"
 }
 
+# bats test_tags=realtime
 @test "sample gives the true shares without a halt, with sleep apart, also on a Cortex-M0+" {
 	local script='init; set r [cyccnt sample 1.5]; foreach {name n} $r(counts) {echo "= $n $r(samples) $name"}'
 	for board in "--core m0plus $FIRMWARE/cases-v6m.elf" "--sleep-pcsr wfi $FIRMWARE/sleepy.elf"; do
@@ -118,6 +119,7 @@ openocd_with() {
 	done
 }
 
+# bats test_tags=realtime
 @test "the clock is measured or given, and bad arguments are named" {
 	local hz
 	# A simulator that falls behind the host's clock really is slower.

@@ -23,6 +23,7 @@ assert_in_true_bounds() {
 		--slurpfile truth truth.json --arg name "$1"
 }
 
+# bats test_tags=realtime
 @test "the history has the true shares, in every kind of format, and nothing was halted or written" {
 	rack "$DEMO"
 	serve -e "$DEMO" --rate 4000
@@ -193,6 +194,7 @@ assert_in_true_bounds() {
 	wait_until holds /api/v1/boards/default/images ".images[0].since_ms > $(jq '.images[0].since_ms' answer.json)"
 }
 
+# bats test_tags=realtime
 @test "after kill -9 at random moments, 20 times, the store opens and lacks 2 seconds at most" {
 	rack "$DEMO" "$DEMO" "$DEMO" "$DEMO"
 	# One at a time would take half a minute, so four boards are each killed five times.

@@ -43,6 +43,7 @@ CASES=$FIRMWARE/cases.elf
 	assert_contains "$stderr" "writes the cycle counter"
 }
 
+# bats test_tags=realtime
 @test "detours: Secure code does not bend the clock, and is named" {
 	measure_on --core m33 --secure qsort "$FIRMWARE/cases-m33.elf" -- -n 3 leaf
 	assert_truth '$result.clock_hz / .clock_hz - 1 | fabs < 0.01'

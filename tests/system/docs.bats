@@ -124,7 +124,7 @@ stage_ascend_twin() {
 }
 
 @test "every link and anchor resolves, and the README leads to every page" {
-	for page in "$TOP"/README.md "$TOP"/docs/*.md; do
+	for page in "$TOP"/{README,CONTRIBUTING}.md "$TOP"/docs/*.md; do
 		broken_links "$page"
 	done >broken.txt
 	assert_empty "$(cat broken.txt)"

@@ -65,6 +65,7 @@ assert_no_figure() {
 	assert_json result.json '.timings[0].min > 10000000000'
 }
 
+# bats test_tags=realtime
 @test "field 6: without a counter, measure names the core and sample works where PCSR does" {
 	STATUS=3 measure_on --no-cyccnt "$CASES" -- leaf
 	assert_no_figure "Cortex-M4 has no cycle counter"
@@ -75,6 +76,7 @@ assert_no_figure() {
 	assert_no_figure "PCSR reads 0"
 }
 
+# bats test_tags=realtime
 @test "field 7: sleep is its own row, and the clock is still right" {
 	for behaviour in "--sleep-counter stops" "--sleep-counter runs" "--sleep-pcsr wfi" "--sleep-bus wait" \
 		"--sleep-bus zero" "--sleep-bus zero-memory" "--sleep-bus zero --chip unknown"; do
@@ -331,6 +333,7 @@ assert_late_bounds() {
 	done
 }
 
+# bats test_tags=realtime
 @test "either core of an RP2040 is woken, selected and sampled" {
 	[[ ${CYC_WAY:-} != stlink ]] || skip "an ST-Link cannot select one debug port of several"
 	for core in 0 1; do

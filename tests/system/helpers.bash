@@ -1,5 +1,5 @@
 # Shared by the system tests. CYC_BUILD names the build folder; each test runs in a folder of its own.
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 # A failure inside a pipeline or a $(...) fails the test too. So end no pipeline with `head` or `grep -q`, which leave
 # early and break the pipe: `sed -n 1p` and `grep PATTERN >/dev/null` read to the end.
 set -o pipefail
@@ -14,6 +14,8 @@ export CYC_SHARED=${CYC_SHARED:-$TOP/../shared}
 export PATH=$BUILD:$PATH
 # A sanitizer's report must not pass for one of the product's own exit statuses.
 export ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99
+# tests/run.sh collects the reports there.
+[[ -z ${CYC_LOGS:-} ]] || ASAN_OPTIONS+=":log_path='$CYC_LOGS/asan'"
 export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export BATS_TEST_TIMEOUT=180
 STRICT_JQ=$(<"$TOP/tests/system/strict.jq")

@@ -17,6 +17,7 @@ JLINK=(--probe jlink)
 	assert_untouched
 }
 
+# bats test_tags=realtime
 @test "the profile is true, with and without WAIT, and no sample is read twice" {
 	for wait in 0 25; do
 		on_board "${JLINK[@]}" --clock 4MHz --wait "$wait" "$CASES" -- "${DURING[@]}" 'sim wait pcsr_reads 30000; kill -INT $pid' \

@@ -13,6 +13,7 @@ CASES=$FIRMWARE/cases.elf
 	assert_truth '.resets == 0 and .state.dwt_ctrl % 2 == 1 and .state.demcr == 16777216'
 }
 
+# bats test_tags=realtime
 @test "promise 2: the stated halts are the true ones, and the halted time is near the truth" {
 	measure_on --packet-size 64 --latency 1ms "$CASES" -- -n 60 leaf recurse SysTick_Handler ram_func
 	assert_truth '$result.disturbance.halts == .debugger.halts'

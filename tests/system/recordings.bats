@@ -14,6 +14,7 @@ load report
 	cyccnt report copy.cyc --format json | diff calls.json -
 }
 
+# bats test_tags=realtime
 @test "a recording can be read as it grows, and kill -9 loses at most 2 seconds" {
 	cat >inside.sh <<-'END'
 		cyccnt sample -e "$DEMO" --rate 2000 -o run.cyc &

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # cyccnt sample.
 # shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
+# bats file_tags=realtime
 load helpers
 load sim
 

@@ -62,6 +62,7 @@ assert_debuggable() {
 	assert_contains "$output" '$1 = 5'
 }
 
+# bats test_tags=realtime
 @test "OpenOCD's profile agrees with the truth" {
 	TARGET=stm32f4x openocd_on 'profile 10 gmon.out 0x08000000 0x08010000' --packet-size 64 "$FIRMWARE/cases.elf"
 	arm-none-eabi-gprof -b -p "$FIRMWARE/cases.elf" gmon.out >flat.txt

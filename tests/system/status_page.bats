@@ -13,6 +13,7 @@ teardown_file() {
 	browser_stop
 }
 
+# bats test_tags=realtime
 @test "status page: shows each board's state, load, functions and timings, and follows changes by itself" {
 	local odd='</script><hr>operator<<'
 	arm-none-eabi-objcopy --redefine-sym "crc32=$odd" "$DEMO" '<hr>.elf'

@@ -62,6 +62,7 @@ assert_protocol_kept() {
 	assert_contains "$stderr" "too old for this core; update its firmware"
 }
 
+# bats test_tags=realtime
 @test "samples give the true shares, also when the target keeps answering WAIT" {
 	for board in "stlink --latency 1ms" "stlink-v3 --wait 25"; do
 		# shellcheck disable=SC2086 # several options
@@ -72,6 +73,7 @@ assert_protocol_kept() {
 	done
 }
 
+# bats test_tags=realtime
 @test "after kill -9 in the middle of SWO, the next command traces, at a rate that the V2 can do" {
 	on_board_in_time --probe stlink-v2 --core m33 --clock 4MHz --watch work "$FIRMWARE/nohalt.elf" -- bash -c '
 		trace=(cyccnt measure -e "$1" --clock 4MHz --swo 8M --method trace --format json)

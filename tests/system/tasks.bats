@@ -16,6 +16,7 @@ assert_true_tasks() {
 	assert_untouched
 }
 
+# bats test_tags=realtime
 @test "tasks: FreeRTOS's tasks by name, with handlers apart and no halt" {
 	sample_until 140000 --clock 8MHz --task-var pxCurrentTCB "$RTOS" -- --tasks
 	assert_true_tasks '("motor", "radio", "copy")'
@@ -23,6 +24,7 @@ assert_true_tasks() {
 	assert_true_profile 2
 }
 
+# bats test_tags=realtime
 @test "tasks: any kernel's, by a variable that the user names, through a small probe" {
 	sample_until 90000 --clock 8MHz --packet-size 64 --latency 1ms --task-var pxCurrentTCB "$RTOS" -- --task-var current_index
 	assert_true_tasks '("task 0", "task 1", "task 2")'
@@ -53,6 +55,7 @@ assert_true_tasks() {
 	assert_untouched
 }
 
+# bats test_tags=realtime
 @test "field 29: --stacks splits memcpy by caller, and states what the halts cost" {
 	on_board "$RTOS" -- "${DURING[@]}" 'sim wait halts 250; kill -INT $pid' \
 		cyccnt sample -e "$RTOS" --stacks --format json -o stacks.folded
@@ -73,6 +76,7 @@ assert_true_tasks() {
 	assert_contains "$stderr" "-g"
 }
 
+# bats test_tags=realtime
 @test "tasks: namesakes stay apart, and ThreadX is idle inside PendSV" {
 	local elf=$FIRMWARE/kernels-threadx.elf
 	sample_until 30000 --clock 8MHz --task-var _tx_thread_current_ptr "$elf" -- --tasks

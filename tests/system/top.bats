@@ -71,6 +71,7 @@ assert_near_truth() {
 
 CRC32_CYCLES='.functions[] | select(.name == "crc32").cycles'
 
+# bats test_tags=realtime
 @test "top: shows the true load and shares, opens a function's lines, and ends with the report" {
 	start_top "$DEMO" -o run.json
 	sim wait pcsr_reads 30000
@@ -158,6 +159,7 @@ CRC32_CYCLES='.functions[] | select(.name == "crc32").cycles'
 	assert_ended 0
 }
 
+# bats test_tags=realtime
 @test "top: prints plain lines through a pipe, and ends when the reader does" {
 	cyccnt-sim --truth truth.json "$DEMO" -- \
 		bash -o pipefail -c 'cyccnt top -e "$DEMO" --limit 2 -o run.json | head -n 4 >lines.txt'
