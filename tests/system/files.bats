@@ -16,7 +16,7 @@ load report
 	assert_json new.json '.timings[0].count == 0'
 	assert_json empty.json '.timings[0].count == 0'
 	printf '%s\n' 'timing|f' 'drop|6' | fake dropped.cyc
-	cyccnt report dropped.cyc -o run.cyc -o run.json
+	run -4 cyccnt report dropped.cyc -o run.cyc -o run.json
 	sha256sum --check sums
 }
 

@@ -217,15 +217,17 @@ static int earned_status(const struct cyc_output *output)
 	}
 	if (cyc_budgets_failed(budgets))
 		return CYC_STATUS_OVER_BUDGET;
-	return output->report.result->incomplete.count ? CYC_STATUS_INCOMPLETE : CYC_STATUS_DONE;
+	return output->report.result->incomplete.count || output->kept_old_file ? CYC_STATUS_INCOMPLETE
+										: CYC_STATUS_DONE;
 }
 
 /* A run that measured nothing must not cost the user an earlier result. */
-static bool keeps_old_file(const struct cyc_result *result, const char *path)
+static bool keeps_old_file(struct cyc_output *output, const char *path)
 {
-	if (cyc_result_has_figures(result) || !cyc_output_file_has_content(path))
+	if (cyc_result_has_figures(output->report.result) || !cyc_output_file_has_content(path))
 		return false;
 	fprintf(stderr, "cyccnt: nothing was measured, so %s was not replaced\n", path);
+	output->kept_old_file = true;
 	return true;
 }
 
@@ -259,7 +261,7 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 
 	cyc_progress_clear(&output->progress);
 	for (size_t i = 0; i < output->recordings.count; i++)
-		if (!keeps_old_file(result, output->recordings.items[i].path))
+		if (!keeps_old_file(output, output->recordings.items[i].path))
 			collect(cyc_output_recording_finish(&output->recordings.items[i], result, &failure),
 				&failure, &failures);
 	cyc_budgets_judge(&output->settings.budgets, result);
@@ -269,7 +271,7 @@ int cyc_output_end(struct cyc_output *output, struct cyc_error *err)
 	}
 	for (size_t i = 0; i < output->settings.files.count; i++)
 		if (output->settings.files.items[i].format &&
-		    !keeps_old_file(result, output->settings.files.items[i].path))
+		    !keeps_old_file(output, output->settings.files.items[i].path))
 			collect(save(&output->report, &output->settings.files.items[i], &failure), &failure,
 				&failures);
 	tell_of_thinning(output);

@@ -16,6 +16,7 @@ struct cyc_output {
 	struct cyc_result *result; /* what the sink has added up; NULL before cyc_output_begin() */
 
 	struct cyc_report report;
+	bool kept_old_file; /* so a script must not take it for this run's */
 	CYC_ARRAY(struct cyc_output_recording) recordings;
 	struct cyc_progress progress;
 };
