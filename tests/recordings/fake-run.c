@@ -8,7 +8,7 @@
  *   call|CYCLES[|LOW|HIGH]   interrupted|CYCLES   figure|SERIES|CYCLES   drop|CAUSE   stack|PLACE...
  *   pc|COUNT|PLACE   asleep|COUNT   task|COUNT|NAME   slice (ends one)
  *   random|SLICES|SAMPLES|CALLS   so many of each in a slice, over all functions
- *   step|SECONDS   the length of a slice (1)
+ *   step|SECONDS   the length of a slice (1)   pause|SECONDS   time in which nothing is sampled
  *   daemon   as the first line: append to a store, and thin it as time passes */
 #include "base/clock.h"
 #include "base/random.h"
@@ -160,6 +160,8 @@ static bool obey_profile(struct run *run, const char *verb, char **words)
 		run->step_ns = number(words[0]) * CYC_NS_PER_S;
 	} else if (strcmp(verb, "slice") == 0) {
 		end_slice(run);
+	} else if (strcmp(verb, "pause") == 0) {
+		run->now_ns += number(words[0]) * CYC_NS_PER_S;
 	} else if (strcmp(verb, "random") == 0) {
 		for (uint64_t left = number(words[0]); left; left--)
 			random_slice(run, number(words[1]), number(words[2]));

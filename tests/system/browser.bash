@@ -36,6 +36,7 @@ driver() {
 quoted() {
 	local text=${1//\\/\\\\}
 	text=${text//\"/\\\"}
+	text=${text//$'\t'/ }
 	printf '"%s"' "${text//$'\n'/\\n}"
 }
 
@@ -80,6 +81,47 @@ click() {
 # type_into SELECTOR TEXT
 type_into() {
 	driver "/element/$(element "$1")/value" "{\"text\": $(quoted "$2")}" empty
+}
+
+# press KEY...: on the keyboard. A key is Tab, Enter, Escape, Left, Up, Right or Down.
+press() {
+	local -A codes=([Tab]=E004 [Enter]=E007 [Escape]=E00C [Left]=E012 [Up]=E013 [Right]=E014 [Down]=E015)
+	local key actions=
+	for key; do
+		actions+=$(printf ',{"type": "key%s", "value": "\\u%s"}' Down "${codes[$key]}" Up "${codes[$key]}")
+	done
+	driver /actions "{\"actions\": [{\"type\": \"key\", \"id\": \"keys\", \"actions\": [${actions:1}]}]}" empty
+}
+
+focused() {
+	evaluate document.activeElement.textContent
+}
+
+# window_width PIXELS: 0 gives the window's own.
+window_width() {
+	driver /goog/cdp/execute '{"cmd": "Emulation.setDeviceMetricsOverride",
+		"params": {"width": '"$1"', "height": 0, "deviceScaleFactor": 1, "mobile": false}}' empty
+}
+
+# Nothing reaches past the window's edge, needs scrolling sideways, or is cut off. Frames of the flame graph may be.
+assert_nothing_clipped() {
+	assert_equal "$(evaluate 'all("html, body *:not(.flame *)").filter(e => e.getClientRects().length && (
+		e.getBoundingClientRect().right > document.documentElement.clientWidth + 1 || e.getBoundingClientRect().left < -1 ||
+		(e instanceof HTMLElement && e.scrollWidth > e.clientWidth + 3 && e.clientWidth && !e.matches("input, select"))))
+		.slice(0, 5).map(e => e.outerHTML.slice(0, 150))')" '[]'
+}
+
+# All text has the contrast of 4.5 to 1 against its background that WCAG asks for.
+assert_readable() {
+	assert_equal "$(evaluate '(() => {
+		const parts = colour => colour.match(/[\d.]+/g).map(Number);
+		const light = colour => parts(colour).slice(0, 3).map(v => v / 255).map(v => v <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
+			.reduce((sum, v, i) => sum + v * [0.2126, 0.7152, 0.0722][i], 0.05);
+		const behind = e => parts(getComputedStyle(e).backgroundColor)[3] === 0 ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
+		return all("nav *, main *:not(option, .narrow)").filter(e => [...e.childNodes].some(n => n.nodeType === 3 && n.data.trim()) &&
+			Math.abs(Math.log(light(getComputedStyle(e).color) / light(behind(e)))) < Math.log(4.5))
+			.slice(0, 5).map(e => e.outerHTML.slice(0, 150));
+	})()')" '[]'
 }
 
 # prefer light|dark: the system's theme.

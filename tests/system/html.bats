@@ -14,6 +14,7 @@ teardown_file() {
 
 # show RECORDING [OPTION...]
 show() {
+	rm -f report.html
 	cyccnt report "$@" -o report.html >/dev/null 2>&1 || (($? == 1 || $? == 4))
 	visit report.html
 	assert_sound_page
@@ -69,7 +70,7 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 	assert_contains "$(texts '#irqs')" "Jitter is 12 cycles"
 	assert_equal "$(texts '#irqs .badge')" $'exact\nnever timed'
 	assert_equal "$(tips .bin)" "41 cycles|2 activations"
-	click '#irqs button:last-child'
+	click '#irqs [aria-pressed]:last-child'
 	assert_equal "$(tips .bin)" $'16,000 cycles|1 activation\n16,012 cycles|1 activation'
 }
 
@@ -187,4 +188,100 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 	assert_sound_page
 	assert_equal "$(texts '#timings .shares tbody tr')" $'0|1,500|30 µs|+0|1\n1|3,000|60 µs|+20|1'
 	assert_contains "$(texts '#timings dl')" "Slowest core|1|Spread|1,500 cycles"
+}
+
+# 40 places with 10 to 49 samples, and crc32 with 1,000.
+fake_many() {
+	{
+		for i in {10..49}; do echo "pc|$i|0x1fff01$i"; done
+		printf '%s\n' 'pc|900|crc32|32' 'pc|100|crc32|0' slice
+	} | fake "$1" "$DEMO"
+}
+
+@test "html: tables sort by any column, over all their rows, and open rows stay open" {
+	names() { texts '#functions tbody > tr:not(.opened) > td.wide' | paste -s -d ' '; }
+	fake_many run.cyc
+	show run.cyc
+	click '#functions button.link'
+	click '#functions .more'
+	assert_equal "$(evaluate '[all("#functions td.wide").length, all(".opened").length]')" '[41,1]'
+	visit report.html
+	click '#functions th:nth-child(3) button'
+	click '#functions button.link'
+	# The smallest were not among the rows that were shown.
+	click '#functions th:nth-child(5) button'
+	press Enter
+	assert_equal "$(names | cut -d ' ' -f 1-2) $(texts '#functions [aria-sort=ascending]')" "0x1fff0110 0x1fff0111 Samples"
+	click '#functions th:first-child button'
+	press Enter
+	assert_equal "$(names | cut -d ' ' -f 1-2)" "crc32 0x1fff0149"
+	assert_equal "$(evaluate 'all("#functions tbody > tr")[1].className')" opened
+
+	printf '%s\n' 'clock|1000000' 'irq|16|uart' 'figure|0|900' 'figure|2|16000' 'figure|3|12' | fake irq.cyc
+	show irq.cyc
+	click '#irqs th:last-child button'
+	assert_equal "$(texts '#irqs tbody tr' | cut -d '|' -f 1 | paste -s -d ' ')" "period time duration time latency time"
+	assert_sound_page
+}
+
+@test "html: the flame graph works by keyboard" {
+	{
+		repeat 6 'stack|crc32|control_step|TIM2_IRQHandler'
+		repeat 2 'stack|crc32|pwm_update|TIM2_IRQHandler'
+		repeat 2 'stack|pid_step'
+	} | fake run.cyc "$DEMO"
+	show run.cyc
+	click '#highlight'
+	press Tab Down Down Right
+	assert_equal "$(texts '#frame')" "pwm_update: 20.00% · 2 stacks, 0 in itself"
+	press Enter
+	assert_equal "$(frames), $(focused)" "all 100, TIM2_IRQHandler 100, pwm_update 100, crc32 100, pwm_update"
+	press Escape Up Right
+	assert_equal "$(frames | cut -d , -f 2), $(focused)" " TIM2_IRQHandler 80, pid_step"
+	# The graph is one stop.
+	press Left Tab
+	assert_equal "$(evaluate 'document.activeElement.closest("section").id')" callers
+	assert_sound_page
+}
+
+@test "html: the load has a gap where nothing was sampled" {
+	# Ten minutes, so that the short gap is about one step of the chart.
+	{
+		repeat 300 'pc|10|0x10\nslice'
+		echo 'pause|3'
+		repeat 100 'pc|10|0x10\nslice'
+		printf '%s\n' 'pause|100' 'pc|10|0x10' slice 'pause|100' 'pc|10|0x10' slice
+	} | fake run.cyc
+	show run.cyc
+	tips '#load rect.gap' | awk '{ print $4 }' | jq -s . >gaps.json
+	assert_json gaps.json 'length == 3 and (add - 203 | fabs) < 3 and (.[0] - 3 | fabs) < 2.2'
+	assert_contains "$(texts '#load figcaption')" "not sampled"
+	repeat 600 'pc|10|0x10\nslice' | fake run.cyc
+	show run.cyc
+	assert_equal "$(evaluate 'all("rect.gap").length')" 0
+}
+
+@test "html: every part is readable in light and dark, and whole at 360 and 700 pixels" {
+	local long=ns::a_very_long_name_of_a_function_that_has_no_place_to_break_a_line
+	arm-none-eabi-objcopy --redefine-sym "pid_step=$long" "$DEMO" long.elf
+	{
+		printf '%s\n' 'clock|168000000' "timing|$long" 'call|1234567|1234000|1235000' 'interrupted|2345678' 'drop|5' \
+			'irq|44|TIM2_IRQHandler' 'figure|0|41' 'figure|2|168000' 'figure|2|168012' "stack|crc32|$long" 'task|75|control'
+		repeat 12 "pc|200|crc32|32\npc|300|$long\nasleep|500\nslice"
+	} | fake run.cyc long.elf
+	show run.cyc --budget "$long:max<=1ms" --budget 'crc32:share<=90%'
+	click '#functions button.link'
+	for width in 360 700; do
+		window_width $width
+		assert_nothing_clipped
+		# A line of source has the width of its card.
+		assert_equal "$(evaluate "all('#lines td.long').every(e => e.offsetWidth > 0.75 * $width)")" true
+		# The five figures of a row stay under their titles.
+		assert_equal "$(evaluate 'all(".statistics tr").every(row => row.cells[2].offsetTop === row.cells[6].offsetTop)')" true
+	done
+	window_width 0
+	assert_readable
+	click '#theme'
+	assert_readable
+	assert_sound_page
 }

@@ -46,6 +46,10 @@ teardown_file() {
 	wait_until shows '[data-board=absent] .history' "Nothing is stored"
 	assert_empty "$(browser_errors | grep -v 'absent/result.* 404')"
 	assert_sound_figures
+	for width in 360 1100 0; do
+		window_width $width
+		assert_nothing_clipped
+	done
 
 	sim 0 unplug
 	wait_until shows '#summary' "down: motor, absent"
@@ -74,4 +78,61 @@ teardown_file() {
 	wait_until shows '.history' "Top functions"
 	assert_sound_page
 	stop
+}
+
+@test "status page: keeps its controls, gets over a time-out, and reaches the history of a replaced image" {
+	# The page's clock jumps ahead, so that no test waits for it. What it saves is kept in window.saved.
+	local rig='(() => {
+		const [now, blobUrl, realFetch] = [performance.now.bind(performance), URL.createObjectURL, fetch];
+		window.skipped = 0;
+		performance.now = () => now() + skipped;
+		URL.createObjectURL = blob => (blob.text().then(text => window.saved = text), blobUrl(blob));
+		HTMLAnchorElement.prototype.click = () => {};
+		window.fetch = (url, options) => {
+			if (!window.stalls || !url.includes("/result"))
+				return realFetch(url, options);
+			[stalls, skipped] = [false, skipped + PATIENCE_MS];
+			return Promise.reject(new DOMException("signal timed out", "TimeoutError"));
+		};
+	})()'
+	rack "$DEMO"
+	serve -e "$DEMO" --rate 4000 --budget 'Reset_Handler:max<=100'
+	wait_until holds /api/v1/boards/default/result '.functions | length > 2'
+	sim 0 load "$CASES"
+	get /api/v1/boards/default/elf -T "$CASES"
+	wait_until holds /api/v1/boards/default/result ".image.hash == \"$(hash_of "$CASES")\" and .samples > 0"
+	visit "$url/"
+	wait_until shows .history "Top functions"
+	assert_contains "$(texts '#summary')" "1 budget not being checked"
+	assert_contains "$(texts .notice)" "Reset_Handler: its budget is not being checked"
+	assert_lacks "$(texts .history)" crc32
+
+	evaluate "$rig" empty
+	evaluate 'all(".save")[0].focus()' empty
+	evaluate '(stalls = true, skipped += LONGEST_REST_MS, refreshBoards())' empty
+	wait_until shows .history "signal timed out"
+	evaluate '(skipped += HISTORY_EVERY_MS, refreshBoards())' empty
+	assert_equal "$(evaluate 'page.fetchingHistory || !all(".history .notice").length')" true
+	wait_until shows .history "Top functions"
+	assert_equal "$(focused)" "Save the full report"
+
+	click ".images [value='$(hash_of "$DEMO")']"
+	wait_until shows .history crc32
+	window_width 360
+	assert_nothing_clipped
+	window_width 0
+	assert_readable
+	click '#theme'
+	assert_readable
+	assert_sound_page
+
+	evaluate 'all(".save")[0].focus()' empty
+	press Enter
+	has_saved() { evaluate 'window.saved ?? ""' >saved.html && grep -q '</html>' saved.html; }
+	wait_until has_saved
+	stop
+	visit saved.html
+	assert_equal "$(texts h1)" "Board default"
+	[[ $(texts 'h1 + p') =~ ^demo.elf.*UTC\ to\ .*UTC$ ]]
+	assert_contains "$(texts '#budgets tbody tr')" "unmeasured|Reset_Handler:max<=100"
 }

@@ -13,6 +13,8 @@
 #define SLICE_NS (40 * CYC_NS_PER_MS)
 #define SLICE_SAMPLES 100
 #define LONGEST_SLICE_NS (400 * CYC_NS_PER_MS)
+/* A slice does not reach over a longer wait between two steps, in which nothing was sampled. */
+#define PAUSE_NS (200 * CYC_NS_PER_MS)
 #define CLOCK_REPORT_NS CYC_NS_PER_S
 
 struct sample {
@@ -22,6 +24,7 @@ struct sample {
 	struct cyc_task_load tasks;
 	struct cyc_stacks stacks;
 	uint64_t slice_start_ns;
+	uint64_t stepped_ns; /* when the last step ended */
 	uint64_t clock_reported_ns;
 };
 
@@ -103,11 +106,24 @@ static int run_until(struct sample *sample, uint64_t deadline_ns, struct cyc_err
 	return status ? status : cyc_sampler_run(&sample->sampler, deadline_ns, err);
 }
 
+static void skip_pause(struct sample *sample)
+{
+	const uint64_t now = cyc_clock_now();
+
+	if (!sample->stepped_ns || now - sample->stepped_ns < PAUSE_NS)
+		return;
+	emit_slice(sample, sample->stepped_ns);
+	sample->slice_start_ns = now;
+}
+
 static int sample_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
 {
 	struct sample *sample = (struct sample *)job;
 	const uint64_t end_ns =
 		job->request.duration_ns ? job->start_ns + job->request.duration_ns : UINT64_MAX;
+
+	skip_pause(sample);
+
 	const int status = run_until(sample, CYC_MIN(deadline_ns, end_ns), err);
 	const uint64_t now = cyc_clock_now();
 	const uint64_t age_ns = now - sample->slice_start_ns;
@@ -118,6 +134,7 @@ static int sample_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_err
 		emit_clock(sample);
 		sample->clock_reported_ns = now;
 	}
+	sample->stepped_ns = now;
 	job->done = now >= end_ns;
 	return status;
 }

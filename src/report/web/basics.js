@@ -51,7 +51,7 @@ function scaled(value, units) {
 }
 
 const format = {
-	number: value => TENTHS.format(value),
+	number: value => TENTHS.format(value < 1e6 ? value : Math.round(value)),
 	count: (value, noun) => `${TENTHS.format(value)} ${noun}${value === 1 ? '' : 's'}`,
 	seconds: value => value ? scaled(value, [['ns', 1e-9], ['µs', 1e-6], ['ms', 1e-3], ['s', 1]]) : '0\u00a0s',
 	duration: value => value < 120 ? format.seconds(value) : scaled(value, [['min', 60], ['h', 3600], ['d', 86400]]),

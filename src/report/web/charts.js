@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The charts; html_charts.c describes their data. Across, they are drawn in percent, so they fit any width. */
+/* The charts; html/charts.c describes their data. Across, they are drawn in percent, so they fit any width. */
 
 const percent = share => `${(share * 100).toFixed(3)}%`;
 
@@ -50,13 +50,14 @@ function chart({title, detail, keys = [], height = 130, across, up}, draw) {
 	const x = value => percent(across.at(value));
 	const y = value => +(height * (1 - up.at(value))).toFixed(2);
 	const widest = greatest([0, ...up.ticks.map(tick => up.label(tick).length)]);
+	const isSpare = i => i % Math.ceil(across.ticks.length / 3) > 0; /* a narrow page has room for three labels */
 	const plot = html('div.plot', svg('svg', {height, role: 'img', 'aria-label': title},
 		up.ticks.map(tick => [
 			svg('line.grid', {x1: 0, x2: '100%', y1: y(tick), y2: y(tick)}),
 			svg('text', {x: -8, y: y(tick) + 4, 'text-anchor': 'end'}, up.label(tick))]),
 		svg('line.grid', {x1: 0, x2: '100%', y1: height, y2: height}),
-		across.ticks.map(tick =>
-			svg('text', {x: x(tick), y: height + 17, 'text-anchor': 'middle'}, across.label(tick))),
+		across.ticks.map((tick, i) =>
+			svg(isSpare(i) ? 'text.spare' : 'text', {x: x(tick), y: height + 17, 'text-anchor': 'middle'}, across.label(tick))),
 		draw(x, y, height)));
 
 	plot.style.paddingLeft = `${12 + 7 * widest}px`;
@@ -151,20 +152,23 @@ function loadSpans({step, points}, wanted) {
 	const width = (points.at(-1)[0] - points[0][0]) / wanted;
 	const spans = [];
 
-	for (const [at, seconds, ...counts] of points) {
+	points.forEach(([at, seconds, ...counts], i) => {
+		/* A point tells in which step its slices began and how long they lasted, so its place is known to a step. */
 		const last = spans.at(-1);
-		const touches = last && at <= last.to + Math.max(step, 0.05) * 1.5;
-		const to = at + Math.max(seconds, step);
+		const touches = last && at <= last.to + Math.max(seconds > step ? step : step / 2, 0.05);
+		const leads = !touches && seconds < step && points[i + 1]?.[0] < at + step * 1.5;
+		const from = leads ? at + step - seconds : Math.max(at, last?.to ?? at);
+		const to = from + seconds;
 
-		if (touches && (last.counts[0] < enough || at - last.from < width)) {
-			counts.forEach((count, i) => last.counts[i] += count);
+		if (touches && (last.counts[0] < enough || from - last.from < width)) {
+			counts.forEach((count, j) => last.counts[j] += count);
 			last.to = to;
-			continue;
+			return;
 		}
 		if (touches)
-			last.to = at;
-		spans.push({from: at, to, counts, touches});
-	}
+			last.to = from;
+		spans.push({from, to, counts, touches});
+	});
 	return spans.map(({counts: [samples, asleep, halted, unreadable], ...span}) => ({...span, samples,
 		running: 1 - (asleep + halted + unreadable) / samples, halted: halted / samples, unreadable: unreadable / samples}));
 }
@@ -172,26 +176,29 @@ function loadSpans({step, points}, wanted) {
 /* For start, see timeAxis(); to is where the axis ends, in seconds. */
 function loadChart(load, {start, to, height = 110, wanted = 8, detail = 'share of the time that the core ran code'} = {}) {
 	const spans = loadSpans(load, 200);
-	const across = timeAxis(spans[0].from, to ?? spans.at(-1).to, wanted, start);
+	const end = Math.max(to ?? 0, spans.at(-1).to);
+	const across = timeAxis(spans[0].from, end, wanted, start);
+	const gaps = spans.map((span, i) => ({from: span.to, to: spans[i + 1]?.from ?? end})).filter(gap => gap.to > gap.from);
 	const peak = greatest(spans.map(span => span.running + span.halted + span.unreadable));
 	const up = linearAxis(0, [2, 4, 10, 20, 40, 60].find(top => top >= peak * 110) ?? 100, {label: value => `${value}%`});
 	const states = ['unreadable', 'halted'].filter(state => spans.some(span => span[state]));
-	const keys = states.length ? ['running', ...states].map(state => [state, state]) : [];
+	const keys = [...(states.length ? ['running', ...states].map(state => [state, state]) : []), gaps.length > 0 && ['gap', 'not sampled']];
 	const left = value => Math.min(1, Math.max(0, across.at(value)));
 
 	return chart({title: 'Load', detail, keys, height, across, up}, (x, y) => {
 		const area = (kind, top, bottom) => svg(`path.${kind}`, {d: spans.map(span =>
 			`M${left(span.from)} ${y(100 * bottom(span))}V${y(100 * top(span))}H${left(span.to)}V${y(100 * bottom(span))}Z`).join('')});
 		const edge = spans.map(span => (span.touches ? 'V' : `M${left(span.from)} `) + `${y(100 * span.running)}H${left(span.to)}`);
+		const band = ({from, to}) => ({x: percent(left(from)), width: percent(left(to) - left(from)), y: 0, height});
 
 		return [
+			gaps.map(gap => svg('rect.gap', {...band(gap), 'data-tip': `not sampled for ${format.duration(gap.to - gap.from)}`})),
 			svg('svg', {viewBox: `0 0 1 ${height}`, preserveAspectRatio: 'none', overflow: 'visible'},
 				area('running', span => span.running, () => 0),
 				area('halted', span => span.running + span.halted, span => span.running),
 				area('unreadable', span => span.running + span.halted + span.unreadable, span => span.running + span.halted),
 				svg('path.edge', {d: edge.join('')})),
-			spans.map(span => svg('rect.hover', {x: percent(left(span.from)), width: percent(left(span.to) - left(span.from)),
-				y: 0, height, 'data-tip': joined(`${format.number(span.running * 100)}% running`,
+			spans.map(span => svg('rect.hover', {...band(span), 'data-tip': joined(`${format.number(span.running * 100)}% running`,
 					...states.map(state => `${format.number(span[state] * 100)}% ${state}`)) +
 					`\n${across.label(span.from)} · ${format.count(span.samples, 'sample')}`}))];
 	});

@@ -1,25 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report's views of the samples; html_profile.c describes the data of the flame graph and the lines. */
+/* The report's views of the samples; html/profile.c describes the data of the flame graph and the lines. */
 
 const FRAME_HEIGHT = 24;
 const NARROWEST_FRAME = 0.001;
 
-/* A table that shows its first rows, and more on request: a browser is slow to lay out 20,000. */
-function growingTable(titles, items, row, first) {
-	const box = html('div');
-
-	function show(count) {
-		const rest = items.length - count;
-
-		fill(box, table('shares', titles, items.slice(0, count).map(row)), rest > 0 && html('p.row',
-			html('button.more', {click: () => show(count * 4)}, 'Show more'), remark(`${format.number(rest)} not shown`)));
-	}
-
-	show(first);
-	return box;
-}
-
-const sourceCell = line => html('td', html('code.source', line.text?.trim() ?? ''));
+const sourceCell = line => html('td.long', html('code.source', line.text?.trim() ?? ''));
 
 function omittedLines({lines, line_count: count}) {
 	return count > lines.length && remark(`The hottest ${lines.length} of ${format.count(count, 'line')} with samples.`);
@@ -33,13 +18,14 @@ function toggleLines(button, item, data) {
 	const lines = [...data.lines].sort((a, b) => file(a).localeCompare(file(b)) || a.line - b.line);
 
 	button.setAttribute('aria-expanded', open);
-	if (!open)
-		return row.nextSibling.remove();
-	row.after(html('tr.opened', html('td', {colspan: row.cells.length},
+	row.below?.remove();
+	row.below = open ? html('tr.opened', html('td', {colspan: row.cells.length},
 		table('shares', ['Line', 'Source', '=', '>Of the function', '>Samples'], lines.map(line =>
 			html('tr', html('td.name.place', line.name), sourceCell(line), meterCell(line.samples / data.lines[0].samples),
 				numberCell(format.share(line.samples / item.samples)), numberCell(format.number(line.samples))))),
-		omittedLines(data))));
+		omittedLines(data))) : null;
+	if (open)
+		row.after(row.below);
 }
 
 /* Calls found() with a test for names: every word that was typed must occur, in any letter case. */
@@ -57,7 +43,8 @@ function functionsSection(result, drawing) {
 	const items = [...result.functions, ...states].sort((a, b) => b.samples - a.samples);
 	const longest = (result.functions[0] ?? items[0]).samples;
 	const summary = html('span.faint', {role: 'status'});
-	const card = html('div.card');
+	const functions = growingTable(['Function', ...SHARE_TITLES], items, row, 15);
+	const none = remark('No function has such a name.');
 
 	function row(item) {
 		const data = drawing.functions?.[item.address];
@@ -73,11 +60,14 @@ function functionsSection(result, drawing) {
 		summary.textContent = matches
 			? `${format.number(found.length)} found, with ${format.share(total(found.map(item => item.samples)) / result.samples)}`
 			: `${format.number(result.functions.length)} with samples; errors in points, at 95% confidence`;
-		fill(card, found.length ? growingTable(['Function', ...SHARE_TITLES], found, row, 15) : remark('No function has such a name.'));
+		functions.show(found);
+		functions.hidden = !found.length;
+		none.hidden = found.length > 0;
 	}
 
 	show(null);
-	return section('functions', 'Functions', [summary, searchBox('search', 'Search functions', show)], card);
+	return section('functions', 'Functions', [summary, searchBox('search', 'Search functions', show)],
+		html('div.card', functions, none));
 }
 
 function linesSection(result, drawing) {
@@ -95,7 +85,7 @@ function tasksSection(result) {
 		html('td.faint', task.handler ? 'handler' : ''), shareCells(task, all, result.tasks[0].samples));
 
 	return section('tasks', 'Tasks', html('span.faint', format.count(all, 'sample')),
-		html('div.card', growingTable(['Task', '', ...SHARE_TITLES], result.tasks, row, 15)));
+		html('div.card', growingTable(['Task', result.tasks.some(task => task.handler) ? 'Kind' : '', ...SHARE_TITLES], result.tasks, row, 15)));
 }
 
 function callersSection(result) {
@@ -134,14 +124,20 @@ function flameSection(result, drawing) {
 	const root = linkFrames(drawing.tree);
 	const all = drawing.tree[0][2];
 	const noun = result.stack_samples ? 'stack' : 'sample';
-	const graph = html('div.flame');
+	const graph = html('div.flame', {role: 'group', 'aria-label': 'Flame graph', keydown: navigate});
+	const detail = html('p.small', {id: 'frame'}, 'Click a frame, or press Enter on it, to zoom in. Arrow keys move, and Escape zooms out.');
 	const omitted = remark('');
+	const drawn = new Map(); /* the frame of each node, from left to right */
 	let [focus, matches, deepest] = [root, null, 0];
+	let current = root; /* the one frame that Tab stops at */
 
 	function place(node, left, width) {
-		const frame = html('button', {click: () => show(node, matches), 'data-tip': `${node.name}\n` +
-			`${format.share(node.samples / all)} · ${format.count(node.samples, noun)}, ${format.number(node.self)} in itself`},
-			node.name);
+		const figures = `${format.share(node.samples / all)} · ${format.count(node.samples, noun)}, ${format.number(node.self)} in itself`;
+		const frame = html('button', {tabindex: -1, 'data-tip': `${node.name}\n${figures}`, 'aria-label': `${node.name}: ${figures}`,
+			click: () => zoom(node), focus: () => {
+				choose(node);
+				detail.textContent = `${node.name}: ${figures}`;
+			}}, node.name);
 
 		frame.classList.toggle('above', node.depth < focus.depth || node === root);
 		frame.classList.toggle('narrow', width < 0.025);
@@ -149,7 +145,43 @@ function flameSection(result, drawing) {
 		Object.assign(frame.style, {left: percent(left), width: percent(width), top: `${node.depth * FRAME_HEIGHT}px`});
 		frame.style.setProperty('--hue', frameHue(node.name));
 		deepest = Math.max(deepest, node.depth);
+		drawn.set(node, frame);
 		graph.append(frame);
+	}
+
+	function choose(node) {
+		drawn.get(current)?.setAttribute('tabindex', -1);
+		current = node;
+		drawn.get(current).setAttribute('tabindex', 0);
+	}
+
+	function zoom(node) {
+		show(node, matches);
+		drawn.get(node).focus({preventScroll: true});
+	}
+
+	function navigate(event) {
+		const level = [...drawn.keys()].filter(node => node.depth === current.depth);
+		const place = level.indexOf(current);
+		const moves = {ArrowUp: current.parent, ArrowDown: current.children.find(child => drawn.has(child)),
+			ArrowLeft: level[place - 1], ArrowRight: level[place + 1], Home: level[0], End: level.at(-1)};
+
+		if (event.altKey || event.ctrlKey || event.metaKey)
+			return;
+		if (event.key === 'Escape') {
+			show(root, matches);
+			drawn.get(current).focus();
+		} else if (event.key in moves) {
+			event.preventDefault();
+			drawn.get(moves[event.key])?.focus();
+		}
+	}
+
+	function placeAbove({parent}) {
+		if (parent) {
+			placeAbove(parent);
+			place(parent, 0, 1);
+		}
 	}
 
 	/* Gives the samples of the frames that are too narrow to draw. */
@@ -168,12 +200,13 @@ function flameSection(result, drawing) {
 
 	function show(node, test) {
 		[focus, matches, deepest] = [node, test, 0];
+		drawn.clear();
 		fill(graph);
-		for (let above = focus.parent; above; above = above.parent)
-			place(above, 0, 1);
+		placeAbove(focus);
 
 		const undrawn = placeBelow(focus, 0);
 
+		choose(drawn.has(current) ? current : focus);
 		omitted.hidden = !undrawn;
 		omitted.textContent = `Frames too narrow to draw hold ${format.share(undrawn / all)}.`;
 		graph.style.height = `${(deepest + 1) * FRAME_HEIGHT}px`;
@@ -183,8 +216,8 @@ function flameSection(result, drawing) {
 		return null;
 	show(root, null);
 	return section('flame', 'Flame graph', [
-		html('span.faint', result.stack_samples ? `who calls whom, from ${format.count(all, noun)}; click to zoom`
+		html('span.faint', result.stack_samples ? `who calls whom, from ${format.count(all, noun)}`
 			: 'functions and the code inlined in them; --stacks adds the callers'),
 		searchBox('highlight', 'Highlight', test => show(focus, test)),
-	], html('div.card', graph, omitted));
+	], html('div.card', graph, detail, omitted));
 }

@@ -19,6 +19,8 @@ function approximation(stats) {
 	return stats.approximate && remark('Figures with ~ come from buckets, since not every call was kept.');
 }
 
+const maximumRemark = (count, noun) => remark(`Max is the largest of ${format.count(count, noun)} seen; the worst case may be higher.`);
+
 function coresView(timing, hz) {
 	const longest = greatest(timing.cores.map(core => core.cycles)) || 1;
 	const row = core => html(core.core === timing.slowest_core ? 'tr.strong' : 'tr', nameCell(core.core),
@@ -45,6 +47,7 @@ function timingFigures(timing, data, hz) {
 		slowest && html('p', 'The slowest call came from ', html('code', slowest.caller), ' with r0 to r3 = ',
 			html('code', slowest.arguments.map(value => `0x${value.toString(16)}`).join(', ')), '.'),
 		timing.overhead > 0 && remark(`A halt overhead of ${format.count(timing.overhead, 'cycle')} a stop is subtracted.`),
+		timing.method !== 'readings' && maximumRemark(timing.count, 'call'),
 		approximation(timing),
 	];
 }
@@ -74,7 +77,7 @@ function irqFigures(irq, data, hz) {
 		statisticsTable('Cycles', names.map(name => seriesRows(name, irq[name], data[name], hz))),
 		irq.period?.count > 1 && irq.period.exact && html('p', `Jitter is ${format.cycles(irq.period.max - irq.period.min, hz)} ` +
 			`peak to peak, with a deviation of ${format.number(irq.period.stddev)}.`),
-		html('div.row', buttons), charts, names.map(name => approximation(irq[name])).find(Boolean),
+		maximumRemark(irq.count, 'run'), html('div.row', buttons), charts, names.map(name => approximation(irq[name])).find(Boolean),
 	];
 }
 
@@ -89,9 +92,7 @@ function irqsSection(result, drawing) {
 }
 
 function budgetsSection({budgets}) {
-	return section('budgets', 'Budgets', null, html('div.card', table('', ['Verdict', 'Budget', 'Measured'], budgets.map(budget =>
-		html('tr', html('td', badge(budget.verdict === 'ok' ? 'good' : 'bad', budget.verdict)), nameCell(budget.budget),
-			html('td', budget.finding))))));
+	return section('budgets', 'Budgets', null, html('div.card', table('budgets', ['Verdict', 'Budget', 'Measured'], budgets.map(budgetRow))));
 }
 
 function runSection(result, drawing) {
@@ -107,7 +108,9 @@ function runSection(result, drawing) {
 			['Resets', format.number(result.resets)],
 		]),
 		facts([
+			['Board', result.board],
 			['Started', result.started && format.date(result.started)],
+			['Ended', result.ended && format.date(result.ended)],
 			['Image', result.image && [result.image.name, ' ', html('code.faint', {'data-tip': result.image.hash},
 				result.image.hash.slice(0, 16))]],
 			['Core', result.core], ['Chip', result.chip], ['Probe', result.probe],
@@ -116,10 +119,10 @@ function runSection(result, drawing) {
 
 /* The longest that a call took; where that is not exact, the most that it can have been. */
 function worstTile(title, stats, hz) {
-	const most = stats.exact ? '' : '≤ ';
+	const most = stats.exact ? '' : '≤\u00a0';
 
-	return hz ? tile(title, most + format.seconds(stats.high / hz), `longest: ${most}${format.count(stats.high, 'cycle')}`)
-		: tile(title, most + format.number(stats.high), 'cycles, the longest');
+	return hz ? tile(title, most + format.seconds(stats.high / hz), `longest seen: ${most}${format.count(stats.high, 'cycle')}`)
+		: tile(title, most + format.number(stats.high), 'cycles, the longest seen');
 }
 
 function summaryTiles(result) {
@@ -170,7 +173,8 @@ function showReport() {
 		result.timings && timingsSection(result, drawing),
 		result.irqs && irqsSection(result, drawing),
 		result.variables && variablesSection(result, drawing),
-		drawing.load.points.length > 1 && html('section.card', {id: 'load'}, loadChart(drawing.load)),
+		drawing.load.points.length > 1 && html('section.card', {id: 'load'}, loadChart(drawing.load,
+			{start: result.board && Date.parse(result.started)})),
 		result.tasks && tasksSection(result),
 		drawing.tree && flameSection(result, drawing),
 		result.samples && functionsSection(result, drawing),
@@ -182,7 +186,8 @@ function showReport() {
 	showPage('cyccnt', sections.map(part => html('a', {href: `#${part.id}`}, part.querySelector('h2, h4').textContent)),
 		saveButton(text), html('main', html('h1', document.title),
 			html('p.faint', joined(result.label && result.image?.name, result.chip, result.core,
-				result.clock_hz && format.hertz(result.clock_hz), result.started && format.date(result.started))),
+				result.clock_hz && format.hertz(result.clock_hz),
+				[result.started, result.ended].filter(Boolean).map(format.date).join(' to '))),
 			summaryTiles(result), notices(result), sections,
 			html('footer.faint.small', `Made by ${document.querySelector('meta[name=generator]').content}.`)));
 }
