@@ -24,6 +24,7 @@ endif
 
 if CMSIS_DAP
 libcyccnt_a_SOURCES += src/probe/dap/dap.c src/probe/dap/link.h src/probe/dap/transfer.c
+libcyccnt_a_SOURCES += src/probe/dap/command.c src/probe/dap/packet.c
 libcyccnt_a_SOURCES += src/probe/dap/bulk.c src/probe/dap/swo.c
 product_cflags += $(CMSIS_DAP_CFLAGS)
 product_libs += $(CMSIS_DAP_LIBS)

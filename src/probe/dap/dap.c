@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CMSIS-DAP back end: single commands, and setting a probe up. */
+/* The CMSIS-DAP back end: setting a probe up. */
 #include "probe/dap/link.h"
 
 #include "base/bytes.h"
@@ -31,75 +31,9 @@ enum info {
 #define SEQUENCE_INPUT 0x80
 #define TARGETSEL_REQUEST 0x99
 
-#define ANSWER_TIMEOUT_MS 3000
-#define DRAIN_TIMEOUT_MS 20
-#define MAX_STALE_ANSWERS 300
-#define ATTEMPTS 5
-
 /* How long the probe repeats a wait, or a request that the target answers with WAIT, in wire time. */
 #define MATCH_US 2000
 #define WAIT_US 10000
-
-int cyc_dap_fail_garbled(struct cyc_dap *dap, const char *what, struct cyc_error *err)
-{
-	dap->out_of_step = true;
-	return cyc_fail(
-		err, CYC_GARBLED,
-		"the probe's answers are garbled (%s); try another USB cable or port, or update its firmware",
-		what);
-}
-
-static int drain(struct cyc_dap *dap, struct cyc_error *err)
-{
-	for (uint32_t i = 0; i < MAX_STALE_ANSWERS; i++) {
-		const uint8_t *answer;
-		size_t size;
-		const int status = dap->pipe->ops->receive(dap->pipe, DRAIN_TIMEOUT_MS, &answer, &size, err);
-
-		if (status != CYC_GARBLED && (status || !size)) {
-			dap->out_of_step = false;
-			return status;
-		}
-	}
-	return cyc_dap_fail_garbled(dap, "they come unasked", err);
-}
-
-int cyc_dap_send(struct cyc_dap *dap, const uint8_t *request, size_t size, struct cyc_error *err)
-{
-	const int status = dap->out_of_step ? drain(dap, err) : 0;
-
-	return status ? status : dap->pipe->ops->send(dap->pipe, request, size, err);
-}
-
-int cyc_dap_receive(struct cyc_dap *dap, uint8_t command, size_t min_size, const uint8_t **answer,
-		    size_t *size, struct cyc_error *err)
-{
-	const int status = dap->pipe->ops->receive(dap->pipe, ANSWER_TIMEOUT_MS, answer, size, err);
-
-	if (status)
-		return status == CYC_GARBLED ? cyc_dap_fail_garbled(dap, err->message, err) : status;
-	if (!*size)
-		return cyc_fail(err, CYC_NO_PROBE, "the probe has stopped answering; plug it in again");
-	if ((*answer)[0] != command)
-		return cyc_dap_fail_garbled(dap, "one is to another command", err);
-	return *size < min_size ? cyc_dap_fail_garbled(dap, "one is too short", err) : 0;
-}
-
-int cyc_dap_command(struct cyc_dap *dap, const uint8_t *request, size_t size, size_t min_size,
-		    const uint8_t **answer, struct cyc_error *err)
-{
-	int status = CYC_GARBLED;
-
-	cyc_dap_land_all(dap);
-	for (uint32_t attempt = 0; attempt < ATTEMPTS && status == CYC_GARBLED; attempt++) {
-		size_t answer_size;
-
-		status = cyc_dap_send(dap, request, size, err);
-		if (!status)
-			status = cyc_dap_receive(dap, request[0], min_size, answer, &answer_size, err);
-	}
-	return status;
-}
 
 /* A command whose answer is one byte. what completes "the probe cannot". */
 static int order(struct cyc_dap *dap, const uint8_t *request, size_t size, uint8_t success, const char *what,

@@ -41,14 +41,14 @@ int cyc_dap_fail_garbled(struct cyc_dap *dap, const char *what, struct cyc_error
 /* Sends a request, after draining the pipe if it is out of step. */
 int cyc_dap_send(struct cyc_dap *dap, const uint8_t *request, size_t size, struct cyc_error *err);
 
-/* dap_transfer.c */
+/* transfer.c */
 void cyc_dap_submit(struct cyc_link *link, struct cyc_batch *batch);
 void cyc_dap_collect(struct cyc_link *link, struct cyc_batch *batch);
 void cyc_dap_land_all(struct cyc_dap *dap);
 int cyc_dap_transfer(struct cyc_adi *adi, const struct cyc_transfer *transfers, size_t count,
 		     struct cyc_error *err);
 
-/* dap_swo.c */
+/* swo.c */
 int cyc_dap_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, uint32_t *actual_baud,
 		      struct cyc_error *err);
 int cyc_dap_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
