@@ -11,26 +11,39 @@
 
 #define DECIMAL_MARK "Observed:"
 #define HEX_MARK "Observed hex:"
-#define SPACES " \t\xc2\xa0"
+#define SPACES " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+static bool mentions(const struct cyc_file *text, const char *word)
+{
+	return memmem(text->bytes, text->size, word, strlen(word)) != NULL;
+}
 
 bool cyc_is_readings_log(const struct cyc_file *text)
 {
-	return memmem(text->bytes, text->size, DECIMAL_MARK, strlen(DECIMAL_MARK)) ||
-	       memmem(text->bytes, text->size, HEX_MARK, strlen(HEX_MARK)) ||
-	       memmem(text->bytes, text->size, CYC_STAMP_MARK, strlen(CYC_STAMP_MARK));
+	return mentions(text, DECIMAL_MARK) || mentions(text, HEX_MARK) ||
+	       (mentions(text, "descId") && mentions(text, "timeStamp"));
 }
 
-/* Terminal colours, and the NUL bytes that a crash leaves in a log, become spaces. */
+/* Terminal colours, the NUL bytes that a crash leaves in a log, and the no-break spaces of pasted text each
+ * become one space. */
 static void blank_noise(struct cyc_file *text)
 {
-	for (size_t i = 0; i < text->size; i++) {
-		char *at = text->bytes + i;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < text->size;) {
+		const char *at = text->bytes + i;
+		size_t noise = !*at;
 
 		if (at[0] == '\033' && at[1] == '[')
-			memset(at, ' ', CYC_MIN(3 + strspn(at + 2, "0123456789;"), text->size - i));
-		else if (!*at)
-			*at = ' ';
+			noise = 3 + strspn(at + 2, "0123456789;");
+		else if (strncmp(at, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+			noise = strlen(NO_BREAK_SPACE);
+		text->bytes[kept++] = (char)(noise ? ' ' : *at);
+		i += CYC_MAX(noise, 1);
 	}
+	text->bytes[kept] = '\0';
+	text->size = kept;
 }
 
 /* Reads up to three numbers, and stops at whatever else follows them. */
@@ -116,7 +129,7 @@ int cyc_readings_from_log(struct cyc_readings *readings, struct cyc_file *text, 
 	}
 	cyc_map_release(&unmatched);
 	if (!status && !stamps.all.count && readings->sources == before)
-		status = cyc_fail(err, CYC_INVALID, "no numbers follow its 'Observed:'");
+		status = cyc_fail(err, CYC_INVALID, "no numbers follow its 'Observed:' or 'descId is'");
 	if (!status)
 		status = cyc_stamps_pair(&stamps, readings, err);
 	free(stamps.all.items);

@@ -9,6 +9,7 @@
 
 /* Ids up to this one are meant for the stamps of Ascend C itself. */
 #define FRAMEWORK_ID_MAX 0xffff
+#define ID_MARK "descId is "
 #define HEADING_MARK "DumpHead: "
 
 /* A core's output begins with "DumpHead: AIV-3", or has "[AIV Block 3/8]" before its lines. */
@@ -47,7 +48,7 @@ int cyc_stamps_add_line(struct cyc_stamps *stamps, const char *line, bool ended,
 {
 	note_core(stamps, line);
 
-	const char *fields = strstr(line, CYC_STAMP_MARK);
+	const char *fields = strstr(line, ID_MARK);
 
 	if (!fields)
 		return 0;
@@ -55,7 +56,7 @@ int cyc_stamps_add_line(struct cyc_stamps *stamps, const char *line, bool ended,
 		return cyc_fail(err, CYC_INVALID, "more than %d readings", CYC_READINGS_MAX);
 
 	struct cyc_stamp stamp = { .time = CYC_NOT_WRITTEN, .heading = stamps->headings };
-	int status = parse_field(fields, CYC_STAMP_MARK, ended, &stamp.id, err);
+	int status = parse_field(fields, ID_MARK, ended, &stamp.id, err);
 
 	if (!status)
 		status = parse_field(fields, "timeStamp is ", ended, &stamp.time, err);

@@ -6,7 +6,6 @@
 
 /* The lines that PrintTimeStamp leaves in a log. Each is one reading, so pairs come from neighbours. */
 
-#define CYC_STAMP_MARK "descId is "
 #define CYC_STAMP_CORE_SIZE 16
 
 struct cyc_stamp {

@@ -35,6 +35,8 @@ static const struct {
 	{ STAMP(1, 10) STAMP(2, 20) STAMP(1, 50) STAMP(2, 55) STAMP(3, 7) STAMP(4, 9),
 	  "1 to 2, 0: 10-20; 1 to 2, 1: 50-55; 3 to 4, 2: 7-9; " },
 	{ "Observed: 1 3 2\n" STAMP(1, 10) STAMP(2, 20), "kernel, 0: 1-3; 1 to 2, 1: 10-20; " },
+	{ STAMP(1, 10) "\033[1mdescId\u00a0is\u00a02, timeStamp\u00a0is\u00a020.\033[0m",
+	  "1 to 2, 0: 10-20; " },
 	{ STAMP(65577, 10), "no core has two time stamps" },
 	{ STAMP(1, 10) "descId is 2, rsv is 0, timeStamp is 2", "line 2: the log is cut short" },
 	{ STAMP(1, 10) "descId is 2, rsv is 0\n", "line 2: it has a descId but no timeStamp" },
