@@ -81,6 +81,7 @@ init-if-undefined $_twin_trap = 0
 init-if-undefined $_twin_watch = 0
 init-if-undefined $_twin_watchpoint = 0
 init-if-undefined $_twin_own = 0
+init-if-undefined $_twin_under_all = 0
 init-if-undefined $_twin_guarded = 0
 init-if-undefined $_twin_heavy = 0
 init-if-undefined $_twin_mark = 0
@@ -121,12 +122,16 @@ end
 # `pipe` line may hold an argument, or any text from the program. Such text travels in variables and on standard input.
 
 # Aborts the command, and any script around it, after the caller has said why. gdb has no `error` command, and
-# every error that can be provoked has misleading words; an interrupt has only "Quit".
+# every error that can be provoked has misleading words; an interrupt has only "Quit". Under twin-all, which hides the
+# words and must go on, it is an error.
 define _twin-fail
-  pipe echo | kill -INT $PPID
-  set $_twin_f = 100000
-  while $_twin_f--
-    echo
+  set $_twin_was_refused = 1
+  if !$_twin_under_all
+    pipe echo | kill -INT $PPID
+    set $_twin_f = 100000
+    while $_twin_f--
+      echo
+    end
   end
   _twin-refused
 end
@@ -184,6 +189,12 @@ end
 define _twin-parse-stack
   eval "pipe $arg0 | trap '' INT; cd %s && exec awk %s >reply", $_twin_dir, $_twin_STACK_PROGRAMS
   eval "source %s/reply", $_twin_dir
+end
+
+# Prints the file "shown" through gdb, so that it keeps its place among gdb's own output, and reaches a log.
+define _twin-show-file
+  eval "pipe echo | cd %s && exec awk -f echo.awk shown >shown.gdb", $_twin_dir
+  eval "source %s/shown.gdb", $_twin_dir
 end
 
 # _twin-do COMMAND...: runs the body of a public command.
@@ -267,7 +278,7 @@ define _twin-sync
   if !$_twin_installed
     _twin-install
   end
-  set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
+  set $_twin_own = 0, $_twin_guarded = 0, $_twin_under_all = 0, $twin_core = -1
   _twin-remove-traps
   eval "pipe info breakpoints | cd %s && exec awk -f conditions.awk >conditions.gdb", $_twin_dir
   set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_stop = $_twin_moved = 0
@@ -1883,6 +1894,36 @@ define _twin-print-here
   end
 end
 
+define _twin-run-to-end
+  _twin-join $argc
+  eval "%s", $_twin_args
+  set $_twin_ended = 1
+end
+
+define _twin-aloud
+  _twin-join $argc
+  pipe eval "%s", $_twin_args | exec cat
+end
+
+# _twin-apply-here COMMAND...: runs it in frame $_twin_from, and goes on after an error. gdb drops what a failed command
+# has printed, so a twin command that refuses is run again to say why.
+define _twin-apply-here
+  set $_twin_ended = 0, $_twin_was_refused = 0, $_twin_under_all = 1
+  if $_twin_is_ours
+    _twin-join $argc
+    eval "frame apply level %d -q -s _twin-run-to-end %s", $_twin_from, $_twin_args
+  end
+  _twin-join $argc
+  if $_twin_was_refused
+    eval "frame apply level %d -q -s _twin-aloud %s", $_twin_from, $_twin_args
+  else
+    if !$_twin_ended
+      eval "frame apply level %d -q -c %s", $_twin_from, $_twin_args
+    end
+  end
+  set $_twin_under_all = 0
+end
+
 # _twin-each WORDS...: twin-print if $_twin_printing, else twin-all.
 define _twin-each
   _twin-begin-with-cores
@@ -1904,7 +1945,7 @@ define _twin-each
         eval "_twin-print-here %s", $_twin_args
       else
         printf "[%s, core %d]\n", $_twin_name, $twin_core
-        eval "frame apply level %d -q -c %s", $_twin_from, $_twin_args
+        eval "_twin-apply-here %s", $_twin_args
       end
     else
       if $_twin_state == $_twin_EXITED && $_twin_printing
@@ -1940,13 +1981,14 @@ define twin-all
   end
   _twin-take-text $arg0
   pipe printf "%s\n", $_twin_text | exec grep -Eqx \
-    -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why)' \
+    -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why|watch|findings)' \
     -e '[cnrsu]|cont(inue)?|(next|step)i?|[ns]i|until|advance|fin(ish)?|run|start|jump|signal'
   if !$_shell_exitcode
     echo twin-all is for commands that look at one core. twin-next, twin-step, twin-until and twin-continue move all.\n
     _twin-fail
   end
-  set $_twin_printing = 0
+  pipe printf "%s\n", $_twin_text | exec grep -q ^twin-
+  set $_twin_printing = 0, $_twin_is_ours = !$_shell_exitcode
   _twin-join $argc
   eval "_twin-do _twin-each %s", $_twin_args
 end
@@ -2106,7 +2148,9 @@ define twin-tensor
   end
   echo :\n
   eval "pipe echo | cd %s && export LC_ALL=C && od -An -v -t %s data | \
-    awk -v format=%s -v count=%ld -f formats.awk -f numbers.awk", $_twin_dir, $_twin_od_type, $_twin_format, $_twin_elements
+    awk -v format=%s -v count=%ld -f formats.awk -f numbers.awk >shown", $_twin_dir, $_twin_od_type, $_twin_format, \
+    $_twin_elements
+  _twin-show-file
 end
 document twin-tensor
 Show a tensor's elements as numbers.
@@ -2122,8 +2166,9 @@ end
 
 # _twin-use-file save|open: file.sh does that to $_twin_file, or says why it cannot.
 define _twin-use-file
-  eval "pipe printf \"%%s\\n\", $_twin_file | exec sh %s/file.sh $arg0", $_twin_dir
+  eval "pipe printf \"%%s\\n\", $_twin_file | exec sh %s/file.sh $arg0 >%s/shown", $_twin_dir, $_twin_dir
   if $_shell_exitcode
+    _twin-show-file
     _twin-fail
   end
 end
@@ -2174,9 +2219,11 @@ define _twin-compare
     printf "%s ends early, so the last %ld of the tensor's %ld elements are not compared.\n", $_twin_file, \
       $_twin_length - $_twin_elements, $_twin_length
   end
-  eval "pipe printf \"%%s\\n\", $_twin_tolerance | cd %s && exec sh compare.sh %s %s %ld %ld", $_twin_dir, $_twin_format, \
-    $_twin_od_type, $_twin_elements, $_twin_skip * $_twin_bits / 8
-  if $_shell_exitcode
+  eval "pipe printf \"%%s\\n\", $_twin_tolerance | cd %s && exec sh compare.sh %s %s %ld %ld >shown", $_twin_dir, \
+    $_twin_format, $_twin_od_type, $_twin_elements, $_twin_skip * $_twin_bits / 8
+  set $_twin_ok = !$_shell_exitcode
+  _twin-show-file
+  if !$_twin_ok
     _twin-fail
   end
   eval "source %s/reply", $_twin_dir
@@ -2364,11 +2411,10 @@ define _twin-report-crash
   printf "%s crashed with %s at %s.\n", $_twin_name, $_twin_signal_name, $_twin_user_where
   if $_twin_user > $_twin_source && $_twin_event < 0
     _twin-label
-    printf "It failed in %s", $_twin_api_call
     if $_twin_known
-      printf ", whose messages call this core %s", $_twin_label
+      printf "Ascend C's messages call this core %s.\n", $_twin_label
     end
-    echo .\n
+    printf "It failed in %s.\n", $_twin_api_call
     set $_twin_level = $_twin_user - 1
     _twin-try _twin-describe-call
     set $_twin_level = 0
@@ -2752,6 +2798,9 @@ END {
         if (sub(/^[0-9]+: +y +/, "")) { sub(/ \(cannot be evaluated.*/, ""); print "_twin-try display " $0; back = 1 }
     if (back) print "display"
 }
+## echo.awk
+# Turns lines of text into the gdb commands that print them. The first backslash keeps leading spaces.
+{ gsub(/\\/, "&&"); print "echo " (/^ / ? "\\" : "") $0 "\\n" }
 ## effort.sh
 #!/bin/sh
 # Usage: sh effort.sh start|check GDB_PID. The check fails if gdb has computed for more than 0.3 s since the start.

@@ -33,6 +33,36 @@ define _twin-print-here
   end
 end
 
+define _twin-run-to-end
+  _twin-join $argc
+  eval "%s", $_twin_args
+  set $_twin_ended = 1
+end
+
+define _twin-aloud
+  _twin-join $argc
+  pipe eval "%s", $_twin_args | exec cat
+end
+
+# _twin-apply-here COMMAND...: runs it in frame $_twin_from, and goes on after an error. gdb drops what a failed command
+# has printed, so a twin command that refuses is run again to say why.
+define _twin-apply-here
+  set $_twin_ended = 0, $_twin_was_refused = 0, $_twin_under_all = 1
+  if $_twin_is_ours
+    _twin-join $argc
+    eval "frame apply level %d -q -s _twin-run-to-end %s", $_twin_from, $_twin_args
+  end
+  _twin-join $argc
+  if $_twin_was_refused
+    eval "frame apply level %d -q -s _twin-aloud %s", $_twin_from, $_twin_args
+  else
+    if !$_twin_ended
+      eval "frame apply level %d -q -c %s", $_twin_from, $_twin_args
+    end
+  end
+  set $_twin_under_all = 0
+end
+
 # _twin-each WORDS...: twin-print if $_twin_printing, else twin-all.
 define _twin-each
   _twin-begin-with-cores
@@ -54,7 +84,7 @@ define _twin-each
         eval "_twin-print-here %s", $_twin_args
       else
         printf "[%s, core %d]\n", $_twin_name, $twin_core
-        eval "frame apply level %d -q -c %s", $_twin_from, $_twin_args
+        eval "_twin-apply-here %s", $_twin_args
       end
     else
       if $_twin_state == $_twin_EXITED && $_twin_printing
@@ -90,13 +120,14 @@ define twin-all
   end
   _twin-take-text $arg0
   pipe printf "%s\n", $_twin_text | exec grep -Eqx \
-    -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why)' \
+    -e 'twin-(run|only|attach|cores?|next|step|until|continue|all|print|why|watch|findings)' \
     -e '[cnrsu]|cont(inue)?|(next|step)i?|[ns]i|until|advance|fin(ish)?|run|start|jump|signal'
   if !$_shell_exitcode
     echo twin-all is for commands that look at one core. twin-next, twin-step, twin-until and twin-continue move all.\n
     _twin-fail
   end
-  set $_twin_printing = 0
+  pipe printf "%s\n", $_twin_text | exec grep -q ^twin-
+  set $_twin_printing = 0, $_twin_is_ours = !$_shell_exitcode
   _twin-join $argc
   eval "_twin-do _twin-each %s", $_twin_args
 end

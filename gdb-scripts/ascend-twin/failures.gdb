@@ -8,11 +8,10 @@ define _twin-report-crash
   printf "%s crashed with %s at %s.\n", $_twin_name, $_twin_signal_name, $_twin_user_where
   if $_twin_user > $_twin_source && $_twin_event < 0
     _twin-label
-    printf "It failed in %s", $_twin_api_call
     if $_twin_known
-      printf ", whose messages call this core %s", $_twin_label
+      printf "Ascend C's messages call this core %s.\n", $_twin_label
     end
-    echo .\n
+    printf "It failed in %s.\n", $_twin_api_call
     set $_twin_level = $_twin_user - 1
     _twin-try _twin-describe-call
     set $_twin_level = 0

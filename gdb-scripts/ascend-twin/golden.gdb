@@ -3,8 +3,9 @@
 
 # _twin-use-file save|open: file.sh does that to $_twin_file, or says why it cannot.
 define _twin-use-file
-  eval "pipe printf \"%%s\\n\", $_twin_file | exec sh %s/file.sh $arg0", $_twin_dir
+  eval "pipe printf \"%%s\\n\", $_twin_file | exec sh %s/file.sh $arg0 >%s/shown", $_twin_dir, $_twin_dir
   if $_shell_exitcode
+    _twin-show-file
     _twin-fail
   end
 end
@@ -55,9 +56,11 @@ define _twin-compare
     printf "%s ends early, so the last %ld of the tensor's %ld elements are not compared.\n", $_twin_file, \
       $_twin_length - $_twin_elements, $_twin_length
   end
-  eval "pipe printf \"%%s\\n\", $_twin_tolerance | cd %s && exec sh compare.sh %s %s %ld %ld", $_twin_dir, $_twin_format, \
-    $_twin_od_type, $_twin_elements, $_twin_skip * $_twin_bits / 8
-  if $_shell_exitcode
+  eval "pipe printf \"%%s\\n\", $_twin_tolerance | cd %s && exec sh compare.sh %s %s %ld %ld >shown", $_twin_dir, \
+    $_twin_format, $_twin_od_type, $_twin_elements, $_twin_skip * $_twin_bits / 8
+  set $_twin_ok = !$_shell_exitcode
+  _twin-show-file
+  if !$_twin_ok
     _twin-fail
   end
   eval "source %s/reply", $_twin_dir

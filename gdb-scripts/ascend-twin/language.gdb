@@ -5,12 +5,16 @@
 # `pipe` line may hold an argument, or any text from the program. Such text travels in variables and on standard input.
 
 # Aborts the command, and any script around it, after the caller has said why. gdb has no `error` command, and
-# every error that can be provoked has misleading words; an interrupt has only "Quit".
+# every error that can be provoked has misleading words; an interrupt has only "Quit". Under twin-all, which hides the
+# words and must go on, it is an error.
 define _twin-fail
-  pipe echo | kill -INT $PPID
-  set $_twin_f = 100000
-  while $_twin_f--
-    echo
+  set $_twin_was_refused = 1
+  if !$_twin_under_all
+    pipe echo | kill -INT $PPID
+    set $_twin_f = 100000
+    while $_twin_f--
+      echo
+    end
   end
   _twin-refused
 end
@@ -68,6 +72,12 @@ end
 define _twin-parse-stack
   eval "pipe $arg0 | trap '' INT; cd %s && exec awk %s >reply", $_twin_dir, $_twin_STACK_PROGRAMS
   eval "source %s/reply", $_twin_dir
+end
+
+# Prints the file "shown" through gdb, so that it keeps its place among gdb's own output, and reaches a log.
+define _twin-show-file
+  eval "pipe echo | cd %s && exec awk -f echo.awk shown >shown.gdb", $_twin_dir
+  eval "source %s/shown.gdb", $_twin_dir
 end
 
 # _twin-do COMMAND...: runs the body of a public command.

@@ -22,6 +22,8 @@ Private: the small programs that the twin commands write to their folder.
 #include programs/conditions.awk
 ## displays.awk
 #include programs/displays.awk
+## echo.awk
+#include programs/echo.awk
 ## effort.sh
 #include programs/effort.sh
 ## element.awk

@@ -60,7 +60,7 @@ define _twin-sync
   if !$_twin_installed
     _twin-install
   end
-  set $_twin_own = 0, $_twin_guarded = 0, $twin_core = -1
+  set $_twin_own = 0, $_twin_guarded = 0, $_twin_under_all = 0, $twin_core = -1
   _twin-remove-traps
   eval "pipe info breakpoints | cd %s && exec awk -f conditions.awk >conditions.gdb", $_twin_dir
   set $_twin_conditions = $_shell_exitcode & 1, $_twin_stack = $_twin_stop = $_twin_moved = 0

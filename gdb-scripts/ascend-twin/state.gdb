@@ -58,6 +58,7 @@ init-if-undefined $_twin_trap = 0
 init-if-undefined $_twin_watch = 0
 init-if-undefined $_twin_watchpoint = 0
 init-if-undefined $_twin_own = 0
+init-if-undefined $_twin_under_all = 0
 init-if-undefined $_twin_guarded = 0
 init-if-undefined $_twin_heavy = 0
 init-if-undefined $_twin_mark = 0

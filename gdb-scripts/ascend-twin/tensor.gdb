@@ -147,7 +147,9 @@ define twin-tensor
   end
   echo :\n
   eval "pipe echo | cd %s && export LC_ALL=C && od -An -v -t %s data | \
-    awk -v format=%s -v count=%ld -f formats.awk -f numbers.awk", $_twin_dir, $_twin_od_type, $_twin_format, $_twin_elements
+    awk -v format=%s -v count=%ld -f formats.awk -f numbers.awk >shown", $_twin_dir, $_twin_od_type, $_twin_format, \
+    $_twin_elements
+  _twin-show-file
 end
 document twin-tensor
 Show a tensor's elements as numbers.

@@ -10,7 +10,7 @@ setup() {
 	cp "$BUILD"/tests/twin/{standin,standin-renamed,libcpudebug.so,librenamed.so} .
 	program=$PWD/standin
 	# Reading the C library's debug information, where it is installed, would take a third of most tests' time.
-	gdb_options=(-iex "set debug-file-directory $PWD")
+	gdb_options=(-iex "set debug-file-directory $PWD" "${FILE_OPTIONS[@]}")
 }
 
 teardown() {

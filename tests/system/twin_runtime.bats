@@ -1,7 +1,10 @@
 #!/usr/bin/env bats
 # The twin commands on the habits of the vendor's runtime and of real kernels.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # $ names gdb's variables; each test has its own; bats sets the rest
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # $ names gdb's variables; each test has its own; bats sets the rest
 load twin_helpers
+
+# On a host with AMX, gdb 13 cannot call into the program, so none of this may need to.
+FILE_OPTIONS=(-iex 'set may-call-functions off')
 
 @test "a cube that serves Matmul requests waits while its vectors step, and its work is no deadlock" {
 	debug '-w sleep matmul' 'twin-run matmul_custom' twin-next twin-next twin-why twin-step "twin-until $(at iterate)" \
@@ -60,7 +63,8 @@ Not arrived:
 	debug '-m aiv -b 2 -f abort -c 1 checked' 'twin-run checked_custom' twin-continue
 	says 2 "[ERROR][Block_1][AIV_0] Failed to pass Abs calcount mode check.
 AIV_1 crashed with SIGABRT at $(at checked).
-It failed in AscendC::Abs, whose messages call this core [Block_1][AIV_0].
+Ascend C's messages call this core [Block_1][AIV_0].
+It failed in AscendC::Abs.
   dst: float, 16 elements (64 bytes), at offset 128, aligned to 32 bytes
   src: float, 14 elements (56 bytes), at offset 8, 8 bytes past a multiple of 32
   count = 16"
@@ -120,7 +124,7 @@ floats() {
 		'twin-compare tile "my golden.bin"'{,' 0.5',' 1%'} 'print $twin_mismatches' 'twin-compare part whole.bin'{,' 0 first+1'} \
 		'twin-compare tile short.bin' 'twin-compare wide wide.bin' 'twin-save part ~/part.bin' 'twin-compare part part.bin' \
 		'twin-compare tile '{array.npy,odd.bin,none.bin,'short.bin -1','short.bin 0 2'} 'twin-save &floats[0] short.bin' \
-		'twin-save tile no/such.bin'
+		'twin-save tile no/such.bin' 'twin-all twin-'{'tensor part 1','tensor first','tensor nothing','compare part none.bin'}
 	assert_equal "$(reply 4)" '3 of 6 float elements differ.
   First mismatch: [1] is 2.5, expected 2.75
   Largest error: 1; [3] is 100, expected 101
@@ -142,6 +146,10 @@ floats() {
 	says 19 'is unknown'
 	cmp short.bin <(floats 1 2.5)
 	says 20 'Cannot write no/such.bin'
+	assert_equal "$(reply 21 | sed 's/ at 0x.*//' | xargs)" '[AIV_0, core 0] float [0] 0 [AIV_1, core 1] float [0] 8'
+	assert_equal "$(reply 22 | sed 's/ a tensor.*//' | xargs)" '[AIV_0, core 0] first is not [AIV_1, core 1] first is not'
+	assert_equal "$(reply 23 | grep -c 'No symbol "nothing"')" 2
+	assert_equal "$(reply 24 | grep -c 'There is no file')" 2
 }
 
 @test "arguments, and names from the program, stay text" {
