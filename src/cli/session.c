@@ -4,16 +4,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int cyc_session_open_elf(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err)
+int cyc_session_open_elf(const struct cyc_elf_list *elf, uint32_t offset, struct cyc_image **image,
+			 struct cyc_error *err)
 {
-	if (!path && offset)
+	if (!elf->count && offset)
 		return cyc_fail(err, CYC_INVALID, "--offset moves an image; name it with -e");
-	return path ? cyc_image_open(path, offset, image, err) : 0;
+	if (elf->count > 1 && offset)
+		return cyc_fail(err, CYC_INVALID,
+				"with several files, give each its own offset, as in -e app.elf@0x8000");
+	return elf->count ? cyc_image_open_all(elf->files, elf->count, offset, image, err) : 0;
 }
 
 int cyc_session_open_image(struct cyc_session *session, struct cyc_error *err)
 {
-	return cyc_session_open_elf(session->elf, session->offset, &session->image, err);
+	return cyc_session_open_elf(&session->elf, session->offset, &session->image, err);
 }
 
 /* `cyccnt lend` names the probe that it has borrowed. */

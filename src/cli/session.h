@@ -13,10 +13,18 @@ struct cyc_viewer {
 	void (*end)(void *context); /* once the job is over or failed to start; before anything is printed */
 };
 
+/* The values of -e. */
+struct cyc_elf_list {
+	const char *files[CYC_IMAGE_MAX_FILES];
+	size_t count;
+};
+
+int cyc_elf_list_add(struct cyc_elf_list *list, const char *text, struct cyc_error *err);
+
 /* What the commands that need a board share: its options, opening it, and running a job on it. */
 struct cyc_session {
 	struct cyc_probe_options probe;
-	const char *elf;
+	struct cyc_elf_list elf;
 	uint32_t offset;
 	struct cyc_request request;
 	struct cyc_remote remote;
@@ -45,9 +53,10 @@ int cyc_session_set_count(void *settings, const char *text, struct cyc_error *er
 int cyc_session_set_timeout(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_freeze(void *settings, const char *text, struct cyc_error *err);
 
-/* What `decode` shares: the value of --clock, and -e with --offset. Without a path, image stays as it is. */
+/* What `decode` shares: the value of --clock, and -e with --offset. Without a file, image stays as it is. */
 int cyc_session_parse_clock(const char *text, uint64_t *hz, struct cyc_error *err);
-int cyc_session_open_elf(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err);
+int cyc_session_open_elf(const struct cyc_elf_list *elf, uint32_t offset, struct cyc_image **image,
+			 struct cyc_error *err);
 
 int cyc_session_open_image(struct cyc_session *session, struct cyc_error *err);
 int cyc_session_open_target(struct cyc_session *session, struct cyc_error *err);

@@ -7,7 +7,21 @@
 
 #define SLOWEST_CLOCK_HZ 1000
 
-CYC_TEXT_OPTION(struct cyc_session, elf)
+int cyc_elf_list_add(struct cyc_elf_list *list, const char *text, struct cyc_error *err)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->files[i], text) == 0)
+			return 0;
+	if (list->count == CYC_IMAGE_MAX_FILES)
+		return cyc_fail(err, CYC_INVALID, "it can be given %d times at most", CYC_IMAGE_MAX_FILES);
+	list->files[list->count++] = text;
+	return 0;
+}
+
+static int add_elf(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_elf_list_add(&((struct cyc_session *)settings)->elf, text, err);
+}
 
 static int set_offset(void *settings, const char *text, struct cyc_error *err)
 {
@@ -38,7 +52,7 @@ static int set_clock(void *settings, const char *text, struct cyc_error *err)
 }
 
 const struct cyc_option cyc_image_options[] = {
-	{ "elf", 'e', "FILE", "the firmware image, for names", set_elf },
+	{ "elf", 'e', "FILE", "the firmware, for names; may be repeated, as FILE[@OFFSET]", add_elf },
 	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
 	{ "force", 0, NULL, "use it even if its code is not the target's", set_force },
 	{ "clock", 0, "168MHz", "the core clock, instead of measuring it", set_clock },

@@ -35,7 +35,8 @@ void cyc_board_config_free(struct cyc_board_config *board)
 	}
 	for (size_t i = 0; i < board->watched_count; i++)
 		free(board->watched[i]);
-	free(board->elf);
+	for (size_t i = 0; i < board->elf_count; i++)
+		free(board->elves[i]);
 	free(board);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "daemon/limits.h"
+#include "image/image.h"
 #include "job/request.h"
 #include "probe/options.h"
 
@@ -25,7 +26,8 @@ struct cyc_timed {
 struct cyc_board_config {
 	char name[CYC_MAX_BOARD_NAME + 1];
 	struct cyc_probe_options probe;
-	char *elf;
+	char *elves[CYC_IMAGE_MAX_FILES];
+	size_t elf_count;
 	uint32_t offset;
 	uint64_t clock_hz;
 	uint64_t rate_hz; /* 0: no sampling */

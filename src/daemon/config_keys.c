@@ -26,6 +26,7 @@ struct key {
 	const char *name;
 	bool of_daemon;
 	bool is_list;
+	bool repeats; /* as a list does, but a comma is part of its value */
 	int (*set)(struct scope scope, const char *value, struct cyc_error *err);
 	int (*set_probe)(struct cyc_probe_options *options, const char *value, struct cyc_error *err);
 };
@@ -83,9 +84,11 @@ static int set_retention(struct scope scope, const char *value, struct cyc_error
 	return status;
 }
 
-static int set_elf(struct scope scope, const char *value, struct cyc_error *err)
+static int add_elf(struct scope scope, const char *value, struct cyc_error *err)
 {
-	return set_path(scope.config, &scope.board->elf, value, err);
+	if (scope.board->elf_count == CYC_IMAGE_MAX_FILES)
+		return cyc_fail(err, CYC_INVALID, "at most %d files", CYC_IMAGE_MAX_FILES);
+	return set_path(scope.config, &scope.board->elves[scope.board->elf_count++], value, err);
 }
 
 static int set_offset(struct scope scope, const char *value, struct cyc_error *err)
@@ -242,7 +245,7 @@ static const struct key keys[] = {
 	{ "speed", .set_probe = cyc_probe_set_speed },
 	{ "swo", .set_probe = cyc_probe_set_swo },
 	{ "openocd_config", .is_list = true, .set = add_openocd_config },
-	{ "elf", .set = set_elf },
+	{ "elf", .repeats = true, .set = add_elf },
 	{ "offset", .set = set_offset },
 	{ "clock", .set = set_clock },
 	{ "rate", .set = set_rate },
@@ -269,7 +272,7 @@ bool cyc_config_is_daemon_key(const char *key)
 
 bool cyc_config_key_repeats(const char *key)
 {
-	return find_key(key) && find_key(key)->is_list;
+	return find_key(key) && (find_key(key)->is_list || find_key(key)->repeats);
 }
 
 static int refuse_key(const char *name, bool of_daemon, struct cyc_error *err)

@@ -39,7 +39,8 @@ static void print_board(const struct cyc_board_config *board, FILE *out)
 	else
 		print_number(out, "speed", probe->speed_hz);
 	print_number(out, "swo", probe->swo_baud);
-	print_text(out, "elf", board->elf);
+	for (size_t i = 0; i < board->elf_count; i++)
+		print_text(out, "elf", board->elves[i]);
 	print_number(out, "offset", board->offset);
 	print_number(out, "clock", board->clock_hz);
 	fprintf(out, "rate = %" PRIu64 "\n", board->rate_hz);

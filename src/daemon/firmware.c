@@ -35,19 +35,37 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	       a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
+/* Zeros if the file is not there. */
+static struct stat state_of(const char *text)
+{
+	struct stat state = { 0 };
+	struct cyc_error ignored;
+	uint32_t offset;
+	size_t length;
+	char *path = cyc_image_split_offset(text, &length, &offset, &ignored) ? NULL : strndup(text, length);
+
+	if (path)
+		stat(path, &state);
+	free(path);
+	return state;
+}
+
 static bool read_if_changed(struct cyc_candidate *candidate, uint32_t offset)
 {
 	struct cyc_image *image = NULL;
-	struct stat now = { 0 };
+	bool is_same = candidate->image || candidate->trouble.status;
 
-	if (!candidate->path)
+	for (size_t i = 0; i < candidate->path_count; i++) {
+		const struct stat now = state_of(candidate->paths[i]);
+
+		is_same &= is_same_file(&now, &candidate->seen[i]);
+		candidate->seen[i] = now;
+	}
+	if (is_same || !candidate->path_count)
 		return false;
-	stat(candidate->path, &now);
-	if (is_same_file(&now, &candidate->seen) && (candidate->image || candidate->trouble.status))
-		return false;
-	candidate->seen = now;
 	/* A file that is gone or half written leaves the image that it held. */
-	candidate->trouble.status = cyc_image_open(candidate->path, offset, &image, &candidate->trouble);
+	candidate->trouble.status = cyc_image_open_all(candidate->paths, candidate->path_count, offset,
+						       &image, &candidate->trouble);
 	if (candidate->trouble.status)
 		return false;
 	cyc_image_unref(candidate->image);

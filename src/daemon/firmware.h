@@ -17,8 +17,9 @@ enum cyc_image_origin {
 };
 
 struct cyc_candidate {
-	const char *path; /* may be NULL */
-	struct stat seen; /* the file, when it was last read */
+	const char *paths[CYC_IMAGE_MAX_FILES];
+	size_t path_count;
+	struct stat seen[CYC_IMAGE_MAX_FILES]; /* the files, when they were last read */
 	struct cyc_image *image;
 	struct cyc_error trouble; /* why the file gave no image */
 };

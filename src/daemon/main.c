@@ -26,7 +26,7 @@ static const char help[] =
 	"      --check            check the settings and the images, print the settings, and exit\n"
 	"  -h, --help, --version\n\n"
 	"Without a file, each key is an option:\n"
-	"  -e, --elf FILE         the firmware image, for names\n"
+	"  -e, --elf FILE         the firmware image, for names; may be repeated\n"
 	"      --listen ADDRESS   127.0.0.1:9763; any but loopback needs --token-file\n"
 	"      --data-dir DIR     ~/.local/state/cyccnt/history\n"
 	"      --retention 7d     how long history is kept\n"
@@ -130,7 +130,9 @@ static int check_image(const struct cyc_board_config *board, struct cyc_error *e
 {
 	struct cyc_image *image = NULL;
 	struct cyc_site site;
-	int status = board->elf ? cyc_image_open(board->elf, board->offset, &image, err) : 0;
+	int status = board->elf_count ? cyc_image_open_all((const char *const *)board->elves,
+							   board->elf_count, board->offset, &image, err)
+				      : 0;
 
 	for (size_t i = 0; !status && i < board->timed_count; i++)
 		status = cyc_site_resolve(image, board->timed[i].what, &site, err);

@@ -196,8 +196,11 @@ static void take_config(struct cyc_worker *worker)
 	cyc_figures_configure(&board->figures, worker->config);
 	pthread_mutex_unlock(&board->lock);
 	worker->probe = worker->config->probe;
-	worker->firmware.candidates[CYC_IMAGE_UPLOADED].path = board->upload_path;
-	worker->firmware.candidates[CYC_IMAGE_CONFIGURED].path = worker->config->elf;
+	worker->firmware.candidates[CYC_IMAGE_UPLOADED].paths[0] = board->upload_path;
+	worker->firmware.candidates[CYC_IMAGE_UPLOADED].path_count = 1;
+	for (size_t i = 0; i < worker->config->elf_count; i++)
+		worker->firmware.candidates[CYC_IMAGE_CONFIGURED].paths[i] = worker->config->elves[i];
+	worker->firmware.candidates[CYC_IMAGE_CONFIGURED].path_count = worker->config->elf_count;
 	worker->firmware.offset = worker->config->offset;
 	worker->background.turns = (struct cyc_turns){ 0 };
 	worker->retry_ns = 0;

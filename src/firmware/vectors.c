@@ -73,14 +73,19 @@ void cyc_vectors_find(const struct cyc_image *image, struct cyc_vectors *vectors
 	const struct cyc_code_range *code = image ? cyc_image_code(image, &count) : NULL;
 
 	*vectors = (struct cyc_vectors){ 0 };
-	while (first < count && code[first].copied)
+	/* The application comes after its bootloader. */
+	const struct cyc_image_file *file =
+		image ? cyc_image_file(image, cyc_image_info(image)->file_count - 1) : NULL;
+
+	while (first < count && (code[first].copied || cyc_image_file_at(image, code[first].address) != file))
 		first++;
 	for (uint32_t back = 0; first < count && back < FARTHEST_TABLE; back += TABLE_ALIGNMENT) {
 		const uint32_t base = (code[first].address & ~(TABLE_ALIGNMENT - 1)) - back;
 		const uint8_t *stack = cyc_image_bytes(image, base, 4);
 
-		if (stack && cyc_get_le32(stack) && cyc_get_le32(stack) % 4 == 0 &&
-		    holds_function(image, base + 4) && holds_function(image, base + 12))
+		if (stack && cyc_image_file_at(image, base) == file && cyc_get_le32(stack) &&
+		    cyc_get_le32(stack) % 4 == 0 && holds_function(image, base + 4) &&
+		    holds_function(image, base + 12))
 			copy_table(image, base, vectors);
 	}
 }

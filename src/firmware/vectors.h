@@ -16,7 +16,8 @@ struct cyc_vectors {
 /* The table that the core uses now. It is empty if VTOR points at nothing. */
 int cyc_vectors_read(struct cyc_target *target, struct cyc_vectors *vectors, struct cyc_error *err);
 
-/* The table that precedes the image's code. It is empty if there is none, or image is NULL. */
+/* The table that precedes the code of the image's last file. It is empty if there is none, or image is NULL.
+ */
 void cyc_vectors_find(const struct cyc_image *image, struct cyc_vectors *vectors);
 
 /* The first exception with this handler, or 0. */

@@ -213,9 +213,11 @@ void cyc_verify_explain(const struct cyc_image *image, const struct cyc_comparis
 			struct cyc_error *err)
 {
 	const struct cyc_function *function = cyc_image_function_at(image, comparison->address);
+	const struct cyc_image_file *file = cyc_image_file_at(image, comparison->address);
 
 	cyc_error_set(err, CYC_INVALID, "%s is not the firmware on the target: %s 0x%08x",
-		      cyc_image_info(image)->name,
+		      file && cyc_image_info(image)->file_count > 1 ? file->name
+								    : cyc_image_info(image)->name,
 		      comparison->unreadable ? "the target has no memory at" : "the code first differs at",
 		      comparison->address);
 	if (function)

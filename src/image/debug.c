@@ -5,16 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void list_units(struct cyc_debug *debug, uint32_t limit_mib)
+static void list_units(struct cyc_debug *debug, Dwarf *dwarf, uint32_t limit_mib)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die, *slot;
 	uint8_t type;
 
-	for (uint32_t count = 1;
-	     !debug->passed_limit && dwarf_get_units(debug->dwarf, unit, &unit, NULL, &type, &die, NULL) == 0;
-	     count++) {
-		debug->passed_limit = limit_mib && count > limit_mib * CYC_UNITS_A_MIB;
+	while (!debug->passed_limit && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+		debug->passed_limit = limit_mib && ++debug->units_seen > limit_mib * CYC_UNITS_A_MIB;
 		if ((type == DW_UT_compile || type == DW_UT_partial || type == DW_UT_skeleton) &&
 		    (slot = cyc_array_push(&debug->units)))
 			*slot = die;
@@ -38,25 +36,41 @@ static bool hide_links(Elf *elf)
 	return true;
 }
 
+static bool open_file(struct cyc_debug_file *file, const struct cyc_elf_file *source)
+{
+	file->source = source;
+	if (!source->has_dwarf || !(file->bytes = malloc(source->debug.size)))
+		return false;
+	memcpy(file->bytes, source->debug.bytes, source->debug.size);
+	file->elf = elf_memory((char *)file->bytes, source->debug.size);
+	file->dwarf =
+		file->elf && hide_links(file->elf) ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	return file->dwarf;
+}
+
 struct cyc_debug *cyc_debug_open(struct cyc_image *image)
 {
 	if (image->debug)
-		return image->debug->dwarf ? image->debug : NULL;
-	if (!image->info.has_lines && !image->info.has_frames)
-		return NULL;
+		return image->debug->has_dwarf ? image->debug : NULL;
 
 	struct cyc_debug *debug = image->debug = calloc(1, sizeof(*debug));
 
-	if (!debug || !(debug->file = malloc(image->info.size)))
-		return NULL;
-	memcpy(debug->file, image->file, image->info.size);
-	debug->elf = elf_memory((char *)debug->file, image->info.size);
-	debug->dwarf =
-		debug->elf && hide_links(debug->elf) ? dwarf_begin_elf(debug->elf, DWARF_C_READ, NULL) : NULL;
-	if (!debug->dwarf)
-		return NULL;
-	list_units(debug, image->limit_mib);
-	return debug;
+	for (size_t i = 0; debug && i < image->info.file_count; i++) {
+		if (!open_file(&debug->files[i], &image->elves[i]))
+			continue;
+		debug->has_dwarf = true;
+		list_units(debug, debug->files[i].dwarf, image->limit_mib);
+	}
+	return debug && debug->has_dwarf ? debug : NULL;
+}
+
+struct cyc_debug_file *cyc_debug_file_of(const struct cyc_image *image, const Dwarf_Die *die)
+{
+	size_t index = image->info.file_count - 1;
+
+	while (index && image->debug->files[index].dwarf != dwarf_cu_getdwarf(die->cu))
+		index--;
+	return &image->debug->files[index];
 }
 
 void cyc_debug_free(struct cyc_debug *debug)
@@ -77,21 +91,23 @@ void cyc_debug_free(struct cyc_debug *debug)
 	free(debug->ranges.items);
 	cyc_map_release(&debug->path_numbers);
 	cyc_map_release(&debug->name_numbers);
-	dwarf_end(debug->dwarf);
-	elf_end(debug->elf);
-	free(debug->file);
+	for (size_t i = 0; i < CYC_COUNT(debug->files); i++) {
+		dwarf_end(debug->files[i].dwarf);
+		elf_end(debug->files[i].elf);
+		free(debug->files[i].bytes);
+	}
 	free(debug);
 }
 
-Elf_Data *cyc_debug_section(struct cyc_debug *debug, const char *name)
+Elf_Data *cyc_debug_section(struct cyc_debug_file *file, const char *name)
 {
 	size_t names = 0;
 	GElf_Shdr header;
 
-	elf_getshdrstrndx(debug->elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));) {
+	elf_getshdrstrndx(file->elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
 		const char *found =
-			gelf_getshdr(section, &header) ? elf_strptr(debug->elf, names, header.sh_name) : NULL;
+			gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
 
 		if (!found || found[0] != '.' || header.sh_flags & SHF_COMPRESSED)
 			continue;
@@ -158,10 +174,12 @@ const char *cyc_debug_symbol(Dwarf_Die *die)
 	return text;
 }
 
-const struct cyc_function *cyc_debug_function_at_zero(const struct cyc_image *image)
+const struct cyc_function *cyc_debug_function_at_zero(const struct cyc_image *image,
+						      const struct cyc_elf_file *elf)
 {
-	const uint32_t address = cyc_image_to_run_time(image, 0);
-	const struct cyc_function *function = cyc_image_function_at(image, address);
+	const uint32_t address = cyc_image_to_run_time(image, elf, 0);
+	const struct cyc_function *function =
+		cyc_elf_section_at(image, elf, address) ? cyc_image_function_at(image, address) : NULL;
 
 	return function && function->address == address && !cyc_image_to_link_time(image, address) ? function
 												   : NULL;
@@ -169,7 +187,8 @@ const struct cyc_function *cyc_debug_function_at_zero(const struct cyc_image *im
 
 bool cyc_debug_is_function_at_zero(const struct cyc_image *image, Dwarf_Die *die)
 {
-	const struct cyc_function *function = cyc_debug_function_at_zero(image);
+	const struct cyc_function *function =
+		cyc_debug_function_at_zero(image, cyc_debug_file_of(image, die)->source);
 	const char *text = function ? cyc_debug_symbol(die) : NULL;
 	Dwarf_Addr high;
 

@@ -64,10 +64,20 @@ struct cyc_enum {
 #define CYC_UNITS_A_MIB 1024U
 #define CYC_ROWS_A_MIB 32768U
 
-struct cyc_debug {
-	uint8_t *file; /* a copy, since libelf decompresses in place */
+/* The DWARF of one of the image's files. */
+struct cyc_debug_file {
+	const struct cyc_elf_file *source;
+	uint8_t *bytes; /* a copy, since libelf decompresses in place */
 	Elf *elf;
-	Dwarf *dwarf;
+	Dwarf *dwarf; /* NULL if it has none */
+	bool frames_read;
+	Dwarf_CFI *frames;
+};
+
+struct cyc_debug {
+	struct cyc_debug_file files[CYC_IMAGE_MAX_FILES]; /* in the image's order */
+	bool has_dwarf;
+	uint32_t units_seen;
 	CYC_ARRAY(Dwarf_Die) units;
 	struct cyc_map path_numbers; /* from unit and file to an index of paths, plus 1 */
 	CYC_ARRAY(const char *) paths;
@@ -86,9 +96,6 @@ struct cyc_debug {
 	CYC_ARRAY(struct cyc_scope_range) ranges;
 
 	CYC_ARRAY(struct cyc_enum) enums; /* those that were asked for */
-
-	bool frames_read;
-	Dwarf_CFI *frames;
 };
 
 /* Each gives NULL for an image without DWARF. The later ones also fill their part of it. */
@@ -96,8 +103,11 @@ struct cyc_debug *cyc_debug_open(struct cyc_image *image);
 struct cyc_debug *cyc_debug_lines(struct cyc_image *image);
 struct cyc_debug *cyc_debug_scopes(struct cyc_image *image);
 
+/* The file that a DIE of the image is in. */
+struct cyc_debug_file *cyc_debug_file_of(const struct cyc_image *image, const Dwarf_Die *die);
+
 /* The decompressed contents of .debug_NAME, or NULL. */
-Elf_Data *cyc_debug_section(struct cyc_debug *debug, const char *name);
+Elf_Data *cyc_debug_section(struct cyc_debug_file *file, const char *name);
 
 /* The path of a file of a unit, or NULL. */
 const char *cyc_debug_path(struct cyc_image *image, uint32_t unit, uint32_t file);
@@ -106,7 +116,8 @@ const char *cyc_debug_path(struct cyc_image *image, uint32_t unit, uint32_t file
 const char *cyc_debug_symbol(Dwarf_Die *die);
 
 /* The function that really is linked at address 0, or NULL; and whether a DIE describes that one. */
-const struct cyc_function *cyc_debug_function_at_zero(const struct cyc_image *image);
+const struct cyc_function *cyc_debug_function_at_zero(const struct cyc_image *image,
+						      const struct cyc_elf_file *elf);
 bool cyc_debug_is_function_at_zero(const struct cyc_image *image, Dwarf_Die *die);
 
 /* The file and line of an address; leaves them alone if it has none. */

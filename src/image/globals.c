@@ -26,6 +26,7 @@ struct candidate {
 	struct cyc_global global;
 	enum storage storage;
 	int rank;
+	const struct cyc_elf_file *elf;
 	const char *file;
 	const char *function; /* that it lies in, or NULL */
 	char name[MAX_NAME];  /* with its scopes */
@@ -88,7 +89,9 @@ bool cyc_global_address(const struct cyc_image *image, struct cyc_global *global
 		if (at == end)
 			break;
 		if (offset < at->number) {
-			*address = cyc_image_to_run_time(image, *address) + offset;
+			*address = cyc_image_to_run_time(
+					   image, cyc_debug_file_of(image, &global->die)->source, *address) +
+				   offset;
 			return is_stored && size <= at->number - offset;
 		}
 	}
@@ -123,7 +126,8 @@ static enum storage find_storage(const struct cyc_image *image, struct candidate
 		return unplaced;
 	if (was_dropped(image, &global->die, global->address))
 		return OPTIMISED_AWAY;
-	global->address = cyc_image_to_run_time(image, global->address);
+	global->address =
+		cyc_image_to_run_time(image, cyc_debug_file_of(image, &global->die)->source, global->address);
 	return STORED;
 }
 
@@ -188,7 +192,8 @@ static int rank_of(const struct search *search, struct candidate *candidate)
 	const char *header = search->file ? dwarf_decl_file(&candidate->global.die) : NULL;
 
 	if (match == CYC_MATCH_NONE ||
-	    (search->file && !(candidate->file && cyc_path_matches(candidate->file, search->file)) &&
+	    (search->file && !cyc_path_matches(candidate->elf->file.name, search->file) &&
+	     !(candidate->file && cyc_path_matches(candidate->file, search->file)) &&
 	     !(header && cyc_path_matches(header, search->file))))
 		return 0;
 	if (match == CYC_MATCH_PARTLY || candidate->storage == LOCAL)
@@ -198,7 +203,8 @@ static int rank_of(const struct search *search, struct candidate *candidate)
 
 static void consider(struct search *search, Dwarf_Die *die)
 {
-	struct candidate candidate = { .global = { .has_die = true, .die = *die } };
+	struct candidate candidate = { .global = { .has_die = true, .die = *die },
+				       .elf = cyc_debug_file_of(search->image, die)->source };
 	const struct candidate *best = search->best;
 
 	cyc_text_copy(candidate.name, sizeof(candidate.name), search->last);
@@ -218,7 +224,8 @@ static void consider(struct search *search, Dwarf_Die *die)
 	if (order > 0)
 		search->count = 0;
 	for (size_t i = 0; i < search->count; i++)
-		if (!candidate.global.in_pieces && best[i].global.address == candidate.global.address)
+		if (!candidate.global.in_pieces && best[i].elf == candidate.elf &&
+		    best[i].global.address == candidate.global.address)
 			return;
 	if (order >= 0 && search->count < CYC_COUNT(search->best))
 		search->best[search->count++] = candidate;
@@ -251,14 +258,17 @@ static int fail_ambiguous(const struct search *search, struct cyc_error *err)
 	for (size_t i = 0; i < search->count; i++) {
 		const struct candidate *candidate = &search->best[i];
 		const char *file = candidate->file ? candidate->file : "";
-		bool needs_folder = false;
+		bool needs_folder = false, shares_elf = false;
 
 		for (size_t k = 0; k < search->count; k++) {
 			const char *other = search->best[k].file;
 
+			shares_elf |= k != i && search->best[k].elf == candidate->elf;
 			needs_folder |= other && strcmp(other, file) != 0 &&
 					!strcmp(cyc_path_base(other), cyc_path_base(file));
 		}
+		if (!shares_elf)
+			file = candidate->elf->file.name;
 		cyc_error_append(err, "%s %s:%s", i ? "," : "", needs_folder ? file : cyc_path_base(file),
 				 candidate->name);
 	}
@@ -298,17 +308,22 @@ static int find_symbol(struct search *search, struct cyc_global *global, struct 
 		const struct cyc_symbol *symbol = &image->symbols.items[i];
 
 		if (symbol->kind != CYC_SYMBOL_DATA || strcmp(symbol->text, text) != 0 ||
-		    (search->file && !(symbol->file && cyc_path_matches(symbol->file, search->file))))
+		    (search->file && !cyc_path_matches(symbol->elf->file.name, search->file) &&
+		     !(symbol->file && cyc_path_matches(symbol->file, search->file))))
 			continue;
-		has_rival = found && symbol->binding == STB_LOCAL;
-		found = symbol;
-		if (symbol->binding != STB_LOCAL)
-			break;
+		if (found && found->elf == symbol->elf &&
+		    (found->binding == STB_LOCAL) != (symbol->binding == STB_LOCAL)) {
+			found = found->binding == STB_LOCAL ? symbol : found;
+			has_rival = has_rival && found != symbol;
+		} else {
+			has_rival = found;
+			found = symbol;
+		}
 	}
 	if (has_rival)
 		return cyc_fail(err, CYC_INVALID,
 				"several variables are called '%s'; name its file, as in %s:%s", text,
-				found->file ? found->file : "main.c", text);
+				found->file ? found->file : found->elf->file.name, text);
 	if (!found)
 		return fail_unknown(search, err);
 	*global = (struct cyc_global){ .has_die = search->is_declared && found->binding != STB_LOCAL,

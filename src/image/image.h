@@ -8,18 +8,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A firmware ELF, copied into memory so that a rebuild cannot change it under a run. Every address in
- * and out is a run-time address without the Thumb bit. Names are clean text (cyc_text_clean) and live as
- * long as the image. Debug information is read on first use, so one thread at a time uses an image. */
+/* A firmware ELF, or several that lie side by side on one core, copied into memory so that a rebuild cannot
+ * change it under a run. Every address in and out is a run-time address without the Thumb bit. Names are
+ * clean text (cyc_text_clean) and live as long as the image. Debug information is read on first use, so one
+ * thread at a time uses an image. */
 struct cyc_image;
 
 /* A file must be smaller. docs/limits.md has the limits on what is in it. */
 #define CYC_IMAGE_LIMIT_MIB 512
 
-/* offset is added to the link addresses of what runs from flash, modulo 2^32. */
+#define CYC_IMAGE_MAX_FILES 8
+
+/* Each file is PATH or PATH@OFFSET. Its own offset and the common one are added to the link addresses of what
+ * runs from flash, modulo 2^32. A separate debug file may be among them, or is found by .gnu_debuglink. Where
+ * two files use the same RAM, the later one counts. */
+int cyc_image_open_all(const char *const *files, size_t count, uint32_t offset, struct cyc_image **image,
+		       struct cyc_error *err);
 int cyc_image_open(const char *path, uint32_t offset, struct cyc_image **image, struct cyc_error *err);
 
-/* The same from bytes, which are copied; name stands for the file in messages. */
+/* Takes such a text apart. length is that of its path. */
+int cyc_image_split_offset(const char *text, size_t *length, uint32_t *offset, struct cyc_error *err);
+
+/* The same from the bytes of an ELF or of cyc_image_info, which are copied; name stands for the file in
+ * messages. */
 int cyc_image_load(const char *name, const void *bytes, size_t size, uint32_t offset,
 		   struct cyc_image **image, struct cyc_error *err);
 
@@ -41,12 +52,24 @@ struct cyc_image_info {
 	const uint8_t *bytes;
 	size_t size;
 	uint32_t offset;
+	size_t file_count; /* without debug files */
 	size_t function_count;
 	bool has_lines;  /* DWARF line tables */
 	bool has_frames; /* call frame information, for unwinding */
 };
 
 const struct cyc_image_info *cyc_image_info(const struct cyc_image *image);
+
+/* One of an image's ELF files. */
+struct cyc_image_file {
+	const char *name; /* without its folder */
+	uint32_t offset;
+};
+
+const struct cyc_image_file *cyc_image_file(const struct cyc_image *image, size_t index);
+
+/* The file that has bytes at an address, or NULL. */
+const struct cyc_image_file *cyc_image_file_at(const struct cyc_image *image, uint32_t address);
 
 /* One for each address that has function symbols. */
 struct cyc_function {
@@ -67,7 +90,7 @@ static inline bool cyc_function_holds(const struct cyc_function *function, uint3
 /* The function that holds an address, or NULL. */
 const struct cyc_function *cyc_image_function_at(const struct cyc_image *image, uint32_t address);
 
-/* Finds a data symbol. */
+/* Finds a data symbol. Of several files, this and the next take the last that has one. */
 bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_t *address, uint32_t *size);
 
 /* The name of a data symbol that begins at an address, or NULL. */

@@ -16,6 +16,7 @@ struct cursor {
 
 struct program {
 	struct cyc_image *image;
+	const struct cyc_elf_file *elf;
 	uint32_t unit;
 	struct cursor in;
 	uint8_t instruction_size;
@@ -126,7 +127,7 @@ static int look_for_zero(Dwarf_Die *die, void *context)
 static bool is_real_at_zero(struct program *program, uint32_t size)
 {
 	struct cyc_image *image = program->image;
-	const struct cyc_function *first = cyc_debug_function_at_zero(image);
+	const struct cyc_function *first = cyc_debug_function_at_zero(image, program->elf);
 	const struct cyc_function *last =
 		first ? cyc_image_function_at(image, first->address + size - 1) : NULL;
 	Dwarf_Die *unit = &image->debug->units.items[program->unit];
@@ -144,10 +145,10 @@ static void end_sequence(struct program *program)
 	const size_t first = program->first_line;
 	const uint32_t start = first < debug->lines.count ? debug->lines.items[first].address : UINT32_MAX;
 	const uint32_t end = program->row.address;
-	const uint32_t shift = cyc_image_to_run_time(program->image, start) - start;
+	const uint32_t shift = cyc_image_to_run_time(program->image, program->elf, start) - start;
 	struct cyc_sequence *sequence = NULL;
 
-	if (start < end && cyc_image_section_at(program->image, start + shift) &&
+	if (start < end && cyc_elf_section_at(program->image, program->elf, start + shift) &&
 	    (start > 0 || is_real_at_zero(program, end)))
 		sequence = cyc_array_push(&debug->sequences);
 	if (sequence) {
@@ -236,9 +237,9 @@ static int compare_sequences(const void *left, const void *right)
 }
 
 /* If a dropped function still passes for the one at 0, no lines are better than perhaps the wrong ones. */
-static void drop_rivals_at_zero(struct cyc_image *image)
+static void drop_rivals_at_zero(struct cyc_image *image, const struct cyc_elf_file *elf)
 {
-	const struct cyc_function *function = cyc_debug_function_at_zero(image);
+	const struct cyc_function *function = cyc_debug_function_at_zero(image, elf);
 	size_t last = function ? cyc_count_up_to(&image->debug->sequences, function->address) : 0;
 	struct cyc_sequence *sequences = image->debug->sequences.items;
 
@@ -248,24 +249,20 @@ static void drop_rivals_at_zero(struct cyc_image *image)
 		sequences[last].line_count = 0;
 }
 
-struct cyc_debug *cyc_debug_lines(struct cyc_image *image)
+static void read_file(struct cyc_image *image, struct cyc_debug_file *file)
 {
-	struct cyc_debug *debug = cyc_debug_open(image);
-
-	if (!debug || debug->lines_read)
-		return debug;
-	debug->lines_read = true;
-
-	const Elf_Data *data = cyc_debug_section(debug, "line");
+	const struct cyc_debug *debug = image->debug;
+	const Elf_Data *data = file->dwarf ? cyc_debug_section(file, "line") : NULL;
 	size_t done = 0;
 
 	for (uint32_t i = 0; data && i < debug->units.count && done / MAX_PASSES <= data->d_size; i++) {
-		struct program program = { .image = image, .unit = i };
+		struct program program = { .image = image, .elf = file->source, .unit = i };
 		const uint8_t *bytes = data->d_buf;
 		Dwarf_Attribute attribute;
 		Dwarf_Word offset;
 
-		if (!dwarf_formudata(dwarf_attr(&debug->units.items[i], DW_AT_stmt_list, &attribute),
+		if (cyc_debug_file_of(image, &debug->units.items[i]) == file &&
+		    !dwarf_formudata(dwarf_attr(&debug->units.items[i], DW_AT_stmt_list, &attribute),
 				     &offset) &&
 		    offset < data->d_size &&
 		    read_header(&program, (struct cursor){ bytes + offset, bytes + data->d_size })) {
@@ -273,8 +270,20 @@ struct cyc_debug *cyc_debug_lines(struct cyc_image *image)
 			run(&program);
 		}
 	}
+}
+
+struct cyc_debug *cyc_debug_lines(struct cyc_image *image)
+{
+	struct cyc_debug *debug = cyc_debug_open(image);
+
+	if (!debug || debug->lines_read)
+		return debug;
+	debug->lines_read = true;
+	for (size_t i = 0; i < image->info.file_count; i++)
+		read_file(image, &debug->files[i]);
 	cyc_sort(&debug->sequences, compare_sequences);
-	drop_rivals_at_zero(image);
+	for (size_t i = 0; i < image->info.file_count; i++)
+		drop_rivals_at_zero(image, &image->elves[i]);
 	return debug;
 }
 

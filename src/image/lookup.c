@@ -29,11 +29,39 @@ const struct cyc_section *cyc_image_section_at(const struct cyc_image *image, ui
 	return section && address - section->address < section->size ? section : NULL;
 }
 
-uint32_t cyc_image_to_run_time(const struct cyc_image *image, uint32_t link_address)
+const struct cyc_section *cyc_elf_section_at(const struct cyc_image *image, const struct cyc_elf_file *elf,
+					     uint32_t address)
 {
-	const struct cyc_section *moved = cyc_image_section_at(image, link_address + image->info.offset);
+	const struct cyc_section *section = cyc_image_section_at(image, address);
 
-	return moved && !moved->copied ? link_address + image->info.offset : link_address;
+	return section && section->elf == elf ? section : NULL;
+}
+
+const struct cyc_image_file *cyc_image_file(const struct cyc_image *image, size_t index)
+{
+	return index < image->info.file_count ? &image->elves[index].file : NULL;
+}
+
+const struct cyc_image_file *cyc_image_file_at(const struct cyc_image *image, uint32_t address)
+{
+	const struct cyc_section *section = cyc_image_section_at(image, address);
+
+	return section ? &section->elf->file : NULL;
+}
+
+uint32_t cyc_image_to_run_time(const struct cyc_image *image, const struct cyc_elf_file *elf,
+			       uint32_t link_address)
+{
+	const struct cyc_section *moved = cyc_elf_section_at(image, elf, link_address + elf->file.offset);
+
+	return moved && !moved->copied ? link_address + elf->file.offset : link_address;
+}
+
+uint32_t cyc_image_target_from(const struct cyc_image *image, uint32_t from, uint32_t link_address)
+{
+	const struct cyc_section *section = cyc_image_section_at(image, from);
+
+	return section ? cyc_image_to_run_time(image, section->elf, link_address) : link_address;
 }
 
 uint32_t cyc_image_to_link_time(const struct cyc_image *image, uint32_t address)
@@ -84,7 +112,9 @@ bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_
 		const struct cyc_symbol *symbol = &image->symbols.items[i];
 
 		if (symbol->kind == CYC_SYMBOL_DATA && names_variable(symbol->text, name) &&
-		    (!found || (found->binding == STB_LOCAL && symbol->binding != STB_LOCAL)))
+		    (!found || symbol->elf > found->elf ||
+		     (symbol->elf == found->elf && found->binding == STB_LOCAL &&
+		      symbol->binding != STB_LOCAL)))
 			found = symbol;
 	}
 	if (found && address)
@@ -96,13 +126,16 @@ bool cyc_image_variable(const struct cyc_image *image, const char *name, uint32_
 
 const char *cyc_image_variable_at(const struct cyc_image *image, uint32_t address)
 {
+	const struct cyc_symbol *found = NULL;
+
 	for (size_t i = 0; i < image->symbols.count; i++) {
 		const struct cyc_symbol *symbol = &image->symbols.items[i];
 
-		if (symbol->kind == CYC_SYMBOL_DATA && symbol->address == address && symbol->size)
-			return symbol->text;
+		if (symbol->kind == CYC_SYMBOL_DATA && symbol->address == address && symbol->size &&
+		    (!found || symbol->elf > found->elf))
+			found = symbol;
 	}
-	return NULL;
+	return found ? found->text : NULL;
 }
 
 const struct cyc_code_range *cyc_image_code(const struct cyc_image *image, size_t *count)
@@ -117,4 +150,9 @@ const struct cyc_code_range *cyc_image_code_at(const struct cyc_image *image, ui
 	const struct cyc_code_range *range = count ? &image->code.items[count - 1] : NULL;
 
 	return range && address - range->address < range->size ? range : NULL;
+}
+
+const struct cyc_image_info *cyc_image_info(const struct cyc_image *image)
+{
+	return &image->info;
 }

@@ -12,6 +12,7 @@
 enum detail {
 	DETAIL_SIGNATURE,
 	DETAIL_SUFFIX,
+	DETAIL_ELF,
 	DETAIL_FILE,
 	DETAIL_ADDRESS,
 };
@@ -161,9 +162,16 @@ static const char *detailed_name(struct cyc_image *image, const struct cyc_funct
 					cyc_name_is_piece(name) ? name->suffix : "");
 	case DETAIL_SUFFIX:
 		return cyc_image_format(image, "%s%s", name->signature, name->suffix);
+	case DETAIL_ELF:
+		if (image->info.file_count == 1)
+			return entry->function.name;
+		return cyc_image_format(image, "%s:%s", entry->symbol->elf->file.name, entry->function.name);
 	case DETAIL_FILE:
 		if (!entry->symbol->file)
 			return entry->function.name;
+		if (image->info.file_count > 1)
+			return cyc_image_format(image, "%s:%s:%s%s", entry->symbol->elf->file.name,
+						entry->symbol->file, name->signature, name->suffix);
 		return cyc_image_format(image, "%s:%s", entry->symbol->file, entry->function.name);
 	default:
 		return cyc_image_format(image, "%s@0x%08x", entry->function.name, entry->address);

@@ -16,15 +16,6 @@ void cyc_site_note(struct cyc_site *site, const char *format, ...) CYC_PRINTF(2,
 int cyc_site_parse_address(const struct cyc_image *image, const char *text, uint32_t *address,
 			   struct cyc_error *err);
 
-static inline bool cyc_path_is_separator(char letter)
-{
-	return letter == '/' || letter == '\\';
-}
-
-/* Whether typed is the end of path, in whole components. */
-bool cyc_path_matches(const char *path, const char *typed);
-const char *cyc_path_base(const char *path);
-
 int cyc_site_resolve_name(struct cyc_image *image, const char *what, struct cyc_site *site,
 			  struct cyc_error *err);
 int cyc_site_resolve_region(struct cyc_image *image, const char *from, const char *to, struct cyc_site *site,

@@ -36,7 +36,8 @@ static bool is_in_file(const struct query *query, const struct cyc_symbol *symbo
 {
 	struct cyc_source source;
 
-	if (!query->file || (symbol->file && !strcmp(symbol->file, query->file)))
+	if (!query->file || (symbol->file && !strcmp(symbol->file, query->file)) ||
+	    !strcmp(symbol->elf->file.name, cyc_path_base(query->file)))
 		return true;
 	return cyc_source_at(query->image, symbol->address, &source, 1) && source.file &&
 	       cyc_path_matches(source.file, query->file);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the forms of WHAT have in common: paths, line numbers, addresses and notes. */
+/* What the forms of WHAT have in common: line numbers, addresses and notes. */
 #include "image/resolve.h"
 
 #include "base/units.h"
@@ -21,30 +21,6 @@ void cyc_site_note(struct cyc_site *site, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(site->note + length, sizeof(site->note) - length, format, arguments);
 	va_end(arguments);
-}
-
-const char *cyc_path_base(const char *path)
-{
-	const char *base = path + strlen(path);
-
-	while (base > path && !cyc_path_is_separator(base[-1]))
-		base--;
-	return base;
-}
-
-bool cyc_path_matches(const char *path, const char *typed)
-{
-	while (!strncmp(typed, "./", 2) || !strncmp(typed, "../", 3))
-		typed = strchr(typed, '/') + 1;
-
-	const char *a = path + strlen(path), *b = typed + strlen(typed);
-
-	while (a > path && b > typed &&
-	       (a[-1] == b[-1] || (cyc_path_is_separator(a[-1]) && cyc_path_is_separator(b[-1])))) {
-		a--;
-		b--;
-	}
-	return *typed && b == typed && (a == path || cyc_path_is_separator(a[-1]));
 }
 
 const char *cyc_site_line_colon(const char *text)

@@ -42,12 +42,14 @@ static uint32_t number_of(Dwarf_Die *die, unsigned int kind)
 static bool add_ranges(struct cyc_image *image, Dwarf_Die *die, struct cyc_scope *scope)
 {
 	struct cyc_debug *debug = image->debug;
+	const struct cyc_elf_file *elf = cyc_debug_file_of(image, die)->source;
 	Dwarf_Addr base, low, high;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;) {
-		const uint32_t address = cyc_image_to_run_time(image, (uint32_t)low & ~1u);
+		const uint32_t address = cyc_image_to_run_time(image, elf, (uint32_t)low & ~1u);
 
-		if (low >= high || !cyc_image_function_at(image, address))
+		if (low >= high || !cyc_elf_section_at(image, elf, address) ||
+		    !cyc_image_function_at(image, address))
 			continue;
 		if (low == 0 && scope->parent == CYC_NO_SCOPE && !cyc_debug_is_function_at_zero(image, die))
 			return false;

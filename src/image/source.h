@@ -21,4 +21,11 @@ struct cyc_source {
  * without debug information. For a return address, ask for address - 1. */
 size_t cyc_source_at(struct cyc_image *image, uint32_t address, struct cyc_source *chain, size_t capacity);
 
+/* Says where the sources are now. folder may be NULL, and must outlive the image's use. */
+void cyc_source_set_folder(struct cyc_image *image, const char *folder);
+
+/* The file on this machine that a cyc_source's file stands for, or NULL; free() it. It looks under that
+ * folder, at the path itself, and then under the current folder and the ELF's. */
+char *cyc_source_find(const struct cyc_image *image, const char *path);
+
 #endif

@@ -9,9 +9,10 @@
 
 struct reader {
 	struct cyc_image *image;
+	const struct cyc_elf_file *source;
 	Elf *elf;
 	const char *file; /* of the local symbols that follow */
-	size_t arm_functions;
+	size_t functions, arm_functions;
 };
 
 static bool is_mapping_symbol(const char *text)
@@ -38,6 +39,28 @@ static bool is_allocated(Elf *elf, const GElf_Sym *raw)
 	return gelf_getshdr(elf_getscn(elf, raw->st_shndx), &header) && header.sh_flags & SHF_ALLOC;
 }
 
+/* IAR's compiler types its local labels and literal pools as functions. */
+static bool is_compilers_label(const GElf_Sym *raw, const char *text)
+{
+	return !strncmp(text, "??", 2) ||
+	       (text[0] == '.' && !raw->st_size && GELF_ST_BIND(raw->st_info) == STB_LOCAL);
+}
+
+/* Default_Handler, Dummy_Handler, IntDefaultHandler, DefaultISR, __unhandled_user_irq and the like. */
+static bool is_default_handler(const char *text)
+{
+	static const char *const adjectives[] = { "default", "dummy",    "unhandled",
+						  "unused",  "spurious", "unexpected" };
+	static const char *const nouns[] = { "handler", "isr", "irq", "interrupt", "exception" };
+	bool has_adjective = false, has_noun = false;
+
+	for (size_t i = 0; i < CYC_COUNT(adjectives); i++)
+		has_adjective |= strcasestr(text, adjectives[i]) != NULL;
+	for (size_t i = 0; has_adjective && i < CYC_COUNT(nouns); i++)
+		has_noun |= strcasestr(text, nouns[i]) != NULL;
+	return has_noun;
+}
+
 /* False when memory runs out. */
 static bool add_symbol(struct reader *reader, const GElf_Sym *raw, const char *text)
 {
@@ -53,17 +76,19 @@ static bool add_symbol(struct reader *reader, const GElf_Sym *raw, const char *t
 	if (!*text || type > STT_FUNC || !is_allocated(reader->elf, raw))
 		return true;
 
-	uint32_t address = cyc_image_to_run_time(image, (uint32_t)raw->st_value);
-	const struct cyc_section *section = cyc_image_section_at(image, address);
+	uint32_t address = cyc_image_to_run_time(image, reader->source, (uint32_t)raw->st_value);
+	const struct cyc_section *section = cyc_elf_section_at(image, reader->source, address);
 	enum cyc_symbol_kind kind = CYC_SYMBOL_DATA;
 
 	if (is_mapping_symbol(text))
-		return add_mapping(image, text[1] == 't' ? address & ~1u : address, text[1] == 't');
+		return (!section && cyc_image_section_at(image, address)) ||
+		       add_mapping(image, text[1] == 't' ? address & ~1u : address, text[1] == 't');
 	if (type == STT_FUNC) {
 		if (!section)
 			return true;
-		reader->arm_functions += address % 2 == 0;
-		kind = CYC_SYMBOL_FUNCTION;
+		kind = is_compilers_label(raw, text) ? CYC_SYMBOL_LABEL : CYC_SYMBOL_FUNCTION;
+		reader->functions += kind == CYC_SYMBOL_FUNCTION;
+		reader->arm_functions += kind == CYC_SYMBOL_FUNCTION && address % 2 == 0;
 	} else if (type == STT_NOTYPE && section && section->executable && raw->st_shndx != SHN_ABS) {
 		kind = CYC_SYMBOL_LABEL;
 	}
@@ -75,6 +100,7 @@ static bool add_symbol(struct reader *reader, const GElf_Sym *raw, const char *t
 	symbol->address = kind == CYC_SYMBOL_DATA ? address : address & ~1u;
 	symbol->size = (uint32_t)raw->st_size;
 	symbol->kind = kind;
+	symbol->elf = reader->source;
 	symbol->binding = GELF_ST_BIND(raw->st_info);
 	symbol->file = symbol->binding == STB_LOCAL && reader->file && *reader->file ? reader->file : NULL;
 	symbol->text = cyc_image_keep(image, strndup(text, MAX_SYMBOL_LENGTH));
@@ -90,6 +116,8 @@ static int compare_symbols(const void *left, const void *right)
 		return CYC_COMPARE(a->address, b->address);
 	if (a->kind != b->kind)
 		return CYC_COMPARE(a->kind, b->kind);
+	if (a->kind == CYC_SYMBOL_FUNCTION && is_default_handler(a->text) != is_default_handler(b->text))
+		return is_default_handler(a->text) ? -1 : 1;
 	if ((a->binding == STB_WEAK) != (b->binding == STB_WEAK))
 		return a->binding == STB_WEAK ? 1 : -1;
 	if (a->binding != b->binding)
@@ -124,6 +152,28 @@ static bool label_starts_function(const struct cyc_image *image, const struct cy
 	return mapping->is_code && section && mapping->address >= section->address;
 }
 
+/* Start-up files often leave out the .type of the handler that their weak names stand for. Such a label has a
+ * size or says what it is, unlike the linker's own symbols. Returns whether there was one. */
+static bool promote_aliased_labels(struct cyc_image *image)
+{
+	const struct cyc_symbol *function = NULL;
+	bool any = false;
+
+	for (size_t i = 0; i < image->symbols.count; i++) {
+		struct cyc_symbol *symbol = &image->symbols.items[i];
+
+		if (symbol->kind == CYC_SYMBOL_FUNCTION &&
+		    (!function || function->address != symbol->address))
+			function = symbol;
+		if (symbol->kind == CYC_SYMBOL_LABEL && function && function->address == symbol->address &&
+		    function->binding == STB_WEAK && (symbol->size || is_default_handler(symbol->text))) {
+			symbol->kind = CYC_SYMBOL_FUNCTION;
+			any = true;
+		}
+	}
+	return any;
+}
+
 static bool collect_functions(struct cyc_image *image)
 {
 	struct cyc_function_entry *entry = NULL;
@@ -134,6 +184,10 @@ static bool collect_functions(struct cyc_image *image)
 
 		if (symbol->kind == CYC_SYMBOL_LABEL && label_starts_function(image, symbol, claimed))
 			symbol->kind = CYC_SYMBOL_FUNCTION;
+		/* A local name without a size, inside a function, is a label whatever its type. */
+		if (symbol->kind == CYC_SYMBOL_FUNCTION && symbol->binding == STB_LOCAL && !symbol->size &&
+		    entry && symbol->address > entry->address && symbol->address < claimed)
+			symbol->kind = CYC_SYMBOL_LABEL;
 		if (symbol->kind != CYC_SYMBOL_FUNCTION)
 			continue;
 		if (!entry || entry->address != symbol->address) {
@@ -158,7 +212,8 @@ static bool collect_functions(struct cyc_image *image)
 static uint32_t reach(const struct cyc_image *image, const struct cyc_function_entry *entry, uint32_t end)
 {
 	for (size_t i = cyc_count_up_to(&image->symbols, entry->address); i < image->symbols.count; i++)
-		if (image->symbols.items[i].kind != CYC_SYMBOL_LABEL)
+		if (image->symbols.items[i].kind != CYC_SYMBOL_LABEL &&
+		    image->symbols.items[i].elf == entry->symbol->elf)
 			return CYC_MIN(end, image->symbols.items[i].address);
 	return end;
 }
@@ -229,9 +284,10 @@ static bool collect_code(struct cyc_image *image)
 	return true;
 }
 
-static bool has_too_much_text(Elf *elf, Elf_Data *symbols, size_t strings, uint32_t limit_mib)
+static bool has_too_much_text(const struct cyc_image *image, Elf *elf, Elf_Data *symbols, size_t strings)
 {
-	size_t size = 0;
+	const uint32_t limit_mib = cyc_image_names_mib(image);
+	size_t size = image->text_bytes + image->symbols.count * sizeof(struct cyc_symbol);
 	GElf_Sym raw;
 
 	for (int i = 1; size >> 20 < limit_mib && gelf_getsym(symbols, i, &raw); i++) {
@@ -242,16 +298,17 @@ static bool has_too_much_text(Elf *elf, Elf_Data *symbols, size_t strings, uint3
 	return size >> 20 >= limit_mib;
 }
 
-int cyc_symbols_read(struct cyc_image *image, Elf *elf, Elf_Scn *table, struct cyc_error *err)
+int cyc_symbols_read(struct cyc_image *image, const struct cyc_elf_file *file, Elf *elf, Elf_Scn *table,
+		     struct cyc_error *err)
 {
-	struct reader reader = { .image = image, .elf = elf };
+	struct reader reader = { .image = image, .source = file, .elf = elf };
 	Elf_Data *data = elf_getdata(table, NULL);
 	GElf_Shdr header;
 	GElf_Sym raw;
 
 	if (!data || !gelf_getshdr(table, &header))
 		return cyc_fail(err, CYC_INVALID, "the symbol table is damaged; build or copy the ELF again");
-	if (has_too_much_text(elf, data, header.sh_link, cyc_image_names_mib(image)))
+	if (has_too_much_text(image, elf, data, header.sh_link))
 		return cyc_fail(err, CYC_INVALID, "its symbols take more than the limit of %u MiB",
 				cyc_image_names_mib(image));
 	for (int i = 1; gelf_getsym(data, i, &raw); i++) {
@@ -260,7 +317,18 @@ int cyc_symbols_read(struct cyc_image *image, Elf *elf, Elf_Scn *table, struct c
 		if (text && !add_symbol(&reader, &raw, text))
 			return cyc_fail_memory(err);
 	}
+	if (reader.arm_functions > reader.functions / 2)
+		return cyc_fail(err, CYC_INVALID,
+				"the ELF holds Arm code, but a Cortex-M runs only Thumb; was it built "
+				"without -mcpu=cortex-m...?");
+	return 0;
+}
+
+int cyc_symbols_finish(struct cyc_image *image, struct cyc_error *err)
+{
 	cyc_sort(&image->symbols, compare_symbols);
+	if (promote_aliased_labels(image))
+		cyc_sort(&image->symbols, compare_symbols);
 	cyc_sort(&image->mappings, compare_mappings);
 	if (!collect_functions(image))
 		return cyc_fail_memory(err);
@@ -268,10 +336,6 @@ int cyc_symbols_read(struct cyc_image *image, Elf *elf, Elf_Scn *table, struct c
 		return cyc_fail(
 			err, CYC_INVALID,
 			"the ELF is stripped: it has no function symbols; give the one from before strip");
-	if (reader.arm_functions > image->functions.count / 2)
-		return cyc_fail(err, CYC_INVALID,
-				"the ELF holds Arm code, but a Cortex-M runs only Thumb; was it built "
-				"without -mcpu=cortex-m...?");
 	size_functions(image);
 	return collect_code(image) && cyc_names_make_unique(image) ? 0 : cyc_fail_memory(err);
 }

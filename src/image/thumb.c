@@ -94,7 +94,7 @@ static void decode_load_of_pc(const struct cyc_image *image, struct cyc_op *op)
 
 		if (word) {
 			op->kind = CYC_OP_BRANCH;
-			op->target = cyc_image_to_run_time(image, cyc_get_le32(word) & ~1u);
+			op->target = cyc_image_target_from(image, op->address, cyc_get_le32(word) & ~1u);
 		}
 	} else if (op->first == 0xF85D && (op->second & 0xF00) == 0xB00) { /* ldr pc, [sp], #n */
 		op->kind = CYC_OP_RETURN;
@@ -227,7 +227,7 @@ bool cyc_op_table_target(const struct cyc_image *image, const struct cyc_op *op,
 	if (!entry || cyc_image_code_at(image, at) || cyc_image_function_at(image, at) != function)
 		return false;
 	if (op->entry_size == 4) {
-		*target = cyc_image_to_run_time(image, cyc_get_le32(entry) & ~1u);
+		*target = cyc_image_target_from(image, op->address, cyc_get_le32(entry) & ~1u);
 		/* A literal pool may follow the table without a break. */
 		return entry[0] % 2 && (index == 0 || cyc_image_function_at(image, *target) == function);
 	}

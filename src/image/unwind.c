@@ -45,9 +45,9 @@ static bool read_word(const struct cyc_machine *machine, uint32_t address, uint3
 }
 
 /* libdw would find a dropped function's entry at address 0 in place of real code's. It skips empty ones. */
-static void empty_dropped_entries(struct cyc_image *image, Elf_Data *data)
+static void empty_dropped_entries(struct cyc_image *image, const struct cyc_elf_file *elf, Elf_Data *data)
 {
-	const struct cyc_function *real = cyc_debug_function_at_zero(image);
+	const struct cyc_function *real = cyc_debug_function_at_zero(image, elf);
 	uint8_t *bytes = data->d_buf, *kept = NULL;
 
 	/* An entry is its length, its CIE (all ones in a CIE), its address and its size. */
@@ -71,19 +71,21 @@ static void empty_dropped_entries(struct cyc_image *image, Elf_Data *data)
 static Dwarf_Frame *find_rules(struct cyc_image *image, uint32_t address)
 {
 	struct cyc_debug *debug = cyc_debug_open(image);
+	const struct cyc_section *section = cyc_image_section_at(image, address);
+	struct cyc_debug_file *file = debug && section ? &debug->files[section->elf - image->elves] : NULL;
 	Dwarf_Frame *rules;
 
-	if (debug && !debug->frames_read) {
-		Elf_Data *data = cyc_debug_section(debug, "frame");
+	if (file && file->dwarf && !file->frames_read) {
+		Elf_Data *data = cyc_debug_section(file, "frame");
 
-		debug->frames_read = true;
+		file->frames_read = true;
 		if (data) {
-			empty_dropped_entries(image, data);
-			debug->frames = dwarf_getcfi(debug->dwarf);
+			empty_dropped_entries(image, file->source, data);
+			file->frames = dwarf_getcfi(file->dwarf);
 		}
 	}
-	if (!debug || !debug->frames ||
-	    dwarf_cfi_addrframe(debug->frames, cyc_image_to_link_time(image, address), &rules))
+	if (!file || !file->frames ||
+	    dwarf_cfi_addrframe(file->frames, cyc_image_to_link_time(image, address), &rules))
 		return NULL;
 	return rules;
 }

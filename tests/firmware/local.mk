@@ -83,6 +83,9 @@ image_flags_variables_dwarf2 = -gdwarf-2
 image_flags_variables_lto = -flto -flto-partition=one
 image_flags_variables_nodebug = -g0
 
+test_images += labels
+image_sources_labels = labels.S
+
 test_images += kernels kernels-smp kernels-threadx kernels-zephyr kernels-chibios kernels-rtx kernels-nuttx kernels-gc
 image_flags_kernels_smp = -DFREERTOS_SMP
 image_flags_kernels_threadx = -DTHREADX

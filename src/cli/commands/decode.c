@@ -9,11 +9,14 @@
 
 struct settings {
 	struct cyc_decode_options decode;
-	const char *elf;
+	struct cyc_elf_list elf;
 	uint32_t offset;
 };
 
-CYC_TEXT_OPTION(struct settings, elf)
+static int add_elf(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_elf_list_add(&((struct settings *)settings)->elf, text, err);
+}
 
 static int set_offset(void *settings, const char *text, struct cyc_error *err)
 {
@@ -42,7 +45,7 @@ static int set_calls(void *settings, const char *text, struct cyc_error *err)
 }
 
 static const struct cyc_option options[] = {
-	{ "elf", 'e', "FILE", "the firmware image, for names", set_elf },
+	{ "elf", 'e', "FILE", "the firmware, for names; may be repeated, as FILE[@OFFSET]", add_elf },
 	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
 	{ "clock", 0, "168MHz", "the core clock, for times beside the cycles", set_clock },
 	{ "stream", 0, "ID", "the core to decode in a framed capture (the lowest)", set_stream },
@@ -115,7 +118,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	if (!status)
 		status = cyc_output_spare(&output, files.items[0], err);
 	if (!status)
-		status = cyc_session_open_elf(settings.elf, settings.offset, &settings.decode.image, err);
+		status = cyc_session_open_elf(&settings.elf, settings.offset, &settings.decode.image, err);
 	if (!status)
 		status = convert(&settings, files.items[0], &output, err);
 	cyc_output_release(&output);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/remote/remote.h"
+#include "cli/session.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_IMAGE_BYTES (64U << 20)
 #define POLL_NS (20 * CYC_NS_PER_MS)
 
 /* As a shell has them. */
@@ -24,17 +22,20 @@
 
 struct lease {
 	struct cyc_remote remote;
-	const char *elf;
-	struct cyc_file sent;
+	struct cyc_elf_list elf;
+	struct cyc_image *sent;
 	struct cyc_remote_call *call; /* NULL once the lease is lost */
 };
 
 static volatile sig_atomic_t signal_to_pass_on;
 
-CYC_TEXT_OPTION(struct lease, elf)
+static int add_elf(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_elf_list_add(&((struct lease *)settings)->elf, text, err);
+}
 
 static const struct cyc_option options[] = {
-	{ "elf", 'e', "FILE", "the image that the command flashes", set_elf },
+	{ "elf", 'e', "FILE", "the image that the command flashes; may be repeated", add_elf },
 	{ 0 },
 };
 
@@ -46,19 +47,17 @@ static void warn(const char *what, struct cyc_error *err)
 static int send_image(struct lease *lease, struct cyc_error *err)
 {
 	const struct cyc_route_text route = cyc_remote_route(&lease->remote, false, "/elf");
-	struct cyc_file file = { 0 };
-	int status = lease->elf ? cyc_file_read(lease->elf, MAX_IMAGE_BYTES, &file, err) : 0;
+	struct cyc_image *image = NULL;
+	int status = cyc_session_open_elf(&lease->elf, 0, &image, err);
+	const struct cyc_image_info *info = image ? cyc_image_info(image) : NULL;
 
-	if (!status && file.bytes &&
-	    (!lease->sent.bytes || file.size != lease->sent.size ||
-	     memcmp(file.bytes, lease->sent.bytes, file.size) != 0))
+	if (info && (!lease->sent || strcmp(info->hash, cyc_image_info(lease->sent)->hash) != 0))
 		status = cyc_remote_ask(
 			&lease->remote,
-			(struct cyc_remote_request){ "PUT", route.text, file.bytes, file.size }, NULL, err);
-	free(lease->sent.bytes);
-	lease->sent = status ? (struct cyc_file){ 0 } : file;
-	if (status)
-		free(file.bytes);
+			(struct cyc_remote_request){ "PUT", route.text, info->bytes, info->size }, NULL, err);
+	cyc_image_unref(lease->sent);
+	lease->sent = status ? NULL : cyc_image_ref(image);
+	cyc_image_unref(image);
 	return status;
 }
 
@@ -211,7 +210,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	if (!status)
 		status = lend(&lease, argv + own + 1, err);
 	cyc_remote_call_close(lease.call);
-	free(lease.sent.bytes);
+	cyc_image_unref(lease.sent);
 	return status;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static int set_format(void *settings, const char *text, struct cyc_error *err)
 {
@@ -46,6 +47,16 @@ static int set_view(void *settings, const char *text, struct cyc_error *err)
 
 CYC_TEXT_OPTION(struct cyc_output_settings, annotate)
 
+static int set_source_dir(void *settings, const char *text, struct cyc_error *err)
+{
+	struct stat info;
+
+	((struct cyc_output_settings *)settings)->source_dir = text;
+	if (stat(text, &info) != 0 || !S_ISDIR(info.st_mode))
+		return cyc_fail(err, CYC_INVALID, "'%s' is not a folder", text);
+	return 0;
+}
+
 static int set_limit(void *settings, const char *text, struct cyc_error *err)
 {
 	uint64_t limit = SIZE_MAX;
@@ -78,6 +89,7 @@ const struct cyc_option cyc_output_options[] = {
 	{ "label", 0, "TEXT", "kept with the result", set_label },
 	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack, caller", set_view },
 	{ "annotate", 0, "FUNCTION", "its instructions and lines, with their samples", set_annotate },
+	{ "source-dir", 0, "DIR", "where the sources are now, if they have moved", set_source_dir },
 	{ "limit", 0, "N|all", "rows in a table of the text report", set_limit },
 	{ "budget", 0, "NAME:STAT<=LIMIT", "fail unless, say, 'pid_step:max<=50us'", add_budget },
 	{ "budget-file", 0, "FILE", "budgets, one a line", add_budget_file },

@@ -15,6 +15,7 @@ struct cyc_output_settings {
 	const struct cyc_format *format;
 	CYC_ARRAY(struct cyc_destination) files;
 	const char *label;
+	const char *source_dir;
 	const char *annotate;
 	enum cyc_view by;
 	size_t limit;

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cli/output/file.h"
 #include "cli/terminal.h"
+#include "image/source.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -111,6 +112,8 @@ static int prepare(struct cyc_output *output, const struct cyc_result *result, s
 		.reads_sources = true,
 		.limit = settings->limit,
 	};
+	if (result->image)
+		cyc_source_set_folder(result->image, settings->source_dir);
 	if (!status && settings->annotate)
 		status = cyc_result_function(result, settings->annotate, &output->report.annotate, err);
 	if (!status && output->report.by < CYC_VIEW_TASK)

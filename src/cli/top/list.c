@@ -68,7 +68,7 @@ static bool add_row(struct cyc_top_list *list, const struct cyc_result *result, 
 		    const struct cyc_row *row)
 {
 	struct cyc_top_item item = { .kind = row->kind, .function = row->function, .share = row->share };
-	const struct cyc_phrase quote = cyc_quotes_line(&list->quotes, row->file, row->line);
+	const struct cyc_phrase quote = cyc_quotes_line(&list->quotes, result->image, row->file, row->line);
 
 	if (row->kind == CYC_ROW_HANDLER)
 		item.aside = cyc_phrase("handler");
@@ -152,10 +152,11 @@ static int compare_places(const void *left, const void *right)
 	return by_file ? by_file : CYC_COMPARE(a->line, b->line);
 }
 
-static bool add_line(struct cyc_top_list *list, const struct place *place, uint32_t line, uint64_t total)
+static bool add_line(struct cyc_top_list *list, const struct cyc_image *image, const struct place *place,
+		     uint32_t line, uint64_t total)
 {
 	const struct cyc_phrase name = cyc_phrase("%.150s:%" PRIu32, cyc_path_tail(place->file), line);
-	const struct cyc_phrase text = cyc_quotes_line(&list->quotes, place->file, line);
+	const struct cyc_phrase text = cyc_quotes_line(&list->quotes, image, place->file, line);
 
 	if (line != place->line)
 		return !*text.text || add_part(list, name.text, text.text, 0, total);
@@ -183,7 +184,7 @@ static bool add_lines(struct cyc_top_list *list, const struct cyc_result *result
 			strcmp(last.file, place.file) == 0 && place.line - last.line <= CONTEXT_LINES + 1;
 
 		for (uint32_t back = near && place.line ? place.line - last.line : 1; fine && back-- > 0;)
-			fine = add_line(list, &place, place.line - back, total);
+			fine = add_line(list, result->image, &place, place.line - back, total);
 		last = place;
 	}
 	free(places.items);

@@ -20,13 +20,13 @@
 /* gprof knows only the addresses in the ELF. */
 static uint32_t link_address(const struct cyc_image *image, uint32_t address)
 {
+	const struct cyc_image_file *file = image ? cyc_image_file_at(image, address) : NULL;
 	size_t count = 0;
-	const struct cyc_code_range *ranges =
-		image && cyc_image_info(image)->offset ? cyc_image_code(image, &count) : NULL;
+	const struct cyc_code_range *ranges = file && file->offset ? cyc_image_code(image, &count) : NULL;
 
 	for (size_t i = 0; i < count; i++)
 		if (address - ranges[i].address < ranges[i].size && !ranges[i].copied)
-			return address - cyc_image_info(image)->offset;
+			return address - file->offset;
 	return address;
 }
 

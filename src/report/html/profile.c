@@ -37,7 +37,9 @@ static void write_line(struct writer *writer, const struct cyc_row *row, bool wi
 	if (row->line)
 		cyc_json_count(json, "line", row->line);
 	if (writer->reads_sources)
-		cyc_json_string(json, "text", cyc_quotes_line(&writer->quotes, row->file, row->line).text);
+		cyc_json_string(
+			json, "text",
+			cyc_quotes_line(&writer->quotes, writer->result->image, row->file, row->line).text);
 	cyc_json_close(json, '}');
 }
 

@@ -3,10 +3,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "image/source.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define FILE_MAX (8 << 20)
 #define HELD_MAX (32 << 20)
@@ -18,15 +18,15 @@ struct cyc_quoted_file {
 	CYC_ARRAY(uint32_t) starts; /* of its lines; none if it cannot be read */
 };
 
-static void read_lines(struct cyc_quoted_file *quoted)
+static void read_lines(const struct cyc_image *image, struct cyc_quoted_file *quoted)
 {
+	char *path = cyc_source_find(image, quoted->path);
 	struct cyc_error ignored;
-	struct stat info;
+	const bool is_read = path && !cyc_file_read(path, FILE_MAX, &quoted->file, &ignored) &&
+			     !cyc_file_as_text(&quoted->file, &ignored);
 
-	/* The path comes from an image, and a pipe or a device would never end. */
-	if (stat(quoted->path, &info) != 0 || !S_ISREG(info.st_mode) || !info.st_size ||
-	    cyc_file_read(quoted->path, FILE_MAX, &quoted->file, &ignored) ||
-	    cyc_file_as_text(&quoted->file, &ignored))
+	free(path);
+	if (!is_read)
 		return;
 	for (const char *at = quoted->file.bytes; at; at = (at = strchr(at, '\n')) ? at + 1 : NULL) {
 		uint32_t *start = cyc_array_push(&quoted->starts);
@@ -37,7 +37,8 @@ static void read_lines(struct cyc_quoted_file *quoted)
 	}
 }
 
-static const struct cyc_quoted_file *find_file(struct cyc_quotes *quotes, const char *path)
+static const struct cyc_quoted_file *find_file(struct cyc_quotes *quotes, const struct cyc_image *image,
+					       const char *path)
 {
 	for (size_t i = quotes->files.count; i-- > 0;)
 		if (strcmp(quotes->files.items[i].path, path) == 0)
@@ -50,14 +51,15 @@ static const struct cyc_quoted_file *find_file(struct cyc_quotes *quotes, const 
 	if (!quoted)
 		return NULL;
 	quoted->path = path;
-	read_lines(quoted);
+	read_lines(image, quoted);
 	quotes->bytes += quoted->file.size;
 	return quoted;
 }
 
-struct cyc_phrase cyc_quotes_line(struct cyc_quotes *quotes, const char *path, uint32_t line)
+struct cyc_phrase cyc_quotes_line(struct cyc_quotes *quotes, const struct cyc_image *image, const char *path,
+				  uint32_t line)
 {
-	const struct cyc_quoted_file *quoted = path && line ? find_file(quotes, path) : NULL;
+	const struct cyc_quoted_file *quoted = path && line ? find_file(quotes, image, path) : NULL;
 	struct cyc_phrase text = { "" };
 	size_t length = 0;
 

@@ -17,7 +17,8 @@ struct cyc_quotes {
 
 /* Clean text with spaces for tabs, cut where it is too long; empty if it cannot be had. line counts from 1.
  * path may be NULL, and must outlive quotes. */
-struct cyc_phrase cyc_quotes_line(struct cyc_quotes *quotes, const char *path, uint32_t line);
+struct cyc_phrase cyc_quotes_line(struct cyc_quotes *quotes, const struct cyc_image *image, const char *path,
+				  uint32_t line);
 void cyc_quotes_release(struct cyc_quotes *quotes);
 
 #endif

@@ -13,18 +13,19 @@
 #define HOT_SHARE 0.05
 
 /* Empty if it cannot be had. */
-static struct cyc_phrase source_line(struct cyc_quotes *quotes, const struct cyc_source *source)
+static struct cyc_phrase source_line(struct cyc_quotes *quotes, const struct cyc_image *image,
+				     const struct cyc_source *source)
 {
-	const struct cyc_phrase line = cyc_quotes_line(quotes, source->file, source->line);
+	const struct cyc_phrase line = cyc_quotes_line(quotes, image, source->file, source->line);
 	const char *text = line.text + strspn(line.text, " ");
 
 	return cyc_phrase("%.*s%s", SOURCE_WIDTH, text, strlen(text) > SOURCE_WIDTH ? "..." : "");
 }
 
-static void source_row(struct cyc_page *page, const struct cyc_source *source, bool inlined,
-		       struct cyc_quotes *quotes)
+static void source_row(struct cyc_page *page, const struct cyc_image *image, const struct cyc_source *source,
+		       bool inlined, struct cyc_quotes *quotes)
 {
-	const struct cyc_phrase text = quotes ? source_line(quotes, source) : cyc_phrase("%s", "");
+	const struct cyc_phrase text = quotes ? source_line(quotes, image, source) : cyc_phrase("%s", "");
 
 	for (int i = 0; i < 3; i++)
 		cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");
@@ -36,7 +37,7 @@ static void source_row(struct cyc_page *page, const struct cyc_source *source, b
 static void instruction_row(struct cyc_page *page, uint32_t address, const char *text, uint64_t samples,
 			    uint64_t total)
 {
-	const double share = samples ? (double)samples / (double)total : 0;
+	const double share = samples && total ? (double)samples / (double)total : 0;
 	const enum cyc_style style = share >= HOT_SHARE ? CYC_STYLE_STRONG : CYC_STYLE_PLAIN;
 
 	cyc_page_cell(page, style, "%s", samples ? cyc_format_share(share).text : "");
@@ -69,7 +70,8 @@ void cyc_text_listing(struct cyc_page *page, const struct cyc_report *report)
 
 		if (!instruction.is_data && chain->file && chain->line &&
 		    (chain->line != last.line || chain->file != last.file))
-			source_row(page, chain, depth > 1, report->reads_sources ? &quotes : NULL);
+			source_row(page, result->image, chain, depth > 1,
+				   report->reads_sources ? &quotes : NULL);
 		last = *chain;
 		instruction_row(page, address, instruction.text,
 				cyc_result_samples_in(result, address, instruction.size), whole.samples);
