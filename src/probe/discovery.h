@@ -10,6 +10,7 @@ struct cyc_probe {
 	enum cyc_probe_kind kind;
 	uint16_t vendor_id;
 	uint16_t product_id;
+	uint16_t release; /* bcdDevice */
 	char product[128];
 	char serial[128];
 	bool has_own_serial; /* not empty, not another probe's too, and fit to type */

@@ -99,10 +99,23 @@ static void use_interface(struct cyc_probe *probe, const struct libusb_interface
 	probe->endpoint_in = interface->endpoint[1].bEndpointAddress;
 }
 
+static bool names_dap(const char *text)
+{
+	return strstr(text, "CMSIS-DAP") || strstr(text, "CMSIS_DAP");
+}
+
+/* It and its clones speak CMSIS-DAP without saying so. */
+static bool is_wch_link(const struct cyc_probe *probe)
+{
+	const uint32_t id = (uint32_t)probe->vendor_id << 16 | probe->product_id;
+
+	return id == 0x1a868011 || id == 0x1a868012 || id == 0x2a868011;
+}
+
 /* Version 2 beats version 1, and an interface that has the name beats one whose device has it. */
 static void find_dap_interface(struct device *device, const struct libusb_config_descriptor *config)
 {
-	const bool product_is_dap = strstr(device->probe.product, "CMSIS-DAP");
+	const bool product_is_dap = names_dap(device->probe.product) || is_wch_link(&device->probe);
 	uint32_t best = 0;
 
 	device->probe.configuration = config->bConfigurationValue;
@@ -118,7 +131,7 @@ static void find_dap_interface(struct device *device, const struct libusb_config
 			 interface->bInterfaceNumber);
 		get_string(device, interface->iInterface, attribute, name, sizeof(name));
 
-		const bool named = strstr(name, "CMSIS-DAP");
+		const bool named = names_dap(name);
 		uint32_t rank = named ? 4 : 1;
 
 		if (may_be_dap_v1(interface))
@@ -165,6 +178,7 @@ static struct cyc_probe identify(libusb_device *usb)
 		return *probe;
 	probe->vendor_id = descriptor.idVendor;
 	probe->product_id = descriptor.idProduct;
+	probe->release = descriptor.bcdDevice;
 	probe->kind = kind_by_id(descriptor.idVendor, descriptor.idProduct);
 	if (probe->kind != CYC_PROBE_ANY || is_worth_opening(config)) {
 		get_path(usb, probe->usb_path, sizeof(probe->usb_path));

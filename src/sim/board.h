@@ -23,6 +23,7 @@ struct sim_board {
 	bool in_reset;       /* the reset pin is held */
 	bool reset_due;      /* before the next instruction */
 	bool link_down;      /* the debug port has no power */
+	bool port_powered;   /* the debugger asks for it */
 	unsigned link_drops; /* how often it has lost its state */
 	uint64_t next_event; /* the tick at which sim_board_update is due */
 	struct cyc_random random;

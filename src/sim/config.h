@@ -28,6 +28,14 @@ enum sim_list_failure {
 	SIM_LIST_CONTINUES,
 	SIM_LIST_HIDES
 };
+enum sim_dap_model {
+	SIM_DAP_REFERENCE,
+	SIM_DAP_OLD_DEBUGPROBE,
+	SIM_DAP_RS,
+	SIM_DAP_ORBTRACE,
+	SIM_DAP_EDBG,
+	SIM_DAP_WCH_LINK
+};
 enum sim_access {
 	SIM_ACCESS_FREE,
 	SIM_ACCESS_DENIED,
@@ -90,6 +98,7 @@ struct sim_config {
 	uint64_t seed;
 
 	uint64_t probe, packet_size, packet_count, latency, latency_jitter, access, swo;
+	uint64_t dap_model, swo_limit_hz;
 	const char *serial;
 	bool no_serial;
 	double wait, fault, garble, swo_loss;
@@ -97,7 +106,8 @@ struct sim_config {
 	bool stlink_contrary, stlink_stuck;
 
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
-	bool start_halted, no_power, locked;
+	bool start_halted, no_power, locked, data_cache;
+	struct sim_names stubs;
 
 	uint64_t halt_overhead, halt_jitter, halt_hiccup, halt_refill, halt_counter, register_delay,
 		cyccnt_start;

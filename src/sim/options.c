@@ -52,6 +52,8 @@ static const struct option table[] = {
 	SECTION("Probe"),
 	VALUE("probe", CHOICE, "cmsis-dap|cmsis-dap-v1|jlink|stlink|stlink-v2|stlink-v3", probe,
 	      "the kind of probe"),
+	VALUE("dap-model", CHOICE, "reference|old-debugprobe|dap-rs|orbtrace|edbg|wch-link", dap_model,
+	      "the CMSIS-DAP probe whose USB ids and faults it has"),
 	COUNT("packet-size", packet_size, 64, 4096, "CMSIS-DAP packet bytes (512; 64 for v1)"),
 	COUNT("packet-count", packet_count, 1, 64, "CMSIS-DAP packets in flight (4)"),
 	COUNT("stlink-firmware", stlink_firmware, 1, 63, "the ST-Link's J version (45; 15 on a V3)"),
@@ -79,6 +81,7 @@ static const struct option table[] = {
 	COUNT("load-offset", load_offset, 0, 0x1000000, "run the image this far above its link address"),
 	SWITCH("start-halted", start_halted, "start halted at the reset vector"),
 	SWITCH("no-power", no_power, "start with the target's power off"),
+	SWITCH("data-cache", data_cache, "debugger reads of RAM are stale unless they are cacheable"),
 	SWITCH("locked", locked, "read-out protection blocks the memory port"),
 
 	SECTION("Debug units"),
@@ -119,6 +122,8 @@ static const struct option table[] = {
 
 	SECTION("Trace"),
 	VALUE("swo", CHOICE, "endpoint|polled|none", swo, "how the probe can deliver SWO"),
+	VALUE("swo-limit", FREQUENCY, "HZ", swo_limit_hz,
+	      "the probe takes higher rates, but receives junk at them"),
 	VALUE("swo-loss", PERCENT, "PERCENT", swo_loss, "SWO deliveries after which bytes vanish"),
 	COUNT("itm-fifo", itm_fifo, 8, 4096, "bytes that the ITM can hold (16)"),
 	VALUE("trace-clock", FREQUENCY, "HZ", trace_clock_hz, "the TPIU's clock (the core's)"),

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "target/control.h"
 
+#include "target/reset_check.h"
+
 #define CONTROL_BITS (DHCSR_C_DEBUGEN | DHCSR_C_HALT | DHCSR_C_MASKINTS)
 #define ATTEMPTS 50
 #define RESTORE_ATTEMPTS 40
@@ -214,6 +216,8 @@ int cyc_control_reset(struct cyc_target *target, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };
 
+	if (cyc_target_check_reset(target, err))
+		return err->status;
 	cyc_batch_write(&batch, AIRCR, AIRCR_SYSRESETREQ);
 	target->halt_counted = false;
 

@@ -9,6 +9,7 @@ libcyccnt_a_SOURCES += src/target/freeze.c
 libcyccnt_a_SOURCES += src/target/journal.c src/target/journal.h
 libcyccnt_a_SOURCES += src/target/pwm.c src/target/pwm.h
 libcyccnt_a_SOURCES += src/target/registers.h
+libcyccnt_a_SOURCES += src/target/reset_check.c src/target/reset_check.h
 libcyccnt_a_SOURCES += src/target/sleep.c
 libcyccnt_a_SOURCES += src/target/swo.c src/target/swo.h
 libcyccnt_a_SOURCES += src/target/target.c src/target/target.h

@@ -35,6 +35,7 @@
 
 #define BAUD_TOLERANCE 0.02
 #define MAX_DIVISORS 64
+#define TRIED_RATES 4
 #define BITS_PER_SAMPLE 90
 #define SAMPLE_SHARE 0.45
 
@@ -99,9 +100,10 @@ static int route(struct cyc_target *target, struct cyc_error *err)
 }
 
 /* Leaves port->baud 0 if the two ends have no rate in common. */
-static int agree_on_baud(struct cyc_target *target, struct cyc_swo_port *port, struct cyc_error *err)
+static int agree_on_baud(struct cyc_target *target, uint32_t most_baud, struct cyc_swo_port *port,
+			 struct cyc_error *err)
 {
-	const double wanted = target->link->info.swo_baud * (1 + BAUD_TOLERANCE);
+	const double wanted = most_baud * (1 + BAUD_TOLERANCE);
 	uint32_t divisor = (uint32_t)ceil(port->trace_hz / wanted);
 
 	port->baud = 0;
@@ -201,14 +203,21 @@ static int find_rate(struct cyc_target *target, uint64_t core_hz, struct cyc_swo
 	for (size_t i = !own_hz; i < CYC_COUNT(clocks) && (!first_baud || hearing == NOISE); i++) {
 		port->trace_hz = (uint32_t)CYC_MIN(clocks[i], UINT32_MAX);
 
-		int status = agree_on_baud(target, port, err);
+		/* A probe may not keep to the rate that it reports, so the likeliest clock gets lower ones
+		 * too. */
+		const uint32_t rates = first_baud ? 1 : TRIED_RATES;
 
-		if (!status && port->baud)
-			status = listen(target, &hearing, err);
-		if (status || hearing == CLEAR)
-			return status;
-		if (!first_baud)
-			first_baud = port->baud;
+		for (uint32_t halvings = 0; halvings < rates && (!halvings || hearing == NOISE); halvings++) {
+			int status = agree_on_baud(
+				target, CYC_MAX(target->link->info.swo_baud >> halvings, 1), port, err);
+
+			if (!status && port->baud)
+				status = listen(target, &hearing, err);
+			if (status || hearing == CLEAR)
+				return status;
+			if (!first_baud)
+				first_baud = port->baud;
+		}
 	}
 	return explain_deafness(target, hearing, first_baud, core_hz, err);
 }

@@ -11,6 +11,7 @@ tests_unit_run_SOURCES += tests/unit/test_ascend.c
 tests_unit_run_SOURCES += tests/unit/test_base.c
 tests_unit_run_SOURCES += tests/unit/test_chips.c
 tests_unit_run_SOURCES += tests/unit/test_histogram.c
+tests_unit_run_SOURCES += tests/unit/test_ports.c
 tests_unit_run_SOURCES += tests/unit/test_trace.c tests/unit/test_captures.c
 if FIRMWARE
 tests_unit_run_SOURCES += tests/unit/images.c tests/unit/images.h

@@ -20,6 +20,9 @@
 #define DP_RDBUFF 0xcU
 #define DP_TARGETSEL 0xcU
 
+#define DPIDR_VERSION(dpidr) ((dpidr) >> 12 & 0xf)
+#define DPIDR_VERSION_ADIV6 3
+
 #define CTRL_ORUNDETECT 0x1U
 #define CTRL_POWER_REQUESTS 0x50000000U
 
@@ -86,11 +89,25 @@ struct cyc_adi {
 	uint32_t target_id; /* on a multi-drop bus, else 0 */
 	uint32_t ap_select; /* SELECT for the MEM-AP's first bank */
 	uint32_t csw;
+	bool keeps_awake; /* a vendor's port has been told to keep the MEM-AP powered */
 	struct cyc_adi_cache cache;
 };
 
 /* Wakes and powers the debug port, and finds the core's MEM-AP. */
 int cyc_adi_attach(struct cyc_adi *adi, const struct cyc_probe_options *options, struct cyc_error *err);
+
+/* Takes the debug port's power away, which would keep some chips from sleeping, unless halting debug is on:
+ * someone then counts on the debug logic. True if it did. */
+bool cyc_adi_detach(struct cyc_adi *adi);
+void cyc_adi_power_down(struct cyc_adi *adi);
+
+/* One register of the debug port, or of the selected bank of an access port. */
+int cyc_adi_read(struct cyc_adi *adi, uint32_t request, uint32_t *value, struct cyc_error *err);
+int cyc_adi_write(struct cyc_adi *adi, uint32_t request, uint32_t value, struct cyc_error *err);
+
+/* The register at an offset in a port, which select names as in DP_SELECT. */
+int cyc_adi_read_port(struct cyc_adi *adi, uint32_t select, uint32_t offset, uint32_t *value,
+		      struct cyc_error *err);
 
 /* Attaches again to the same port. */
 int cyc_adi_reattach(struct cyc_adi *adi, struct cyc_error *err);

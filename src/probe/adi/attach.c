@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Wakes a debug port, and finds the MEM-AP behind which a Cortex-M sits. */
+/* Wakes and powers a debug port, and recovers it after a failure. */
 #include "probe/adi/adi.h"
 
 #include "base/array.h"
@@ -7,33 +7,11 @@
 
 #include <stdio.h>
 
-#define DPIDR_VERSION(dpidr) ((dpidr) >> 12 & 0xf)
-#define DPIDR_VERSION_ADIV6 3
-
 #define CTRL_POWER_ACKS 0xa0000000U
+#define CTRL_DEBUG_REQUEST 0x10000000U
+#define CTRL_SYSTEM_ACK 0x80000000U
+#define POWER_DOWN_READS 16
 #define POWER_UP_NS (200 * CYC_NS_PER_MS)
-
-/* Word size, privileged data accesses marked as the debugger's, which spares SysTick's COUNTFLAG. */
-#define CSW_DEBUGGER_WORD 0xa2000002U
-#define CSW_DEVICE_EN 0x40U
-#define CSW_SECURE_EN 0x00800000U
-#define CSW_CACHEABLE 0x08000000U
-#define CSW_NON_SECURE 0x40000000U
-
-#define IDR_IS_MEM_AP(idr) (((idr) >> 13 & 0xf) == 8)
-#define IDR_TYPE(idr) ((idr)&0xf)
-#define IDR_TYPE_AHB3 1
-#define IDR_TYPE_AHB5 5
-#define IDR_TYPE_AHB5_HPROT 8
-#define IDR_NORDIC_CTRL_AP 0x02880000U
-
-#define ADIV6_AP_REGISTERS 0xd00U
-#define ADIV6_AP_STRIDE 0x2000U
-#define SCANNED_APS 8
-
-#define CPUID 0xe000ed00U
-/* The architecture field is C for ARMv6-M and Baseline, F for the rest. */
-#define CPUID_IS_M_PROFILE(cpuid) (((cpuid) >> 16 & 0xf) == 0xc || ((cpuid) >> 16 & 0xf) == 0xf)
 
 /* An RP2040's ports answer only when selected; the core's number goes in the top four bits. */
 #define TARGETSEL_RP2040 0x01002927U
@@ -41,7 +19,6 @@
 #define RP2040_CORES 2
 
 #define ATTEMPTS 6
-#define WAKE_NS (2 * CYC_NS_PER_S)
 
 #define LINE_RESET 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff
 static const uint8_t jtag_to_swd[] = { LINE_RESET, 0x9e, 0xe7, LINE_RESET, 0x00 };
@@ -75,7 +52,7 @@ int cyc_adi_fail(uint32_t ack, const struct cyc_access *access, struct cyc_error
 			"try a lower --speed");
 }
 
-static int read_register(struct cyc_adi *adi, uint32_t request, uint32_t *value, struct cyc_error *err)
+int cyc_adi_read(struct cyc_adi *adi, uint32_t request, uint32_t *value, struct cyc_error *err)
 {
 	struct cyc_transfer transfer = { .request = (uint8_t)(request | CYC_REQUEST_READ) };
 
@@ -83,11 +60,28 @@ static int read_register(struct cyc_adi *adi, uint32_t request, uint32_t *value,
 	return adi->wire->transfer(adi, &transfer, 1, err);
 }
 
-static int write_register(struct cyc_adi *adi, uint32_t request, uint32_t value, struct cyc_error *err)
+int cyc_adi_write(struct cyc_adi *adi, uint32_t request, uint32_t value, struct cyc_error *err)
 {
 	const struct cyc_transfer transfer = { .request = (uint8_t)request, .value = value };
 
 	return adi->wire->transfer(adi, &transfer, 1, err);
+}
+
+int cyc_adi_read_port(struct cyc_adi *adi, uint32_t select, uint32_t offset, uint32_t *value,
+		      struct cyc_error *err)
+{
+	struct cyc_transfer transfers[] = {
+		{ .request = DP_SELECT, .value = select + (offset & ~0xfU) },
+		{ .request = (uint8_t)(CYC_REQUEST_AP | CYC_REQUEST_READ | (offset & CYC_REQUEST_ADDRESS)) },
+	};
+
+	transfers[1].into = value;
+
+	const int status = adi->wire->transfer(adi, transfers, CYC_COUNT(transfers), err);
+
+	if (cyc_link_may_recover(status))
+		cyc_adi_recover(adi, status);
+	return status;
 }
 
 static int wake_from_dormant(struct cyc_adi *adi, uint32_t target_id, struct cyc_error *err)
@@ -99,7 +93,7 @@ static int wake_from_dormant(struct cyc_adi *adi, uint32_t target_id, struct cyc
 	if (!status && target_id)
 		status = adi->wire->select_target(adi, target_id, err);
 	if (!status)
-		status = read_register(adi, DP_DPIDR, &adi->dpidr, err);
+		status = cyc_adi_read(adi, DP_DPIDR, &adi->dpidr, err);
 	/* A port that is alone on its bus may ignore TARGETSEL. */
 	if (!status && target_id && adi->dpidr != DPIDR_RP2040)
 		status = cyc_adi_fail(CYC_ACK_NONE, NULL, err);
@@ -122,7 +116,7 @@ static int wake(struct cyc_adi *adi, struct cyc_error *err)
 	int status = adi->wire->sequence(adi, jtag_to_swd, 8 * sizeof(jtag_to_swd), err);
 
 	if (!status)
-		status = read_register(adi, DP_DPIDR, &adi->dpidr, err);
+		status = cyc_adi_read(adi, DP_DPIDR, &adi->dpidr, err);
 	if (status ? status != CYC_NO_TARGET : DPIDR_VERSION(adi->dpidr) != 2)
 		return status;
 	if (wake_from_dormant(adi, TARGETSEL_RP2040 | (core < RP2040_CORES ? core << 28 : 0), err))
@@ -146,7 +140,7 @@ static int power_up(struct cyc_adi *adi, struct cyc_error *err)
 	for (uint32_t polls = 0; !status; polls++) {
 		uint32_t state;
 
-		status = read_register(adi, DP_CTRL_STAT, &state, err);
+		status = cyc_adi_read(adi, DP_CTRL_STAT, &state, err);
 		if (!status && (state & CTRL_POWER_ACKS) == CTRL_POWER_ACKS)
 			break;
 		if (!status && polls > 16 && cyc_clock_now() > deadline)
@@ -167,7 +161,7 @@ static int connect_port(struct cyc_adi *adi, struct cyc_error *err)
 		if (!status)
 			status = power_up(adi, err);
 		if (status == CYC_BUSY)
-			write_register(adi, DP_ABORT, ABORT_DAPABORT, &(struct cyc_error){ 0 });
+			cyc_adi_write(adi, DP_ABORT, ABORT_DAPABORT, &(struct cyc_error){ 0 });
 		if (!cyc_link_may_recover(status) || (status == CYC_NO_TARGET && attempt))
 			break;
 	}
@@ -184,7 +178,7 @@ void cyc_adi_recover(struct cyc_adi *adi, int status)
 	if (status == CYC_NO_TARGET)
 		connect_port(adi, &ignored);
 	else if (status != CYC_NO_PROBE)
-		write_register(adi, DP_ABORT, abort, &ignored);
+		cyc_adi_write(adi, DP_ABORT, abort, &ignored);
 }
 
 int cyc_adi_reattach(struct cyc_adi *adi, struct cyc_error *err)
@@ -192,129 +186,20 @@ int cyc_adi_reattach(struct cyc_adi *adi, struct cyc_error *err)
 	return connect_port(adi, err);
 }
 
-struct port {
-	uint32_t select;
-	uint32_t idr;
-	uint32_t csw;
-	bool disabled; /* a memory port that the chip has closed */
-	bool has_core;
-};
-
-static int examine_once(struct cyc_adi *adi, struct port *port, struct cyc_error *err)
+void cyc_adi_power_down(struct cyc_adi *adi)
 {
-	uint32_t found = 0;
-	uint32_t cpuid = 0;
-	const struct cyc_transfer identify[] = {
-		{ .request = DP_SELECT, .value = port->select + (AP_IDR & 0xf0) },
-		{ .request = CYC_REQUEST_AP | CYC_REQUEST_READ | (AP_IDR & 0xc), .into = &port->idr },
-		{ .request = DP_SELECT, .value = port->select },
+	const struct cyc_transfer release_system[] = {
+		{ .request = DP_SELECT, .value = 0 },
+		{ .request = DP_CTRL_STAT,
+		  .value = CTRL_DEBUG_REQUEST | (adi->detect_overruns ? CTRL_ORUNDETECT : 0) },
 	};
-	int status = adi->wire->transfer(adi, identify, CYC_COUNT(identify), err);
-	const uint32_t type = IDR_TYPE(port->idr);
+	struct cyc_error ignored;
+	uint32_t state = CTRL_SYSTEM_ACK;
+	int status = adi->wire->transfer(adi, release_system, CYC_COUNT(release_system), &ignored);
 
-	if (status || !IDR_IS_MEM_AP(port->idr) ||
-	    (type != IDR_TYPE_AHB3 && type != IDR_TYPE_AHB5 && type != IDR_TYPE_AHB5_HPROT))
-		return status;
-	status = read_register(adi, CYC_REQUEST_AP | AP_CSW, &found, err);
-	port->disabled = !status && !(found & CSW_DEVICE_EN);
-	if (status || port->disabled)
-		return status;
-	/* Cacheable, so that variables are read as a Cortex-M7 sees them. */
-	port->csw = CSW_DEBUGGER_WORD | CSW_CACHEABLE;
-	if (type != IDR_TYPE_AHB3 && !(found & CSW_SECURE_EN))
-		port->csw |= CSW_NON_SECURE;
-
-	const struct cyc_transfer look[] = {
-		{ .request = CYC_REQUEST_AP | AP_CSW, .value = port->csw },
-		{ .request = CYC_REQUEST_AP | AP_TAR, .value = CPUID },
-		{ .request = CYC_REQUEST_AP | CYC_REQUEST_READ | AP_DRW, .into = &cpuid },
-	};
-
-	status = adi->wire->transfer(adi, look, CYC_COUNT(look), err);
-	/* Some chips read as 0 while they sleep. */
-	for (const uint64_t deadline = cyc_clock_now() + WAKE_NS;
-	     !status && !cpuid && cyc_clock_now() < deadline;)
-		status = read_register(adi, CYC_REQUEST_AP | AP_DRW, &cpuid, err);
-	port->has_core = !status && CPUID_IS_M_PROFILE(cpuid);
-	return status;
-}
-
-/* A port that keeps answering FAULT has no core, which is no failure. */
-static int examine(struct cyc_adi *adi, uint32_t ap, struct port *port, struct cyc_error *err)
-{
-	const bool adiv6 = DPIDR_VERSION(adi->dpidr) == DPIDR_VERSION_ADIV6;
-	const uint64_t deadline = cyc_clock_now() + WAKE_NS;
-	int status = 0;
-
-	/* A sleeping chip answers WAIT until it wakes. */
-	for (uint32_t attempt = 0; attempt < ATTEMPTS || (status == CYC_BUSY && cyc_clock_now() < deadline);
-	     attempt++) {
-		*port = (struct port){ .select = adiv6 ? ap + ADIV6_AP_REGISTERS : ap << 24 };
-		status = examine_once(adi, port, err);
-		if (!cyc_link_may_recover(status))
-			break;
-		cyc_adi_recover(adi, status);
-	}
-	return status == CYC_FAULT ? 0 : status;
-}
-
-static int refuse_ports(const struct cyc_probe_options *options, uint32_t cores, bool locked,
-			struct cyc_error *err)
-{
-	if (cores)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"the chip has no core %u; the last one that answers is --core %u",
-				options->core, cores - 1);
-	if (locked)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"the chip is locked against debugging; only its vendor's mass erase unlocks "
-				"it, which "
-				"cyccnt never does, so flash a build without the protection");
-	if (options->has_ap)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"no Cortex-M answers behind access port %u; leave out --ap to search for one",
-				options->ap);
-	return cyc_fail(err, CYC_UNSUPPORTED,
-			"no Cortex-M answers behind the first %d access ports; name its port with --ap",
-			SCANNED_APS);
-}
-
-static int find_core(struct cyc_adi *adi, const struct cyc_probe_options *options, struct cyc_error *err)
-{
-	const bool adiv6 = DPIDR_VERSION(adi->dpidr) == DPIDR_VERSION_ADIV6;
-	const uint32_t wanted = adi->target_id || options->has_ap ? 0 : options->core;
-	uint32_t cores = 0;
-	bool locked = false;
-
-	if (options->has_ap && (adiv6 ? options->ap % 0x1000 != 0 : options->ap > UINT8_MAX))
-		return cyc_fail(err, CYC_INVALID, "on this chip --ap takes %s",
-				adiv6 ? "an address such as 0x2000" : "a number from 0 to 255");
-	for (uint32_t i = 0; i < (options->has_ap ? 1 : SCANNED_APS); i++) {
-		const uint32_t scanned = adiv6 ? (i + 1) * ADIV6_AP_STRIDE : i;
-		const uint32_t ap = options->has_ap ? options->ap : scanned;
-		struct port port;
-		const int status = examine(adi, ap, &port, err);
-
-		if (status)
-			return status;
-		locked |= port.disabled || port.idr == IDR_NORDIC_CTRL_AP;
-		if (port.has_core && cores++ == wanted) {
-			adi->ap_select = port.select;
-			adi->csw = port.csw;
-			snprintf(adi->link.info.port, sizeof(adi->link.info.port),
-				 adiv6 ? "AP 0x%x" : "AP %u", ap);
-			return 0;
-		}
-	}
-	return refuse_ports(options, cores, locked, err);
-}
-
-int cyc_adi_attach(struct cyc_adi *adi, const struct cyc_probe_options *options, struct cyc_error *err)
-{
-	int status = connect_port(adi, err);
-
+	/* The system's power must not be asked for without the debug logic's, so it goes first. */
+	for (uint32_t i = 0; i < POWER_DOWN_READS && !status && state & CTRL_SYSTEM_ACK; i++)
+		status = cyc_adi_read(adi, DP_CTRL_STAT, &state, &ignored);
 	if (!status)
-		status = find_core(adi, options, err);
-	adi->cache = (struct cyc_adi_cache){ 0 };
-	return status;
+		cyc_adi_write(adi, DP_CTRL_STAT, 0, &ignored);
 }

@@ -27,6 +27,11 @@ enum info {
 	INFO_PACKET_SIZE = 0xff,
 };
 
+/* USB vendor and product. */
+#define DEBUGPROBE 0x2e8a000cU
+#define ORBTRACE 0x12093443U
+#define DEBUGPROBE_QUEUES_SINCE 0x0220
+
 #define PORT_SWD 1
 #define SEQUENCE_INPUT 0x80
 #define TARGETSEL_REQUEST 0x99
@@ -83,13 +88,25 @@ static void dap_get_version(struct cyc_link *link, char *text, size_t size)
 	append_info((struct cyc_dap *)link, INFO_FIRMWARE_VERSION, "firmware", text, size);
 }
 
+static int set_clock(struct cyc_dap *dap, uint32_t hz, struct cyc_error *err)
+{
+	uint8_t request[5] = { DAP_SWJ_CLOCK };
+
+	cyc_put_le32(request + 1, hz);
+	return order(dap, request, sizeof(request), 0, "run at that --speed", err);
+}
+
 static int wire_sequence(struct cyc_adi *adi, const uint8_t *bits, size_t count, struct cyc_error *err)
 {
 	uint8_t request[2 + 32] = { DAP_SWJ_SEQUENCE, (uint8_t)count };
 	const size_t bytes = (count + 7) / 8;
 
 	memcpy(request + 2, bits, bytes);
-	return order((struct cyc_dap *)adi, request, 2 + bytes, 0, "drive the SWD lines", err);
+
+	const int status = order((struct cyc_dap *)adi, request, 2 + bytes, 0, "drive the SWD lines", err);
+
+	/* An EDBG falls back to its default clock after each sequence. */
+	return status ? status : set_clock((struct cyc_dap *)adi, adi->link.info.speed_hz, err);
 }
 
 static int wire_select_target(struct cyc_adi *adi, uint32_t id, struct cyc_error *err)
@@ -128,6 +145,23 @@ static int learn_limits(struct cyc_dap *dap, struct cyc_error *err)
 	return 0;
 }
 
+static void allow_for_model(struct cyc_dap *dap, const struct cyc_probe *probe)
+{
+	struct cyc_link_info *info = &dap->adi.link.info;
+	const uint32_t id = (uint32_t)probe->vendor_id << 16 | probe->product_id;
+
+	/* It sends a mask to the debug port's ABORT register, and does not stop reading at a match. */
+	if (id == ORBTRACE)
+		info->waits_on_probe = false;
+	if (id == DEBUGPROBE && probe->release < DEBUGPROBE_QUEUES_SINCE) {
+		info->depth = 1;
+		snprintf(info->advice, sizeof(info->advice),
+			 "this probe's firmware can lose queued commands, so cyccnt sends one at a time; "
+			 "update it "
+			 "to debugprobe 2.3.1 or later for more speed");
+	}
+}
+
 static uint16_t transfers_in(uint32_t speed_hz, uint32_t us, uint16_t least)
 {
 	const uint64_t count = (uint64_t)speed_hz * us / 1000000 / CYC_SWD_TRANSFER_CLOCKS;
@@ -138,14 +172,12 @@ static uint16_t transfers_in(uint32_t speed_hz, uint32_t us, uint16_t least)
 static int dap_set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error *err)
 {
 	struct cyc_dap *dap = (struct cyc_dap *)link;
-	uint8_t clock[5] = { DAP_SWJ_CLOCK };
 	uint8_t retries[6] = { DAP_TRANSFER_CONFIGURE, 0 };
 
-	cyc_put_le32(clock + 1, hz);
 	cyc_put_le16(retries + 2, transfers_in(hz, WAIT_US, 100));
 	cyc_put_le16(retries + 4, transfers_in(hz, MATCH_US, 4));
 
-	const int status = order(dap, clock, sizeof(clock), 0, "run at that --speed", err);
+	const int status = set_clock(dap, hz, err);
 
 	if (status)
 		return status;
@@ -166,6 +198,14 @@ static int configure(struct cyc_dap *dap, struct cyc_error *err)
 	return status;
 }
 
+static void dap_submit(struct cyc_link *link, struct cyc_batch *batch)
+{
+	if (link->info.waits_on_probe)
+		cyc_dap_submit(link, batch);
+	else
+		cyc_dap_submit_waiting_on_host(link, batch);
+}
+
 static int dap_reconnect(struct cyc_link *link, struct cyc_error *err)
 {
 	return cyc_adi_reattach((struct cyc_adi *)link, err);
@@ -177,6 +217,8 @@ static void dap_close(struct cyc_link *link)
 	struct cyc_dap *dap = (struct cyc_dap *)link;
 	struct cyc_error ignored;
 
+	if (link->info.depth && link->failure.status != CYC_NO_PROBE)
+		cyc_adi_detach(&dap->adi);
 	if (link->info.depth && link->failure.status != CYC_NO_PROBE)
 		order(dap, disconnect, sizeof(disconnect), 0, "let go", &ignored);
 	if (dap->pipe)
@@ -202,7 +244,7 @@ int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *
 		 struct cyc_link **link, struct cyc_error *err)
 {
 	static const struct cyc_link_ops link_ops = {
-		.submit = cyc_dap_submit,
+		.submit = dap_submit,
 		.collect = cyc_dap_collect,
 		.reconnect = dap_reconnect,
 		.close = dap_close,
@@ -231,6 +273,8 @@ int cyc_dap_open(const struct cyc_probe *probe, const struct cyc_probe_options *
 
 	if (!status)
 		status = learn_limits(dap, err);
+	if (!status)
+		allow_for_model(dap, probe);
 	if (!status)
 		status = configure(dap, err);
 	if (!status)

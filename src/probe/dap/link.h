@@ -20,7 +20,8 @@ struct cyc_dap {
 	struct cyc_adi adi;
 	struct cyc_dap_pipe *pipe;
 	uint8_t capabilities;
-	bool out_of_step; /* an answer was lost or spoilt, so more may be queued than we know of */
+	bool counts_as_arm; /* it has been seen to leave an unmet wait out of its count */
+	bool out_of_step;   /* an answer was lost or spoilt, so more may be queued than we know of */
 	struct cyc_dap_flight flights[CYC_LINK_MAX_DEPTH];
 	size_t oldest;
 	size_t in_flight;
@@ -54,5 +55,8 @@ int cyc_dap_swo_start(struct cyc_link *link, uint32_t baud, uint32_t trace_hz, u
 int cyc_dap_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, size_t *size, bool *lost,
 		     struct cyc_error *err);
 void cyc_dap_swo_stop(struct cyc_link *link);
+
+/* host_waits.c: cyc_dap_submit() for a probe that cannot wait. */
+void cyc_dap_submit_waiting_on_host(struct cyc_link *link, struct cyc_batch *batch);
 
 #endif

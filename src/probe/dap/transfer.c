@@ -48,6 +48,22 @@ static int take_values(struct cyc_dap *dap, const struct cyc_transfer *transfers
 	return 0;
 }
 
+static bool is_wait(const struct cyc_transfer *transfers, size_t count, size_t index)
+{
+	return index < count && transfers[index].request & CYC_REQUEST_MATCH;
+}
+
+/* Arm's firmware leaves the unmet wait out of its count, and dap-rs counts it. Of two waits in a row, the
+ * first is blamed until the probe has shown which it does. */
+static size_t find_unmet(struct cyc_dap *dap, const struct cyc_transfer *transfers, size_t count,
+			 size_t counted)
+{
+	const bool may_be_counted = counted && counted <= count && is_wait(transfers, count, counted - 1);
+
+	dap->counts_as_arm |= !may_be_counted && is_wait(transfers, count, counted);
+	return may_be_counted && !dap->counts_as_arm ? counted - 1 : counted;
+}
+
 /* batch is the one that the transfers serve, or NULL. */
 static int receive_transfers(struct cyc_dap *dap, const struct cyc_transfer *transfers, size_t count,
 			     struct cyc_batch *batch, struct cyc_error *err)
@@ -59,12 +75,12 @@ static int receive_transfers(struct cyc_dap *dap, const struct cyc_transfer *tra
 	if (status)
 		return status;
 
-	const size_t done = answer[1];
 	const uint32_t ack = answer[2];
 	const bool unmet = ack == (CYC_ACK_OK | ACK_MISMATCH);
+	const size_t done = unmet ? find_unmet(dap, transfers, count, answer[1]) : answer[1];
 
 	if (done > count || (ack == CYC_ACK_OK && done != count) ||
-	    (unmet && (done == count || !(transfers[done].request & CYC_REQUEST_MATCH))))
+	    (unmet && !is_wait(transfers, count, done)))
 		return cyc_dap_fail_garbled(dap, "one has the wrong count", err);
 
 	/* The count can take in a posted read whose data never came, so the one before may be at fault. */

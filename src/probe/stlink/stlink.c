@@ -307,6 +307,8 @@ static void stlink_close(struct cyc_link *link)
 
 	if (link->failure.status != CYC_NO_PROBE) {
 		cyc_stlink_swo_stop(link);
+		if (cyc_stlink_has(stlink, CYC_STLINK_HAS_REGISTERS))
+			cyc_adi_detach(&stlink->adi);
 		cyc_stlink_leave_debug(stlink);
 	}
 	stlink->pipe->ops->close(stlink->pipe);

@@ -253,6 +253,6 @@ void cyc_swd_release(struct cyc_swd *swd)
 	const struct cyc_transfer power_only = { .request = DP_CTRL_STAT, .value = CTRL_POWER_REQUESTS };
 	struct cyc_error ignored;
 
-	if (swd->detects_overruns)
+	if (swd->detects_overruns && !cyc_adi_detach(&swd->adi))
 		cyc_swd_transfer(swd, &power_only, 1, NULL, &ignored);
 }

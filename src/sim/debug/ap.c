@@ -13,6 +13,8 @@ enum {
 #define CSW_INCREMENT 0x10U
 #define CSW_PACKED 0x20U
 #define CSW_DEVICE_ENABLED 0x40U
+#define CSW_CACHEABLE (1U << 27)
+#define STALE_RAM 0xa5a5a5a5U
 #define CSW_MASTER_DEBUG (1U << 29)
 #define V6_REGISTERS 0xd00U
 #define NRF_CTRL_AP 1U
@@ -65,6 +67,9 @@ static bool access_memory(struct sim_port *port, int core, uint32_t offset, bool
 	if (!(is_read ? sim_bus_read(board, address, ap->csw & CSW_MASTER_DEBUG, data)
 		      : sim_bus_write(board, address, size, *data)))
 		return false;
+	if (is_read && board->config.data_cache && !(ap->csw & CSW_CACHEABLE) &&
+	    address >> 29 == SIM_RAM_START >> 29)
+		*data = STALE_RAM;
 	if (offset == DRW && ap->csw & CSW_INCREMENT)
 		ap->tar = (ap->tar & ~block) | ((ap->tar + size) & block);
 	return true;

@@ -44,6 +44,7 @@ int sim_port_open(struct sim_port *port, const struct sim_config *config, struct
 
 	port->clock_ns = 1000;
 	port->random.state = ~(config->seed * SIM_MAX_BOARDS + config->index);
+	port->swo.limit = (double)config->swo_limit_hz;
 	port->swo.random.state = cyc_random_next(&port->random);
 	if (sim_board_new(&port->board, config, err))
 		return err->status;
@@ -228,6 +229,7 @@ static void write_ctrl_stat(struct sim_port *port, uint32_t value)
 		}
 	}
 	dp->ctrl_stat = (dp->ctrl_stat & (STICKY | READOK)) | (value & (POWER_REQUESTS | ORUNDETECT));
+	port->board->port_powered = value & POWER_REQUESTS;
 }
 
 void sim_dp_write(struct sim_port *port, unsigned request, uint32_t data)

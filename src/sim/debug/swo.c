@@ -15,7 +15,8 @@ void sim_swo_start(struct sim_swo *swo)
 
 void sim_swo_receive(struct sim_swo *swo, uint8_t byte, uint64_t tick, double baud, bool manchester)
 {
-	bool in_tune = baud > swo->baud * (1 - UART_TOLERANCE) && baud < swo->baud * (1 + UART_TOLERANCE);
+	bool in_tune = baud > swo->baud * (1 - UART_TOLERANCE) && baud < swo->baud * (1 + UART_TOLERANCE) &&
+		       (swo->limit == 0 || baud <= swo->limit);
 
 	if (!swo->active)
 		return;

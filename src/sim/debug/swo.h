@@ -11,6 +11,7 @@
 
 /* The probe's SWO receiver and its buffer. */
 struct sim_swo {
+	double limit; /* the highest baud rate that arrives whole, or 0 */
 	bool active, manchester, overrun;
 	uint32_t baud;
 	unsigned doomed; /* bytes that will vanish */

@@ -24,6 +24,7 @@ enum {
 
 #define PIN_RESET 0x80U
 #define MAX_SWD_HZ 100000000U
+#define EDBG_DEFAULT_HZ 20000U
 #define UART_HZ 96000000U
 #define MIN_UART_DIVIDER 4U
 #define SWO_FLUSH_NS 1e6
@@ -183,6 +184,8 @@ static void swj_sequence(struct sim_dap *dap)
 	uint32_t bits = sim_dap_take(dap, 1);
 
 	shift_out(dap, bits ? bits : 256);
+	if (config_of(dap)->dap_model == SIM_DAP_EDBG)
+		dap->usb->port->clock_ns = 1e9 / EDBG_DEFAULT_HZ;
 	give_status(dap, true);
 }
 
@@ -348,7 +351,9 @@ static void run_packet(struct sim_dap *dap)
 	counts[SIM_PACKETS]++;
 	dap->request_at = dap->response_size = 0;
 	dap->oversized = false;
-	if (dap->request[0] == TRANSFER_ABORT)
+	/* An old debugprobe takes a command that came while it was busy as part of the one before. */
+	if (dap->request[0] == TRANSFER_ABORT ||
+	    (config_of(dap)->dap_model == SIM_DAP_OLD_DEBUGPROBE && sim_usb_has_unread_answer(usb)))
 		return;
 	if (dap->request[0] == EXECUTE_COMMANDS) {
 		commands = sim_dap_take(dap, 2) >> 8;

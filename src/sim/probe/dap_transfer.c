@@ -10,6 +10,8 @@ enum {
 };
 
 #define MISMATCH 0x10U
+#define ORBTRACE_MISMATCH 0x20U
+#define ABORT 0U
 
 /* What a DAP_Transfer carries from one request to the next. */
 struct run {
@@ -47,6 +49,11 @@ static unsigned read_into_response(struct sim_dap *dap, unsigned request)
 	return ack;
 }
 
+static bool is_model(const struct sim_dap *dap, enum sim_dap_model model)
+{
+	return dap->usb->port->board->config.dap_model == model;
+}
+
 /* Every AP read starts another, so the last one started here is never looked at. */
 static unsigned read_until_match(struct sim_dap *dap, unsigned request, uint32_t wanted)
 {
@@ -56,10 +63,10 @@ static unsigned read_until_match(struct sim_dap *dap, unsigned request, uint32_t
 
 	while (ack == SIM_OK) {
 		ack = exchange(dap, request, &data);
-		if ((data & dap->match_mask) == wanted)
+		if ((data & dap->match_mask) == wanted && !is_model(dap, SIM_DAP_ORBTRACE))
 			break;
 		if (ack != SIM_OK || !retries--)
-			return ack | MISMATCH;
+			return ack | (is_model(dap, SIM_DAP_ORBTRACE) ? ORBTRACE_MISMATCH : MISMATCH);
 		/* This can take long, and earlier answers must not wait for it. */
 		if (retries % 16 == 0)
 			sim_usb_deliver(dap->usb);
@@ -80,7 +87,7 @@ static unsigned run_request(struct run *run, unsigned request, uint32_t data)
 	} else if (!(request & SIM_READ) && request & MATCH_MASK) {
 		dap->match_mask = data;
 		run->posted = false;
-		return SIM_OK;
+		return is_model(dap, SIM_DAP_ORBTRACE) ? exchange(dap, ABORT, &data) : SIM_OK;
 	} else {
 		if (!(posts && run->posted) && (ack = exchange(dap, request, &data)) != SIM_OK)
 			return ack;
@@ -109,6 +116,8 @@ void sim_dap_transfer(struct sim_dap *dap)
 		    (ack = run_request(&run, request, data)) == SIM_OK)
 			done++;
 	}
+	if (ack && ack != SIM_OK && is_model(dap, SIM_DAP_RS))
+		done++;
 	if (ack == SIM_OK && run.posted)
 		ack = read_into_response(dap, SIM_RDBUFF);
 	else if (ack == SIM_OK && run.unchecked)

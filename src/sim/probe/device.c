@@ -79,8 +79,8 @@ static void build_descriptors(struct sim_device *device, bool is_jlink)
 	uint8_t reports[32], subclass = is_jlink ? 0xff : 0;
 
 	append(device, (uint8_t[]){ 18, DEVICE, 0, 2, 0, 0, 0, 64, LOW(device->vendor), HIGH(device->vendor),
-				    LOW(device->product_id), HIGH(device->product_id), 0, 1, 1, 2,
-				    *device->serial ? 3 : 0, 1 });
+				    LOW(device->product_id), HIGH(device->product_id), LOW(device->release),
+				    HIGH(device->release), 1, 2, *device->serial ? 3 : 0, 1 });
 	append(device, (uint8_t[]){ 9, CONFIGURATION, 0, 0, 1, 1, 0, 0x80, 50 });
 	append(device, (uint8_t[]){ 9, INTERFACE, 0, 0, device->swo_endpoint ? 3 : 2,
 				    device->is_hid ? 3 : 0xff, subclass, subclass, 4 });
@@ -93,6 +93,25 @@ static void build_descriptors(struct sim_device *device, bool is_jlink)
 		append_endpoint(device, device->swo_endpoint);
 	cyc_put_le16(device->descriptors + SIM_DEVICE_DESCRIPTOR_BYTES + 2,
 		     (uint16_t)(device->descriptors_size - SIM_DEVICE_DESCRIPTOR_BYTES));
+}
+
+static void pose_as_model(struct sim_device *device, enum sim_dap_model model)
+{
+	static const struct {
+		uint16_t vendor, product_id, release;
+		const char *product;
+	} models[] = {
+		[SIM_DAP_OLD_DEBUGPROBE] = { 0x2e8a, 0x000c, 0x0103, "Virtual Debug Probe (CMSIS-DAP)" },
+		[SIM_DAP_RS] = { 0x1209, 0x4853, 0x0100, "Virtual CMSIS_DAP" },
+		[SIM_DAP_ORBTRACE] = { 0x1209, 0x3443, 0x0100, "Virtual Orbtrace CMSIS-DAP" },
+		[SIM_DAP_EDBG] = { 0x03eb, 0x2111, 0x0101, "Virtual EDBG CMSIS-DAP" },
+		[SIM_DAP_WCH_LINK] = { 0x1a86, 0x8012, 0x0100, "Virtual WCH-Link" },
+	};
+
+	device->vendor = models[model].vendor;
+	device->product_id = models[model].product_id;
+	device->release = models[model].release;
+	device->product = device->interface = models[model].product;
 }
 
 void sim_device_describe(struct sim_device *device, const struct sim_config *config)
@@ -112,6 +131,9 @@ void sim_device_describe(struct sim_device *device, const struct sim_config *con
 	};
 
 	*device = models[config->probe];
+	device->release = 0x0100;
+	if (config->dap_model && config->probe <= SIM_CMSIS_DAP_V1)
+		pose_as_model(device, (enum sim_dap_model)config->dap_model);
 	device->out_endpoint = config->probe == SIM_STLINK_V2 ? 0x02 : 0x01;
 	if (config->serial || config->no_serial)
 		snprintf(device->serial, sizeof(device->serial), "%s",

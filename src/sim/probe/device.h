@@ -19,6 +19,7 @@ struct sim_device {
 	uint64_t interval;                  /* nanoseconds between the packets of one endpoint */
 	uint8_t descriptors[96];            /* the device's, then the configuration's */
 	size_t descriptors_size;
+	uint16_t release;
 };
 
 void sim_device_describe(struct sim_device *device, const struct sim_config *config);

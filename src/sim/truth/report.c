@@ -121,15 +121,16 @@ static json_t *state_of(const struct sim_board *board)
 		breakpoints += (int)(debug->breakpoints[i] & 1);
 		watchpoints += sim_dwt_is_armed(&board->dwt.comparators[i]);
 	}
-	return json_pack("{sb sb sb si si sb sI sI sI sI sI sI sI sI sb}", "halted", debug->halted, "masked",
-			 (debug->control & SIM_C_MASKINTS) != 0, "debug_enabled",
+	return json_pack("{sb sb sb si si sb sI sI sI sI sI sI sI sI sb sb}", "halted", debug->halted,
+			 "masked", (debug->control & SIM_C_MASKINTS) != 0, "debug_enabled",
 			 (debug->control & SIM_C_DEBUGEN) != 0, "breakpoints", breakpoints, "watchpoints",
 			 watchpoints, "foreign_intact", sim_board_foreign_intact(board), "demcr",
 			 number(debug->demcr), "dwt_ctrl", number(sim_dwt_ctrl(board)), "fp_ctrl",
 			 number(sim_fpb_read(board, 0)), "dbgmcu", number(board->peripherals.dbgmcu[0]),
 			 "dbgmcu_freeze", number(board->peripherals.dbgmcu[1]), "dbgmcu_freeze2",
 			 number(board->peripherals.dbgmcu[2]), "itm_tcr", number(board->itm.tcr), "pc",
-			 number(board->cpu.pc), "locked_up", board->cpu.locked_up);
+			 number(board->cpu.pc), "locked_up", board->cpu.locked_up, "port_powered",
+			 board->port_powered);
 }
 
 json_t *sim_truth_report(struct sim_board *board)
