@@ -3,6 +3,7 @@
  * same firmware, so a board that is flashed behind our back never has samples under the old names. */
 #include "daemon/worker.h"
 
+#include "base/text.h"
 #include "daemon/log.h"
 
 #include <stdlib.h>
@@ -12,33 +13,8 @@
 #define CHECK_NS (300 * CYC_NS_PER_MS)
 /* A chip may drop the link for a moment in a reset or in standby. */
 #define GIVE_UP_NS (2 * CYC_NS_PER_S)
-/* Each packet costs the host far more than each sample in it. */
-#define PACKETS_PER_SECOND 100
-
-int cyc_background_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,
-			struct cyc_error *err)
-{
-	if (event->kind == CYC_EVENT_SOURCE) {
-		cyc_history_add(&worker->history, event);
-		return 0;
-	}
-
-	struct cyc_held *held = cyc_array_push(&worker->background.held);
-
-	if (!held)
-		return cyc_fail_memory(err);
-	held->event = *event;
-	held->event.at_ns += start_ns;
-	if (event->kind == CYC_EVENT_NOTICE)
-		held->event.notice.text = held->text = strdup(event->notice.text);
-	if ((event->kind == CYC_EVENT_NOTICE && !held->text) ||
-	    (event->kind == CYC_EVENT_SLICE && !cyc_map_merge(&held->pcs, event->slice.pcs))) {
-		cyc_map_release(&held->pcs);
-		worker->background.held.count--;
-		return cyc_fail_memory(err);
-	}
-	return 0;
-}
+#define FIRST_BACK_OFF_NS (125 * CYC_NS_PER_MS)
+#define LONGEST_BACK_OFF_NS (2 * CYC_NS_PER_S)
 
 static void drop_held(struct cyc_background *background)
 {
@@ -73,50 +49,6 @@ static void release_held(struct cyc_worker *worker)
 	for (size_t i = 0; i < background->held.count; i++)
 		cyc_history_add(&worker->history, &background->held.items[i].event);
 	drop_held(background);
-}
-
-static int take_from_sampler(void *context, const struct cyc_event *event, struct cyc_error *err)
-{
-	struct cyc_worker *worker = context;
-
-	if (event->kind == CYC_EVENT_NOTICE && event->notice.level != CYC_NOTICE_NOTE)
-		return 0;
-	return cyc_background_hold(worker, event, worker->background.sampler_start_ns, err);
-}
-
-int cyc_background_start_sampler(struct cyc_worker *worker, struct cyc_error *err)
-{
-	const struct cyc_sink sink = { take_from_sampler, worker };
-	struct cyc_request request = cyc_request_make(CYC_JOB_SAMPLE);
-	struct cyc_background *background = &worker->background;
-
-	request.no_halt = true;
-	request.image_checked = true;
-	request.clock_hz = worker->config->clock_hz;
-	request.sample.rate_hz = worker->config->rate_hz;
-	request.sample.packets_per_second = PACKETS_PER_SECOND;
-	background->sampler_start_ns = cyc_clock_now();
-
-	const int status = request.sample.rate_hz
-				   ? cyc_choose_and_start(&request, worker->target, background->image, &sink,
-							  &background->sampler, err)
-				   : 0;
-
-	background->sampler_start_ns = cyc_clock_now();
-	if (status && status != CYC_UNSUPPORTED)
-		return status;
-	cyc_worker_set_state(worker, background->sampler ? CYC_BOARD_SAMPLING : CYC_BOARD_IDLE,
-			     status ? err->message : NULL);
-	return 0;
-}
-
-void cyc_background_stop_sampler(struct cyc_worker *worker)
-{
-	struct cyc_error shows_in_the_next_step;
-
-	if (worker->background.sampler)
-		cyc_job_finish(worker->background.sampler, &shows_in_the_next_step);
-	worker->background.sampler = NULL;
 }
 
 static int start(struct cyc_worker *worker, struct cyc_error *err)
@@ -211,6 +143,29 @@ void cyc_background_stop(struct cyc_worker *worker, bool keep)
 	cyc_history_end(&worker->history);
 	cyc_image_unref(background->image);
 	*background = (struct cyc_background){ .turns = background->turns };
+}
+
+void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why)
+{
+	char text[CYC_ERROR_MAX];
+
+	/* The advice is for someone at a desk. */
+	cyc_text_copy(text, sizeof(text), why->message);
+	if (strstr(text, " and run the command again"))
+		*strstr(text, " and run the command again") = '\0';
+	cyc_worker_set_state(worker, CYC_BOARD_DOWN, text);
+	cyc_background_stop(worker, false);
+	cyc_worker_detach(worker);
+	if (!worker->in_outage) {
+		cyc_log(worker->board->name, "down, and retried until it is back: %s", text);
+		pthread_mutex_lock(&worker->board->lock);
+		worker->board->figures.outages++;
+		pthread_mutex_unlock(&worker->board->lock);
+		worker->back_off_ns = FIRST_BACK_OFF_NS;
+	}
+	worker->in_outage = true;
+	worker->retry_ns = cyc_clock_now() + worker->back_off_ns;
+	worker->back_off_ns = CYC_MIN(2 * worker->back_off_ns, LONGEST_BACK_OFF_NS);
 }
 
 static int check_in_time(struct cyc_worker *worker, struct cyc_error *err)

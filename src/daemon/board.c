@@ -17,7 +17,7 @@ static char *path_for(const char *folder, const char *name, const char *ending)
 }
 
 int cyc_board_start(struct cyc_board_config *config, const char *data_dir, uint64_t retention_ns,
-		    struct cyc_board **board, struct cyc_error *err)
+		    void *(*worker)(void *board), struct cyc_board **board, struct cyc_error *err)
 {
 	struct cyc_board *made = calloc(1, sizeof(*made));
 	pthread_condattr_t attributes;
@@ -42,7 +42,7 @@ int cyc_board_start(struct cyc_board_config *config, const char *data_dir, uint6
 	made->history_path = path_for(data_dir, made->name, ".cyc");
 	made->upload_path = path_for(data_dir, made->name, ".uploaded.elf");
 	if (!made->history_path || !made->upload_path ||
-	    pthread_create(&made->thread, NULL, cyc_worker_main, made) != 0) {
+	    pthread_create(&made->thread, NULL, worker, made) != 0) {
 		cyc_error_set(err, CYC_SYSTEM, "no memory or thread is left for board %s", made->name);
 		cyc_board_unref(made);
 		return CYC_SYSTEM;

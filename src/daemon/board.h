@@ -78,9 +78,9 @@ struct cyc_board {
 
 /* board.c */
 
-/* Takes config, even if it fails, and starts the worker. */
+/* Takes config, even if it fails, and starts a thread that runs worker(board). */
 int cyc_board_start(struct cyc_board_config *config, const char *data_dir, uint64_t retention_ns,
-		    struct cyc_board **board, struct cyc_error *err);
+		    void *(*worker)(void *board), struct cyc_board **board, struct cyc_error *err);
 
 /* Takes config. The worker changes over between two jobs or leases. Says whether it differs. */
 bool cyc_board_configure(struct cyc_board *board, struct cyc_board_config *config);

@@ -132,7 +132,7 @@ int cyc_fleet_apply(struct cyc_fleet *fleet, struct cyc_config *config, struct c
 			if (cyc_board_configure(board, config->boards.items[i]))
 				cyc_log(board->name, "its settings have changed");
 		} else if (cyc_board_start(config->boards.items[i], fleet->data_dir, config->retention_ns,
-					   &board, err)) {
+					   cyc_worker_main, &board, err)) {
 			status = err->status;
 			continue;
 		}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "base/text.h"
 #include "base/units.h"
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 #include "daemon/log.h"
 #include "image/site.h"
 

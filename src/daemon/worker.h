@@ -64,14 +64,11 @@ struct cyc_worker {
 	uint64_t back_off_ns;
 };
 
-/* worker.c */
+/* worker_state.c */
 
 /* Does nothing if the target is open. */
 int cyc_worker_attach(struct cyc_worker *worker, struct cyc_error *err);
 void cyc_worker_detach(struct cyc_worker *worker);
-
-/* Lets go of the probe, logs the start of an outage, and plans the next try. */
-void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why);
 
 /* error may be NULL. */
 void cyc_worker_set_state(struct cyc_worker *worker, enum cyc_board_state state, const char *error);
@@ -95,6 +92,11 @@ int cyc_background_step(struct cyc_worker *worker, struct cyc_error *err);
 
 /* With keep, what is held is checked and stored; without, it is dropped. */
 void cyc_background_stop(struct cyc_worker *worker, bool keep);
+
+/* Lets go of the probe, logs the start of an outage, and plans the next try. */
+void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why);
+
+/* sampling.c */
 
 /* at_ns counts from start_ns. */
 int cyc_background_hold(struct cyc_worker *worker, const struct cyc_event *event, uint64_t start_ns,

@@ -5,7 +5,7 @@
 
 #include "base/base64.h"
 #include "cli/cli.h"
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 #include "job/request_json.h"
 #include "probe/link.h"
 

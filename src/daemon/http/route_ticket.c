@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The routes that act on a board: jobs, leases and a new image. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "base/replace.h"
 #include "base/text.h"

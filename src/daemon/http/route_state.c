@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The routes that tell how things are now. None waits for a worker. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "report/html/status_page.h"
 #include "report/json_writer.h"

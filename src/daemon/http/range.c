@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The since and until of a query. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "base/units.h"
 #include "result/store.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The routes that give figures: a stored range, and a profile from the running sampler. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "report/json_writer.h"
 #include "report/report.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The server: it admits a request, gathers its body, and hands it to its route. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "base/text.h"
 #include "base/units.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef CYC_DAEMON_HTTP_H
-#define CYC_DAEMON_HTTP_H
+#ifndef CYC_DAEMON_HTTP_HTTP_H
+#define CYC_DAEMON_HTTP_HTTP_H
 
 #include "base/file.h"
 #include "daemon/fleet.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Who may ask. A browser sends requests for any page that its user opens, also to loopback. */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "daemon/peer.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "daemon/http.h"
+#include "daemon/http/http.h"
 
 #include "base/text.h"
 
