@@ -49,6 +49,7 @@ int cyc_session_parse(struct cyc_session *session, const struct cyc_command *com
 		      struct cyc_error *err);
 
 /* Options that `measure` and `irq` share; their settings are a struct cyc_request. */
+int cyc_session_set_method(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_count(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_timeout(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_freeze(void *settings, const char *text, struct cyc_error *err);

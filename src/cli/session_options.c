@@ -127,6 +127,11 @@ int cyc_session_parse(struct cyc_session *session, const struct cyc_command *com
 	return cyc_output_parse(&session->output, command, groups, argc, argv, operands, err);
 }
 
+int cyc_session_set_method(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_request_set_method(settings, text, err);
+}
+
 int cyc_session_set_count(void *settings, const char *text, struct cyc_error *err)
 {
 	return cyc_parse_integer(text, 1, CYC_MAX_CALLS, &((struct cyc_request *)settings)->count, err);

@@ -96,10 +96,6 @@ static int run_job(struct run *run, struct cyc_request request, struct cyc_image
 
 	int status = cyc_result_new(image, NULL, cyc_clock_wall(), &run->result, err);
 
-	if (!status && request.kind == CYC_JOB_IRQ && request.no_halt && !worker->target->link->info.swo_baud)
-		status = cyc_fail(
-			err, CYC_UNSUPPORTED,
-			"timing interrupts without a halt needs SWO ('swo' in the daemon's configuration)");
 	if (!status)
 		status = cyc_choose_and_start(&request, worker->target, image, &sink, &job, err);
 	if (status == CYC_UNSUPPORTED && is_restrained)

@@ -184,10 +184,12 @@ static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
 
 	const struct cyc_request request = make_request(worker);
-	const struct cyc_choice choice =
-		cyc_choose_for(&request, worker->target, worker->background.image, true);
-	int status = CYC_UNSUPPORTED;
+	struct cyc_choice choice;
+	int status = cyc_choose_for(&request, worker->target, worker->background.image, true, &choice, err);
 
+	if (status)
+		return judge(worker, status, err);
+	status = CYC_UNSUPPORTED;
 	for (size_t i = 0; i < choice.count && status == CYC_UNSUPPORTED; i++) {
 		if (choice.methods[i] == CYC_METHOD_HALT)
 			return burst(worker, err);

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/bytes.h"
 #include "base/clock.h"
+#include "base/random.h"
 #include "image/opcodes.h"
 #include "probe/adi/adi.h"
 
@@ -17,6 +18,9 @@
 #define LOOK_READS (LOOK_COUNTER_READS + 2)
 /* Something that should have shown in this many looks, and has not, does not happen. */
 #define CONVINCING_LOOKS 10
+#define FIRST_SLEEP_PROBES 48
+#define SLEEP_PROBES 3
+#define SLEEP_PROBE_PAUSE_NS (400 * CYC_NS_PER_US)
 #define ANCHOR_READS 4
 /* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
 #define TOLERATED_JUMPS 2
@@ -271,6 +275,34 @@ static int run_in_blocks(struct cyc_sampler *sampler, struct cyc_error *err)
 	return anchor(sampler, 1, err);
 }
 
+/* With SLEEPONEXIT a core sleeps at no WFI, but at the end of whichever handler ran last. So those addresses
+ * are learnt from reads of PCSR that two reads of DHCSR prove to be in sleep. */
+static int probe_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	struct cyc_random random = { cyc_clock_now() };
+	const uint32_t probes = sampler->sleep_probes++ ? SLEEP_PROBES : FIRST_SLEEP_PROBES;
+	int status = cyc_stream_drain(sampler->stream, err);
+
+	for (uint32_t i = 0; i < probes && !status && !sampler->sleep_is_blank; i++) {
+		struct cyc_batch batch = { 0 };
+		const uint32_t *before = cyc_target_queue_status(&batch);
+		const uint32_t *pc = cyc_batch_read(&batch, DWT_PCSR);
+		const uint32_t *after = cyc_target_queue_status(&batch);
+
+		cyc_clock_sleep_until(cyc_clock_now() + cyc_random_below(&random, SLEEP_PROBE_PAUSE_NS));
+		if ((status = cyc_target_run(sampler->target, &batch, err)))
+			break;
+		cyc_target_take_status(sampler->target, *before);
+		cyc_target_take_status(sampler->target, *after);
+		if (!cyc_target_slept_between(*before, *after))
+			continue;
+		sampler->sleep_is_blank = *pc == DWT_PCSR_NONE || !*pc;
+		if (!cyc_map_add(&sampler->sleep_pcs, *pc & ~1U, 1))
+			return cyc_fail_memory(err);
+	}
+	return status;
+}
+
 int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err)
 {
 	int status = sampler->in_blocks ? run_in_blocks(sampler, err)
@@ -279,6 +311,9 @@ int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cy
 	/* Firmware that was busy when we came may have begun to sleep. */
 	if (!status && sampler->looks_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
 		status = meet_sleep(sampler, err);
+	if (!status && sampler->looks_asleep && !sampler->sleep_is_blank && !sampler->total_blank &&
+	    !sampler->blank)
+		status = probe_sleep(sampler, err);
 	if (status || !sampler->needs_rearm)
 		return status;
 	status = cyc_stream_drain(sampler->stream, err);
@@ -298,21 +333,22 @@ int cyc_sampler_settle(struct cyc_sampler *sampler, struct cyc_error *err)
 
 static bool sleeps_at(const struct cyc_image *image, uint32_t address)
 {
-	const uint8_t *bytes = cyc_image_bytes(image, address, 2);
+	const uint8_t *bytes = image ? cyc_image_bytes(image, address, 2) : NULL;
 
 	return bytes && cyc_opcode_sleeps(cyc_get_le16(bytes));
 }
 
-/* Some cores go on giving the address of the WFI, or the one after it, while they sleep. */
+/* Some cores go on giving the address of their last instruction, or the one after it, while they sleep. */
 static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
 {
 	uint64_t asleep = 0;
 
-	for (size_t i = 0; sampler->image && sampler->looks_asleep && i < sampler->pcs.size; i++) {
+	for (size_t i = 0; sampler->looks_asleep && i < sampler->pcs.size; i++) {
 		struct cyc_count *entry = &sampler->pcs.entries[i];
 		const uint32_t pc = (uint32_t)entry->key;
 
-		if (sleeps_at(sampler->image, pc) || sleeps_at(sampler->image, pc - 2)) {
+		if (cyc_map_get(&sampler->sleep_pcs, pc) || sleeps_at(sampler->image, pc) ||
+		    sleeps_at(sampler->image, pc - 2)) {
 			asleep += entry->count;
 			entry->count = 0;
 		}
@@ -394,4 +430,5 @@ void cyc_sampler_release(struct cyc_sampler *sampler)
 	cyc_stream_free(sampler->stream);
 	sampler->stream = NULL;
 	cyc_map_release(&sampler->pcs);
+	cyc_map_release(&sampler->sleep_pcs);
 }

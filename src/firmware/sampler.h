@@ -39,6 +39,9 @@ struct cyc_sampler {
 	/* The whole run. */
 	uint64_t total_samples, total_blank, total_asleep, total_halted, total_unreadable;
 	uint64_t looks, looks_asleep;
+	struct cyc_map sleep_pcs; /* what PCSR gives while the core sleeps, if it gives an address */
+	uint64_t sleep_probes;
+	bool sleep_is_blank;
 	bool counter_stops_in_sleep;
 	uint64_t counter_jumps;
 	uint64_t setup_losses;

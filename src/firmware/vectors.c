@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
-#include "image/flow.h"
+#include "image/reach.h"
 #include "image/site.h"
 
 #include <inttypes.h>
@@ -39,6 +39,7 @@ int cyc_vectors_read(struct cyc_target *target, struct cyc_vectors *vectors, str
 	if (status)
 		return status;
 	status = cyc_target_read(target, *vtor & ~(TABLE_ALIGNMENT - 1), vectors->handlers, count, err);
+	vectors->reset = handler_in(vectors->handlers[1]);
 	for (uint32_t i = 0; i < count; i++)
 		vectors->handlers[i] = status || i < FIRST_HANDLER ? 0 : handler_in(vectors->handlers[i]);
 	vectors->count = count;
@@ -56,6 +57,7 @@ static bool holds_function(const struct cyc_image *image, uint32_t address)
 
 static void copy_table(const struct cyc_image *image, uint32_t base, struct cyc_vectors *vectors)
 {
+	vectors->reset = handler_in(cyc_get_le32(cyc_image_bytes(image, base + 4, 4)));
 	for (uint32_t i = FIRST_HANDLER; i < CYC_MAX_EXCEPTIONS; i++) {
 		const uint8_t *bytes = cyc_image_bytes(image, base + 4 * i, 4);
 		const bool is_handler = holds_function(image, base + 4 * i);
@@ -174,9 +176,9 @@ int cyc_vectors_switch_tasks(const struct cyc_vectors *vectors, struct cyc_image
 {
 	const uint32_t handler = vectors->handlers[CYC_EXCEPTION_PENDSV];
 	const struct cyc_function *function = image && handler ? cyc_image_function_at(image, handler) : NULL;
-	struct cyc_flow flow = { 0 };
-	const int status = function ? cyc_flow_analyse(image, function, &flow, err) : 0;
+	struct cyc_landmarks found = { 0 };
+	const int status = function ? cyc_reach_find(image, function, CYC_LANDMARK_SWITCH, &found, err) : 0;
 
-	*switches = flow.switches_stack;
+	*switches = found.count;
 	return status;
 }

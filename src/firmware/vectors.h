@@ -11,6 +11,7 @@
 struct cyc_vectors {
 	uint32_t handlers[CYC_MAX_EXCEPTIONS];
 	uint32_t count;
+	uint32_t reset;
 };
 
 /* The table that the core uses now. It is empty if VTOR points at nothing. */

@@ -73,7 +73,7 @@ static void compare_words(const struct verifier *verifier, uint64_t start, uint6
 	}
 }
 
-/* Some chips read as 0 while the core sleeps. */
+/* Some chips read as 0, or as junk, while the core sleeps. */
 static int compare_block(const struct verifier *verifier, uint64_t start, uint64_t end, struct cyc_error *err)
 {
 	struct cyc_comparison *comparison = verifier->comparison;
@@ -90,6 +90,17 @@ static int compare_block(const struct verifier *verifier, uint64_t start, uint64
 	}
 	if (!status)
 		compare_words(verifier, start, end, words);
+	if (!status && comparison->differs && words[(comparison->address - start) / 4]) {
+		*comparison = (struct cyc_comparison){ .compared = compared,
+						       .total = comparison->total,
+						       .hidden_in_sleep = comparison->hidden_in_sleep };
+		status = cyc_target_need_memory(verifier->target, err);
+		if (!status)
+			status = cyc_target_read(verifier->target, (uint32_t)start, words, (end - start) / 4,
+						 err);
+		if (!status)
+			compare_words(verifier, start, end, words);
+	}
 	if (!status && comparison->differs && !words[(comparison->address - start) / 4])
 		status = cyc_target_read_awake(verifier->target, comparison->address & ~3U, &awake, err);
 	if (!status && awake) {

@@ -2,6 +2,7 @@
 #include "image/flow.h"
 
 #include "image/calls.h"
+#include "image/reach.h"
 #include "image/thumb.h"
 
 #include <string.h>
@@ -127,36 +128,6 @@ static void analyse_op(struct analysis *analysis, const struct cyc_op *op)
 		analysis->just_popped = op->kind == CYC_OP_PLAIN && op->size == 2 ? op->popped : 0;
 }
 
-static bool last_op(const struct cyc_image *image, const struct cyc_function *function, struct cyc_op *last)
-{
-	struct cyc_walk walk = walk_of(image, function);
-	struct cyc_op op;
-	bool found = false;
-
-	while (cyc_walk_next(&walk, &op)) {
-		if (op.kind != CYC_OP_PADDING) {
-			*last = op;
-			found = true;
-		}
-	}
-	return found;
-}
-
-bool cyc_flow_falls_off(const struct cyc_image *image, const struct cyc_function *function)
-{
-	struct cyc_op last;
-
-	if (!last_op(image, function, &last))
-		return true;
-
-	const bool is_call = last.kind == CYC_OP_CALL || last.kind == CYC_OP_CALL_REGISTER;
-
-	/* A compiler ends a function with a call only if that never returns. Assembly without a size may. */
-	if (is_call && !last.conditional && image->functions.items[function->index].sized)
-		return false;
-	return cyc_op_goes_on(&last);
-}
-
 int cyc_flow_analyse(struct cyc_image *image, const struct cyc_function *function, struct cyc_flow *flow,
 		     struct cyc_error *err)
 {
@@ -177,5 +148,5 @@ int cyc_flow_analyse(struct cyc_image *image, const struct cyc_function *functio
 		flow->is_leaf &= flow->exits[i].kind == CYC_EXIT_RETURN;
 		flow->is_frameless &= !flow->exits[i].registers;
 	}
-	return cyc_calls_follow(image, function, flow, err);
+	return cyc_reach_follow(image, function, flow, err);
 }

@@ -131,6 +131,10 @@ static int check_image(struct cyc_job *job, struct cyc_error *err)
 						.from_boot = request->reset || request->wait_reset };
 	const int status = cyc_verify_quickly(job->target, job->image, &scope, &comparison, err);
 
+	if (status == CYC_UNSUPPORTED && request->force)
+		return 0;
+	if (status == CYC_UNSUPPORTED)
+		cyc_error_append(err, "; --force goes on without comparing the ELF");
 	if (status || !comparison.differs)
 		return status;
 	cyc_verify_explain(job->image, &comparison, err);

@@ -31,13 +31,13 @@ int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_er
 
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err)
 {
-	for (enum cyc_method method = CYC_METHOD_AUTO; method <= CYC_METHOD_TRACE; method++) {
-		if (strcmp(name, cyc_method_name(method)) == 0) {
+	for (enum cyc_method method = CYC_METHOD_AUTO; method <= CYC_METHOD_SAMPLE; method++) {
+		if (method != CYC_METHOD_READINGS && strcmp(name, cyc_method_name(method)) == 0) {
 			request->method = method;
 			return 0;
 		}
 	}
-	return cyc_fail(err, CYC_INVALID, "'%s' is not auto, halt, poll or trace", name);
+	return cyc_fail(err, CYC_INVALID, "'%s' is not auto, halt, poll, trace or sample", name);
 }
 
 const char *cyc_request_halting_option(const struct cyc_request *request)
@@ -56,7 +56,8 @@ const char *cyc_request_halting_option(const struct cyc_request *request)
 static int check_irq(const struct cyc_request *request, bool never_halts, struct cyc_error *err)
 {
 	if (request->method == CYC_METHOD_POLL)
-		return cyc_fail(err, CYC_INVALID, "interrupts are timed by trace or by halt, not by poll");
+		return cyc_fail(err, CYC_INVALID,
+				"interrupts are timed by trace, sample or halt, not by poll");
 	if (never_halts && cyc_request_halting_option(request))
 		return cyc_fail(err, CYC_INVALID, "%s needs to halt the core, which --no-halt forbids",
 				cyc_request_halting_option(request));
@@ -73,8 +74,7 @@ static int check_irq(const struct cyc_request *request, bool never_halts, struct
 
 int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 {
-	const bool never_halts =
-		request->no_halt || request->method == CYC_METHOD_POLL || request->method == CYC_METHOD_TRACE;
+	const bool never_halts = request->no_halt || request->method > CYC_METHOD_HALT;
 
 	if (request->kind == CYC_JOB_MEASURE && !request->what_count)
 		return cyc_fail(err, CYC_INVALID,
@@ -85,6 +85,8 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 			"name a variable to watch, as in 'cyccnt watch -e firmware.elf motor.torque'");
 	if (request->no_halt && request->method == CYC_METHOD_HALT)
 		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
+	if (request->kind == CYC_JOB_SAMPLE && request->method > CYC_METHOD_HALT)
+		return cyc_fail(err, CYC_INVALID, "here --method is auto or halt");
 	if (request->kind == CYC_JOB_IRQ)
 		return check_irq(request, never_halts, err);
 	if (never_halts && cyc_request_halting_option(request))

@@ -16,6 +16,7 @@ extern const struct cyc_job_ops cyc_variables_job;
 extern const struct cyc_job_ops cyc_halt_job;
 extern const struct cyc_job_ops cyc_poll_job;
 extern const struct cyc_job_ops cyc_trace_job;
+extern const struct cyc_job_ops cyc_handlers_job;
 extern const struct cyc_job_ops cyc_irq_job;
 
 #endif

@@ -3,11 +3,15 @@
 
 #include "base/array.h"
 #include "base/units.h"
+#include "measure/swo_check.h"
 
 #define HOLD_NS (120 * CYC_NS_PER_MS)
 #define CHECK_NS (10 * CYC_NS_PER_MS)
 /* At 2 Mbaud, a probe's smallest buffer takes five times as long to fill. */
 #define PAUSE_NS CYC_NS_PER_MS
+/* Long enough for a packet to get from the chip to us; and through OpenOCD. */
+#define DRAIN_NS (20 * CYC_NS_PER_MS)
+#define INDIRECT_DRAIN_NS (100 * CYC_NS_PER_MS)
 #define SMALL_READ 256
 
 static int restart(struct cyc_capture *capture, bool rearm, struct cyc_error *err)
@@ -24,8 +28,18 @@ int cyc_capture_open(struct cyc_capture *capture, struct cyc_job *job,
 		     void (*handler)(void *context, const struct cyc_trace_event *event), void *context,
 		     struct cyc_error *err)
 {
-	const int status = cyc_swo_port_open(job->target, job->clock_hz, &capture->port, err);
+	enum cyc_stamps stamps = CYC_STAMPS_UNPROVEN;
+	/* So that PC samples come in sleep too, and can prove the stream whole. */
+	int status = cyc_target_count_sleep(job->target, err);
 
+	if (!status)
+		status = cyc_swo_port_open(job->target, job->clock_hz, &capture->port, err);
+	if (!status)
+		status = cyc_swo_check_stamps(job->target, &capture->port, job->clock_hz, &stamps, err);
+	capture->timeline.stamps_whole = stamps == CYC_STAMPS_WHOLE;
+	/* Captures of a Cortex-M4 and an M7 show theirs one short. */
+	capture->timeline.doubts_stamps =
+		stamps == CYC_STAMPS_UNPROVEN && job->target->core.architecture != CYC_ARMV7M;
 	capture->job = job;
 	capture->is_open = true;
 	capture->timeline.handler = handler;
@@ -115,6 +129,19 @@ int cyc_capture_flush(struct cyc_capture *capture, struct cyc_error *err)
 	return status;
 }
 
+int cyc_capture_restart(struct cyc_capture *capture, enum cyc_drop_cause cause, struct cyc_error *err)
+{
+	cyc_timeline_restart(&capture->timeline, cause, true);
+	cyc_timeline_release(&capture->timeline, capture->timeline.count);
+	return restart(capture, false, err);
+}
+
+uint64_t cyc_capture_drain_time(const struct cyc_capture *capture)
+{
+	return cyc_clock_now() +
+	       (capture->job->target->link->info.is_indirect ? INDIRECT_DRAIN_NS : DRAIN_NS);
+}
+
 void cyc_capture_interrupt(struct cyc_capture *capture)
 {
 	cyc_timeline_release(&capture->timeline, capture->vouched);
@@ -140,12 +167,12 @@ static void report(const struct cyc_capture *capture)
 	const struct cyc_label baud = cyc_format_count(capture->port.baud);
 	struct cyc_job *job = capture->job;
 
-	if (timeline->overflows)
+	if (timeline->overflows > capture->excused_overflows)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"the chip's trace buffer overflowed (%s in all) at %s baud, and what it lost is not "
 			"counted; raise --swo, or use a faster probe (an ST-Link V2 stops at 2M)",
-			cyc_format_count(timeline->overflows).text, baud.text);
+			cyc_format_count(timeline->overflows - capture->excused_overflows).text, baud.text);
 	if (capture->overruns)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
@@ -159,11 +186,11 @@ static void report(const struct cyc_capture *capture)
 			"could be checked were kept, which favours short ones; lower --swo, and keep the "
 			"core clock steady",
 			cyc_format_count(timeline->losses).text);
-	if (!timeline->proofs && timeline->count && job->target->core.architecture != CYC_ARMV7M)
+	if (!timeline->proofs && timeline->count && timeline->doubts_stamps)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"this core's timestamps could not be checked against its cycle counter, since %s, "
-			"so each may be one cycle long",
+			"so the bounds allow a cycle for each",
 			capture->port.has_samples ? "it was never awake for long" : "--swo is too slow");
 }
 

@@ -14,9 +14,10 @@ struct cyc_capture {
 	struct cyc_itm itm;
 	struct cyc_timeline timeline;
 	bool is_open;
-	bool was_rearmed; /* the owner sets its comparators again, and clears this */
-	bool is_drained;  /* the last read emptied the probe */
-	uint64_t read_ns; /* when that read began */
+	bool was_rearmed;           /* the owner sets its comparators again, and clears this */
+	bool is_drained;            /* the last read emptied the probe */
+	uint64_t read_ns;           /* when that read began */
+	uint64_t excused_overflows; /* that cost no figure */
 
 	/* The rest is private. */
 	uint64_t resets;
@@ -37,6 +38,12 @@ int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct c
 
 /* Hands over all that has been captured so far. */
 int cyc_capture_flush(struct cyc_capture *capture, struct cyc_error *err);
+
+/* Believes nothing that is still held, and captures afresh. */
+int cyc_capture_restart(struct cyc_capture *capture, enum cyc_drop_cause cause, struct cyc_error *err);
+
+/* By when a read will have brought all that the chip has sent up to now. */
+uint64_t cyc_capture_drain_time(const struct cyc_capture *capture);
 
 /* For the job's ops of the same names. */
 void cyc_capture_interrupt(struct cyc_capture *capture);

@@ -56,16 +56,26 @@ static void write_head(struct cyc_json *json, const struct cyc_result *result)
 	write_texts(json, "incomplete", &result->incomplete);
 }
 
+static void write_mean_bounds(struct cyc_json *json, const struct cyc_series *series, enum cyc_group group)
+{
+	cyc_json_number(json, "mean_low", cyc_series_mean(series, group, CYC_SIDE_LOW));
+	cyc_json_number(json, "mean_high", cyc_series_mean(series, group, CYC_SIDE_HIGH));
+}
+
 static void write_stats(struct cyc_json *json, const struct cyc_series *series, enum cyc_group group)
 {
 	const struct cyc_stats stats = cyc_series_stats(series, group);
 
 	cyc_json_count(json, "count", stats.count);
+	if (!stats.count && stats.mean > 0) {
+		cyc_json_number(json, "mean", stats.mean);
+		write_mean_bounds(json, series, group);
+	}
 	if (!stats.count)
 		return;
 	cyc_json_count(json, "min", stats.min);
 	cyc_json_count(json, "median", stats.median);
-	if (stats.min == stats.max)
+	if (stats.min == stats.max && !cyc_series_is_estimated(series))
 		cyc_json_count(json, "mean", stats.min);
 	else
 		cyc_json_number(json, "mean", stats.mean);
@@ -76,13 +86,8 @@ static void write_stats(struct cyc_json *json, const struct cyc_series *series, 
 	cyc_json_bool(json, "exact", stats.exact);
 	cyc_json_count(json, "low", stats.low);
 	cyc_json_count(json, "high", stats.high);
-	if (!stats.exact) {
-		const double count = (double)stats.count;
-
-		cyc_json_number(json, "mean_low", cyc_series_extent(series, group, CYC_SIDE_LOW).sum / count);
-		cyc_json_number(json, "mean_high",
-				cyc_series_extent(series, group, CYC_SIDE_HIGH).sum / count);
-	}
+	if (!stats.exact)
+		write_mean_bounds(json, series, group);
 	if (stats.approximate) {
 		cyc_json_open_flat(json, "approximate", '[');
 		cyc_json_string(json, NULL, "median");
@@ -224,6 +229,12 @@ static int write_timings(struct cyc_json *json, const struct cyc_report *report,
 		status = write_cores(json, result, i, err);
 		if (!status)
 			status = write_origins(json, report, timing, err);
+		if (cyc_series_size(&timing->own_series, CYC_GROUP_ALL) ||
+		    cyc_series_is_estimated(&timing->own_series)) {
+			cyc_json_open(json, "own", '{');
+			write_series(json, report, &timing->own_series, false);
+			cyc_json_close(json, '}');
+		}
 		write_series(json, report, &timing->series, timing->method != CYC_METHOD_READINGS);
 		cyc_json_close(json, '}');
 	}
@@ -243,9 +254,16 @@ static void write_irqs(struct cyc_json *json, const struct cyc_report *report)
 		cyc_json_string(json, "name", irq->name);
 		cyc_json_string(json, "method", cyc_method_name(irq->method));
 		cyc_json_count(json, "count", cyc_irq_count(irq));
+		if (cyc_series_is_estimated(&irq->series[CYC_IRQ_DURATION])) {
+			cyc_json_number(json, "count_low",
+					floor(irq->series[CYC_IRQ_DURATION].estimate.runs.low));
+			cyc_json_number(json, "count_high",
+					ceil(irq->series[CYC_IRQ_DURATION].estimate.runs.high));
+		}
 		write_drops(json, irq->drops);
 		for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
-			if (!cyc_series_size(&irq->series[series], CYC_GROUP_ALL))
+			if (!cyc_series_size(&irq->series[series], CYC_GROUP_ALL) &&
+			    !cyc_series_is_estimated(&irq->series[series]))
 				continue;
 			cyc_json_open(json, cyc_irq_series_name(series), '{');
 			write_series(json, report, &irq->series[series], false);

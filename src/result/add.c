@@ -132,7 +132,22 @@ static bool add_call(struct cyc_result *result, uint64_t at_ns, const struct cyc
 						 .return_address = event->return_address };
 		memcpy(slowest->arguments, event->arguments, sizeof(slowest->arguments));
 	}
-	return add_figure(result, &timing->series, at_ns, &event->call);
+	return add_figure(result, &timing->series, at_ns, &event->call) &&
+	       (!event->has_own || add_figure(result, &timing->own_series, at_ns, &event->own));
+}
+
+/* NULL if it was not declared. */
+static struct cyc_series *estimated_series(const struct cyc_result *result,
+					   const struct cyc_estimate_event *event)
+{
+	struct cyc_irq *irq = cyc_result_irq(result, event->id);
+
+	if (event->is_irq)
+		return irq && event->series < CYC_IRQ_SERIES_COUNT ? &irq->series[event->series] : NULL;
+	if (event->id >= result->timings.count)
+		return NULL;
+	return event->series == CYC_IRQ_OWN ? &result->timings.items[event->id].own_series
+					    : &result->timings.items[event->id].series;
 }
 
 bool cyc_result_add_reading(struct cyc_result *result, const struct cyc_reading_event *reading)
@@ -302,6 +317,10 @@ static bool add(struct cyc_result *result, const struct cyc_event *event)
 		return true;
 	case CYC_EVENT_NOTICE:
 		return add_notice(result, &event->notice);
+	case CYC_EVENT_ESTIMATE:
+		cyc_series_add_estimate(estimated_series(result, &event->estimate),
+					&event->estimate.estimate);
+		return true;
 	case CYC_EVENT_READING:
 		return add_reading(result, event->at_ns, &event->reading);
 	case CYC_EVENT_VARIABLE:
@@ -321,7 +340,10 @@ static bool makes_sense(const struct cyc_result *result, const struct cyc_event 
 {
 	switch (event->kind) {
 	case CYC_EVENT_CALL:
-		return event->call.id < result->timings.count && is_bounded(&event->call.call);
+		return event->call.id < result->timings.count && is_bounded(&event->call.call) &&
+		       is_bounded(&event->call.own);
+	case CYC_EVENT_ESTIMATE:
+		return estimated_series(result, &event->estimate) && event->estimate.estimate.runs.best > 0;
 	case CYC_EVENT_DROP:
 		return event->drop.id < result->timings.count && event->drop.cause < CYC_DROP_CAUSE_COUNT;
 	case CYC_EVENT_READING:

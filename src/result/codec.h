@@ -28,6 +28,8 @@ enum cyc_record {
 	CYC_RECORD_LOAD,
 	CYC_RECORD_VARIABLE,
 	CYC_RECORD_SAMPLES,
+	CYC_RECORD_OWN, /* the records that follow are about the timing's own time */
+	CYC_RECORD_ESTIMATE,
 };
 
 /* Stored flags of a timing, and of a single call. */

@@ -188,6 +188,33 @@ static void get_tally(struct cyc_decoder *in)
 		in->starved = !cyc_tally_merge(sum, &tally);
 }
 
+static void get_own(struct cyc_decoder *in)
+{
+	in->series = &in->timing->own_series;
+}
+
+static struct cyc_interval get_interval(struct cyc_decoder *in)
+{
+	struct cyc_interval interval = { .best = get_real(in) };
+
+	interval.low = get_real(in);
+	interval.high = get_real(in);
+	in->damaged |=
+		interval.low > interval.best || interval.best > interval.high || interval.high > 0x1p62;
+	return interval;
+}
+
+static void get_estimate(struct cyc_decoder *in)
+{
+	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
+	struct cyc_estimate estimate = { .runs = get_interval(in) };
+
+	estimate.mean = get_interval(in);
+	in->damaged |= estimate.runs.best <= 0;
+	if (is_fine(in))
+		cyc_series_add_estimate(series, &estimate);
+}
+
 static void get_calls(struct cyc_decoder *in)
 {
 	struct cyc_series *series = &in->series[get_up_to(in, in->series_count - 1)];
@@ -330,10 +357,14 @@ static void get_record(struct cyc_decoder *in)
 		[CYC_RECORD_LOAD] = get_load,
 		[CYC_RECORD_VARIABLE] = cyc_decode_variable,
 		[CYC_RECORD_SAMPLES] = cyc_decode_samples,
+		[CYC_RECORD_OWN] = get_own,
+		[CYC_RECORD_ESTIMATE] = get_estimate,
 	};
 	const uint64_t record = get_up_to(in, CYC_COUNT(getters) - 1);
-	const bool needs_owner = record >= CYC_RECORD_DROPS && record <= CYC_RECORD_READING;
-	const bool needs_timing = record == CYC_RECORD_SLOWEST || record == CYC_RECORD_READING;
+	const bool needs_owner =
+		(record >= CYC_RECORD_DROPS && record <= CYC_RECORD_READING) || record == CYC_RECORD_ESTIMATE;
+	const bool needs_timing =
+		record == CYC_RECORD_OWN || record == CYC_RECORD_SLOWEST || record == CYC_RECORD_READING;
 
 	if (!getters[record] || (needs_owner && !in->series) || (needs_timing && !in->timing))
 		in->damaged = true;

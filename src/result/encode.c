@@ -50,8 +50,21 @@ static void put_map(struct cyc_encoder *out, const struct cyc_map *map, const st
 	free(order);
 }
 
+static void put_interval(struct cyc_encoder *out, struct cyc_interval interval)
+{
+	put_real(out, interval.best);
+	put_real(out, interval.low);
+	put_real(out, interval.high);
+}
+
 static void put_tallies(struct cyc_encoder *out, size_t index, const struct cyc_series *series)
 {
+	if (cyc_series_is_estimated(series)) {
+		put(out, CYC_RECORD_ESTIMATE);
+		put(out, index);
+		put_interval(out, series->estimate.runs);
+		put_interval(out, series->estimate.mean);
+	}
 	for (size_t group = 0; group < CYC_GROUP_ALL; group++) {
 		const struct cyc_tally *tally = &series->groups[group];
 
@@ -148,6 +161,11 @@ static void put_timing(struct cyc_encoder *out, const struct cyc_result *result,
 	put(out, timing->calibrated);
 	put(out, timing->overhead);
 	put_figures(out, encoding, &timing->series, 1, timing->drops);
+	if (cyc_series_size(&timing->own_series, CYC_GROUP_ALL) ||
+	    cyc_series_is_estimated(&timing->own_series)) {
+		put(out, CYC_RECORD_OWN);
+		(encoding == CYC_ENCODE_SUMS ? put_tallies : put_calls)(out, 0, &timing->own_series);
+	}
 	if (encoding == CYC_ENCODE_CALLS) {
 		put_readings(out, result, index);
 	} else if (timing->slowest.known) {

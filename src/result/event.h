@@ -19,6 +19,8 @@ enum cyc_method {
 	CYC_METHOD_POLL,
 	CYC_METHOD_TRACE,
 	CYC_METHOD_READINGS, /* counter readings that the program took itself */
+	CYC_METHOD_FRAMES,   /* trace, of those calls whose stack frames have a comparator; in results only */
+	CYC_METHOD_SAMPLE,
 };
 
 enum cyc_clock_source {
@@ -39,7 +41,7 @@ enum cyc_drop_cause {
 	CYC_DROP_UNPAIRED,        /* its entry and exit could not be told from another call's */
 	CYC_DROP_TOO_SHORT,       /* shorter than the method can see */
 	CYC_DROP_OVERFLOW,        /* trace data was lost */
-	CYC_DROP_HOST_STALLED,    /* the counter may have wrapped unseen */
+	CYC_DROP_HOST_STALLED,    /* a pause hid its ends, or a wrap of the counter */
 	CYC_DROP_BAD_READING,     /* two readings that do not fit together */
 	CYC_DROP_PENDING,         /* a try for latency found the interrupt pending or active */
 	CYC_DROP_INTERRUPTED,     /* an interrupt had to run in a call that was to have none */
@@ -104,6 +106,8 @@ struct cyc_call_event {
 	bool has_context;
 	uint32_t return_address;
 	uint32_t arguments[4]; /* r0 to r3 at the entry */
+	bool has_own;          /* call is elapsed time, and this is the same without interrupts */
+	struct cyc_call own;
 };
 
 struct cyc_drop_event {
@@ -160,6 +164,23 @@ struct cyc_irq_figure_event {
 	struct cyc_call figure;
 };
 
+struct cyc_interval {
+	double best, low, high;
+};
+
+/* What sampling says of all runs in a stretch of time, those that it did not see too. */
+struct cyc_estimate {
+	struct cyc_interval runs;
+	struct cyc_interval mean;
+};
+
+struct cyc_estimate_event {
+	bool is_irq;
+	uint32_t id;                /* of a timing, or the exception */
+	enum cyc_irq_series series; /* for a timing, duration or own */
+	struct cyc_estimate estimate;
+};
+
 struct cyc_irq_drop_event {
 	uint32_t exception;
 	enum cyc_drop_cause cause;
@@ -197,6 +218,7 @@ enum cyc_event_kind {
 	CYC_EVENT_READING,
 	CYC_EVENT_VARIABLE,
 	CYC_EVENT_VALUES,
+	CYC_EVENT_ESTIMATE,
 };
 
 struct cyc_event {
@@ -219,6 +241,7 @@ struct cyc_event {
 		struct cyc_reading_event reading;
 		struct cyc_variable_event variable;
 		struct cyc_values_event values;
+		struct cyc_estimate_event estimate;
 	};
 };
 

@@ -15,19 +15,19 @@ static const struct {
 	[CYC_DROP_UNPAIRED] = { "unpaired", "entry and exit could not be told from another call's" },
 	[CYC_DROP_TOO_SHORT] = { "too_short", "shorter than the method can see" },
 	[CYC_DROP_OVERFLOW] = { "overflow", "trace data was lost" },
-	[CYC_DROP_HOST_STALLED] = { "host_stalled", "the host stalled, so the counter may have wrapped" },
+	[CYC_DROP_HOST_STALLED] = { "host_stalled", "the host or the probe paused at the wrong moment" },
 	[CYC_DROP_BAD_READING] = { "bad_reading", "the readings do not fit together" },
 	[CYC_DROP_PENDING] = { "already_pending",
 			       "the interrupt was already pending or active, so its latency is unknown" },
 	[CYC_DROP_INTERRUPTED] = { "interrupted", "an interrupt had to run inside the call" },
-	[CYC_DROP_UNWATCHED] = { "unwatched", "more calls were open than there are breakpoints" },
+	[CYC_DROP_UNWATCHED] = { "unwatched", "no comparator was left to watch it" },
 };
 
 _Static_assert(CYC_COUNT(causes) == CYC_DROP_CAUSE_COUNT, "every cause needs a name");
 
 const char *cyc_method_name(enum cyc_method method)
 {
-	static const char *const names[] = { "auto", "halt", "poll", "trace", "readings" };
+	static const char *const names[] = { "auto", "halt", "poll", "trace", "readings", "trace", "sample" };
 
 	return NAME_IN(names, method);
 }

@@ -60,7 +60,8 @@ void cyc_recorder_free(struct cyc_recorder *recorder)
 static void forget_calls(struct cyc_result *result)
 {
 	for (size_t i = 0; i < result->timings.count; i++)
-		result->timings.items[i].series.kept.count = 0;
+		result->timings.items[i].series.kept.count = result->timings.items[i].own_series.kept.count =
+			0;
 	for (size_t i = 0; i < result->irqs.count; i++)
 		for (size_t series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
 			result->irqs.items[i].series[series].kept.count = 0;

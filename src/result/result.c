@@ -42,6 +42,7 @@ void cyc_result_clear(struct cyc_result *result)
 		struct cyc_timing *timing = &result->timings.items[i];
 
 		cyc_series_release(&timing->series);
+		cyc_series_release(&timing->own_series);
 		memset(timing->drops, 0, sizeof(timing->drops));
 		timing->slowest = (struct cyc_slowest){ 0 };
 	}
@@ -108,7 +109,7 @@ uint64_t cyc_drops_total(const uint64_t drops[CYC_DROP_CAUSE_COUNT])
 
 uint64_t cyc_irq_count(const struct cyc_irq *irq)
 {
-	uint64_t count = 0;
+	uint64_t count = (uint64_t)CYC_MIN(irq->series[CYC_IRQ_DURATION].estimate.runs.best + 0.5, 0x1p62);
 
 	for (size_t series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
 		count = CYC_MAX(count, cyc_series_size(&irq->series[series], CYC_GROUP_ALL));
@@ -132,7 +133,8 @@ bool cyc_result_has_figures(const struct cyc_result *result)
 		if (result->values.variables.items[i].sums.count)
 			return true;
 	for (size_t i = 0; i < result->timings.count; i++)
-		if (cyc_series_size(&result->timings.items[i].series, CYC_GROUP_ALL))
+		if (cyc_series_size(&result->timings.items[i].series, CYC_GROUP_ALL) ||
+		    cyc_series_is_estimated(&result->timings.items[i].series))
 			return true;
 	for (size_t i = 0; i < result->irqs.count; i++)
 		if (cyc_irq_count(&result->irqs.items[i]))

@@ -34,6 +34,7 @@ struct cyc_timing {
 	bool calibrated;
 	uint32_t overhead;
 	struct cyc_series series;
+	struct cyc_series own_series; /* beside elapsed time, of those calls whose interrupts were traced */
 	uint64_t drops[CYC_DROP_CAUSE_COUNT];
 	struct cyc_slowest slowest; /* see cyc_timing_slowest() */
 };
@@ -156,7 +157,7 @@ const struct cyc_slowest *cyc_timing_slowest(const struct cyc_timing *timing);
  * whose calls all waited is elapsed time too. */
 bool cyc_timing_counts_own(const struct cyc_timing *timing);
 
-/* The activations seen: the size of its largest series. */
+/* The activations seen: the size of its largest series. From sampling, all that there were. */
 uint64_t cyc_irq_count(const struct cyc_irq *irq);
 
 uint64_t cyc_drops_total(const uint64_t drops[CYC_DROP_CAUSE_COUNT]);

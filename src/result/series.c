@@ -201,20 +201,49 @@ uint64_t cyc_series_quantile(const struct cyc_series *series, enum cyc_group gro
 	return CYC_MIN(CYC_MAX(value, tally.sides[side].min), tally.sides[side].max);
 }
 
+/* Errors add up in full, since much of them is the same in every stretch. */
+void cyc_series_add_estimate(struct cyc_series *series, const struct cyc_estimate *estimate)
+{
+	struct cyc_estimate *sum = &series->estimate;
+	const double weight = estimate->runs.best / (sum->runs.best + estimate->runs.best);
+
+	sum->mean.best += weight * (estimate->mean.best - sum->mean.best);
+	sum->mean.low += weight * (estimate->mean.low - sum->mean.low);
+	sum->mean.high += weight * (estimate->mean.high - sum->mean.high);
+	sum->mean.low = CYC_MIN(sum->mean.low, sum->mean.best);
+	sum->mean.high = CYC_MAX(sum->mean.high, sum->mean.best);
+	sum->runs.best += estimate->runs.best;
+	sum->runs.low += estimate->runs.low;
+	sum->runs.high += estimate->runs.high;
+}
+
+double cyc_series_mean(const struct cyc_series *series, enum cyc_group group, enum cyc_side side)
+{
+	const struct cyc_interval *mean = &series->estimate.mean;
+	const struct cyc_tally tally = tally_of(series, group);
+	const struct cyc_extent *extent = &tally.sides[side];
+
+	if (cyc_series_is_estimated(series) && group != CYC_GROUP_INTERRUPTED)
+		return side == CYC_SIDE_BEST ? mean->best : side == CYC_SIDE_LOW ? mean->low : mean->high;
+	if (!tally.count)
+		return 0;
+	return extent->min == extent->max ? (double)extent->min : extent->sum / (double)tally.count;
+}
+
 struct cyc_stats cyc_series_stats(const struct cyc_series *series, enum cyc_group group)
 {
 	const struct cyc_tally tally = tally_of(series, group);
 	const struct cyc_extent *best = &tally.sides[CYC_SIDE_BEST];
 
 	if (!tally.count)
-		return (struct cyc_stats){ 0 };
+		return (struct cyc_stats){ .mean = cyc_series_mean(series, group, CYC_SIDE_BEST) };
 	return (struct cyc_stats){
 		.count = tally.count,
 		.min = best->min,
 		.median = cyc_series_quantile(series, group, CYC_SIDE_BEST, 0.5),
 		.p99 = cyc_series_quantile(series, group, CYC_SIDE_BEST, 0.99),
 		.max = best->max,
-		.mean = best->min == best->max ? (double)best->min : mean_of(&tally),
+		.mean = cyc_series_mean(series, group, CYC_SIDE_BEST),
 		.stddev = best->min == best->max ? 0 : sqrt(tally.squares / (double)tally.count),
 		.low = tally.sides[CYC_SIDE_LOW].min,
 		.high = tally.sides[CYC_SIDE_HIGH].max,

@@ -49,9 +49,10 @@ struct cyc_kept_call {
 struct cyc_series {
 	struct cyc_tally groups[CYC_GROUP_ALL];
 	CYC_ARRAY(struct cyc_kept_call) kept; /* in order of arrival */
+	struct cyc_estimate estimate;         /* if it has runs, the mean comes from here */
 };
 
-/* All but count are 0 when count is. */
+/* When count is 0, so is all but an estimated mean. */
 struct cyc_stats {
 	uint64_t count;
 	uint64_t min;
@@ -81,6 +82,16 @@ uint64_t cyc_series_size(const struct cyc_series *series, enum cyc_group group);
 bool cyc_series_is_whole(const struct cyc_series *series);
 
 struct cyc_stats cyc_series_stats(const struct cyc_series *series, enum cyc_group group);
+
+void cyc_series_add_estimate(struct cyc_series *series, const struct cyc_estimate *estimate);
+
+static inline bool cyc_series_is_estimated(const struct cyc_series *series)
+{
+	return series->estimate.runs.best > 0;
+}
+
+/* Of one side; 0 without any figure. */
+double cyc_series_mean(const struct cyc_series *series, enum cyc_group group, enum cyc_side side);
 
 /* The extremes and the sum of one side. */
 struct cyc_extent cyc_series_extent(const struct cyc_series *series, enum cyc_group group,

@@ -68,6 +68,7 @@ struct cyc_selftest {
 	uint64_t halted_since_ns; /* 0 while the firmware runs free */
 	uint32_t losses;          /* of the debug set-up, without a reset */
 	bool halts_reset;
+	char why_no_halt[96];
 };
 
 static inline void cyc_extremes_add(struct cyc_extremes *range, uint32_t value)
@@ -136,7 +137,8 @@ cyc_selftest_check cyc_selftest_dwt_lock, cyc_selftest_counter, cyc_selftest_pcs
 cyc_selftest_check cyc_selftest_matched, cyc_selftest_matched_fallback;
 cyc_selftest_check cyc_selftest_sleep_bus, cyc_selftest_sleep_pcsr, cyc_selftest_sleep_counter;
 cyc_selftest_check cyc_selftest_sleep_clock;
-cyc_selftest_check cyc_selftest_swo, cyc_selftest_timestamps;
+cyc_selftest_check cyc_selftest_swo, cyc_selftest_timestamps, cyc_selftest_data_trace;
+cyc_selftest_check cyc_selftest_vectactive;
 cyc_selftest_check cyc_selftest_freeze, cyc_selftest_halt_counter, cyc_selftest_halt_overhead;
 cyc_selftest_check cyc_selftest_halt_error, cyc_selftest_watchpoint_delay;
 cyc_selftest_check cyc_selftest_countflag, cyc_selftest_reset;

@@ -12,3 +12,4 @@ libcyccnt_a_SOURCES += src/selftest/survey.c src/selftest/survey.h
 libcyccnt_a_SOURCES += src/selftest/swo.c
 libcyccnt_a_SOURCES += src/selftest/units.c
 libcyccnt_a_SOURCES += src/selftest/watchpoint.c
+libcyccnt_a_SOURCES += src/selftest/vectactive.c

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The self-test of MATCHED. The poll method settles for one match; this wants one every time that a PC sample
- * proves the address to have run, and then asks whether that method would have been fooled. */
+/* The self-test of MATCHED. It wants a match every time that a PC sample proves the address to have run, and
+ * then asks whether the poll method's quicker check would have been fooled. */
 #include "measure/calls/poll/poll.h"
 #include "selftest/check.h"
 
@@ -64,18 +64,16 @@ static int try_both(struct cyc_selftest *test, struct trial *hot, struct trial *
 }
 
 /* Whether the poll method could come to rely on comparators that are set so. */
-static int is_relied_on(struct cyc_target *target, const struct trial *hot, const struct trial *unused,
-			bool *is_used, struct cyc_error *err)
+static int is_relied_on(struct cyc_target *target, const struct trial *hot, bool *is_used,
+			struct cyc_error *err)
 {
 	enum cyc_watch_purpose chosen = CYC_WATCH_OFF;
 
-	/* A flag that is right now and then passes its test now and then. */
-	*is_used = hot->matches && unused->matches < unused->looks;
 	cyc_comparators_release(target);
 
-	const int status = *is_used ? 0 : cyc_poll_prove(target, &chosen, err);
+	const int status = cyc_poll_prove(target, &chosen, err);
 
-	*is_used |= !status && chosen == hot->purpose;
+	*is_used = !status && chosen == hot->purpose;
 	return status == CYC_UNSUPPORTED ? 0 : status;
 }
 
@@ -97,7 +95,7 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 	if (!status && !works)
 		status = cyc_target_restore(test->target, mark, err);
 	if (!status && !works && test->target->core.counter == CYC_COUNTER_READY)
-		status = is_relied_on(test->target, &hot, &unused, &is_used, err);
+		status = is_relied_on(test->target, &hot, &is_used, err);
 	if (status)
 		return status;
 	if (works && (!hot.looks || !unused.looks))

@@ -2,6 +2,7 @@
 /* The self-test: which checks there are, and running each so that nothing spoils it or outlasts it. */
 #include "base/text.h"
 #include "firmware/verify.h"
+#include "measure/choose.h"
 #include "selftest/check.h"
 #include "selftest/report.h"
 #include "target/comparators.h"
@@ -77,12 +78,14 @@ static const struct check checks[] = {
 	{ "secure", cyc_selftest_secure, RUNNING | COUNTER | PCSR },
 	{ "matched", cyc_selftest_matched, PROFILE | PCSR | WATCHPOINT },
 	{ "matched_fallback", cyc_selftest_matched_fallback, PROFILE | PCSR | WATCHPOINT },
+	{ "vectactive", cyc_selftest_vectactive, RUNNING },
 	{ "sleep_bus", cyc_selftest_sleep_bus, SLEEP },
 	{ "sleep_pcsr", cyc_selftest_sleep_pcsr, SLEEP | PCSR },
 	{ "sleep_counter", cyc_selftest_sleep_counter, SLEEP | COUNTER },
 	{ "sleep_clock", cyc_selftest_sleep_clock, SLEEP | COUNTER },
 	{ "swo", cyc_selftest_swo, SWO },
 	{ "timestamps", cyc_selftest_timestamps, SWO | COUNTER | PROFILE },
+	{ "data_trace", cyc_selftest_data_trace, SWO | WATCHPOINT },
 	{ "swo_overrun", swo_overrun, NO_TARGET },
 	{ "freeze", cyc_selftest_freeze, 0 },
 	{ "halt_counter", cyc_selftest_halt_counter, HALTS | COUNTER },
@@ -143,6 +146,8 @@ int cyc_selftest_check_request(const struct cyc_request *request, struct cyc_err
 
 	for (size_t i = 0; i < request->what_count && !status; i++)
 		status = check_name(request->what[i], err);
+	if (!status && request->method > CYC_METHOD_HALT)
+		return cyc_fail(err, CYC_INVALID, "here --method is auto or halt");
 	if (!status && request->no_halt && request->reset)
 		return cyc_fail(err, CYC_INVALID, "--reset needs to halt the core, which --no-halt forbids");
 	if (!status && is_wanted(request, "countflag") && request->reset && !is_wanted(request, "reset"))
@@ -166,6 +171,8 @@ static const char *obstacle(const struct cyc_selftest *test, const struct check 
 		return "needs --swo BAUD, and that pin wired";
 	if (has(check, HALTS) && test->request->no_halt)
 		return "it halts the core, which --no-halt forbids";
+	if (has(check, HALTS) && test->why_no_halt[0])
+		return test->why_no_halt;
 	if (has(check, RESET) && !test->request->reset)
 		return "needs --reset, which restarts the firmware";
 	if (has(check, HALTS) && test->halts_reset)
@@ -202,6 +209,17 @@ static int survey_comparators(struct cyc_selftest *test, struct cyc_error *err)
 	return status;
 }
 
+/* Before each check that halts, since a motor may have started since the last. */
+static int ask_for_halts(struct cyc_selftest *test, struct cyc_error *err)
+{
+	const char *why;
+	const int status = cyc_choose_halts(test->request, test->target, &why, err);
+
+	if (why)
+		snprintf(test->why_no_halt, sizeof(test->why_no_halt), "%s; --method halt insists", why);
+	return status;
+}
+
 static int perform(struct cyc_selftest *test, const struct check *check, struct cyc_error *err)
 {
 	int status = cyc_target_poll(test->target, err);
@@ -209,6 +227,8 @@ static int perform(struct cyc_selftest *test, const struct check *check, struct 
 	test->resets = test->target->resets;
 	if (!status && has(check, COMPARATORS))
 		status = survey_comparators(test, err);
+	if (!status && has(check, HALTS))
+		status = ask_for_halts(test, err);
 	if (status || obstacle(test, check))
 		return status ? status
 			      : cyc_selftest_find(test, CYC_FINDING_SKIP, "%s", obstacle(test, check));

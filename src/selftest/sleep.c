@@ -99,8 +99,8 @@ static int check_memory(struct cyc_selftest *test, struct cyc_error *err)
 		return status ? status
 			      : find_bus(test, CYC_FINDING_OK, "work",
 					 "debug registers and memory can be read");
-	return find_bus(test, CYC_FINDING_FAIL, "junk_memory",
-			"memory reads as junk, which cyccnt takes for its contents");
+	return find_bus(test, CYC_FINDING_LIMIT, "junk_memory",
+			"debug registers can be read, but memory reads as junk");
 }
 
 int cyc_selftest_sleep_bus(struct cyc_selftest *test, struct cyc_error *err)
@@ -155,8 +155,8 @@ int cyc_selftest_sleep_pcsr(struct cyc_selftest *test, struct cyc_error *err)
 		return cyc_selftest_find(test, CYC_FINDING_OK,
 					 "gives the address %s the WFI; sample tells sleep by the ELF",
 					 cyc_opcode_sleeps(at) ? "of" : "after");
-	return cyc_selftest_find(test, CYC_FINDING_FAIL,
-				 "gives an address away from any WFI, so sample charges sleep to that code");
+	return cyc_selftest_find(test, CYC_FINDING_OK,
+				 "gives an address away from any WFI, which sample learns to take for sleep");
 }
 
 static int read_sleep_clock(struct cyc_target *target, bool *is_on, struct cyc_error *err)

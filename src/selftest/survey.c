@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "selftest/survey.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "firmware/core_clock.h"
 #include "firmware/verify.h"
 #include "measure/calls/poll/poll.h"
-#include "measure/calls/swo/trace.h"
 #include "probe/speed.h"
 #include "result/names.h"
 #include "target/comparators.h"
@@ -181,20 +181,17 @@ static int judge_polling(struct survey *survey, struct cyc_error *err)
 static void judge_tracing(struct survey *survey)
 {
 	const struct cyc_core_info *core = &survey->target->core;
-	struct cyc_error why;
 
-	if (cyc_trace_check_core(survey->target, &why))
-		ability(survey, "trace", false, "%s", why.message);
+	if (!core->has_trace)
+		ability(survey, "trace", false, "this %s sends no trace over SWO", core->name);
 	else
 		ability(survey, "trace", true,
-			"measure --swo BAUD gives cycles without any halt, if SWO is wired");
-	if (core->has_trace)
-		ability(survey, "irq", true,
-			"durations and periods without any halt, with --swo BAUD; else by halts");
-	else
-		ability(survey, "irq", core->counter == CYC_COUNTER_READY, "%s",
-			core->counter == CYC_COUNTER_READY ? "by halts only, since the core sends no trace"
-							   : "it needs a cycle counter or SWO");
+			"measure --swo BAUD times %s without any halt, if SWO is wired",
+			core->architecture == CYC_ARMV7M ? "handlers, and functions that have a stack frame,"
+							 : "calls");
+	ability(survey, "irq", true, "%s",
+		core->has_trace ? "every run with --swo BAUD, and means with --no-halt; else by halts"
+				: "means with --no-halt; else by halts");
 }
 
 static void judge_sampling(struct survey *survey)

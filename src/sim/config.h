@@ -59,6 +59,11 @@ enum sim_matched {
 	SIM_MATCHED_ALWAYS,
 	SIM_MATCHED_SOMETIMES
 };
+enum sim_data_trace {
+	SIM_DATA_FIRST_WORD,
+	SIM_DATA_EVERY_WORD,
+	SIM_DATA_NONE
+};
 enum sim_counter {
 	SIM_COUNTER_STOPS,
 	SIM_COUNTER_RUNS
@@ -113,12 +118,12 @@ struct sim_config {
 		cyccnt_start;
 	uint64_t breakpoints, watchpoints, foreign_breakpoints, foreign_watchpoints, watchpoint_delay;
 	uint64_t dwt_lock, matched;
-	bool no_cyccnt, no_pcsr, steal_countflag, breakpoint_erratum, step_erratum;
+	bool no_cyccnt, no_pcsr, no_vectactive, steal_countflag, breakpoint_erratum, step_erratum;
 	const char *secure;
 
 	uint64_t sleep_counter, sleep_pcsr, sleep_bus, deep_sleep;
 	uint64_t reset_at_halt, reset_wipes, watchdog;
-	uint64_t itm_fifo, trace_clock_hz, timestamp_error;
+	uint64_t itm_fifo, trace_clock_hz, timestamp_error, data_trace;
 	bool exact_timestamps;
 
 	struct sim_names watches, regions;

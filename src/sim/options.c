@@ -103,6 +103,8 @@ static const struct option table[] = {
 	VALUE("matched", CHOICE, "works|events-only|never|always|sometimes", matched,
 	      "when a comparator sets MATCHED"),
 	SWITCH("no-cyccnt", no_cyccnt, "the DWT has no cycle counter"),
+	SWITCH("no-vectactive", no_vectactive,
+	       "a debugger reads ICSR.VECTACTIVE as 0 unless the core is halted"),
 	SWITCH("no-pcsr", no_pcsr, "PCSR reads as zero"),
 	SWITCH("steal-countflag", steal_countflag, "any debugger read of SysTick's CSR clears COUNTFLAG"),
 	SWITCH("breakpoint-erratum", breakpoint_erratum,
@@ -128,6 +130,8 @@ static const struct option table[] = {
 	COUNT("itm-fifo", itm_fifo, 8, 4096, "bytes that the ITM can hold (16)"),
 	VALUE("trace-clock", FREQUENCY, "HZ", trace_clock_hz, "the TPIU's clock (the core's)"),
 	SWITCH("exact-timestamps", exact_timestamps, "local timestamps are not one short"),
+	VALUE("data-trace", CHOICE, "first-word|every-word|none", data_trace,
+	      "which words of a push or pop send a packet"),
 	COUNT("timestamp-error", timestamp_error, 0, 1000, "cycles by which each is too long besides (0)"),
 
 	SECTION("Truth"),

@@ -135,7 +135,8 @@ void cyc_breakpoints_doubt(struct cyc_target *target)
 
 static bool is_on_data(enum cyc_watch_purpose purpose)
 {
-	return purpose == CYC_WATCH_HALT_ON_WRITE || purpose == CYC_WATCH_MATCH_WRITE;
+	return purpose == CYC_WATCH_HALT_ON_WRITE || purpose == CYC_WATCH_MATCH_WRITE ||
+	       purpose == CYC_WATCH_TRACE_WRITE || purpose == CYC_WATCH_TRACE_ACCESS;
 }
 
 static bool can_serve(const struct cyc_watchpoint *watchpoint, enum cyc_watch_purpose purpose)
@@ -177,6 +178,8 @@ static uint32_t encode_function(const struct cyc_target *target, enum cyc_watch_
 		[CYC_WATCH_MATCH_PC] = { 8, 0x402 },
 		[CYC_WATCH_TRACE_PC] = { 0, 0x422 },
 		[CYC_WATCH_MATCH_WRITE] = { 0xa, 0x805 },
+		[CYC_WATCH_TRACE_WRITE] = { 0, 0x825 },
+		[CYC_WATCH_TRACE_ACCESS] = { 1, 0 },
 	};
 
 	return is_v8(target) ? functions[purpose].v8 : functions[purpose].v7;

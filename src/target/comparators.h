@@ -34,6 +34,8 @@ enum cyc_watch_purpose {
 	CYC_WATCH_MATCH_PC,      /* sets MATCHED only */
 	CYC_WATCH_TRACE_PC,      /* emits a packet; ARMv8-M Mainline */
 	CYC_WATCH_MATCH_WRITE,   /* sets MATCHED only */
+	CYC_WATCH_TRACE_WRITE,   /* emits a packet; ARMv8-M Mainline */
+	CYC_WATCH_TRACE_ACCESS,  /* emits the PC of each read and write; ARMv7-M */
 };
 
 uint32_t cyc_watchpoints_free(const struct cyc_target *target, enum cyc_watch_purpose purpose);

@@ -133,6 +133,52 @@ int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *
 	return 0;
 }
 
+/* The first two words of a vector table never change, and are never equal. */
+static int is_memory_spoilt(struct cyc_target *target, bool *is_spoilt, struct cyc_error *err)
+{
+	const size_t count = CYC_MAX(CYC_MIN(target->link->info.reads_per_packet, 64) / 2, 4) - 2;
+	uint32_t table = 0, first = 0;
+	int status = cyc_target_read(target, VTOR, &table, 1, err);
+	bool sleeps = target->sleep_bus != CYC_SLEEP_UNKNOWN;
+
+	*is_spoilt = false;
+	for (uint32_t i = 0; !status && !*is_spoilt && i < (sleeps ? LOOKS : LOOKS / 4); i++) {
+		struct cyc_batch batch = { 0 };
+		const uint32_t *stack = cyc_batch_read_repeated(&batch, table, count);
+		const uint32_t *reset = cyc_batch_read(&batch, table + 4);
+		const uint32_t *dhcsr = cyc_target_queue_status(&batch);
+
+		status = cyc_target_run(target, &batch, err);
+		if (status)
+			break;
+		cyc_target_take_status(target, *dhcsr);
+		sleeps |= target->state.asleep;
+		first = i ? first : *stack;
+		*is_spoilt = target->state.asleep && *reset == first;
+		for (size_t j = 0; j < count; j++)
+			*is_spoilt |= stack[j] != first;
+		if (sleeps)
+			pause_at_random();
+	}
+	return status == CYC_FAULT ? 0 : status;
+}
+
+int cyc_target_need_memory(struct cyc_target *target, struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+	bool is_spoilt;
+	const int status = is_memory_spoilt(target, &is_spoilt, err);
+
+	if (status || !is_spoilt)
+		return status;
+	if (chip && chip->sleep_clock.address)
+		return cyc_target_count_sleep(target, err);
+	return cyc_fail(
+		err, CYC_UNSUPPORTED,
+		"this chip's memory cannot be read while the core sleeps; have the firmware keep the debug "
+		"clock on in sleep, or not sleep");
+}
+
 static bool holds_clock_on(const struct cyc_target *target)
 {
 	const struct cyc_chip *chip = target->core.chip;

@@ -29,6 +29,7 @@
 #define FUNNEL_PORTS 3U
 
 #define DWT_CTRL_SAMPLE_DIVIDER 0x21eU /* CYCTAP and POSTPRESET; all set is 16384 cycles */
+#define DWT_CTRL_CYCTAP (1U << 9)
 #define DWT_CTRL_PCSAMPLENA (1U << 12)
 #define DWT_CTRL_EXCTRCENA (1U << 16)
 #define DWT_CTRL_PACKETS 0x007f1000U /* everything that sends one */
@@ -245,24 +246,37 @@ int cyc_swo_port_open(struct cyc_target *target, uint64_t core_hz, struct cyc_sw
 
 	if (!status)
 		status = test_port(target, core_hz, port, err);
-	/* The divider may change only while sampling is off. */
 	if (!status)
 		status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_PACKETS, 0, err);
 	if (!status)
 		status = cyc_target_change(target, ITM_TCR, TCR_WRITABLE, TCR_TRACING, err);
-	port->has_samples =
-		target->core.counter == CYC_COUNTER_READY &&
-		(double)core_hz / CYC_SWO_SAMPLE_CYCLES * BITS_PER_SAMPLE <= SAMPLE_SHARE * port->baud;
-	if (status || !port->has_samples)
+	port->has_samples = target->core.counter == CYC_COUNTER_READY &&
+			    cyc_swo_port_sample_load(port, core_hz, CYC_SWO_SAMPLE_CYCLES) <= SAMPLE_SHARE;
+	return status || !port->has_samples ? status
+					    : cyc_swo_port_sample(target, CYC_SWO_SAMPLE_CYCLES, err);
+}
+
+double cyc_swo_port_sample_load(const struct cyc_swo_port *port, uint64_t core_hz, uint32_t cycles)
+{
+	return (double)core_hz / cycles * BITS_PER_SAMPLE / port->baud;
+}
+
+/* The divider may change only while sampling is off. */
+int cyc_swo_port_sample(struct cyc_target *target, uint32_t cycles, struct cyc_error *err)
+{
+	int status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_PCSAMPLENA, 0, err);
+
+	if (status || !cycles)
 		return status;
-	status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_SAMPLE_DIVIDER, DWT_CTRL_SAMPLE_DIVIDER, err);
+	status = cyc_target_change(target, DWT_CTRL, DWT_CTRL_SAMPLE_DIVIDER,
+				   DWT_CTRL_CYCTAP | (cycles / 1024 - 1) << 1, err);
 	return status ? status
 		      : cyc_target_change(target, DWT_CTRL, DWT_CTRL_PCSAMPLENA, DWT_CTRL_PCSAMPLENA, err);
 }
 
-int cyc_swo_port_trace_exceptions(struct cyc_target *target, struct cyc_error *err)
+int cyc_swo_port_trace_exceptions(struct cyc_target *target, bool on, struct cyc_error *err)
 {
-	return cyc_target_change(target, DWT_CTRL, DWT_CTRL_EXCTRCENA, DWT_CTRL_EXCTRCENA, err);
+	return cyc_target_change(target, DWT_CTRL, DWT_CTRL_EXCTRCENA, on ? DWT_CTRL_EXCTRCENA : 0, err);
 }
 
 int cyc_swo_port_restart(struct cyc_target *target, const struct cyc_swo_port *port, bool rearm,

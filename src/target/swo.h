@@ -21,7 +21,13 @@ int cyc_swo_port_check(const struct cyc_target *target, struct cyc_error *err);
 int cyc_swo_port_open(struct cyc_target *target, uint64_t core_hz, struct cyc_swo_port *port,
 		      struct cyc_error *err);
 
-int cyc_swo_port_trace_exceptions(struct cyc_target *target, struct cyc_error *err);
+int cyc_swo_port_trace_exceptions(struct cyc_target *target, bool on, struct cyc_error *err);
+
+/* Has the DWT send a PC sample every so many cycles, a multiple of 1024 up to 16384; 0 for none. */
+int cyc_swo_port_sample(struct cyc_target *target, uint32_t cycles, struct cyc_error *err);
+
+/* The share of the link that such samples take. */
+double cyc_swo_port_sample_load(const struct cyc_swo_port *port, uint64_t core_hz, uint32_t cycles);
 
 /* Captures afresh. With rearm, it first puts back what a reset may have cleared. */
 int cyc_swo_port_restart(struct cyc_target *target, const struct cyc_swo_port *port, bool rearm,

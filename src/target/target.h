@@ -137,6 +137,10 @@ int cyc_target_count_sleep(struct cyc_target *target, struct cyc_error *err);
 /* Only where sleep spoils reads, since it costs power and makes the counter run in sleep. */
 int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *err);
 
+/* Some chips answer reads of memory with junk or zeros while the core sleeps. If this one does, it keeps the
+ * chip's clock on in sleep, or fails with CYC_UNSUPPORTED. */
+int cyc_target_need_memory(struct cyc_target *target, struct cyc_error *err);
+
 /* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
 			  struct cyc_error *err);

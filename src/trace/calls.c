@@ -11,7 +11,7 @@ static void drop(const struct cyc_trace_pair *pair, enum cyc_drop_cause cause)
 void cyc_trace_pair_settle(struct cyc_trace_pair *pair)
 {
 	if (pair->has_call)
-		pair->client.call(pair->client.context, pair->exit, pair->cycles, pair->cycles, pair->start);
+		pair->client.call(pair->client.context, &pair->call);
 	pair->has_call = false;
 }
 
@@ -36,12 +36,12 @@ static void take_entry(struct cyc_trace_pair *pair, const struct cyc_trace_event
 	else
 		pair->depth++;
 	pair->top = (pair->top + 1) % CYC_TRACE_MAX_DEPTH;
-	pair->open[pair->top] = (struct cyc_trace_open_call){ event->time, event->is_exact };
+	pair->open[pair->top] = cyc_open_call_begin(event, pair->sees_exceptions);
 }
 
 static void take_exit(struct cyc_trace_pair *pair, const struct cyc_trace_event *event, size_t exit)
 {
-	const struct cyc_trace_open_call *call = &pair->open[pair->top];
+	const struct cyc_open_call *call = &pair->open[pair->top];
 
 	/* Without an entry of its own, it shows that an unseen call was open all along. */
 	if (!pair->depth && pair->has_call && !pair->nests && !pair->is_region) {
@@ -59,9 +59,8 @@ static void take_exit(struct cyc_trace_pair *pair, const struct cyc_trace_event 
 		drop(pair, CYC_DROP_OVERFLOW);
 	} else {
 		pair->has_call = true;
-		pair->exit = exit;
-		pair->start = call->time;
-		pair->cycles = event->time - call->time;
+		pair->call = cyc_open_call_end(call, event, exit);
+		pair->call.knows_stolen &= pair->sees_exceptions;
 	}
 }
 
@@ -70,18 +69,22 @@ void cyc_trace_pair_take(struct cyc_trace_pair *pair, const struct cyc_trace_eve
 	const uint8_t role = event->kind == CYC_ITM_MATCH && event->source < CYC_TRACE_COMPARATORS
 				     ? pair->roles[event->source]
 				     : CYC_TRACE_UNUSED;
-	const bool switches = pair->ends_at_switch && event->kind == CYC_ITM_EXCEPTION &&
-			      event->value == CYC_EXCEPTION_PENDSV;
+	const bool is_exception = event->kind == CYC_ITM_EXCEPTION;
+	const bool switches = role == CYC_TRACE_SWITCH ||
+			      (pair->ends_at_switch && is_exception && event->value == CYC_EXCEPTION_PENDSV);
 
 	if (event->after_gap || switches) {
 		for (size_t i = 0; i < pair->depth; i++)
 			drop(pair, event->after_gap ? event->gap_cause : CYC_DROP_UNPAIRED);
 		cyc_trace_pair_forget(pair);
 	}
+	for (size_t i = 0; is_exception && i < pair->depth; i++)
+		cyc_open_call_take_exception(
+			&pair->open[(pair->top + CYC_TRACE_MAX_DEPTH - i) % CYC_TRACE_MAX_DEPTH], event);
 	if (role == CYC_TRACE_ENTRY && !event->is_sound)
 		drop(pair, event->gap_cause);
 	else if (role == CYC_TRACE_ENTRY)
 		take_entry(pair, event);
-	else if (role != CYC_TRACE_UNUSED)
+	else if (role >= CYC_TRACE_FIRST_EXIT)
 		take_exit(pair, event, role - CYC_TRACE_FIRST_EXIT);
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "trace/exceptions.h"
 
-static struct cyc_call exactly(uint64_t cycles, bool interrupted)
+static struct cyc_call figure(uint64_t cycles, uint64_t slack, bool interrupted)
 {
-	return (struct cyc_call){
-		.cycles = cycles, .low = cycles, .high = cycles, .interrupted = interrupted
-	};
+	return (struct cyc_call){ .cycles = cycles,
+				  .low = cycles > slack ? cycles - slack : 0,
+				  .high = cycles,
+				  .interrupted = interrupted };
 }
 
 static void take_gap(struct cyc_irq_pair *pair, enum cyc_drop_cause cause)
@@ -26,12 +27,16 @@ static void take_entry(struct cyc_irq_pair *pair, const struct cyc_trace_event *
 
 	pair->entries[exception]++;
 	if (event->is_exact && pair->last_entry[exception].stretch == pair->gaps + 1)
-		pair->client.figure(pair->client.context, exception, CYC_IRQ_PERIOD,
-				    exactly(event->time - last, false), last);
+		pair->client.figure(
+			pair->client.context, exception, CYC_IRQ_PERIOD,
+			figure(event->time - last, event->slack - pair->last_entry[exception].slack, false),
+			last);
 	pair->last_entry[exception].time = event->time;
+	pair->last_entry[exception].slack = event->slack;
 	pair->last_entry[exception].stretch = event->is_exact ? pair->gaps + 1 : 0;
 	pair->runs[pair->depth++] = (struct cyc_irq_run){ .exception = exception,
 							  .start = event->time,
+							  .slack = event->slack,
 							  .is_exact = event->is_exact,
 							  .nested_is_exact = true };
 }
@@ -42,7 +47,9 @@ static void take_exit(struct cyc_irq_pair *pair, const struct cyc_trace_event *e
 	const bool is_exact = run->is_exact && event->is_exact;
 	const uint64_t cycles = event->time - run->start;
 
+	pair->nested_runs = run->nested_runs;
 	if (pair->depth) {
+		pair->runs[pair->depth - 1].nested_runs++;
 		pair->runs[pair->depth - 1].nested += cycles;
 		pair->runs[pair->depth - 1].nested_is_exact &= is_exact;
 	}
@@ -52,9 +59,10 @@ static void take_exit(struct cyc_irq_pair *pair, const struct cyc_trace_event *e
 	}
 	if (run->nested_is_exact)
 		pair->client.figure(pair->client.context, run->exception, CYC_IRQ_OWN,
-				    exactly(cycles - run->nested, run->nested != 0), run->start);
+				    figure(cycles - run->nested, event->slack - run->slack, run->nested != 0),
+				    run->start);
 	pair->client.figure(pair->client.context, run->exception, CYC_IRQ_DURATION,
-			    exactly(cycles, run->nested != 0), run->start);
+			    figure(cycles, event->slack - run->slack, run->nested != 0), run->start);
 }
 
 void cyc_irq_pair_take(struct cyc_irq_pair *pair, const struct cyc_trace_event *event)

@@ -7,6 +7,7 @@
 #include "trace/timeline.h"
 
 #define CYC_MAX_EXCEPTIONS 512
+#define CYC_EXCEPTION_SVCALL 11
 #define CYC_EXCEPTION_PENDSV 14
 #define CYC_EXCEPTION_SYSTICK 15
 #define CYC_EXCEPTION_IRQ0 16
@@ -24,8 +25,8 @@ struct cyc_irq_client {
 
 struct cyc_irq_run {
 	uint32_t exception;
-	uint64_t start;
-	uint64_t nested;
+	uint64_t start, slack;
+	uint64_t nested, nested_runs;
 	bool is_exact;
 	bool nested_is_exact;
 };
@@ -33,14 +34,15 @@ struct cyc_irq_run {
 /* Zero-initialise it and set the client. */
 struct cyc_irq_pair {
 	struct cyc_irq_client client;
-	uint64_t entries[CYC_MAX_EXCEPTIONS]; /* that can be believed */
+	uint64_t entries[CYC_MAX_EXCEPTIONS];       /* that can be believed */
+	uint64_t nested_runs;                       /* in the run that the client is being given */
+	struct cyc_irq_run runs[CYC_IRQ_MAX_DEPTH]; /* those that are open */
+	size_t depth;
 
 	/* The rest is private. */
-	struct cyc_irq_run runs[CYC_IRQ_MAX_DEPTH];
-	size_t depth;
 	uint64_t gaps;
 	struct {
-		uint64_t time;
+		uint64_t time, slack;
 		uint64_t stretch; /* gaps plus 1 at the time, or 0 */
 	} last_entry[CYC_MAX_EXCEPTIONS];
 };

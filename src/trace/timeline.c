@@ -42,11 +42,17 @@ static void release_one(struct cyc_timeline *timeline)
 	const bool is_sound = !entry->is_spoilt && (entry->is_proven || !entry->is_near_loss);
 	/* Whole samples can vanish without upsetting a sum, so on a lossy link no figure may span one. */
 	const bool ends_stretch = entry->is_near_loss && is_pc_sample(entry->kind);
+
+	timeline->slack +=
+		timeline->doubts_stamps && !timeline->proofs ? entry->stamps - timeline->slack_stamps : 0;
+	timeline->slack_stamps = entry->stamps;
+
 	const struct cyc_trace_event event = {
 		.kind = entry->kind,
 		.source = entry->source,
 		.value = entry->value,
 		.time = cycles_of(timeline, entry->ticks, entry->stamps),
+		.slack = timeline->slack,
 		.is_exact = entry->is_exact,
 		.is_sound = is_sound,
 		.after_gap = entry->after_gap || timeline->owes_gap || !is_sound,
@@ -105,6 +111,11 @@ void cyc_timeline_restart(struct cyc_timeline *timeline, enum cyc_drop_cause cau
 	timeline->skip = SETTLING_PACKETS;
 }
 
+void cyc_timeline_forget_exception(struct cyc_timeline *timeline)
+{
+	timeline->knows_exception = false;
+}
+
 static void learn_period(struct cyc_timeline *timeline, uint64_t ticks, uint64_t stamps)
 {
 	const uint64_t cycles = IS_SAMPLE_PERIOD(ticks + stamps) ? ticks + stamps
@@ -143,7 +154,10 @@ static void judge_stretch(struct cyc_timeline *timeline)
 	}
 
 	const uint64_t cycles = cycles_of(timeline, ticks, stamps);
+	const int64_t skew = (int64_t)(cycles - wanted);
 
+	timeline->equal_skews = skew && skew == timeline->skew ? timeline->equal_skews + 1 : 0;
+	timeline->skew = skew;
 	if (cycles == wanted) {
 		prove_stretch(timeline);
 		return;
@@ -233,7 +247,8 @@ void cyc_timeline_take(void *context, const struct cyc_itm_packet *packet)
 {
 	struct cyc_timeline *timeline = context;
 	const enum cyc_itm_kind kind = packet->kind;
-	const bool is_event = kind == CYC_ITM_EXCEPTION || kind == CYC_ITM_MATCH || is_pc_sample(kind);
+	const bool is_event = kind == CYC_ITM_EXCEPTION || kind == CYC_ITM_MATCH || kind == CYC_ITM_DATA_PC ||
+			      is_pc_sample(kind);
 
 	if (timeline->skip) {
 		timeline->skip--;

@@ -17,10 +17,12 @@
 #define CYC_TIMELINE_WARY_EVENTS 2048 /* for a live link */
 
 struct cyc_trace_event {
-	enum cyc_itm_kind kind; /* an exception, a match, or a PC sample of any kind */
+	enum cyc_itm_kind
+		kind; /* an exception, a match, the PC of a data access, or a PC sample of any kind */
 	uint32_t source;
 	uint32_t value;
 	uint64_t time;  /* cycles; a difference holds only if no gap lies between */
+	uint64_t slack; /* a difference of times may be too large by the difference of this */
 	bool is_exact;  /* else it happened at some time before that */
 	bool is_sound;  /* else it may be made of other packets' bytes, and a gap lies on both sides */
 	bool after_gap; /* events or time may be missing before it */
@@ -43,15 +45,19 @@ struct cyc_timeline {
 	uint32_t sample_period; /* cycles between PC samples, or 0 to learn it */
 
 	uint64_t overflows;
-	uint64_t losses;   /* that nobody announced */
-	uint64_t stamps;   /* timestamps seen */
-	uint64_t proofs;   /* stretches that added up */
-	bool stamps_whole; /* they are not one short */
+	uint64_t losses;      /* that nobody announced */
+	uint64_t stamps;      /* timestamps seen */
+	uint64_t proofs;      /* stretches that added up */
+	bool doubts_stamps;   /* until a proof, they may or may not be one short */
+	int64_t skew;         /* by how much the last stretch was too long */
+	uint32_t equal_skews; /* stretches in a row that were off by just that */
+	bool stamps_whole;    /* they are not one short */
 
 	/* The rest is private. Entries are numbered from the start of the stream. */
 	struct cyc_timeline_entry held[CYC_TIMELINE_HELD];
 	uint64_t released, dated, count;
 	uint64_t ticks;
+	uint64_t slack, slack_stamps;
 	uint64_t wary_until;
 	uint32_t packets; /* since the last restart, up to a few */
 	uint32_t skip;
@@ -78,6 +84,9 @@ void cyc_timeline_release(struct cyc_timeline *timeline, uint64_t until);
 
 /* The stream starts afresh, perhaps inside a packet. With spoil, nothing that is still held is believed. */
 void cyc_timeline_restart(struct cyc_timeline *timeline, enum cyc_drop_cause cause, bool spoil);
+
+/* Exception trace was off for a while, so the next such packet need not fit the last. */
+void cyc_timeline_forget_exception(struct cyc_timeline *timeline);
 
 /* The time of the newest timestamp. */
 uint64_t cyc_timeline_now(const struct cyc_timeline *timeline);

@@ -53,6 +53,12 @@ image_flags_counted_tasks = -DTASKS
 
 test_images += nohalt nohalt-varied nohalt-fast nohalt-flood nohalt-sleep nohalt-meddle nohalt-tasks
 test_images += interrupts interrupts-quiet
+test_images += control control-nested control-motor control-asleep control-guard control-m0
+image_flags_control_nested = -DNESTED
+image_flags_control_motor = -DMOTOR
+image_flags_control_asleep = -DASLEEP
+image_flags_control_guard = -DGUARD
+image_flags_control_m0 = -mcpu=cortex-m0plus -DTICK
 image_flags_nohalt_varied = -DVARIED
 image_flags_nohalt_fast = -DFAST
 image_flags_nohalt_flood = -DFLOOD

@@ -71,7 +71,7 @@ shape() {
 	run -2 cyccnt sample -p jlink
 	assert_contains "$output" "CYCCNT_REMOTE is set"
 	assert_truth 0 '.debugger.memory_writes == 0'
-	STATUS=4 run_checked cyccnt measure --reset -n 1 main --timeout 200ms
+	STATUS=4 run_checked cyccnt measure --method halt --reset -n 1 main --timeout 200ms
 	samples_on default
 	assert_truth 0 '.resets == 1'
 	board_is default '.resets == 0'

@@ -67,11 +67,11 @@ assert_latencies() {
 }
 
 @test "irq: --trigger-write requests it through the peripheral" {
-	irq_on "$QUIET" -- --swo 8M --trigger-write 0x40013c10=1 -n 200 6
+	irq_on "$QUIET" -- --trigger-write 0x40013c10=1 -n 200 6
 	assert_latencies 22 200
 	assert_lacks "$stderr" "no work to do"
 	assert_truth '.debugger.halts == $result.disturbance.halts and .state.itm_tcr == 0'
-	STATUS=3 irq_on "$QUIET" -- --swo 8M --trigger-write 0x40013c10=2 6
+	STATUS=3 irq_on "$QUIET" -- --trigger-write 0x40013c10=2 6
 	assert_contains "$stderr" "does not request EXTI0_IRQHandler"
 	assert_truth '.state | (.halted | not) and .breakpoints == 0'
 }
@@ -94,7 +94,8 @@ assert_latencies() {
 		2|--trigger --no-halt 6|--no-halt forbids
 		2|--trigger-write 0x40013c10 6|is not ADDR=VALUE
 		2|--trigger-write 0x40013c11=1 6|multiple of 4
-		2|--no-halt|add --swo
+		2|--method trace|add --swo
+		3|--swo 8M --trigger 6|add --method halt
 		2|main|not in the vector table
 		2|Default_Handler|several exceptions
 		2|400|no IRQ 400

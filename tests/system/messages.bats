@@ -69,7 +69,7 @@ at_terminal() {
 @test "the longest latency names the code that held the request up" {
 	rack --clock 16MHz "$SERVO"
 	# log_flush masks interrupts for a twentieth of the time, and nothing else does.
-	at_rack cyccnt irq -e "$SERVO" --clock 16MHz --swo 8M --trigger -n 400 28 -o run.json
+	at_rack cyccnt irq -e "$SERVO" --clock 16MHz --trigger -n 400 28 -o run.json
 	assert_json run.json '.notes | map(select(test("waited longest came in log_flush \\(servo.c:[0-9]+\\)"))) | length == 1'
 }
 

@@ -19,7 +19,7 @@ poll_on() {
 
 # poll_a_while ELF NAME: polls for about a second of the board's time, and interrupts the run.
 poll_a_while() {
-	STATUS=4 on_board "${SLOW[@]}" "$1" -- "${DURING[@]}" 'sim wait packets 250; kill -INT $pid' \
+	STATUS=4 on_board "${SLOW[@]}" --chip unknown "$1" -- "${DURING[@]}" 'sim wait packets 500; kill -INT $pid' \
 		cyccnt measure -e "$1" --format json "${POLL[@]}" -n 100000 "$2"
 }
 
@@ -74,7 +74,6 @@ poll_a_while() {
 	done <<-'END'
 		recurse it is recursive
 		loop_head goes back to its first instruction
-		hooked its address is taken
 	END
 	STATUS=3 poll_on --foreign-watchpoints 3 "$SHAPES" -- work
 	assert_contains "$stderr" "two free DWT comparators"
@@ -86,8 +85,10 @@ poll_a_while() {
 	STATUS=3 measure_on --matched never "$SHAPES" -- --no-halt --clock 16MHz work
 	assert_contains "$stderr" "MATCHED flag stays clear"
 	assert_truth '.debugger.halts == 0 and .state.watchpoints == 0'
+	STATUS=3 measure_on --matched sometimes "$SHAPES" -- --no-halt --clock 16MHz work
+	assert_contains "$stderr" "MATCHED flag misses some matches"
 	on_board --matched always "$SHAPES" -- cyccnt info --clock 16MHz --format json
-	assert_json result.json '.abilities | (.poll.available or .trace.available | not) and .irq.available'
+	assert_json result.json '.abilities | (.poll.available | not) and .irq.available'
 	poll_on --matched events-only --watch work "$SHAPES" -- -n 10 work
 	assert_polled work 10
 	assert_never_halted
@@ -96,15 +97,18 @@ poll_a_while() {
 @test "poll: a call in which the counter stands or is written has no figure" {
 	poll_on --watch work "$FIRMWARE/nohalt-sleep.elf" -- -n 10 work
 	assert_polled work 10
+	poll_on --watch nap "$FIRMWARE/nohalt-sleep.elf" -- -n 5 nap
+	assert_polled nap 5
 	for case in sleep:nap meddle:zeroer meddle:advancer; do
 		poll_a_while "$FIRMWARE/nohalt-${case%:*}.elf" "${case#*:}"
-		assert_json result.json '.timings[0] | .drops.counter_changed > 0 and (.count == 0 or .name == "nap")'
+		assert_json result.json '.timings[0] | .drops.counter_changed > 0 and .count == 0'
 	done
 }
 
-@test "poll: tasks that overlap in a function end its timing" {
-	STATUS=4 poll_on "$FIRMWARE/nohalt-tasks.elf" -- -n 100000 work
-	assert_contains "$stderr" "perhaps by another task"
+@test "poll: a call in which tasks are switched is dropped, and the others are true" {
+	poll_on --watch work "$FIRMWARE/nohalt-tasks.elf" -- -n 5 work
+	assert_polled work 5
+	assert_json result.json '.timings[0].drops.unpaired > 0'
 }
 
 @test "poll: it goes on after a reset, a wipe and a dropped link" {

@@ -38,8 +38,8 @@ assert_check() {
 	assert_check halt_overhead ok '.cycles | .min == 3 and .max == 3'
 	assert_check halt_error ok '.cycles == 0'
 	assert_check watchpoint_delay ok '.instructions | .min == 2 and .max == 2'
-	assert_json result.json '[.checks | to_entries[] | select(.value.verdict == "skip") | .key]
-		== ["secure", "swo", "timestamps", "swo_overrun", "countflag", "reset", "reset_pin", "standby"]'
+	assert_json result.json '[.checks | to_entries[] | select(.value.verdict == "skip") | .key] - ["vectactive"]
+		== ["secure", "swo", "timestamps", "data_trace", "swo_overrun", "countflag", "reset", "reset_pin", "standby"]'
 	assert_truth '.resets == 0 and $result.disturbance.halts == .debugger.halts and $result.disturbance.halted_seconds > 0'
 }
 
@@ -101,8 +101,8 @@ assert_check() {
 	assert_check matched_fallback limit '.hot.matches == 0'
 	selftest_on 0 --matched always "${BUSY[@]}" -- matched
 	assert_check matched limit '.unused | .looks > 0 and .matches == .looks'
-	selftest_on 1 --matched sometimes "${BUSY[@]}" -- matched
-	assert_check matched fail '.hot | .matches > 0 and .matches < .looks'
+	selftest_on 0 --matched sometimes "${BUSY[@]}" -- matched
+	assert_check matched limit '.hot | .matches > 0 and .matches < .looks'
 }
 
 @test "sleep: the counter, PCSR and the bus" {
@@ -111,11 +111,11 @@ assert_check() {
 	assert_check sleep_counter ok .runs
 	assert_check sleep_pcsr ok '.reads == "wfi"'
 	assert_check sleep_bus limit '.reads == "zero_memory"'
-	selftest_on 1 --chip unknown --sleep-bus junk-memory "${SLEEPY[@]}" -- sleep_bus sleep_counter
-	assert_check sleep_bus fail '.reads == "junk_memory"'
+	selftest_on 0 --chip unknown --sleep-bus junk-memory "${SLEEPY[@]}" -- sleep_bus sleep_counter
+	assert_check sleep_bus limit '.reads == "junk_memory"'
 	assert_check sleep_counter limit '.runs == false'
-	selftest_on 1 --sleep-pcsr wfi --clock 1MHz "$FIRMWARE/straight-onexit.elf" -- sleep_pcsr
-	assert_check sleep_pcsr fail '.reads == "elsewhere"'
+	selftest_on 0 --sleep-pcsr wfi --clock 1MHz "$FIRMWARE/straight-onexit.elf" -- sleep_pcsr
+	assert_check sleep_pcsr ok '.reads == "elsewhere"'
 	selftest_on 0 --sleep-bus zero "${SLEEPY[@]}" -- sleep_bus
 	assert_check sleep_bus limit '.reads == "zero" and .clock_kept'
 	selftest_on 0 --sleep-bus wait "${SLEEPY[@]}" -- sleep_bus

@@ -90,7 +90,9 @@ TRACE=(--swo 8M --clock 16MHz --timeout 0)
 
 @test "trace: what is missing is named" {
 	STATUS=3 measure_on "$FAST" -- "${TRACE[@]}" --method trace work
-	assert_contains "$stderr" "takes ARMv8-M Mainline"
+	assert_contains "$stderr" "it has no stack frame"
+	STATUS=3 measure_on --core m33 --timestamp-error 2 "$FAST" -- "${TRACE[@]}" work
+	assert_contains "$stderr" "timestamps do not add up"
 	STATUS=2 measure_on --core m33 "$FAST" -- --method trace work
 	assert_contains "$stderr" "add --swo"
 	STATUS=3 measure_on --core m33 --swo none "$FAST" -- "${TRACE[@]}" work

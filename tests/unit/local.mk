@@ -34,3 +34,4 @@ tests_unit_run_SOURCES += tests/unit/test_gate.c
 tests_unit_run_SOURCES += tests/unit/test_choose.c
 tests_unit_run_SOURCES += tests/unit/test_daemon_guards.c
 tests_unit_run_SOURCES += tests/unit/test_values.c
+tests_unit_run_SOURCES += tests/unit/test_frames.c tests/unit/test_runs.c

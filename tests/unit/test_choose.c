@@ -16,15 +16,32 @@ static const struct {
 	{ "no-halt", "poll" },
 	{ "swo fit", "trace" },
 	{ "fit", "halt" },
-	{ "swo", "halt" },
+	{ "swo", "poll" },
+	{ "pwm", "poll" },
+	{ "pwm swo fit", "trace" },
+	{ "pwm insist", "halt" },
+	{ "pwm reset", "" },
+	{ "stacks", "halt" },
+	{ "stacks pwm", "" },
+	{ "stacks swo", "" },
+	{ "stacks pwm insist", "halt" },
+	{ "irq pwm", "sample" },
+	{ "irq swo reset", "" },
+	{ "background pwm", "poll" },
 	{ "swo no-halt", "poll" },
-	{ "swo fit reset", "halt" },
+	{ "swo fit reset", "" },
 	{ "swo fit insist", "halt" },
 	{ "irq", "halt" },
 	{ "irq swo", "trace" },
-	{ "irq no-halt", "trace" },
+	{ "irq no-halt", "sample" },
+	{ "irq swo m0", "sample" },
+	{ "no-halt handlers", "sample" },
+	{ "handlers", "halt" },
+	{ "swo fit handlers", "trace" },
+	{ "swo hopeless", "trace" },
+	{ "background irq", "sample halt" },
 	{ "background", "poll halt" },
-	{ "background swo fit", "trace poll halt" },
+	{ "background swo fit", "trace poll" },
 	{ "background swo fit no-halt", "trace poll" },
 	{ "background insist", "halt" },
 };
@@ -35,9 +52,15 @@ START_TEST(each_situation_gets_its_methods)
 	struct cyc_request request = cyc_request_make(strstr(words, "irq") ? CYC_JOB_IRQ : CYC_JOB_MEASURE);
 	const struct cyc_choice_facts facts = { .is_background = strstr(words, "background"),
 						.has_swo = strstr(words, "swo"),
+						.has_live_pwm = strstr(words, "pwm"),
+						.has_trace = !strstr(words, "m0"),
+						.sites_sample = strstr(words, "handlers"),
+						.is_hopeless = strstr(words, "hopeless"),
 						.sites_trace = strstr(words, "fit") };
 	char methods[64] = "";
 
+	if (strstr(words, "stacks"))
+		request = (struct cyc_request){ .kind = CYC_JOB_SAMPLE, .sample.stacks = true };
 	request.no_halt = strstr(words, "no-halt");
 	request.reset = strstr(words, "reset");
 	request.method = strstr(words, "insist") ? CYC_METHOD_HALT : CYC_METHOD_AUTO;

@@ -20,7 +20,7 @@ struct call {
 
 struct moment {
 	uint64_t time;
-	size_t flag; /* 0 for the entry */
+	size_t flag; /* 0 for the entry; after the exits, a task switch */
 };
 
 struct world {
@@ -29,7 +29,8 @@ struct world {
 	size_t call_count;
 	struct moment moments[2 * CALLS];
 	size_t moment_count, passed;
-	bool flags[1 + EXITS];
+	bool flags[2 + EXITS];
+	bool has_tasks;
 	uint64_t now;
 	uint32_t counter_offset;
 	uint64_t last_counter_read;
@@ -113,15 +114,16 @@ static bool read_flag(struct world *world, size_t flag)
 }
 
 /* at is the time of the counter's read in the round before the entry's. */
-static void check_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at)
+static void check_call(void *context, const struct cyc_paired_call *figure)
 {
+	const uint64_t low = figure->low, high = figure->high, at = figure->at;
 	struct world *world = context;
 	bool is_true = false;
 
 	for (size_t i = 0; i < world->call_count; i++) {
 		const struct call *call = &world->calls[i];
 
-		is_true |= call->start >= at && call->end <= at + high && call->exit == exit &&
+		is_true |= call->start >= at && call->end <= at + high && call->exit == figure->exit &&
 			   call->end - call->start >= low;
 	}
 	ck_assert_msg(is_true, "no call after cycle %ju took %ju to %ju", (uintmax_t)at, (uintmax_t)low,
@@ -152,6 +154,7 @@ static void poll_all(struct world *world)
 		round.entered = read_flag(world, 0);
 		for (size_t i = 0; i < EXITS; i++)
 			round.exits |= (uint32_t)read_flag(world, 1 + i) << i;
+		round.switched = world->has_tasks && read_flag(world, 1 + EXITS);
 		if (one_in(world, world->failure_one_in))
 			cyc_poll_pair_break(&world->pair, CYC_DROP_LINK);
 		else
@@ -186,6 +189,52 @@ START_TEST(bounds_hold_through_gaps_nesting_and_failures)
 	make_calls(world, _i % 4 < 2 ? 3 : 0);
 	poll_all(world);
 	ck_assert_uint_gt(world->figures, CALLS / 100);
+	free(world);
+}
+END_TEST
+
+/* Calls of two tasks that take turns at random, so that one's entry is often followed by the other's exit. */
+START_TEST(bounds_hold_while_tasks_take_turns)
+{
+	struct world *world = new_world(_i);
+	uint64_t starts[2] = { 0 };
+	size_t task = 0;
+
+	world->has_tasks = true;
+	for (uint64_t time = 1; world->call_count < CALLS / 2; time += any_span(world)) {
+		if (one_in(world, 4)) {
+			world->moments[world->moment_count++] = (struct moment){ time, 1 + EXITS };
+			task ^= 1;
+		} else if (starts[task]) {
+			add_call(world, starts[task], time);
+			starts[task] = 0;
+		} else {
+			starts[task] = time;
+		}
+	}
+	qsort(world->moments, world->moment_count, sizeof(*world->moments), by_time);
+	poll_all(world);
+	ck_assert_uint_gt(world->figures, CALLS / 200);
+	free(world);
+}
+END_TEST
+
+START_TEST(a_call_that_falls_into_a_gap_is_not_called_short)
+{
+	struct world *world = new_world(1);
+	uint32_t counter = 1000000;
+
+	world->pair.client = (struct cyc_call_client){ check_call, count_drop, world };
+	for (uint32_t i = 0; i < 20; i++) {
+		counter += i == 10 ? 50000 : 1000;
+		cyc_poll_pair_take(&world->pair, &(struct cyc_poll_round){ .counter = counter,
+									   .entered = i == 5 || i == 10,
+									   .exits = i == 5 || i == 10,
+									   .follows_pause = i % 5 == 0,
+									   .most_cycles = 100000 });
+	}
+	ck_assert_uint_eq(world->drops[CYC_DROP_TOO_SHORT], 1);
+	ck_assert_uint_eq(world->drops[CYC_DROP_HOST_STALLED], 1);
 	free(world);
 }
 END_TEST
@@ -231,11 +280,10 @@ START_TEST(short_calls_and_crowded_calls_are_counted_as_such)
 }
 END_TEST
 
-static void refuse_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at)
+static void refuse_call(void *context, const struct cyc_paired_call *call)
 {
 	(void)context;
-	ck_abort_msg("a figure of %ju to %ju, exit %zu, at %ju", (uintmax_t)low, (uintmax_t)high, exit,
-		     (uintmax_t)at);
+	ck_abort_msg("a figure of %ju to %ju", (uintmax_t)call->low, (uintmax_t)call->high);
 }
 
 START_TEST(a_stall_that_can_hide_a_wrap_or_a_counter_that_stands_drops_the_call)
@@ -262,6 +310,8 @@ CYC_SUITE(poll)
 {
 	tcase_add_loop_test(tests, bounds_hold_through_gaps_nesting_and_failures, 0, SEEDS);
 	tcase_add_loop_test(tests, bounds_hold_while_the_firmware_zeroes_the_counter, 0, 4);
+	tcase_add_loop_test(tests, bounds_hold_while_tasks_take_turns, 0, 8);
+	tcase_add_test(tests, a_call_that_falls_into_a_gap_is_not_called_short);
 	tcase_add_test(tests, every_roomy_call_is_timed_within_four_rounds);
 	tcase_add_loop_test(tests, short_calls_and_crowded_calls_are_counted_as_such, 0, 2);
 	tcase_add_loop_test(tests, a_stall_that_can_hide_a_wrap_or_a_counter_that_stands_drops_the_call, 0,

@@ -179,10 +179,9 @@ static void check(struct world *world, uint32_t exception, int series, uint64_t 
 	world->figures[series]++;
 }
 
-static void check_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at)
+static void check_call(void *context, const struct cyc_paired_call *call)
 {
-	(void)at;
-	check(context, (uint32_t)exit, CALL_SERIES, low == high ? low : 0);
+	check(context, (uint32_t)call->exit, CALL_SERIES, call->low == call->high ? call->low : 0);
 }
 
 static void check_figure(void *context, uint32_t exception, enum cyc_irq_series series,

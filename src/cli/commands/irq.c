@@ -43,7 +43,8 @@ CYC_SWITCH_AT(struct cyc_request, trigger, irq.trigger)
 static const struct cyc_option options[] = {
 	{ "count", 'n', "COUNT", "runs to time of each (100 of those named)", cyc_session_set_count },
 	{ "time", 't', "DURATION", "how long to watch (2s, if none is named)", set_duration },
-	{ "no-halt", 0, NULL, "never halt the core; it needs --swo", set_no_halt },
+	{ "method", 0, "NAME", "auto, halt, trace or sample", cyc_session_set_method },
+	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
 	{ "timeout", 0, "10s", "give up after this long without a run; 0 waits for ever",
 	  cyc_session_set_timeout },
 	{ "trigger", 0, NULL, "measure latency too; this halts, and runs the handler", set_trigger },
@@ -78,8 +79,8 @@ const struct cyc_command cyc_command_irq = {
 	.name = "irq",
 	.operands = "[IRQ...]",
 	.summary = "time interrupts: duration, period, jitter and latency",
-	.details = "With --swo it follows the exception trace and never halts; without, it halts at\n"
-		   "each handler. IRQ is a handler's name, SysTick, or an IRQ number.\n\n"
+	.details = "With --swo it follows the exception trace. With --no-halt it samples. Otherwise it\n"
+		   "halts at each handler. IRQ is a handler's name, SysTick, or an IRQ number.\n\n"
 		   "  cyccnt irq -e firmware.elf --swo 2M\n"
 		   "  cyccnt irq -e firmware.elf --trigger TIM2_IRQHandler SysTick\n"
 		   "  cyccnt irq --trigger-write 0x40013c10=1 6",

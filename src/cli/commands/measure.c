@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static int set_method(void *settings, const char *text, struct cyc_error *err)
-{
-	return cyc_request_set_method(settings, text, err);
-}
-
 CYC_SWITCH(struct cyc_request, no_halt)
 CYC_SWITCH_AT(struct cyc_request, mask_irq, measure.mask_irq)
 CYC_SWITCH(struct cyc_request, reset)
@@ -16,7 +11,7 @@ CYC_SWITCH(struct cyc_request, wait_reset)
 
 static const struct cyc_option options[] = {
 	{ "count", 'n', "COUNT", "calls to time of each (100)", cyc_session_set_count },
-	{ "method", 0, "NAME", "auto, halt, poll or trace", set_method },
+	{ "method", 0, "NAME", "auto, halt, poll, trace or sample", cyc_session_set_method },
 	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
 	{ "timeout", 0, "10s", "give up after this long without a call; 0 waits for ever",
 	  cyc_session_set_timeout },

@@ -25,6 +25,7 @@ const struct cyc_option cyc_sample_options[] = {
 	{ "tasks", 0, NULL, "load by RTOS task too", set_tasks },
 	{ "task-var", 0, "EXPR", "the same for another kernel, by its current-task variable", set_task_var },
 	{ "stacks", 0, NULL, "callers too, from brief halts", set_stacks },
+	{ "method", 0, "halt", "halt even with --swo, or with live PWM outputs", cyc_session_set_method },
 	{ "no-halt", 0, NULL, "refuse what would halt the core", set_no_halt },
 	{ 0 },
 };

@@ -15,6 +15,7 @@ CYC_SWITCH(struct cyc_request, no_halt)
 CYC_SWITCH(struct cyc_request, reset)
 
 static const struct cyc_option options[] = {
+	{ "method", 0, "halt", "halt even with --swo, or with live PWM outputs", cyc_session_set_method },
 	{ "no-halt", 0, NULL, "skip the checks that halt the core", set_no_halt },
 	{ "reset", 0, NULL, "add the checks that end with a reset of the target", set_reset },
 	{ 0 },

@@ -2,10 +2,12 @@
 #include "measure/calls/watch.h"
 
 #include "base/array.h"
-#include "firmware/vectors.h"
+#include "trace/calls.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
+#define CORTEX_M7 0xc27
 #define SAY_ARMED_NS (500 * CYC_NS_PER_MS)
 #define LONGEST_TURN_NS (5 * CYC_NS_PER_S)
 /* A site with so many drops and not one figure is hopeless. */
@@ -13,8 +15,7 @@
 /* Above one drop for this many figures, the figures may not be typical. */
 #define CALLS_PER_TOLERATED_DROP 10
 
-static int add_site(struct cyc_watch *watch, const char *what, const struct cyc_vectors *vectors,
-		    struct cyc_error *err)
+static int add_site(struct cyc_watch *watch, const char *what, struct cyc_error *err)
 {
 	struct cyc_watch_site *site = &watch->sites[watch->site_count];
 	const int status = cyc_site_resolve(watch->job->image, what, &site->site, err);
@@ -25,15 +26,8 @@ static int add_site(struct cyc_watch *watch, const char *what, const struct cyc_
 		if (watch->sites[i].site.from == site->site.from && watch->sites[i].site.to == site->site.to)
 			return 0;
 	}
-
-	const struct cyc_watch_means means = {
-		.method = watch->method,
-		.comparators = watch->comparator_count,
-		.is_handler = cyc_vectors_exception_of(vectors, site->site.from) != 0,
-	};
-
 	watch->site_count++;
-	return cyc_watch_plan_make(watch->job->image, &site->site, means, &site->plan, err);
+	return cyc_watch_plan_make(watch->job->image, &site->site, &watch->means, &site->plan, err);
 }
 
 static void declare(struct cyc_watch *watch, const struct cyc_watch_site *site)
@@ -41,7 +35,7 @@ static void declare(struct cyc_watch *watch, const struct cyc_watch_site *site)
 	const struct cyc_timing_event timing = {
 		.id = (uint32_t)(site - watch->sites),
 		.name = site->site.name,
-		.method = watch->method,
+		.method = site->plan.kind == CYC_WATCH_BY_FRAME ? CYC_METHOD_FRAMES : watch->means.method,
 		.address = site->site.from,
 		.end_address = site->site.to,
 	};
@@ -51,96 +45,155 @@ static void declare(struct cyc_watch *watch, const struct cyc_watch_site *site)
 		cyc_job_notice(watch->job, CYC_NOTICE_NOTE, "%s", site->site.note);
 }
 
-static int take_comparators(struct cyc_watch *watch, uint32_t most, struct cyc_error *err)
+static int examine(struct cyc_target *target, enum cyc_method method, struct cyc_watch *watch,
+		   struct cyc_error *err)
 {
-	struct cyc_target *target = watch->job->target;
+	const bool traces = method == CYC_METHOD_TRACE;
+	struct cyc_watch_means *means = &watch->means;
 	int status = cyc_comparators_survey(target, err);
 	uint32_t index;
 
-	while (!status && watch->comparator_count < CYC_COUNT(watch->comparators) &&
-	       cyc_watchpoint_take(target, watch->purpose, &index) && index < most)
-		watch->comparators[watch->comparator_count++] = index;
+	*means = (struct cyc_watch_means){
+		.method = method,
+		.vectors = &watch->vectors,
+		.core = target->link->info.core,
+		.traces_exceptions = traces,
+		.traces_frames = traces && target->core.architecture == CYC_ARMV7M,
+		.is_dual_issue = target->core.part == CORTEX_M7,
+		.sleep_may_stop_counter =
+			!traces && !(target->core.chip && target->core.chip->sleep_clock.address),
+	};
+	while (!status && cyc_watchpoint_take(target, CYC_WATCH_MATCH_PC, &index) &&
+	       (!traces || index < CYC_TRACE_COMPARATORS))
+		watch->comparators[means->comparators++] = index;
+	/* Without the table the plans would miss handlers and task switches, but need not be refused for it.
+	 */
+	if (!status && watch->job && target->sleep_bus != CYC_SLEEP_UNKNOWN)
+		cyc_target_need_memory(target, err);
+	return status ? status : cyc_vectors_read(target, &watch->vectors, err);
+}
+
+int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *target,
+			  struct cyc_image *image, enum cyc_method method, bool *is_brief,
+			  struct cyc_error *err)
+{
+	struct cyc_watch *watch = calloc(1, sizeof(*watch));
+
+	*is_brief = false;
+	if (!watch)
+		return cyc_fail_memory(err);
+
+	struct cyc_watch_site *site = watch->sites;
+	int status = examine(target, method, watch, err);
+
+	for (size_t i = 0; i < request->what_count && !status; i++) {
+		if ((status = cyc_site_resolve(image, request->what[i], &site->site, err)))
+			break;
+
+		const struct cyc_function *function =
+			image ? cyc_image_function_at(image, site->site.from) : NULL;
+
+		*is_brief = function && cyc_frame_is_brief(image, function);
+		status = cyc_watch_plan_make(image, &site->site, &watch->means, &site->plan, err);
+	}
+	cyc_comparators_release(target);
+	free(watch);
+	return status;
+}
+
+int cyc_watch_start(struct cyc_watch *watch, enum cyc_method method, struct cyc_error *err)
+{
+	struct cyc_job *job = watch->job;
+	int status = examine(job->target, method, watch, err);
+
 	if (!status)
-		status = cyc_target_poll(target, err);
+		status = cyc_target_poll(job->target, err);
 	/* A job without an end can wait for it to run. */
-	if (!status && target->state.halted && watch->job->request.count)
+	if (!status && job->target->state.halted && job->request.count)
 		return cyc_fail(
 			err, CYC_UNSUPPORTED,
 			"the core is halted, and a method that never halts leaves it so; resume it in "
 			"your debugger, or use --method halt");
+	for (size_t i = 0; i < job->request.what_count && !status; i++)
+		status = add_site(watch, job->request.what[i], err);
+	for (size_t i = 0; i < watch->site_count && !status; i++)
+		declare(watch, &watch->sites[i]);
+	watch->site = watch->sites;
 	return status;
 }
 
-int cyc_watch_start(struct cyc_watch *watch, uint32_t most_comparators, struct cyc_error *err)
+int cyc_watch_yield(struct cyc_watch *watch, bool *has_yielded, struct cyc_error *err)
 {
-	struct cyc_job *job = watch->job;
-	struct cyc_vectors vectors;
-	int status = take_comparators(watch, most_comparators, err);
+	const uint32_t *words[CYC_MAX_WATCHPOINTS];
+	const size_t count = watch->means.comparators;
+	struct cyc_batch batch = { 0 };
+	size_t kept = 0;
+	bool matched;
 
-	if (!status)
-		status = cyc_vectors_read(job->target, &vectors, err);
-	if (!status)
-		status = cyc_vectors_switch_tasks(&vectors, job->image, &watch->has_tasks, err);
-	for (size_t i = 0; i < job->request.what_count && !status; i++)
-		status = add_site(watch, job->request.what[i], &vectors, err);
-	if (status)
+	*has_yielded = false;
+	for (size_t i = 0; i < count; i++)
+		words[i] = cyc_watchpoint_queue_check(&batch, watch->comparators[i]);
+
+	int status = count ? cyc_target_run(watch->job->target, &batch, err) : 0;
+
+	for (size_t i = 0; i < count && !status; i++) {
+		if (cyc_watchpoint_take_check(watch->job->target, watch->comparators[i], words[i], &matched))
+			watch->comparators[kept++] = watch->comparators[i];
+	}
+	if (status || kept == count)
 		return status;
-	for (size_t i = 0; i < watch->site_count; i++)
-		declare(watch, &watch->sites[i]);
-	if (watch->has_tasks && watch->method == CYC_METHOD_TRACE)
-		cyc_job_notice(job, CYC_NOTICE_NOTE,
-			       "the firmware switches tasks; a call in which it does is dropped, so the "
-			       "longest may be missing");
-	else if (watch->has_tasks)
-		cyc_job_notice(
-			job, CYC_NOTICE_NOTE,
-			"the firmware switches tasks, and comparators cannot tell one task's call from "
-			"another's; the figures hold for code that only one task is in at a time");
-	watch->site = watch->sites;
-	return 0;
+	*has_yielded = true;
+	watch->means.comparators = kept;
+	cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
+		       "the firmware set up a DWT comparator for itself, and keeps it");
+	for (size_t i = 0; i < watch->site_count && !status; i++)
+		status = cyc_watch_plan_make(watch->job->image, &watch->sites[i].site, &watch->means,
+					     &watch->sites[i].plan, err);
+	return status;
 }
 
 int cyc_watch_arm(struct cyc_watch *watch, bool on, struct cyc_error *err)
 {
 	const struct cyc_watch_plan *plan = &watch->site->plan;
+	struct cyc_target *target = watch->job->target;
 	struct cyc_batch batch = { 0 };
+	const uint32_t *next = watch->comparators + 1;
 
+	for (size_t i = 0; i < watch->means.comparators; i++)
+		cyc_watchpoint_queue(target, &batch, watch->comparators[i], CYC_WATCH_OFF, 0);
+	on &= plan->kind == CYC_WATCH_BY_PC;
+	for (size_t i = 0; on && i < plan->watched_exits; i++)
+		cyc_watchpoint_queue(target, &batch, *next++, watch->purpose, plan->exits[i].address);
+	for (size_t i = 0; on && i < plan->hazard_count; i++)
+		cyc_watchpoint_queue(target, &batch, *next++,
+				     plan->hazards[i].is_variable ? watch->write_purpose : watch->purpose,
+				     plan->hazards[i].address);
 	/* The entry last, so that no call can be seen to begin while its end is not watched. */
-	cyc_watchpoint_queue(watch->job->target, &batch, watch->comparators[0], CYC_WATCH_OFF, 0);
-	for (size_t i = 0; i + 1 < watch->comparator_count; i++)
-		cyc_watchpoint_queue(watch->job->target, &batch, watch->comparators[i + 1],
-				     on && i < plan->exit_count ? watch->purpose : CYC_WATCH_OFF,
-				     plan->exits[i].address);
 	if (on)
-		cyc_watchpoint_queue(watch->job->target, &batch, watch->comparators[0], watch->purpose,
-				     plan->entry);
+		cyc_watchpoint_queue(target, &batch, watch->comparators[0], watch->purpose, plan->entry);
 	if (!watch->turn_ns)
 		watch->turn_ns = watch->waiting_since_ns = cyc_clock_now();
-	return cyc_target_run(watch->job->target, &batch, err);
+	return batch.access_count ? cyc_target_run(target, &batch, err) : 0;
 }
 
-static bool is_hopeless(const struct cyc_watch *watch, const struct cyc_watch_site *site)
-{
-	return site->is_refused || (watch->job->request.count && site->drops_in_a_row >= HOPELESS_DROPS);
-}
-
-static bool is_open(const struct cyc_watch *watch, const struct cyc_watch_site *site)
+bool cyc_watch_is_open(const struct cyc_watch *watch, const struct cyc_watch_site *site)
 {
 	const uint64_t count = watch->job->request.count;
 
-	return (!count || site->calls < count) && !is_hopeless(watch, site);
+	return !count || (site->calls < count && site->drops_in_a_row < HOPELESS_DROPS);
 }
 
-void cyc_watch_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at)
+void cyc_watch_call(void *context, const struct cyc_paired_call *call)
 {
 	struct cyc_watch *watch = context;
 	struct cyc_watch_site *site = watch->site;
-	const struct cyc_call_event call = { .id = (uint32_t)(site - watch->sites),
-					     .call = cyc_watch_figure(&site->plan.exits[exit], low, high) };
+	struct cyc_call_event event = cyc_watch_figure(&site->plan.exits[call->exit], call);
 
-	if (!is_open(watch, site))
+	if (!cyc_watch_is_open(watch, site))
 		return;
-	cyc_job_emit_at(watch->job, at, (struct cyc_event){ .kind = CYC_EVENT_CALL, .call = call });
+	event.id = (uint32_t)(site - watch->sites);
+	cyc_job_emit_at(watch->job, call->at, (struct cyc_event){ .kind = CYC_EVENT_CALL, .call = event });
+	site->plan.exits[call->exit].is_used = true;
 	site->calls++;
 	site->drops_in_a_row = 0;
 	watch->waiting_since_ns = cyc_clock_now();
@@ -155,12 +208,18 @@ void cyc_watch_drop(void *context, enum cyc_drop_cause cause)
 					     .cause = cause,
 					     .count = 1 };
 
-	if (!is_open(watch, site))
+	if (!cyc_watch_is_open(watch, site))
 		return;
 	cyc_job_emit(watch->job, (struct cyc_event){ .kind = CYC_EVENT_DROP, .drop = drop });
 	site->drops[cause]++;
 	site->drops_in_a_row += !site->calls;
+	site->ends_unseen |= cause == CYC_DROP_UNPAIRED;
 	watch->said_armed = true;
+}
+
+static bool wants_other_exits(const struct cyc_watch *watch)
+{
+	return watch->site->ends_unseen && cyc_watch_plan_can_rotate(&watch->site->plan);
 }
 
 static size_t count_open(const struct cyc_watch *watch)
@@ -168,7 +227,7 @@ static size_t count_open(const struct cyc_watch *watch)
 	size_t count = 0;
 
 	for (size_t i = 0; i < watch->site_count; i++)
-		count += is_open(watch, &watch->sites[i]);
+		count += cyc_watch_is_open(watch, &watch->sites[i]);
 	return count;
 }
 
@@ -179,17 +238,22 @@ bool cyc_watch_turn_is_over(const struct cyc_watch *watch, uint64_t turn_ns, boo
 	/* Every site must have had a turn by the time-out. */
 	if (timeout_ns)
 		turn_ns = CYC_MIN(turn_ns, timeout_ns / 2);
-	if (!is_open(watch, watch->site))
+	if (!cyc_watch_is_open(watch, watch->site))
 		return count_open(watch) > 0;
+	if (wants_other_exits(watch) && cyc_clock_now() - watch->turn_ns > turn_ns / 4)
+		return true;
 	return count_open(watch) > 1 &&
 	       cyc_clock_now() - watch->turn_ns > (in_call ? LONGEST_TURN_NS : turn_ns);
 }
 
 void cyc_watch_next_turn(struct cyc_watch *watch)
 {
+	if (wants_other_exits(watch))
+		cyc_watch_plan_rotate(&watch->site->plan);
+	watch->site->ends_unseen = false;
 	for (size_t i = 0; i < watch->site_count; i++) {
 		watch->site = &watch->sites[(size_t)(watch->site - watch->sites + 1) % watch->site_count];
-		if (is_open(watch, watch->site))
+		if (cyc_watch_is_open(watch, watch->site))
 			break;
 	}
 	watch->turn_ns = cyc_clock_now();
@@ -213,17 +277,30 @@ void cyc_watch_check_done(struct cyc_watch *watch)
 	}
 }
 
-static const char *advice(const struct cyc_watch *watch, enum cyc_drop_cause cause)
+static const char *advice(const struct cyc_watch *watch, const struct cyc_watch_plan *plan,
+			  enum cyc_drop_cause cause)
 {
 	switch (cause) {
 	case CYC_DROP_TOO_SHORT:
-		return "they are too short for polling at this speed, or fell into its gaps on a busy "
-		       "computer; raise --speed, time a caller, or use --method trace or halt";
+		return "they are too short for polling at this speed; raise --speed, time a caller, or use "
+		       "--swo BAUD or --method halt";
+	case CYC_DROP_HOST_STALLED:
+		return "they are too short for the gaps in the polling, which a J-Link or a busy computer "
+		       "leaves; "
+		       "time a caller, or use --swo BAUD or --method halt";
+	case CYC_DROP_UNWATCHED:
+		return "they ran at stack depths that had no comparator";
 	case CYC_DROP_UNPAIRED:
-		return watch->method == CYC_METHOD_POLL ? "they come too close together to tell apart; raise "
-							  "--speed, time a caller, or "
-							  "use --method trace or halt"
-							: "they overlap, or end unseen; use --method halt";
+		if (plan->ends_at_pendsv || (plan->hazard_count && !plan->hazards[0].is_sleep))
+			return "tasks were switched in them, so their ends could not be told from another "
+			       "task's; use --method halt, or --swo BAUD on a Cortex-M3, M4 or M7";
+		if (plan->is_partial)
+			return "they left by exits that had no comparator; time a caller, or use --method "
+			       "halt";
+		return watch->means.method == CYC_METHOD_POLL
+			       ? "they come too close together to tell apart; raise "
+				 "--speed, time a caller, or use --swo BAUD or --method halt"
+			       : "they overlap, or end unseen; use --method halt";
 	case CYC_DROP_OVERFLOW:
 		return "the SWO link lost or delayed their packets; raise --swo, or time something that is "
 		       "longer or rarer";
@@ -246,13 +323,7 @@ static void report_shortfall(struct cyc_watch *watch, const struct cyc_watch_sit
 	const struct cyc_label timeout = cyc_format_seconds(cyc_seconds(job->request.timeout_ns));
 	const char *name = site->site.name;
 
-	if (site->is_refused)
-		cyc_job_notice(
-			job, CYC_NOTICE_INCOMPLETE,
-			"%s: it was entered again before it had returned, perhaps by another task, so its "
-			"calls cannot be paired and those before may be wrong; use --method halt",
-			name);
-	else if (!job->done)
+	if (!job->done)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
 			       "%s: interrupted after %" PRIu64 " of %" PRIu64 " calls", name, site->calls,
 			       job->request.count);
@@ -288,8 +359,8 @@ static void report_site(struct cyc_watch *watch, const struct cyc_watch_site *si
 	if (drops * CALLS_PER_TOLERATED_DROP > site->calls)
 		cyc_job_notice(watch->job, CYC_NOTICE_NOTE, "%s: calls were dropped%s: %s", site->site.name,
 			       site->calls ? ", so the rest may not be typical" : "",
-			       advice(watch, commonest));
-	if (!job->failed && (site->is_refused || site->calls < job->request.count))
+			       advice(watch, &site->plan, commonest));
+	if (!job->failed && site->calls < job->request.count)
 		report_shortfall(watch, site, drops, in_call);
 }
 

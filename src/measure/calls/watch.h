@@ -15,17 +15,16 @@ struct cyc_watch_site {
 	uint64_t calls;
 	uint64_t drops[CYC_DROP_CAUSE_COUNT];
 	uint64_t drops_in_a_row;
-	bool is_refused; /* tasks were seen to overlap in it */
+	bool ends_unseen; /* in this turn, a call may have left by an exit that had no comparator */
 };
 
 struct cyc_watch {
 	struct cyc_job *job;
-	enum cyc_method method;
-	enum cyc_watch_purpose purpose;
-	uint32_t comparators[1 + CYC_WATCH_MAX_EXITS]; /* the entry's first */
-	size_t comparator_count;
-	bool has_tasks; /* the firmware switches stacks, so calls need not end in the reverse order of entry
-			 */
+	struct cyc_watch_means means;
+	struct cyc_vectors vectors;
+	enum cyc_watch_purpose purpose;            /* of a comparator on an instruction */
+	enum cyc_watch_purpose write_purpose;      /* of one on a word that is written */
+	uint32_t comparators[CYC_MAX_WATCHPOINTS]; /* for the entry, then the exits, then the hazards */
 
 	struct cyc_watch_site sites[CYC_MAX_SITES];
 	size_t site_count;
@@ -35,17 +34,30 @@ struct cyc_watch {
 	bool said_armed;
 };
 
-/* Takes up to most_comparators, plans every site, and declares them. Set job, method and purpose first. */
-int cyc_watch_start(struct cyc_watch *watch, uint32_t most_comparators, struct cyc_error *err);
+/* Whether the method has a plan for every site; it changes nothing. *is_brief says that the first site
+ * without one, or else the last, has neither a loop nor a call. */
+int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *target,
+			  struct cyc_image *image, enum cyc_method method, bool *is_brief,
+			  struct cyc_error *err);
 
-/* Sets the comparators for the site whose turn it is, or turns them off. */
+/* Takes the free comparators, plans every site, and declares them. Set job and the purposes first. */
+int cyc_watch_start(struct cyc_watch *watch, enum cyc_method method, struct cyc_error *err);
+
+/* Leaves those comparators to the firmware that it has set up for itself, and then plans anew, or fails. */
+int cyc_watch_yield(struct cyc_watch *watch, bool *has_yielded, struct cyc_error *err);
+
+/* Sets the comparators on the instructions of the site whose turn it is, and turns the others off. */
 int cyc_watch_arm(struct cyc_watch *watch, bool on, struct cyc_error *err);
 
 /* For the site whose turn it is. The context is the watch, and at is on the host's clock. */
-void cyc_watch_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at);
+void cyc_watch_call(void *context, const struct cyc_paired_call *call);
 void cyc_watch_drop(void *context, enum cyc_drop_cause cause);
 
-/* Whether another site should have the comparators. An open call gets longer, but not for ever. */
+/* Whether the site takes more calls. */
+bool cyc_watch_is_open(const struct cyc_watch *watch, const struct cyc_watch_site *site);
+
+/* Whether another site, or other exits, should have the comparators. An open call gets longer, but not for
+ * ever. */
 bool cyc_watch_turn_is_over(const struct cyc_watch *watch, uint64_t turn_ns, bool in_call);
 void cyc_watch_next_turn(struct cyc_watch *watch);
 

@@ -10,7 +10,6 @@
 /* A round ends when each handler has had so many runs, so that a frequent one cannot starve the others. */
 #define RUNS_PER_ROUND 100
 #define ROUND_PATIENCE_NS (250 * CYC_NS_PER_MS)
-#define EXCEPTION_SVCALL 11
 
 static int translate(void *context, const struct cyc_event *event, struct cyc_error *err)
 {
@@ -74,7 +73,7 @@ static int choose_handlers(struct cyc_irq_job *irq, struct cyc_error *err)
 		if (status)
 			return status;
 		/* These two have no enable bit, but are in use if they have handlers of their own. */
-		if (i == EXCEPTION_SVCALL || i == CYC_EXCEPTION_PENDSV)
+		if (i == CYC_EXCEPTION_SVCALL || i == CYC_EXCEPTION_PENDSV)
 			enabled[i] = vectors->handlers[i] && !cyc_vectors_is_shared(vectors, i);
 	}
 	for (uint32_t i = 0; i < vectors->count; i++) {

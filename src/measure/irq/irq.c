@@ -15,7 +15,7 @@ const char *cyc_irq_name(const struct cyc_irq_job *irq, uint32_t exception, stru
 	return cyc_vectors_name(&irq->vectors, irq->job.image, exception, spare);
 }
 
-static void declare(struct cyc_irq_job *irq, uint32_t exception)
+void cyc_irq_declare(struct cyc_irq_job *irq, uint32_t exception)
 {
 	struct cyc_label spare;
 
@@ -45,7 +45,7 @@ void cyc_irq_figure(struct cyc_irq_job *irq, uint32_t exception, enum cyc_irq_se
 	if (!takes(irq, exception, series == CYC_IRQ_LATENCY ? series : CYC_IRQ_DURATION) ||
 	    !takes(irq, exception, series))
 		return;
-	declare(irq, exception);
+	cyc_irq_declare(irq, exception);
 	cyc_job_emit_at(&irq->job, at_ns,
 			(struct cyc_event){ .kind = CYC_EVENT_IRQ_FIGURE, .irq_figure = event });
 	irq->lines[exception].counts[series]++;
@@ -59,7 +59,7 @@ void cyc_irq_drop(struct cyc_irq_job *irq, uint32_t exception, enum cyc_drop_cau
 
 	if (!takes(irq, exception, irq->phase == &cyc_irq_latency_phase ? CYC_IRQ_LATENCY : CYC_IRQ_DURATION))
 		return;
-	declare(irq, exception);
+	cyc_irq_declare(irq, exception);
 	cyc_job_emit(&irq->job, (struct cyc_event){ .kind = CYC_EVENT_IRQ_DROP, .irq_drop = drop });
 }
 
@@ -132,7 +132,7 @@ static int choose_lines(struct cyc_irq_job *irq, struct cyc_error *err)
 			return cyc_fail(err, CYC_INVALID, "this core has no IRQ %s; the last is %" PRIu32,
 					request->what[i], irq->vectors.count - CYC_EXCEPTION_IRQ0 - 1);
 		irq->lines[exception].is_wanted = true;
-		declare(irq, exception);
+		cyc_irq_declare(irq, exception);
 	}
 	return 0;
 }
@@ -161,8 +161,13 @@ static int irq_start(struct cyc_job *job, struct cyc_error *err)
 	struct cyc_irq_job *irq = (struct cyc_irq_job *)job;
 	const struct cyc_request *request = &job->request;
 	const bool traces = request->method == CYC_METHOD_TRACE;
-	int status =
-		traces ? cyc_swo_port_check(job->target, err) : cyc_target_need_counter(job->target, err);
+	const bool samples = request->method == CYC_METHOD_SAMPLE;
+	const struct cyc_irq_phase *phase = traces    ? &cyc_irq_trace_phase
+					    : samples ? &cyc_irq_sample_phase
+						      : &cyc_irq_halt_phase;
+	int status = traces    ? cyc_swo_port_check(job->target, err)
+		     : samples ? 0
+			       : cyc_target_need_counter(job->target, err);
 
 	irq->method = request->method;
 	if (!status)
@@ -175,7 +180,7 @@ static int irq_start(struct cyc_job *job, struct cyc_error *err)
 		status = cyc_irq_latency_check(irq, err);
 	if (!status)
 		status = cyc_job_find_clock(job, err);
-	return status ? status : begin_phase(irq, traces ? &cyc_irq_trace_phase : &cyc_irq_halt_phase, err);
+	return status ? status : begin_phase(irq, phase, err);
 }
 
 static int irq_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)

@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "firmware/vectors.h"
+#include "measure/handlers/sampler.h"
 #include "measure/swo_capture.h"
 #include "trace/exceptions.h"
 
@@ -76,13 +77,17 @@ struct cyc_irq_job {
 
 	struct cyc_capture capture;
 	struct cyc_irq_pair pair;
+	struct cyc_handler_sampler *sampler;
 	struct cyc_irq_halting halting;
 	struct cyc_irq_trials trials;
 };
 
 extern const struct cyc_irq_phase cyc_irq_trace_phase;
+extern const struct cyc_irq_phase cyc_irq_sample_phase;
 extern const struct cyc_irq_phase cyc_irq_halt_phase;
 extern const struct cyc_irq_phase cyc_irq_latency_phase;
+
+void cyc_irq_declare(struct cyc_irq_job *irq, uint32_t exception);
 
 /* Both pass over an exception that is not wanted, and what lies beyond the request's count. */
 void cyc_irq_figure(struct cyc_irq_job *irq, uint32_t exception, enum cyc_irq_series series,

@@ -31,7 +31,7 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 
 	const int status = cyc_capture_open(&irq->capture, job, take_event, &irq->pair, err);
 
-	return status ? status : cyc_swo_port_trace_exceptions(job->target, err);
+	return status ? status : cyc_swo_port_trace_exceptions(job->target, true, err);
 }
 
 static int step(struct cyc_irq_job *irq, uint64_t deadline_ns, bool *over, struct cyc_error *err)

@@ -101,14 +101,12 @@ static void take_irq_drop(void *context, uint32_t exception, enum cyc_drop_cause
 	((struct cyc_decode *)context)->irq_drops[exception][cause]++;
 }
 
-static void take_call(void *context, size_t exit, uint64_t low, uint64_t high, uint64_t at)
+static void take_call(void *context, const struct cyc_paired_call *call)
 {
 	struct cyc_decode *decode = context;
 
-	(void)exit;
-	emit(decode, at,
-	     (struct cyc_event){ .kind = CYC_EVENT_CALL,
-				 .call.call = cyc_watch_figure(&decode->exit, low, high) });
+	emit(decode, call->at,
+	     (struct cyc_event){ .kind = CYC_EVENT_CALL, .call = cyc_watch_figure(&decode->exit, call) });
 }
 
 static void take_call_drop(void *context, enum cyc_drop_cause cause)
@@ -224,24 +222,26 @@ static int plan_calls(struct cyc_decode *decode, struct cyc_error *err)
 	if (status)
 		return status;
 
-	const struct cyc_watch_means means = { CYC_METHOD_TRACE, CYC_TRACE_COMPARATORS,
-					       cyc_vectors_exception_of(&decode->vectors, site.from) != 0 };
+	const struct cyc_watch_means means = { .method = CYC_METHOD_TRACE,
+					       .comparators = CYC_TRACE_COMPARATORS,
+					       .vectors = &decode->vectors };
 	const struct cyc_timing_event timing = {
 		.name = site.name, .method = CYC_METHOD_TRACE, .address = site.from, .end_address = site.to
 	};
 
 	status = cyc_vectors_switch_tasks(&decode->vectors, image, &has_tasks, err);
-	if (!status && cyc_watch_plan_make(image, &site, means, &plan, err))
+	if (!status && cyc_watch_plan_make(image, &site, &means, &plan, err))
 		status = err->status = CYC_INVALID;
 	if (status)
 		return status;
-	for (size_t i = 0; i < plan.exit_count; i++) {
+	for (size_t i = 0; i < plan.watched_exits; i++) {
 		if (plan.exits[i].most_cycles > decode->exit.most_cycles)
 			decode->exit = plan.exits[i];
 		decode->calls.roles[1 + i] = CYC_TRACE_FIRST_EXIT;
 	}
 	decode->calls.roles[0] = CYC_TRACE_ENTRY;
-	decode->calls.is_region = site.kind == CYC_SITE_REGION;
+	decode->calls.is_region = site.kind == CYC_SITE_REGION || plan.is_partial;
+	decode->calls.ends_at_switch = has_tasks;
 	decode->calls.nests = !decode->calls.is_region && !has_tasks;
 	emit(decode, 0, (struct cyc_event){ .kind = CYC_EVENT_TIMING, .timing = timing });
 	return 0;

@@ -66,6 +66,8 @@ int cyc_task_load_start(struct cyc_task_load *load, struct cyc_job *job, struct 
 
 	if (cyc_task_load_find(&job->request, job->image, job->target->link->info.core, rtos, err))
 		return CYC_INVALID;
+	if (cyc_target_need_memory(job->target, err))
+		return err->status;
 	load->job = job;
 	if (rtos->name && !rtos->has_names)
 		cyc_job_notice(

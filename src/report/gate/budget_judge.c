@@ -30,6 +30,8 @@ static long double figure(const struct cyc_budget *budget, const struct cyc_seri
 
 	if (budget->statistic == CYC_STAT_QUANTILE)
 		return cyc_series_quantile(series, budget->group, side, budget->quantile);
+	if (budget->statistic == CYC_STAT_MEAN && cyc_series_is_estimated(series))
+		return cyc_series_mean(series, budget->group, side);
 	if (budget->statistic == CYC_STAT_MIN || extent.min == extent.max)
 		return extent.min;
 	if (budget->statistic == CYC_STAT_MAX)
@@ -85,6 +87,14 @@ static bool depends_on_unknown_calls(const struct cyc_budget *budget, const stru
 	       cyc_series_quantile(series, budget->group, CYC_SIDE_HIGH, (rank - 0.5) / seen) > limit;
 }
 
+/* Neither method can count what it misses, and sampling sees short runs whole more often than long ones. */
+static bool depends_on_unseen_calls(const struct cyc_budget *budget, enum cyc_method method)
+{
+	if (method == CYC_METHOD_SAMPLE)
+		return budget->statistic == CYC_STAT_MAX || budget->statistic == CYC_STAT_QUANTILE;
+	return method == CYC_METHOD_FRAMES && budget->statistic == CYC_STAT_MAX;
+}
+
 void cyc_budget_leave_undecided(struct cyc_budget *budget, const char *why)
 {
 	budget->verdict = CYC_VERDICT_UNDECIDED;
@@ -92,12 +102,12 @@ void cyc_budget_leave_undecided(struct cyc_budget *budget, const char *why)
 }
 
 static void judge_series(struct cyc_budget *budget, const struct cyc_result *result,
-			 const struct cyc_series *series, const uint64_t *drops)
+			 const struct cyc_series *series, const uint64_t *drops, enum cyc_method method)
 {
 	const uint64_t seen = cyc_series_size(series, budget->group);
 
 	budget->verdict = CYC_VERDICT_UNMEASURED;
-	if (!seen) {
+	if (!seen && !(budget->statistic == CYC_STAT_MEAN && cyc_series_is_estimated(series))) {
 		budget->finding =
 			cyc_phrase("no %scall was timed", budget->group == CYC_GROUP_CLEAN ? "clean " : "");
 		return;
@@ -125,6 +135,8 @@ static void judge_series(struct cyc_budget *budget, const struct cyc_result *res
 		cyc_budget_leave_undecided(budget, "within the clock's error: give --clock");
 	else if (met && drops[CYC_DROP_NOT_RETURNED] && budget->statistic != CYC_STAT_MIN)
 		cyc_budget_leave_undecided(budget, "but a call never returned");
+	else if (met && depends_on_unseen_calls(budget, method))
+		cyc_budget_leave_undecided(budget, "but this method sees only some of the calls");
 	else if (met && depends_on_unknown_calls(budget, series, unknown, limit - slack))
 		cyc_budget_leave_undecided(budget, cyc_phrase("but the %s dropped may have been longer",
 							      cyc_format_count(unknown).text)
@@ -177,7 +189,7 @@ static void judge(struct cyc_budget *budget, const struct cyc_result *result)
 		const struct cyc_timing *timing = &result->timings.items[i];
 
 		if (strcmp(timing->name, budget->name) == 0) {
-			judge_series(budget, result, &timing->series, timing->drops);
+			judge_series(budget, result, &timing->series, timing->drops, timing->method);
 			return;
 		}
 		cyc_nearest_offer(&nearest, timing->name);
@@ -186,7 +198,7 @@ static void judge(struct cyc_budget *budget, const struct cyc_result *result)
 		const struct cyc_irq *irq = &result->irqs.items[i];
 
 		if (strcmp(irq->name, budget->name) == 0) {
-			judge_series(budget, result, &irq->series[budget->series], irq->drops);
+			judge_series(budget, result, &irq->series[budget->series], irq->drops, irq->method);
 			return;
 		}
 		cyc_nearest_offer(&nearest, irq->name);

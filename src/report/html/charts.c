@@ -114,7 +114,7 @@ static void write_bound(struct cyc_json *json, const char *key, const struct cyc
 	cyc_json_open(json, key, '{');
 	cyc_json_count(json, "min", extent.min);
 	cyc_json_count(json, "median", cyc_series_quantile(series, CYC_GROUP_ALL, side, 0.5));
-	cyc_json_number(json, "mean", extent.sum / (double)cyc_series_size(series, CYC_GROUP_ALL));
+	cyc_json_number(json, "mean", cyc_series_mean(series, CYC_GROUP_ALL, side));
 	cyc_json_count(json, "p99", cyc_series_quantile(series, CYC_GROUP_ALL, side, 0.99));
 	cyc_json_count(json, "max", extent.max);
 	cyc_json_close(json, '}');

@@ -27,10 +27,11 @@ static void cycles_row(struct cyc_page *page, enum cyc_style style, const char *
 	cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", stats->count ? cyc_format_count(stats->count).text : "");
 	cyc_page_cell(page, style, "%s", cyc_format_count(stats->min).text);
 	cyc_page_cell(page, style, "%s%s", about, cyc_format_count(stats->median).text);
-	cyc_page_cell(
-		page, style, "%s",
-		(stats->min == stats->max ? cyc_format_count(stats->min) : cyc_format_cycles(stats->mean))
-			.text);
+	cyc_page_cell(page, style, "%s",
+		      (stats->min == stats->max && (double)stats->min == stats->mean
+			       ? cyc_format_count(stats->min)
+			       : cyc_format_cycles(stats->mean))
+			      .text);
 	cyc_page_cell(page, style, "%s%s", about, cyc_format_count(stats->p99).text);
 	cyc_page_cell(page, style, "%s", cyc_format_count(stats->max).text);
 }
@@ -56,7 +57,7 @@ static void bound_row(struct cyc_page *page, const char *name, const struct cyc_
 	const struct cyc_stats stats = {
 		.min = extent.min,
 		.median = cyc_series_quantile(series, CYC_GROUP_ALL, side, 0.5),
-		.mean = extent.sum / (double)cyc_series_size(series, CYC_GROUP_ALL),
+		.mean = cyc_series_mean(series, CYC_GROUP_ALL, side),
 		.p99 = cyc_series_quantile(series, CYC_GROUP_ALL, side, 0.99),
 		.max = extent.max,
 	};
@@ -75,6 +76,7 @@ static void write_stats(struct cyc_page *page, const struct cyc_result *result,
 			const struct cyc_timing *timing, struct cyc_stats all)
 {
 	const struct cyc_series *series = &timing->series;
+	const struct cyc_stats own = cyc_series_stats(&timing->own_series, CYC_GROUP_ALL);
 	const bool mixed =
 		series->groups[CYC_GROUP_CLEAN].count && series->groups[CYC_GROUP_INTERRUPTED].count;
 
@@ -87,6 +89,8 @@ static void write_stats(struct cyc_page *page, const struct cyc_result *result,
 		bound_row(page, "at least", series, CYC_SIDE_LOW);
 		bound_row(page, "at most", series, CYC_SIDE_HIGH);
 	}
+	if (own.count && series->groups[CYC_GROUP_INTERRUPTED].count)
+		cycles_row(page, CYC_STYLE_STRONG, "own", &own);
 	for (enum cyc_group group = 0; mixed && group < CYC_GROUP_ALL; group++) {
 		const struct cyc_stats stats = cyc_series_stats(series, group);
 
@@ -149,6 +153,19 @@ static void write_maximum(struct cyc_page *page, uint64_t count, const char *nou
 		      cyc_phrase_count(count, noun).text);
 }
 
+/* It stands first, since the single runs of the table are only as good as one sample. */
+static void write_estimate(struct cyc_page *page, const struct cyc_result *result, const char *name,
+			   const struct cyc_series *series)
+{
+	const struct cyc_interval *mean = &series->estimate.mean;
+
+	if (cyc_series_is_estimated(series))
+		cyc_page_text(page, CYC_STYLE_STRONG, "Mean %s: %s, between %s and %s.", name,
+			      cyc_phrase_cycles(result, (uint64_t)(mean->best + 0.5)).text,
+			      cyc_format_count((uint64_t)mean->low).text,
+			      cyc_format_count((uint64_t)mean->high + 1).text);
+}
+
 static void write_slowest(struct cyc_page *page, const struct cyc_result *result,
 			  const struct cyc_slowest *slowest)
 {
@@ -170,7 +187,9 @@ static void write_heading(struct cyc_page *page, const struct cyc_result *result
 					      : cyc_phrase(" (%s, %s time)", cyc_method_name(timing->method),
 							   cyc_timing_counts_own(timing) ? "own" : "elapsed");
 
-	if (!all->count)
+	if (!all->count && cyc_series_is_estimated(&timing->series))
+		cyc_page_heading(page, timing->name, "no call was seen whole%s", how.text);
+	else if (!all->count)
 		cyc_page_heading(page, timing->name, "no call was timed");
 	else if (all->count == 1 && !all->exact)
 		cyc_page_heading(page, timing->name, "%s to %s in %s%s", cyc_format_count(all->low).text,
@@ -220,6 +239,8 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 	if (status)
 		return status;
 	write_heading(page, result, timing, &all);
+	write_estimate(page, result, "elapsed time", &timing->series);
+	write_estimate(page, result, "own time", &timing->own_series);
 	if (varies)
 		write_stats(page, result, timing, all);
 	if (varies && timing->method != CYC_METHOD_READINGS)
@@ -272,6 +293,7 @@ void cyc_text_irq(struct cyc_page *page, const struct cyc_result *result, const 
 	const struct cyc_phrase number = irq->exception < 16
 						 ? cyc_phrase("exception %" PRIu32, irq->exception)
 						 : cyc_phrase("IRQ %" PRIu32, irq->exception - 16);
+	const struct cyc_interval *runs = &irq->series[CYC_IRQ_DURATION].estimate.runs;
 	struct cyc_stats stats[CYC_IRQ_SERIES_COUNT];
 	bool exact = true;
 
@@ -279,12 +301,19 @@ void cyc_text_irq(struct cyc_page *page, const struct cyc_result *result, const 
 		stats[series] = cyc_series_stats(&irq->series[series], CYC_GROUP_ALL);
 		exact &= !stats[series].widest;
 	}
-	if (cyc_irq_count(irq))
+	if (runs->best > 0)
+		cyc_page_heading(page, irq->name, "%s, %s to %s times (%s)", number.text,
+				 cyc_format_count((uint64_t)runs->low).text,
+				 cyc_format_count((uint64_t)runs->high + 1).text,
+				 cyc_method_name(irq->method));
+	else if (cyc_irq_count(irq))
 		cyc_page_heading(page, irq->name, "%s, %s, %s (%s)", number.text,
 				 cyc_phrase_count(cyc_irq_count(irq), "time").text,
 				 exact ? "exact" : "with bounds", cyc_method_name(irq->method));
 	else
 		cyc_page_heading(page, irq->name, "%s, never timed", number.text);
+	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
+		write_estimate(page, result, cyc_irq_series_name(series), &irq->series[series]);
 	begin_stats(page, "count");
 	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
 		if (!stats[series].count)
@@ -293,8 +322,9 @@ void cyc_text_irq(struct cyc_page *page, const struct cyc_result *result, const 
 		time_row(page, result, "", &stats[series]);
 	}
 	cyc_page_table_end(page);
-	if (cyc_irq_count(irq))
-		write_maximum(page, cyc_irq_count(irq), "run");
+	if (stats[CYC_IRQ_DURATION].count || stats[CYC_IRQ_LATENCY].count)
+		write_maximum(page, runs->best > 0 ? stats[CYC_IRQ_DURATION].count : cyc_irq_count(irq),
+			      "run");
 	write_irq_remarks(page, result, stats);
 	write_drops(page, irq->drops);
 }

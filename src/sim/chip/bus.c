@@ -62,6 +62,15 @@ static uint32_t constant_at(const struct sim_chip *chip, uint32_t address)
 	return 0;
 }
 
+static uint32_t hidden_bits(const struct sim_board *board, uint32_t address, bool by_debugger)
+{
+	const uint32_t icsr = 0xe000ed04, vectactive = 0x1ff;
+
+	return address == icsr && by_debugger && board->config.no_vectactive && !board->debug.halted
+		       ? vectactive
+		       : 0;
+}
+
 static uint32_t read_register(struct sim_board *board, uint32_t address, bool by_debugger,
 			      bool keeps_countflag)
 {
@@ -76,7 +85,7 @@ static uint32_t read_register(struct sim_board *board, uint32_t address, bool by
 		return sim_debug_read(board, address);
 	case NVIC:
 		sim_board_update(board);
-		return sim_nvic_read(board, address);
+		return sim_nvic_read(board, address) & ~hidden_bits(board, address, by_debugger);
 	case ROM:
 		return read_rom_table(board, address & 0xfff);
 	default:

@@ -153,6 +153,10 @@ static void compare(struct sim_board *board, unsigned on, uint32_t address, unsi
 				       (board->config.matched == SIM_MATCHED_EVENTS_ONLY && meaning & HALTS);
 		if (meaning & HALTS)
 			sim_debug_watchpoint(board);
+		if (on != ON_PC && board->config.data_trace == SIM_DATA_NONE)
+			continue;
+		if (on != ON_PC && board->dwt.in_burst && board->config.data_trace == SIM_DATA_FIRST_WORD)
+			meaning &= ~(unsigned)SENDS_PC;
 		/* A packet has room for the numbers of four comparators. */
 		if (i < 4 && meaning & SENDS_MATCH)
 			sim_itm_hardware(board, 8 + 2 * i, 1, 1);
@@ -170,6 +174,8 @@ void sim_dwt_execute(struct sim_board *board)
 
 void sim_dwt_access(struct sim_board *board, uint32_t address, unsigned size, uint32_t value, bool is_write)
 {
+	board->dwt.in_burst = board->dwt.access_tick == board->cpu.busy_since;
+	board->dwt.access_tick = board->cpu.busy_since;
 	compare(board, is_write ? ON_WRITE : ON_READ, address, size, value);
 }
 

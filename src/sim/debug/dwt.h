@@ -17,6 +17,8 @@ struct sim_dwt {
 	uint8_t exccnt, sleepcnt;
 	bool locked;
 	uint64_t counted, slept; /* the ticks up to which cyccnt and sleepcnt are right */
+	uint64_t access_tick;    /* when the instruction began that last used memory */
+	bool in_burst;           /* it had done so before */
 	struct sim_comparator comparators[SIM_MAX_COMPARATORS];
 };
 

@@ -26,11 +26,12 @@ struct poll {
 	uint64_t resets;
 	uint64_t last_sent_ns;
 	bool needs_arming;
+	bool counts_sleep; /* the counter has been seen to run while the core slept */
 };
 
 static size_t round_size(const struct poll *poll)
 {
-	return 2 + poll->watch.site->plan.exit_count;
+	return 2 + poll->watch.site->plan.watched_exits + poll->watch.site->plan.hazard_count;
 }
 
 static void fill(void *context, struct cyc_batch *batch)
@@ -46,20 +47,39 @@ static void fill(void *context, struct cyc_batch *batch)
 			cyc_watchpoint_queue_read(batch, watch->comparators[i]);
 	}
 	cyc_batch_read(batch, poll->pair.is_guarded
-				      ? DWT_FUNCTION(watch->comparators[watch->comparator_count - 1])
+				      ? DWT_FUNCTION(watch->comparators[watch->means.comparators - 1])
 				      : DWT_CTRL);
 	cyc_batch_read(batch, DWT_CTRL);
 	cyc_target_queue_status(batch);
 }
 
-/* A comparator that is off, or a DWT without power, reads without its function. */
+/* A comparator that is off or the firmware's, or a DWT without power, reads without our function. */
 static bool is_still_armed(const struct poll *poll, const uint32_t *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (i % round_size(poll) && !(values[i] & DWT_FUNCTION_KIND))
+		const size_t place = i % round_size(poll);
+
+		if (place &&
+		    (values[i] ^ poll->job.target->watchpoints[poll->watch.comparators[place - 1]].value[2]) &
+			    DWT_FUNCTION_KIND)
 			return false;
 	}
 	return true;
+}
+
+static void take_flags(const struct poll *poll, const uint32_t *flags, struct cyc_poll_round *round)
+{
+	const struct cyc_watch_plan *plan = &poll->watch.site->plan;
+
+	round->entered = *flags++ & DWT_FUNCTION_MATCHED;
+	for (size_t i = 0; i < plan->watched_exits; i++)
+		round->exits |= *flags++ & DWT_FUNCTION_MATCHED ? 1U << i : 0;
+	for (size_t i = 0; i < plan->hazard_count; i++) {
+		const bool matched = *flags++ & DWT_FUNCTION_MATCHED;
+
+		round->switched |= matched && !plan->hazards[i].is_sleep;
+		round->slept |= matched && plan->hazards[i].is_sleep && !poll->counts_sleep;
+	}
 }
 
 static void take_rounds(struct poll *poll, const struct cyc_stream_item *item, size_t count)
@@ -72,13 +92,12 @@ static void take_rounds(struct poll *poll, const struct cyc_stream_item *item, s
 		const uint64_t since_ns = at ? item->sent_ns : poll->last_sent_ns;
 		struct cyc_poll_round round = {
 			.counter = values[0],
-			.entered = values[1] & DWT_FUNCTION_MATCHED,
+			.follows_pause = !at,
 			.most_cycles = (uint64_t)(fastest * cyc_seconds(item->done_ns - since_ns)),
 			.at = item->sent_ns + (item->done_ns - item->sent_ns) * at / count,
 		};
 
-		for (size_t i = 2; i < round_size(poll); i++)
-			round.exits |= values[i] & DWT_FUNCTION_MATCHED ? 1U << (i - 2) : 0;
+		take_flags(poll, values + 1, &round);
 		cyc_poll_pair_take(&poll->pair, &round);
 	}
 }
@@ -102,6 +121,9 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 
 	if (status)
 		return status;
+	poll->counts_sleep |=
+		cyc_target_slept_between(target->state.asleep ? DHCSR_S_SLEEP : 0, values[count + 2]) &&
+		values[round_size(poll)] != values[0];
 	cyc_target_take_status(target, values[count + 2]);
 	if (poll->watch.purpose == CYC_WATCH_HALT_ON_PC && target->state.debug_enabled)
 		return cyc_fail(
@@ -129,16 +151,22 @@ static int arm(struct poll *poll, struct cyc_error *err)
 {
 	struct cyc_watch *watch = &poll->watch;
 	struct cyc_batch batch = { 0 };
-	int status = cyc_watch_arm(watch, true, err);
+	bool has_yielded;
+	int status = cyc_watch_yield(watch, &has_yielded, err);
 
+	if (!status)
+		status = cyc_watch_arm(watch, true, err);
+	if (status)
+		return status;
+	poll->pair.restarts = watch->site->plan.is_partial;
+	poll->pair.has_strays = watch->site->plan.has_strays && watch->site->site.kind == CYC_SITE_FUNCTION;
 	/* If the last comparator is spare, it watches for writes to the counter. */
-	poll->pair.is_guarded = round_size(poll) <= watch->comparator_count;
+	poll->pair.is_guarded = round_size(poll) <= watch->means.comparators;
 	if (poll->pair.is_guarded)
 		cyc_watchpoint_queue(poll->job.target, &batch,
-				     watch->comparators[watch->comparator_count - 1], CYC_WATCH_MATCH_WRITE,
+				     watch->comparators[watch->means.comparators - 1], watch->write_purpose,
 				     DWT_CYCCNT);
-	if (!status)
-		status = cyc_target_run(poll->job.target, &batch, err);
+	status = cyc_target_run(poll->job.target, &batch, err);
 	poll->resets = poll->job.target->resets;
 	poll->needs_arming = status != 0;
 	return status;
@@ -151,14 +179,17 @@ static int poll_start(struct cyc_job *job, struct cyc_error *err)
 	int status = cyc_target_need_counter(job->target, err);
 
 	poll->watch.job = job;
-	poll->watch.method = CYC_METHOD_POLL;
 	poll->pair.client = (struct cyc_call_client){ cyc_watch_call, cyc_watch_drop, &poll->watch };
 	if (!status)
 		status = cyc_comparators_survey(job->target, err);
 	if (!status)
 		status = cyc_poll_prove(job->target, &poll->watch.purpose, err);
+	poll->watch.write_purpose =
+		poll->watch.purpose == CYC_WATCH_HALT_ON_PC ? CYC_WATCH_HALT_ON_WRITE : CYC_WATCH_MATCH_WRITE;
 	if (!status)
-		status = cyc_watch_start(&poll->watch, CYC_MAX_WATCHPOINTS, err);
+		status = cyc_watch_start(&poll->watch, CYC_METHOD_POLL, err);
+	if (!status)
+		status = cyc_target_count_sleep(job->target, err);
 	if (!status)
 		status = cyc_job_find_clock(job, err);
 	if (!status)
@@ -185,15 +216,12 @@ static int poll_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error
 {
 	struct poll *poll = (struct poll *)job;
 	struct cyc_watch *watch = &poll->watch;
-	const uint64_t overlaps = poll->pair.overlaps;
 	int status = 0;
 
 	if (poll->needs_arming || cyc_watch_turn_is_over(watch, TURN_NS, cyc_poll_pair_in_call(&poll->pair)))
 		status = change_setup(poll, err);
 	if (!status)
 		status = cyc_stream_step(poll->stream, deadline_ns, err);
-	watch->site->is_refused |= watch->has_tasks && poll->pair.overlaps != overlaps &&
-				   watch->site->site.kind == CYC_SITE_FUNCTION;
 	job->cycles = poll->pair.cycles;
 	cyc_watch_check_done(watch);
 	return status;
