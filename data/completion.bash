@@ -18,7 +18,7 @@ _cyccnt_options() {
 		grep -oE -- '--[a-z][a-z0-9-]*'; } | sort -u)
 }
 
-# The functions of the image that -e names.
+# The functions of the image that the last -e names; with the argument OBJECT, its variables.
 _cyccnt_functions() {
 	local i elf=
 	for ((i = 1; i < ${#words[@]}; i++)); do
@@ -30,8 +30,9 @@ _cyccnt_functions() {
 	# Takes the quotes off, and expands nothing but the home folder.
 	elf=$(xargs printf %s <<<"$elf" 2>/dev/null)
 	[[ $elf != \~/* ]] || elf=$HOME${elf:1}
+	[[ -f $elf ]] || elf=${elf%@*}
 	[[ -f $elf ]] || return 0
-	_cyccnt_offer < <(readelf --syms --wide -- "$elf" 2>/dev/null | awk '$4 == "FUNC" && $7 != "UND" { print $8 }' | sort -u)
+	_cyccnt_offer < <(readelf --syms --wide -- "$elf" 2>/dev/null | awk -v type="${1:-FUNC}" '$4 == type && $7 != "UND" { print $8 }' | sort -u)
 	__ltrim_colon_completions "$cur"
 }
 
@@ -91,6 +92,7 @@ _cyccnt() {
 		return
 	fi
 	case ${help%%$'\n'*} in
+	*' EXPR'*) _cyccnt_functions OBJECT ;;
 	*' WHAT'* | *'[IRQ'*) _cyccnt_functions ;;
 	*'] FILE'* | *' OLD NEW'* | *' FIRMWARE'*) _filedir ;;
 	esac

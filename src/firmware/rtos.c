@@ -81,7 +81,8 @@ static int try_kernel(struct cyc_image *image, const struct kernel *kernel, uint
 		      struct cyc_rtos *rtos, struct cyc_error *err)
 {
 	const char *mark = strchr(kernel->current, '#');
-	char expression[64], symbol[64];
+	const size_t file_count = cyc_image_info(image)->file_count;
+	char expression[64], symbol[64], own[CYC_EXPRESSION_MAX + 1];
 	uint32_t address, size;
 
 	if (mark)
@@ -94,7 +95,10 @@ static int try_kernel(struct cyc_image *image, const struct kernel *kernel, uint
 	if (!cyc_image_variable(image, symbol, &address, &size))
 		return CYC_UNSUPPORTED;
 	rtos->name = kernel->name;
-	if (!use_variable(image, expression, kernel->typed, rtos, err))
+	/* A bootloader may have a kernel too, but it is the application's that runs. */
+	snprintf(own, sizeof(own), "%s:%s", cyc_image_file(image, file_count - 1)->name, expression);
+	if ((file_count > 1 && !use_variable(image, own, kernel->typed, rtos, err)) ||
+	    !use_variable(image, expression, kernel->typed, rtos, err))
 		return 0;
 	if (!kernel->is_pointer_array || size / 4 <= core)
 		return CYC_INVALID;

@@ -155,10 +155,17 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 	}
 }
 
+/* Instruction RAM often begins at 0, but some chips also read as 0 in sleep. */
+static bool zero_is_code(const struct cyc_sampler *sampler)
+{
+	return sampler->image && cyc_image_function_at(sampler->image, 0) &&
+	       !cyc_target_reads_zero(sampler->target);
+}
+
 static bool add_samples(struct cyc_sampler *sampler, uint32_t pc, uint64_t count)
 {
 	sampler->samples += count;
-	if (pc != DWT_PCSR_NONE && pc)
+	if (pc != DWT_PCSR_NONE && (pc || zero_is_code(sampler)))
 		return cyc_map_add(&sampler->pcs, pc & ~1U, count);
 	sampler->unplaced += count;
 	return true;

@@ -89,6 +89,9 @@ image_flags_variables_dwarf2 = -gdwarf-2
 image_flags_variables_lto = -flto -flto-partition=one
 image_flags_variables_nodebug = -g0
 
+test_images += zero
+image_flags_zero = -Wl,--defsym=ramfunc_origin=0
+
 test_images += labels
 image_sources_labels = labels.S
 

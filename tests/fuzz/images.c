@@ -2,6 +2,7 @@
 /* Firmware images, and the names of what is in them. */
 #include "fuzz.h"
 
+#include "image/bundle.h"
 #include "image/disasm.h"
 #include "image/flow.h"
 #include "image/site.h"
@@ -143,6 +144,34 @@ static bool elf(struct cyc_file input)
 	return true;
 }
 
+/* The input is a list of bytes to change in the first header of a set of two files. */
+static bool elf_set(struct cyc_file input)
+{
+	const struct cyc_bytes good = { copy_of_image(), cyc_image_info(fuzz_image())->size };
+	const struct cyc_bundle bundle = { { { "a.elf", 0, good, good }, { "b.elf", 0x80000, good, { 0 } } },
+					   2 };
+	struct cyc_bytes packed;
+	struct cyc_image *image;
+
+	fuzz_must(cyc_bundle_pack(&bundle, &packed, &fuzz_err));
+	for (size_t changes = input.size % 4; changes; changes--) {
+		const size_t at = 16 + fuzz_take(&input, 1) % 32;
+
+		packed.bytes[at] = (uint8_t)fuzz_take(&input, 1);
+	}
+
+	const bool took = fuzz_took(cyc_image_load("set", packed.bytes, packed.size, 0, &image, &fuzz_err));
+
+	if (took) {
+		analyse(image, cyc_image_function(image, 0));
+		reads(image, "b.elf:current_task->priority");
+		cyc_image_unref(image);
+	}
+	free(packed.bytes);
+	free(good.bytes);
+	return took;
+}
+
 /* The input takes the place of instructions. */
 static bool thumb(struct cyc_file input)
 {
@@ -179,6 +208,7 @@ const struct fuzz_target fuzz_image_targets[] = {
 		     "names_uart.c:current_task[1].priority", "0x20000000",
 		     "*(volatile int16_t *)0x40000026") },
 	{ "elf", elf, 200, NULL, seed_damage },
+	{ "elf-set", elf_set, 60, NULL, seed_damage },
 	{ "thumb", thumb, 500, NULL, seed_damage },
 	{ 0 },
 };

@@ -288,12 +288,18 @@ static void seed_slices(void)
 	const uint64_t huge = UINT64_C(1) << 61;
 	struct cyc_count samples = { cyc_image_function(fuzz_image(), 3)->address, huge };
 	const struct cyc_map map = { &samples, .size = 1 };
+	const struct cyc_enumerator fault = { UINT64_MAX, "<fault>" };
+	const struct cyc_sample_stamp stamps[] = { { 0, 0, 3 }, { huge, huge, 2 } };
+	const union cyc_value values[] = { { .integer = -1 }, { .real = -1e308 }, { 0 }, { .real = 1e308 } };
 	const struct cyc_event extremes[] = {
 		{ CYC_EVENT_CLOCK, .clock = { 1, 1e300, CYC_CLOCK_MEASURED } },
 		{ CYC_EVENT_CALL, UINT64_MAX, .call = { 0, { UINT64_MAX, 0, UINT64_MAX, false } } },
 		{ CYC_EVENT_READING, .reading = { 1, "", 0, UINT64_MAX } },
 		{ CYC_EVENT_SLICE, huge, .slice = { UINT64_MAX, &map, huge, .tasks = &map } },
 		{ CYC_EVENT_PROGRESS, .progress = { huge, huge, huge, huge, huge } },
+		{ CYC_EVENT_VARIABLE, .variable = { 0, "=mode", { CYC_VALUE_SIGNED, 5, &fault, 1 }, false } },
+		{ CYC_EVENT_VARIABLE, .variable = { 1, "torque", { CYC_VALUE_FLOAT, 64, NULL, 0 }, true } },
+		{ CYC_EVENT_VALUES, .values = { stamps, values, 2, true, huge } },
 	};
 	struct cyc_result *result = fuzz_result();
 

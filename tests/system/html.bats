@@ -42,6 +42,18 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 	assert_contains "$(texts '#run')" "200 halts, 310 ms halted"
 }
 
+@test "html: watched variables have a table and a plot each" {
+	local elf=$FIRMWARE/variables.elf
+	cyccnt-sim --clock 1MHz "$elf" -- cyccnt watch -e "$elf" --clock 1MHz -t 200ms -o run.cyc motor.mode motor.energy >/dev/null 2>&1
+	show run.cyc
+	assert_contains "$(texts '#variables tbody tr')" "motor.mode|MODE_FAULT|MODE_FAULT|"
+	assert_contains "$(texts '#variables tbody tr')" "may be torn"
+	assert_equal "$(texts '#variables h4' | paste -s -d ' ')" "motor.mode motor.energy"
+	assert_contains "$(tips '#variables line.mark')" "0.1|at "
+	window_width 360
+	assert_nothing_clipped
+}
+
 @test "html: bounds are never shown as exact, and a timing without calls has no figure" {
 	printf '%s\n' 'timing|polled' 'call|1000|900|1100' slice 'call|2000|1500|2500' 'timing|never' \
 		'incomplete|never entered' 'note|mind the gap' | fake run.cyc

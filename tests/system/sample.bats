@@ -76,3 +76,8 @@ assert_true_clock() {
 	assert_true_clock
 	assert_json result.json 'has("notes") | not'
 }
+
+@test "sample: code at address 0 is not taken for sleep" {
+	on_board --clock 2MHz --core m7 "$FIRMWARE/zero.elf" -- cyccnt sample -e "$FIRMWARE/zero.elf" -t 300ms --by instruction --format json
+	assert_json result.json '.states.asleep.samples == 0 and any(.instructions[]; .address == 0 and .share > 0.02)'
+}

@@ -80,6 +80,7 @@ offers() {
 	assert_equal "$(offers 'cyccnt measure -e f')" fw.elf
 	assert_equal "$(offers 'cyccnt report r')" run.cyc
 	assert_equal "$(offers 'cyccnt measure -e fw.elf --mask-irq crc3')" crc32
+	assert_equal "$(offers 'cyccnt watch -e fw.elf SystemC')" SystemCoreClock
 	assert_equal "$(offers 'cyccnt irq --elf=~/fw.elf TIM2')" TIM2_IRQHandler
 	assert_equal "$(offers 'cyccnt sample -e "fw.elf" --annotate crc3')" crc32
 	assert_empty "$(offers 'cyccnt measure -e run.cyc crc3')"

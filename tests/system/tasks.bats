@@ -85,6 +85,7 @@ assert_true_tasks() {
 	assert_truth '(.sampled | .handler_cycles / .cycles) - ($result.tasks[] | select(.name == "[idle]") | .share) | fabs < 0.04'
 }
 
+# bats test_tags=realtime
 @test "tasks: --task-var follows a pointer that stays, and refuses one that moves" {
 	sample_until 30000 --clock 8MHz "$FIRMWARE/kernels.elf" -- --task-var 'own_kernel->running'
 	assert_json result.json '[.tasks[] | select(.name | startswith("worker@")) | .share]

@@ -28,6 +28,7 @@ watch_on() {
 	assert_json again.json '.variables == $live[0].variables' --slurpfile live result.json
 }
 
+# bats test_tags=realtime
 @test "watch: CSV has every sample, and its stamps give the firmware's period in cycles" {
 	watch_on -- -t 600ms --format csv -o log.csv -o counters.trace.json turns
 	cmp result.json log.csv
@@ -43,7 +44,7 @@ watch_on() {
 
 @test "watch: a pointer is followed as it moves, but never to a peripheral or into the void" {
 	STATUS=4 watch_on -- -t 400ms --format json 'roaming->value' 'peripheral->value' 'wild->value' 'second.next->value'
-	assert_json result.json '.variables | (.[0] | [.min, .max] == [11, 22] and .missed > 0 and .count > .missed) and all(.[1:][]; .count == 0)'
+	assert_json result.json '.variables | (.[0] | [.min, .max] == [11, 22] and .count > .missed) and all(.[1:][]; .count == 0)'
 	assert_contains "$stderr" "peripheral->value has no value"
 	assert_contains "$stderr" "a pointer to it was null"
 	assert_lacks "$stderr" "link errors"

@@ -139,20 +139,26 @@ END_TEST
 
 START_TEST(a_value_counts_only_while_its_pointer_stays)
 {
+	const uint32_t one = 0x20000100, two = 0x20000200, uart = 0x40004400;
 	const struct cyc_variable behind = {
 		.address = 0x20000000, .offsets = { 4 }, .pointer_count = 1, .size = 4, .type.bits = 32
 	};
 	struct cyc_read_plan plan = { 0 };
 	union cyc_value value;
 
-	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0 }, 1, &value), CYC_MISS_NULL);
-	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0x20000100 }, 1, &value), CYC_MISS_MOVED);
-	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0x20000100, 7, 0x20000100 }, 3, &value),
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0, 0 }, 2, &value), CYC_MISS_NULL);
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ one, one }, 2, &value), CYC_MISS_MOVED);
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ one, 7, one }, 3, &value), CYC_MISS_NONE);
+	ck_assert_uint_eq(value.bits, 7);
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ one, 7, two }, 3, &value),
+			 CYC_MISS_MOVED);
+	/* Both targets are read from now on, the newer first. */
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ one, 8, 7, one }, 4, &value),
 			 CYC_MISS_NONE);
 	ck_assert_uint_eq(value.bits, 7);
-	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0x20000100, 8, 0x40000000 }, 3, &value),
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ uart, 7, 8, uart }, 4, &value),
 			 CYC_MISS_MOVED);
-	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ 0x40000000 }, 1, &value),
+	ck_assert_int_eq(sample(&behind, &plan, (const uint32_t[]){ uart, 7, uart }, 3, &value),
 			 CYC_MISS_NOT_MEMORY);
 }
 END_TEST

@@ -217,6 +217,21 @@ START_TEST(each_known_kernel_is_found)
 }
 END_TEST
 
+START_TEST(of_two_images_the_last_has_the_kernel)
+{
+	const char *const files[] = { "tests/firmware/kernels-gc.elf",
+				      "tests/firmware/kernels-chibios.elf@0x80000" };
+	struct cyc_image *image;
+	struct cyc_rtos rtos;
+	struct cyc_error err;
+
+	ck_assert_ok(cyc_image_open_all(files, 2, 0, &image, &err), err);
+	ck_assert_ok(cyc_rtos_find(image, NULL, 0, &rtos, &err), err);
+	ck_assert(rtos.has_names && rtos.current.address == test_symbol("kernels-chibios", "ch0") + 12);
+	cyc_image_unref(image);
+}
+END_TEST
+
 START_TEST(an_unknown_kernel_needs_a_variable_that_fits_a_word)
 {
 	struct cyc_image *image = test_image_open("variables");
@@ -241,5 +256,6 @@ CYC_SUITE(variable)
 	tcase_add_test(tests, only_a_bare_address_may_be_a_peripheral);
 	tcase_add_test(tests, floats_have_the_fewest_digits_that_give_them_back);
 	tcase_add_loop_test(tests, each_known_kernel_is_found, 0, CYC_COUNT(kernels));
+	tcase_add_test(tests, of_two_images_the_last_has_the_kernel);
 	tcase_add_test(tests, an_unknown_kernel_needs_a_variable_that_fits_a_word);
 }

@@ -5,28 +5,35 @@
 
 static const struct cyc_variable pointer = { .size = 4, .type = { .kind = CYC_VALUE_POINTER, .bits = 32 } };
 
-/* Returns how many of the path's addresses can be read. The last is the value's if all pointers lead on. */
-static size_t trace(const struct cyc_variable *variable, const struct cyc_read_plan *plan,
+/* Returns how many of the pointers can be read. target stands for the last pointer's value. */
+static size_t trace(const struct cyc_variable *variable, const struct cyc_read_plan *plan, uint32_t target,
 		    struct cyc_variable_path *path)
 {
-	size_t count = 1;
+	size_t count = 0;
 
 	*path = (struct cyc_variable_path){ .addresses = { variable->address } };
-	for (; count <= variable->pointer_count; count++) {
-		if (!cyc_variable_step(variable, count - 1, plan->pointers[count - 1], path))
-			break;
-		if (path->addresses[count] == plan->unreadable) {
+	for (; count < variable->pointer_count && path->end == CYC_PATH_FOUND; count++)
+		if (cyc_variable_step(variable, count,
+				      count + 1 < variable->pointer_count ? plan->pointers[count] : target,
+				      path) &&
+		    path->addresses[count + 1] == plan->unreadable)
 			path->end = CYC_PATH_NOT_MEMORY;
-			break;
-		}
-	}
 	return count;
+}
+
+/* The values of the last pointer for which the variable is read. Returns how many. */
+static size_t list_targets(const struct cyc_variable *variable, const struct cyc_read_plan *plan,
+			   uint32_t targets[2])
+{
+	targets[0] = variable->pointer_count ? plan->pointers[variable->pointer_count - 1] : 0;
+	targets[1] = plan->previous;
+	return variable->pointer_count ? 2 : 1;
 }
 
 size_t cyc_read_plan_accesses(const struct cyc_variable *variable)
 {
 	if (variable->pointer_count)
-		return 2 * variable->pointer_count + 2;
+		return 2 * variable->pointer_count + (variable->size > 1 ? 4 : 2);
 	return cyc_variable_words(variable, variable->address) > 1 ? 2 : 1;
 }
 
@@ -42,58 +49,80 @@ void cyc_read_plan_queue(const struct cyc_variable *variable, const struct cyc_r
 			 struct cyc_batch *batch)
 {
 	struct cyc_variable_path path;
-	const size_t count = trace(variable, plan, &path);
+	uint32_t targets[2];
+	const size_t target_count = list_targets(variable, plan, targets);
+	const size_t count = trace(variable, plan, targets[0], &path);
 
-	if (path.end != CYC_PATH_FOUND) {
-		queue_pointers(&path, count, batch);
-		return;
+	queue_pointers(&path, count, batch);
+	for (size_t i = 0; i < target_count; i++) {
+		trace(variable, plan, targets[i], &path);
+		if (path.end == CYC_PATH_FOUND)
+			cyc_variable_queue(variable, path.addresses[variable->pointer_count], batch);
 	}
-	queue_pointers(&path, variable->pointer_count, batch);
-	cyc_variable_queue(variable, path.addresses[variable->pointer_count], batch);
-	queue_pointers(&path, variable->pointer_count, batch);
+	queue_pointers(&path, count, batch);
 }
 
-/* Returns whether all are as planned. What lies behind one that has moved is not known yet. */
-static bool take_pointers(const struct cyc_variable_path *path, size_t count,
-			  const struct cyc_read_plan *plan, const uint32_t **words,
-			  struct cyc_read_plan *next)
+static void take_pointers(const struct cyc_variable_path *path, size_t count, const uint32_t **words,
+			  uint32_t *values)
 {
-	bool same = true;
-
 	for (size_t i = 0; i < count; i++) {
-		const uint32_t value =
-			(uint32_t)cyc_variable_value(&pointer, path->addresses[i], *words).bits;
-
+		values[i] = (uint32_t)cyc_variable_value(&pointer, path->addresses[i], *words).bits;
 		*words += cyc_variable_words(&pointer, path->addresses[i]);
-		if (same && next->pointers[i] != value) {
-			next->pointers[i] = value;
-			memset(next->pointers + i + 1, 0,
-			       (CYC_VARIABLE_MAX_POINTERS - 1 - i) * sizeof(value));
-		}
-		same &= value == plan->pointers[i];
 	}
-	return same;
+}
+
+/* What lies behind a pointer that has moved is not known yet. */
+static void learn(const struct cyc_variable *variable, const struct cyc_read_plan *plan,
+		  const uint32_t *values, size_t count, struct cyc_read_plan *next)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (next->pointers[i] != values[i]) {
+			next->previous = i + 1 == variable->pointer_count ? next->pointers[i] : 0;
+			next->pointers[i] = values[i];
+			memset(next->pointers + i + 1, 0,
+			       (CYC_VARIABLE_MAX_POINTERS - 1 - i) * sizeof(*values));
+		}
+		if (values[i] != plan->pointers[i])
+			return;
+	}
 }
 
 enum cyc_miss cyc_read_plan_take(const struct cyc_variable *variable, const struct cyc_read_plan *plan,
 				 const uint32_t **words, struct cyc_read_plan *next, union cyc_value *value)
 {
+	uint32_t targets[2], before[CYC_VARIABLE_MAX_POINTERS] = { 0 },
+			     after[CYC_VARIABLE_MAX_POINTERS] = { 0 };
 	struct cyc_variable_path path;
-	const size_t count = trace(variable, plan, &path);
+	const size_t target_count = list_targets(variable, plan, targets);
+	const size_t count = trace(variable, plan, targets[0], &path);
+	const size_t last = variable->pointer_count ? variable->pointer_count - 1 : 0;
+	enum cyc_miss miss = CYC_MISS_MOVED;
 
-	if (path.end != CYC_PATH_FOUND) {
-		if (!take_pointers(&path, count, plan, words, next))
-			return CYC_MISS_MOVED;
-		return path.end == CYC_PATH_NULL ? CYC_MISS_NULL : CYC_MISS_NOT_MEMORY;
+	take_pointers(&path, count, words, before);
+	for (size_t i = 0; i < target_count; i++) {
+		union cyc_value found = { 0 };
+		enum cyc_miss outcome;
+
+		trace(variable, plan, targets[i], &path);
+		if (path.end == CYC_PATH_FOUND)
+			outcome = cyc_variable_take(variable, path.addresses[variable->pointer_count], words,
+						    &found)
+					  ? CYC_MISS_NONE
+					  : CYC_MISS_TORN;
+		else
+			outcome = path.end == CYC_PATH_NULL ? CYC_MISS_NULL : CYC_MISS_NOT_MEMORY;
+		if (miss == CYC_MISS_MOVED && before[last] == targets[i]) {
+			miss = outcome;
+			*value = found;
+		}
 	}
+	take_pointers(&path, count, words, after);
 
-	const bool was_there = take_pointers(&path, variable->pointer_count, plan, words, next);
-	const bool is_whole =
-		cyc_variable_take(variable, path.addresses[variable->pointer_count], words, value);
+	const bool stayed = !memcmp(before, after, sizeof(before)) &&
+			    !memcmp(before, plan->pointers, last * sizeof(*before));
 
-	if (!take_pointers(&path, variable->pointer_count, plan, words, next) || !was_there)
-		return CYC_MISS_MOVED;
-	return is_whole ? CYC_MISS_NONE : CYC_MISS_TORN;
+	learn(variable, plan, after, count, next);
+	return stayed ? miss : CYC_MISS_MOVED;
 }
 
 int cyc_read_plan_renew(struct cyc_target *target, const struct cyc_variable *variable,

@@ -18,7 +18,8 @@ enum cyc_miss {
 /* A batch is filled before the pointers in it have been read, so it goes where they led last time. */
 struct cyc_read_plan {
 	uint32_t pointers[CYC_VARIABLE_MAX_POINTERS]; /* their last values; 0 if unknown */
-	uint32_t unreadable;                          /* an address at which the chip has no memory, or 0 */
+	uint32_t previous;   /* what the last pointer held before; it is read too, for double buffers */
+	uint32_t unreadable; /* an address at which the chip has no memory, or 0 */
 };
 
 /* The most accesses that cyc_read_plan_queue() adds. */

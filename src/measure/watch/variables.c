@@ -350,8 +350,8 @@ static void report_misses(struct variable_job *watch, size_t index)
 		[CYC_MISS_NULL] = "a pointer to it was null",
 		[CYC_MISS_NOT_MEMORY] =
 			"a pointer to it led to a peripheral or to no memory, and only RAM is read",
-		[CYC_MISS_MOVED] = "a pointer to it had just moved, so targets that it holds briefly are "
-				   "seen too seldom",
+		[CYC_MISS_MOVED] = "a pointer to it had just moved; if it does so often, targets that it "
+				   "holds briefly count too little",
 		[CYC_MISS_TORN] = "it changed between the reads of its words",
 		[CYC_MISS_ASLEEP] =
 			"it read as 0, as all memory of this chip does in sleep, so a true 0 is left out too",
