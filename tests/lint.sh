@@ -71,6 +71,9 @@ check_bats() {
 
 status=0
 check_layers || status=1
+for script in gdb-scripts/cyccnt.gdb openocd-scripts/cyccnt.cfg; do
+	awk -f tests/lint-scripts.awk $script || status=1
+done
 ((${#bats[@]} == 0)) || check_bats || status=1
 ((${#formatted[@]} == 0)) || clang-format --dry-run --Werror "${formatted[@]}" || status=1
 ((${#scripts[@]} == 0)) || shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}" || status=1

@@ -1,5 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+
 # ---- Results
+
+# A figure of an earlier command must not pass for one of this.
+define _cyc_forget
+  set $cyc_count = 0
+  set $cyc_last = $cyc_min = $cyc_mean = $cyc_max = $cyc_elapsed = $_cyc_void
+  set $cyc_latency_min = $cyc_latency_mean = $cyc_latency_max = $_cyc_void
+end
 
 define _cyc_print_time
   set $_cyc_ns = 1e9 * $arg0 / $_cyc_hz
@@ -27,130 +35,144 @@ define _cyc_print_row
   end
 end
 
+# _cyc_say CAUSE TEXT: prints the text if that cause is being explained.
+define _cyc_say
+  if $_cyc_explained == $_cyc_$arg0
+    printf $arg1
+  end
+end
+
 define _cyc_explain
-  if $arg0 == $_cyc_RESET
-    echo the target was reset, or a deep sleep wiped its debug units
+  set $_cyc_explained = $arg0
+  _cyc_say RESET "the target was reset"
+  _cyc_say WRITTEN "the firmware wrote the cycle counter"
+  _cyc_say STOPPED "the cycle counter was off or stood still, as in Secure code or a deep sleep"
+  _cyc_say UNPAIRED "LR held no return address"
+  _cyc_say UNREACHABLE "it returns into RAM, where this core's breakpoints do not reach"
+  _cyc_say WATCHED "another watchpoint stopped the core"
+  _cyc_say TAKEN "the firmware took a DWT comparator that was in use"
+  _cyc_say HELD "it needed an interrupt that was held off, or ran too long to hold one off"
+  _cyc_say WRAPPED "SysTick wrapped while its interrupt was held off"
+  _cyc_say STEPPED "a step entered an interrupt, as on an early Cortex-M7"
+  _cyc_say BKPT "the core stops at a BKPT instruction (an assertion or a software breakpoint)"
+  _cyc_say SWITCHES "this handler switches stacks, so it does not return to where it came from; the cyccnt program can time it"
+  _cyc_say LOCKUP "the core is in lockup, after a fault inside a fault handler; reset it"
+  _cyc_say RUNS_IN_HALT "the cycle counter runs on while the core is halted, so halts cannot time anything on this chip"
+  _cyc_say NO_COUNTER "this core has no cycle counter, and the firmware's SysTick is on another clock or wraps without an interrupt; use the cyccnt program"
+  _cyc_say NO_COMPARATOR "timing needs two hardware breakpoints and a free watchpoint"
+  _cyc_say EXITED "the firmware has ended, with a semihosting call"
+  _cyc_say UNWRITTEN "the gdb server has not given the core its new registers; step once first"
+  if $arg0 == $_cyc_MOTOR
+    printf "the PWM outputs of %s are live, and each halt leaves them without their control loop; ", $_cyc_live_timer
+    printf "'cyc-method halt' halts anyway"
   end
-  if $arg0 == $_cyc_WRITTEN
-    echo the firmware wrote the cycle counter
+end
+
+define _cyc_explain_wait
+  if $_cyc_was_in_call
+    printf "entered, not returned"
+  else
+    if $_cyc_entries
+      printf "no further call"
+    else
+      printf "never entered"
+    end
   end
-  if $arg0 == $_cyc_STOPPED
-    echo the cycle counter was off or stood still, as in Secure code
-  end
-  if $arg0 == $_cyc_TOO_LONG
-    echo it took so long that the counter may have wrapped; cyc-clock can rule that out, and "cyccnt measure" follows wraps
-  end
-  if $arg0 == $_cyc_UNPAIRED
-    echo LR held no return address
-  end
-  if $arg0 == $_cyc_UNREACHABLE
-    echo it returns into RAM, where this core's breakpoints do not reach
-  end
-  if $arg0 == $_cyc_UNMASKED
-    echo the handler clears PRIMASK, so another may have been counted with it; use cyc-region or "cyccnt measure"
-  end
-  if $arg0 == $_cyc_STRAY
-    echo something else halted the core
-  end
+  printf "; the core is at "
+  with print asm-demangle on -- output/a (unsigned) $pc
 end
 
 define _cyc_explain_shortfall
   printf "cyccnt: %d of %d calls: ", $cyc_count, $_cyc_wanted
-  if !$_cyc_finished || $_cyc_cause == $_cyc_QUIT
-    if !$_cyc_finished && $_cyc_failed
-      echo stopped by the error above
-    else
-      echo interrupted
-    end
-    if $_cyc_in_call && $_cyc_entered
-      echo ; entered, not returned
-    end
-    if $_cyc_in_call && $_cyc_masks
-      echo \ with interrupts masked, so it may be waiting for one
-    end
-    if !$_cyc_entered
-      echo ; never entered
-    end
+  if $_cyc_failed
+    printf "stopped by the error above"
+  end
+  if !$_cyc_finished && !$_cyc_failed
+    printf "interrupted; "
+    _cyc_explain_wait
+  end
+  if $_cyc_finished && $_cyc_cause == $_cyc_TIMEOUT
+    printf "gave up after about %g s (see cyc-timeout); ", (double) $_cyc_timeout
+    _cyc_explain_wait
+  end
+  if $_cyc_finished && $_cyc_resets_in_a_row >= 2
+    printf "the target resets at each stop; the likely cause is a watchdog that runs on while the core is halted"
   else
-    if !$_cyc_guard
-      echo no watchpoint is free, and one must guard the counter
+    if $_cyc_finished && $_cyc_is_gdb_call && !$_cyc_cause
+      printf "gdb's call command makes only one"
     end
-    if $_cyc_cause == $_cyc_BKPT
-      printf "the core stops at a BKPT instruction at 0x%08x (an assertion, or semihosting)", $_cyc_pc
-    end
-    if $_cyc_cause == $_cyc_SWITCHES
-      echo this handler switches stacks, so it does not return to where it came from; "cyccnt measure" can time it
-    end
-    if $_cyc_cause == $_cyc_RESET
-      echo the target resets at each stop; the likely cause is a watchdog that runs on while the core is halted
-    else
+    if $_cyc_finished
       _cyc_explain $_cyc_cause
     end
   end
   echo \n
+  # A function that runs only once needs a second try.
+  if !$cyc_count && $_cyc_waits && $_cyc_drops[$_cyc_HELD]
+    set $_cyc_known_to_wait = $_cyc_from
+    echo The next measurement of this code lets interrupts in from the start.\n
+  end
+end
+
+define _cyc_print_meaning
+  if !$cyc_elapsed
+    echo This is own time: callees are counted, and interrupts and other tasks are not.\n
+  end
+  if $cyc_elapsed && !$_cyc_mask_irq
+    echo This is elapsed time, with interrupts, of which the halts pile up more than usual.\n
+  end
+  if $cyc_elapsed && $_cyc_mask_irq
+    printf "%d of %d calls are elapsed time, with interrupts and other tasks, ", $cyc_elapsed, $cyc_count
+    echo since the code waits or interrupts could not be kept out. Calls that began meanwhile were not seen.\n
+  end
+  if $_cyc_queued
+    printf "%d of %d latencies include another handler.\n", $_cyc_queued, $cyc_count
+  end
+  if $_cyc_slept_calls
+    printf "%d of %d calls slept; on a chip that stops the counter in sleep, the figures leave that time out.\n", $_cyc_slept_calls, $cyc_count
+  end
+  if $_cyc_hides_secure_code
+    echo The counter stands still in Secure code on this chip, so the figures leave out any time spent there.\n
+  end
 end
 
 define _cyc_print_figures
-  printf "          calls         min        mean         max\n"
+  with print asm-demangle on -- output/a $_cyc_from
+  if $_cyc_kind == $_cyc_REGION
+    printf " to "
+    with print asm-demangle on -- output/a $_cyc_to
+  end
+  printf "\n          calls         min        mean         max\n"
   if $_cyc_kind == $_cyc_TRIGGER
     _cyc_print_row latency\040 cyc_latency
   end
   _cyc_print_row duration cyc
-  printf "The core was halted %d times; each stop costs %d cycles, which are subtracted.\n", $_cyc_resumes, ($_cyc_cost_min + $_cyc_cost_max) / 2
-  if $_cyc_cost_min != $_cyc_cost_max
-    printf "That cost varies, so each figure may be off by %d cycles or a few more.\n", $_cyc_most_stops * ($_cyc_cost_max - $_cyc_cost_min)
-  end
-  if $_cyc_interrupted
-    printf "%d of %d calls include an interrupt, since timers run on in a halt; 'cyc-mask-irq on' keeps them out.\n", $_cyc_interrupted, $cyc_count
-  end
-  if $_cyc_queued
-    printf "%d of %d latencies include another handler, since timers run on in a halt; 'cyc-mask-irq on' keeps them out.\n", $_cyc_queued, $cyc_count
-  end
-  if $_cyc_slept
-    printf "%d of %d calls slept; on a chip that stops the counter in sleep, the figures leave that time out.\n", $_cyc_slept, $cyc_count
+  _cyc_print_meaning
+  printf "The core was halted %d times; each stop costs %d cycles, which are subtracted.\n", $_cyc_resumes, $_cyc_cost
+  if $_cyc_doubt
+    printf "That cost is not certain, so each figure may be off by %d cycles or a few more.\n", $_cyc_doubt
   end
 end
 
 define _cyc_report
   if $cyc_count
-    if $_cyc_kind == $_cyc_REGION
-      output/a $_cyc_from
-      printf " to "
-      output/a $_cyc_to
-    else
-      with print asm-demangle on -- output/a $_cyc_from
-    end
-    echo \n
     _cyc_print_figures
   end
-  set $_cyc_i = 1
-  while $_cyc_i < $_cyc_FATAL
+  set $_cyc_i = 0
+  while ++$_cyc_i < $_cyc_FATAL
     if $_cyc_drops[$_cyc_i]
       printf "Dropped %d: ", $_cyc_drops[$_cyc_i]
       _cyc_explain $_cyc_i
       echo .\n
     end
-    set $_cyc_i = $_cyc_i + 1
   end
   if $_cyc_resets
     printf "Resets of the target: %d.\n", $_cyc_resets
+  end
+  if $_cyc_skipped_semihosting
+    printf "Semihosting calls that were skipped: %d. Only OpenOCD serves them meanwhile, ", $_cyc_skipped_semihosting
+    echo after 'monitor arm semihosting enable'.\n
   end
   if $cyc_count < $_cyc_wanted
     _cyc_explain_shortfall
   end
 end
-
-define _cyc_time
-  set $_cyc_drops = {0, 0, 0, 0, 0, 0, 0, 0, 0}
-  set $_cyc_resumes = $_cyc_resets = $_cyc_interrupted = $_cyc_slept = $_cyc_queued = $_cyc_most_stops = 0
-  set $_cyc_losses = $_cyc_resets_in_a_row = $_cyc_cause = $_cyc_gives_up = $_cyc_quit = $_cyc_finished = 0
-  set $_cyc_thread = $_thread
-  select-frame 0
-  set $_cyc_calibrated = $_cyc_entered = $_cyc_in_call = $_cyc_masks = 0
-  pipe _cyc_run_loop | trap '' INT; \
-    awk '/^cyc-finished$/ {done = 1} NF {text = text $0 "\n"} END {if (!done) printf "%s", text; exit !done && text != ""}'
-  set $_cyc_failed = $_shell_exitcode
-  pipe _cyc_release | trap '' INT; cat >/dev/null
-  _cyc_report
-end
-

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-# ---- The core and its counter
 
-# A dict: name, has_counter (as far as the architecture says) and is_v8.
+# ---- The core
+
+# A dict: name, architecture (6, 7 or 8) and has_cyccnt, as far as the architecture says.
 _cyccnt_define core {} {
 	set names {
 		c20 M0 c60 M0+ c21 M1 c23 M3 c24 M4 c27 M7 d20 M23 d21 M33 d31 M35P d22 M55 d23 M85 d24 M52
@@ -13,11 +14,11 @@ _cyccnt_define core {} {
 	}
 	set name [expr {[dict exists $names $part] ? "Cortex-[dict get $names $part]" : "core"}]
 	# These read NOCYCCNT as 0 without having the counter.
-	dict create name $name has_counter [expr {$part ni {c20 c60 c21 d20}}] \
-		is_v8 [expr {![string match c* $part]}]
+	dict create name $name has_cyccnt [expr {$part ni {c20 c60 c21 d20}}] \
+		architecture [expr {$part in {c20 c60 c21} ? 6 : [string match c* $part] ? 7 : 8}]
 }
 
-# Never writes CYCCNT, since firmware uses it for its own delays. Returns why there is no counter, or "".
+# Returns the core, with has_cyccnt as it really is. Never writes CYCCNT, since firmware uses it for its own delays.
 _cyccnt_define turn_on {} {
 	set core [_cyccnt_core]
 	set demcr [_cyccnt_get %DEMCR%]
@@ -25,8 +26,8 @@ _cyccnt_define turn_on {} {
 		_cyccnt_put %DEMCR% [expr {$demcr | %TRCENA%}]
 	}
 	set ctrl [_cyccnt_get %DWT_CTRL%]
-	if {!$core(has_counter) || $ctrl & %NOCYCCNT%} {
-		return "this $core(name) has no cycle counter; try 'cyccnt sample'"
+	if {!$core(has_cyccnt) || $ctrl & %NOCYCCNT%} {
+		return [dict merge $core {has_cyccnt 0}]
 	}
 	if {([_cyccnt_get %DWT_LSR%] & 3) == 3} {
 		_cyccnt_put %DWT_LAR% %LAR_KEY%
@@ -35,14 +36,15 @@ _cyccnt_define turn_on {} {
 		_cyccnt_put %DWT_CTRL% [expr {$ctrl | %CYCCNTENA%}]
 	}
 	if {!([_cyccnt_get %DWT_CTRL%] & %CYCCNTENA%)} {
-		return "the DWT is locked: it ignores writes even after its key, so the cycle counter stays off"
+		error "the DWT is locked: it ignores writes even after its key, so the cycle counter stays off"
 	}
+	return $core
 }
 
-_cyccnt_define need_counter {} {
-	set problem [_cyccnt_turn_on]
-	if {$problem ne ""} {
-		error $problem
+_cyccnt_define need_cyccnt {} {
+	set core [_cyccnt_turn_on]
+	if {!$core(has_cyccnt)} {
+		error "this $core(name) has no cycle counter; 'cyccnt measure' counts with SysTick instead"
 	}
 }
 
@@ -63,6 +65,13 @@ _cyccnt_define need_target {} {
 	}
 }
 
+_cyccnt_define need_running {} {
+	[target current] arp_poll
+	if {[[target current] curstate] eq "halted"} {
+		error "the core is halted; type 'resume' first"
+	}
+}
+
 # OpenOCD's polling runs before every command. It would report each of our stops to gdb, and take DHCSR's
 # reset flag, which clears when it is read.
 _cyccnt_define without_polling {script} {
@@ -78,4 +87,3 @@ _cyccnt_define without_polling {script} {
 	}
 	return $result
 }
-

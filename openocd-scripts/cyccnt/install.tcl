@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+
 # ---- Joining the user's configuration
 
 _cyccnt_define on_event {target} {
@@ -9,7 +10,7 @@ _cyccnt_define on_event {target} {
 }
 
 _cyccnt_define greet {} {
-	if {[catch {_cyccnt_need_target; _cyccnt_turn_on} problem] || $problem ne ""} {
+	if {[catch {_cyccnt_need_target; _cyccnt_need_cyccnt} problem]} {
 		echo "cyccnt: $problem"
 		return
 	}
@@ -18,7 +19,7 @@ _cyccnt_define greet {} {
 		echo "  In gdb:     target extended-remote :$::_cyccnt(gdb_port), then: cyc-measure FUNCTION 100"
 	}
 	if {$::_cyccnt(alone) && [string is digit $::_cyccnt(telnet_port)]} {
-		echo "  In telnet:  port $::_cyccnt(telnet_port), then: cyccnt elf FILE; cyccnt measure FUNCTION 100"
+		echo "  In telnet:  port $::_cyccnt(telnet_port), then: cyccnt elf FILE; cyccnt measure FUNCTION -n 100"
 		echo "  'cyccnt help' lists the rest."
 	}
 }
@@ -32,6 +33,9 @@ _cyccnt_define install {} {
 		lappend ::_cyccnt(hooked) $target
 		foreach event {examine-end reset-end} {
 			$target configure -event $event "[$target cget -event $event]\n[list _cyccnt_on_event $target]"
+		}
+		foreach {event change} {gdb-attach 1 gdb-detach -1} {
+			$target configure -event $event "incr ::_cyccnt(debuggers) $change; list\n[$target cget -event $event]"
 		}
 		if {[$target was_examined]} {
 			_cyccnt_on_event $target

@@ -4,7 +4,7 @@
 #
 #   openocd -f cyccnt.cfg                          picks the attached probe, and serves gdb and telnet
 #   openocd -f board/yours.cfg -f cyccnt.cfg       adds itself to your targets, in either order
-#   openocd -f cyccnt.cfg -c "cyccnt elf fw.elf; cyccnt measure crc32 100; shutdown"
+#   openocd -f cyccnt.cfg -c "cyccnt elf fw.elf; cyccnt measure crc32 -n 100; shutdown"
 #
 # "cyccnt help" lists the commands. Where no adapter is configured, these variables choose one, from the
 # environment or from -c "set NAME VALUE":
@@ -16,17 +16,27 @@
 # _cyccnt_run one measurement.
 
 if {![info exists _cyccnt]} {
-	set _cyccnt {clock 0 mask 0 timeout 10 alone 0 hooked {}}
+	set _cyccnt {clock 0 mask auto method auto timeout 10 alone 0 hooked {} serves 0 debuggers 0 waits {}}
 	set _cyccnt_elf {}
 }
-
 #include registers.tcl
 #include core.tcl
-#include image.tcl
+#include motors.tcl
+#include elf.tcl
+#include rust.tcl
+#include symbols.tcl
+#include thumb.tcl
 #include comparators.tcl
-#include run.tcl
-#include timing.tcl
+#include counter.tcl
+#include stops.tcl
+#include calibrate.tcl
+#include interrupts.tcl
+#include call.tcl
+#include measure.tcl
+#include report.tcl
+#include profile.tcl
 #include sample.tcl
+#include clock.tcl
 #include commands.tcl
 #include probe.tcl
 #include install.tcl

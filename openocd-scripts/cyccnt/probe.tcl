@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+
 # ---- Choosing a probe, where the user has configured none
 
 # For each kind: its configuration, and what its driver says when none is attached.
@@ -96,13 +97,12 @@ _cyccnt_define declare_target {} {
 		_cyccnt_declare_adapter
 	}
 	# Asking for a transport that is not to be had, or a speed that nobody has set, logs an error.
-	regexp -- {-?[0-9]+} [debug_level] level
-	debug_level -1
-	foreach transport {swd dapdirect_swd hla_swd} {
-		catch {transport select $transport}
+	_cyccnt_with_log_level -1 {
+		foreach transport {swd dapdirect_swd hla_swd} {
+			catch {transport select $transport}
+		}
+		set has_speed [expr {![catch {adapter speed} speed] && [regexp {[1-9]|RCLK} $speed]}]
 	}
-	set has_speed [expr {![catch {adapter speed} speed] && [regexp {[1-9]|RCLK} $speed]}]
-	debug_level $level
 	if {!$has_speed} {
 		adapter speed 2000
 	}
@@ -122,4 +122,3 @@ _cyccnt_define declare_target {} {
 	# The ports cannot be asked for after init.
 	array set ::_cyccnt [list alone 1 gdb_port [string trim [gdb_port]] telnet_port [string trim [telnet_port]]]
 }
-

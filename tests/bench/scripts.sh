@@ -33,6 +33,24 @@ for latency in 125us 1ms; do
 	target "  against a plain Tcl loop" "$(calc "$ours / $plain")" times '>=' 1
 done
 
+cat >sample.tcl <<'EOF2'
+init
+lassign {0 0} samples us
+while {$us < 1500000} {
+	incr us [lindex [time {regexp {([0-9]+) samples} [capture {profile 1 gmon.out}] -> count}] 0]
+	incr samples $count
+}
+echo "plain $us $samples"
+echo "ours [lindex [time {set result [cyccnt sample 2]}] 0] $result(samples)"
+EOF2
+for latency in 125us 1ms; do
+	cyccnt-sim --latency $latency "$ELF" -- openocd -c 'gdb_port disabled; tcl_port disabled; telnet_port disabled' \
+		-f "$CFG" -c "adapter speed 4000; cyccnt elf {$ELF}" -f sample.tcl -c shutdown 2>log
+	read -r plain ours < <(awk '$1 == "plain" { plain = $3 / $2 } $1 == "ours" { print 1e6 * plain, 1e6 * $3 / $2 }' log)
+	figure "cyccnt sample in Tcl, USB round trip $latency" "$ours" samples/s
+	target "  against OpenOCD's profile" "$(calc "$ours / $plain")" times '>=' 0.7
+done
+
 cat >race.gdb <<'EOF2'
 define stamp
   shell date +"$arg0 %s.%N"

@@ -104,6 +104,13 @@ image_flags_kernels_rtx = -DRTX
 image_flags_kernels_nuttx = -DNUTTX
 image_flags_kernels_gc = -DCHIBIOS -fdata-sections -Wl,--gc-sections
 
+test_images += needs needs-talks needs-m0 needs-m0tick needs-m0timer
+image_flags_needs = -DTICK -DTIMER
+image_flags_needs_talks = -DTIMER -DTALKS
+image_flags_needs_m0 = -mcpu=cortex-m0plus
+image_flags_needs_m0tick = -mcpu=cortex-m0plus -DTICK
+image_flags_needs_m0timer = -mcpu=cortex-m0plus -DTICK -DTIMER
+
 if CLANG
 test_images += cases-clang
 endif

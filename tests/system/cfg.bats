@@ -18,11 +18,11 @@ openocd_with() {
 	run_checked cyccnt-sim --truth truth.json "${board[@]}" -- openocd -c "$NO_PORTS" "${@:2}" -c shutdown
 }
 
-@test "copied alone, with no toolchain, it finds a CMSIS-DAP or a J-Link and times a function by name" {
+@test "copied alone, with no other program, it finds each kind of probe and times a function by name" {
 	cp "$CFG" .
 	cp "$CASES" "my fw.elf"
-	for probe in cmsis-dap jlink; do
-		run -0 cyccnt-sim --truth truth.json --probe $probe "$CASES" -- env PATH=/nowhere "$(command -v openocd)" \
+	for probe in cmsis-dap jlink stlink; do
+		run -0 cyccnt-sim --truth truth.json --probe $probe "$CASES" -- env PATH= SHELL=/bin/false "$(command -v openocd)" \
 			-c "$NO_PORTS" -f cyccnt.cfg -c 'cyccnt elf "my fw.elf"; echo "got [dict get [cyccnt measure qsort] max]."; shutdown'
 		assert_contains "$output" "got $(true_calls qsort | jq '.[0].cycles')."
 		assert_lacks "$output" Error
@@ -55,7 +55,7 @@ openocd_with() {
 	assert_contains "$output" "found no J-Link with serial number 999"
 }
 
-@test "it says what to type next, and serves telnet" {
+@test "it says what to type next, and shows telnet the table alone" {
 	cat >session.sh <<-'END'
 		openocd -c 'gdb_port 0; tcl_port disabled; telnet_port 0' -f "$1" 2>log &
 		until port=$(sed -n 's/.*port \([0-9]*\) for telnet.*/\1/p' log) && [[ $port ]] && grep -q 'lists the rest' log; do
@@ -63,12 +63,14 @@ openocd_with() {
 			sleep 0.02
 		done
 		exec 3<>"/dev/tcp/127.0.0.1/$port"
-		printf 'cyccnt elf {%s}\r\ncyccnt measure leaf\r\nshutdown\r\n' "$2" >&3
+		printf '%s\r\n' "cyccnt elf {$2}" 'cyccnt measure leaf -n 2' 'echo "most [dict get [cyccnt measure -n 1 leaf] max]."' shutdown >&3
 		tr -d '\0' <&3
 		wait
 	END
 	run -0 cyccnt-sim --truth truth.json "$CASES" -- bash session.sh "$CFG" "$CASES"
-	assert_contains "$output" "count 1 min $(true_calls leaf | jq '.[0].cycles') "
+	assert_contains "$(tr -s ' ' <<<"$output")" "leaf 2 $(true_calls leaf | jq '.[:2] | map(.cycles) | min') "
+	assert_contains "$output" "most $(true_calls leaf | jq '.[2].cycles')."
+	assert_lacks "$output" "count "
 	assert_contains "$(cat log)" "target extended-remote"
 }
 
@@ -105,7 +107,7 @@ openocd_with() {
 }
 
 # bats test_tags=realtime
-@test "sample gives the true shares without a halt, with sleep apart, also on a Cortex-M0+" {
+@test "sample reads in bulk and gives the true shares without a halt, with sleep apart, also on a Cortex-M0+" {
 	local script='init; set r [cyccnt sample 1.5]; foreach {name n} $r(counts) {echo "= $n $r(samples) $name"}'
 	for board in "--core m0plus $FIRMWARE/cases-v6m.elf" "--sleep-pcsr wfi $FIRMWARE/sleepy.elf"; do
 		read -r option value elf <<<"$board"
@@ -113,9 +115,10 @@ openocd_with() {
 		sed -n 's/^= //p' <<<"$output" | jq -Rs '[split("\n")[:-1][] | split(" ") | {name: .[2], n: (.[1] | tonumber),
 			share: ((.[0] | tonumber) / (.[1] | tonumber))}]
 			| {samples: .[0].n, functions: ., states: {asleep: (map(select(.name == "(asleep"))[0])}}' >result.json
-		# Five standard errors of the largest share.
-		assert_true_profile "$(jq '250 / (.samples | sqrt)' result.json)"
-		assert_truth '.debugger.halts == 0 and $result.samples == .debugger.pcsr_reads'
+		# Five of the largest standard error that it states, which is rounded.
+		assert_true_profile "$(awk '$1 ~ /%$/ && $2 + 0 > most { most = $2 + 0 } END { print 5 * (most + 0.05) }' <<<"$output")"
+		assert_truth '.debugger | .halts == 0 and $result.samples <= .pcsr_reads and $result.samples > .pcsr_reads - 100
+			and $result.samples > 4 * .round_trips'
 	done
 }
 
@@ -138,12 +141,25 @@ openocd_with() {
 	done
 }
 
+# bats test_tags=realtime
+@test "on a Cortex-M0+ the clock is measured with a borrowed SysTick" {
+	local hz
+	for _ in {1..8}; do
+		tcl_on 'echo "hz [cyccnt clock]"; echo "reload [read_memory 0xe000e014 32 1]."' --core m0plus --clock 2MHz \
+			"$FIRMWARE/needs-m0.elf"
+		hz=$(awk '$1 == "hz" { print $2 }' <<<"$output")
+		((hz <= 1900000)) && json_holds truth.json '.boards[0].behind' || break
+	done
+	((hz > 1900000 && hz < 2100000)) || fail "$output"
+	assert_contains "$output" "reload 0x0."
+}
+
 @test "field 1, 2 and 6: a counter that is missing, locked or frozen gives no figure" {
 	tcl_on 'keep [cyccnt measure leaf 2]' --dwt-lock opens "$CASES"
 	assert_true_figures leaf 2
 	STATUS=1 tcl_on 'cyccnt measure leaf' --dwt-lock stuck "$CASES"
 	assert_refused "DWT is locked"
-	STATUS=1 tcl_on 'attempt cyccnt measure leaf; cyccnt sample 0.1' --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf"
+	STATUS=1 tcl_on 'attempt cyccnt read; cyccnt sample 0.1' --core m0plus --no-pcsr "$FIRMWARE/cases-v6m.elf"
 	assert_refused "Cortex-M0+ has no cycle counter"
 	assert_refused "PCSR reads 0"
 	STATUS=1 tcl_on 'cyccnt measure slow' --secure slow "$FIRMWARE/slow.elf"
@@ -179,8 +195,8 @@ openocd_with() {
 
 @test "field 8 and 9: a reset costs its call, and a watchdog is named" {
 	for wipes in none units all; do
-		# Five stops calibrate; then each call has two.
-		tcl_on 'keep [cyccnt measure slow 5]' --reset-at-halt 10 --reset-wipes $wipes "$FIRMWARE/slow.elf"
+		# Six stops calibrate; then each call has two.
+		tcl_on 'keep [cyccnt measure slow 5]' --reset-at-halt 11 --reset-wipes $wipes "$FIRMWARE/slow.elf"
 		assert_true_figures slow 5
 		assert_json result.json '.resets == 1 and .dropped == 1'
 		assert_as_found
@@ -220,11 +236,12 @@ openocd_with() {
 }
 
 @test "field 13 and 14: readable names work, and the others get candidates" {
-	tcl_on 'foreach name {Motor::stop motor::control::update pid_step names_spi.c:init} {
+	tcl_on 'foreach name {Motor::stop motor::control::update pid_step names_spi.c:init motor::sensor::read
+			sensor::read "<motor::Pwm as core::ops::drop::Drop>::drop" a,b =1+1} {
 			echo "= [dict get [cyccnt measure $name] count]"
 		}
 		foreach name {init Motor::step everywhere uart_stat a..b} {attempt cyccnt measure $name}' "$FIRMWARE/names.elf"
-	assert_equal "$(grep -c '^= 1' <<<"$output")" 4
+	assert_equal "$(grep -c '^= 1' <<<"$output")" 9
 	for text in names_uart.c:init _ZN5Motor4stepEf "inlined it everywhere" "did you mean 'uart_start'" cyc-region; do
 		assert_contains "$output" "$text"
 	done
@@ -237,12 +254,13 @@ openocd_with() {
 		rename clock {}; rename real_clock clock; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
 		--start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
-	assert_contains "$output" "Only 3 of 10 calls: entered, not returned"
+	assert_contains "$output" "Only 3 of 10 calls: no further call within 1 s (the core is in fourth_hangs)"
 	assert_contains "$output" "never entered"
-	STATUS=1 tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"$patient"'; cyccnt measure delay_ticks' "$PRODUCT"
+	STATUS=1 tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"${patient/1000/50000}"'; cyccnt timeout 100
+		cyccnt measure delay_ticks' "$PRODUCT"
 	assert_true_figures compute 5
 	assert_truth 'all(.calls[] | select(.name == "compute" and .return_halts > 0); .interrupted | not)'
-	assert_contains "$output" "with interrupts masked"
+	assert_contains "$output" "needed an interrupt that was held off"
 	assert_as_found
 	assert_truth '.state.halted | not'
 }
@@ -264,6 +282,9 @@ openocd_with() {
 		missing.elf|No such file
 		.|folder
 	END
+	run -1 openocd -c "$NO_PORTS" -f "$CFG" -c 'cyccnt elf {|touch made}; shutdown'
+	assert_contains "$output" "No such file"
+	[[ ! -e made ]]
 }
 
 @test "field 20 and 21: a function that runs once at boot, and a core that is stopped at the entry" {
@@ -272,4 +293,36 @@ openocd_with() {
 	tcl_on "init; reset halt; bp $(address_of "$PRODUCT" board_init) 2 hw; resume; wait_halt
 		keep [cyccnt measure board_init]" "$PRODUCT"
 	assert_true_figures board_init 1
+}
+
+@test "Rust's names read as binutils prints them" {
+	cat >symbols <<-'END'
+		_ZN70_$LT$app..Ring$LT$T$GT$$u20$as$u20$core..iter..Extend$LT$$RF$T$GT$$GT$6extend17h0f1e2d3c4b5a6978E
+		_ZN3app4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE
+		_RNvNtCs1234_5motor6sensor4read
+		_RNvMNtCs1a_3app3pidNtB2_3Pid4step
+		_RNvXs_NtCs1a_3app3pwmNtB4_3PwmNtNtNtCs2_4core3ops4drop4Drop4drop
+		_RINvCs1a_3app6filterRShTmlEAtj10_EB2_
+		_RINvCs1a_3app5scaleQAfj4_TbEEB2_
+		_RNCNvCs1a_3app4mains_0B3_
+		_RNvMs0_Cs1a_3appINtB5_4RinghKj20_E4pushB5_
+	END
+	c++filt -s rust --no-verbose <symbols >expected
+	run -1 grep '^_[RZ]' expected
+	openocd -c "$NO_PORTS" -f "$CFG" -c 'foreach symbol [read [open symbols]] {puts [_cyccnt_readable $symbol]}; shutdown' >names
+	diff expected names
+	run -0 openocd -c "$NO_PORTS" -f "$CFG" -c 'echo "endless [_cyccnt_readable _RNvB_1a]"; shutdown'
+	assert_contains "$output" "endless _RNvB_1a"
+}
+
+@test "a link error is known as such in the words of newer OpenOCD too" {
+	local newer='rename read_memory real_read; proc read_memory {args} {error "failed to read memory"}'
+	STATUS=1 tcl_on "init; $newer; cyccnt measure leaf" "$CASES"
+	assert_refused "cyccnt: the probe or the target does not answer"
+}
+
+@test "sample does not charge the sleep after a handler to it" {
+	tcl_on 'init; set r [cyccnt sample 0.3]; echo "asleep [expr {100 * [dict get $r counts {(asleep or unreadable)}] / $r(samples)}]"' \
+		--sleep-pcsr wfi "$FIRMWARE/straight-onexit.elf"
+	assert_truth ".sampled | 100 * .sleep_cycles / .cycles - $(sed -n 's/^asleep //p' <<<"$output") | fabs < 5"
 }

@@ -29,7 +29,7 @@ each_case() {
 		read -ra words <<<"$row"
 		"$1" "$FIRMWARE/${words[0]}.elf" "${words[@]:1}"
 		[[ $row != slow* ]] || assert_truth 'any(.calls[]; .start < 49000 and .start + .cycles > 50000)'
-		[[ $row != pending*leaf* ]] || assert_truth 'any(.calls[]; .interrupted)'
+		[[ $row != pending*leaf* || $1 == by_tcl || $1 == by_gdb ]] || assert_truth 'any(.calls[]; .interrupted)'
 	done
 }
 

@@ -40,10 +40,11 @@ interrupt_on() {
 	assert_lacks "$output" "Cannot access"
 }
 
-@test "it loads and measures while gdb's language is Rust" {
-	write_gdb_script $'cyc-measure leaf 2\nset language c\nkeep'
+@test "it loads and measures while gdb's language is Rust or Ada, and leaves the language alone" {
+	write_gdb_script $'cyc-measure leaf\nset language ada\ncyc-clock 1MHz\ncyc-measure leaf 2\nshow language\nset language c\nkeep'
 	run_checked cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -ex 'set language rust' -x test.gdb
-	assert_true_figures leaf 2
+	assert_true_figures leaf 2 1
+	assert_contains "$output" 'language is "ada"'
 }
 
 @test "help and usage" {
@@ -70,15 +71,14 @@ interrupt_on() {
 }
 
 @test "field 15: Ctrl-C keeps the calls so far, says where it waited, and leaves nothing behind" {
-	local after=$'\nprintf "primask %d\\n", $primask\ninfo breakpoints'
-	# Five stops calibrate; then each call has two.
-	interrupt_on 'sim wait halts 12; sim wait cycles +8000000' $'cyc-mask-irq on\ncyc-measure fourth_hangs 10\nkeep'"$after" \
+	local after=$'\ninfo breakpoints'
+	interrupt_on 'sim wait calls_returned 3; sim wait cycles +4000000' $'cyc-mask-irq off\ncyc-measure fourth_hangs 10\nkeep'"$after" \
 		--start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
-	assert_contains "$output" "3 of 10 calls: interrupted; entered, not returned with interrupts masked"
-	assert_contains "$output" $'primask 0\nNo breakpoints'
+	assert_contains "$output" "3 of 10 calls: interrupted; entered, not returned; the core is at"
+	assert_contains "$output" "No breakpoints"
 	assert_as_found
-	interrupt_on 'sim wait halts 1; sim wait cycles +8000000' "cyc-measure never_called$after" "$CASES"
+	interrupt_on 'sim wait halts 1; sim wait cycles +4000000' "cyc-measure never_called$after" "$CASES"
 	assert_refused "0 of 1 calls: interrupted; never entered"
 	assert_contains "$output" "No breakpoints"
 }
@@ -86,24 +86,11 @@ interrupt_on() {
 @test "Ctrl-C at a stop, or between two, leaves nothing behind either" {
 	for halts in 4 9; do
 		interrupt_on "sim wait halts $halts" \
-			$'hbreak never_called\ncyc-measure SysTick_Handler 1000\nprintf "primask %d\\n", $primask\ninfo breakpoints' "$CASES"
+			$'hbreak never_called\ncyc-measure SysTick_Handler 1000\ninfo breakpoints' "$CASES"
 		assert_contains "$output" "of 1000 calls: interrupted"
-		assert_contains "$output" "primask 0"
 		assert_equal "$(awk '/^[0-9]+ +(hw|catch)/ { printf "%s%s ", $1, $5 }' <<<"$output")" "1y "
 		assert_as_found
 	done
-}
-
-@test "Ctrl-C that also ends one of the script's helper programs leaves nothing behind" {
-	local look=$'\nprintf "primask %d\\n", $primask\ninfo breakpoints'
-	# The first reading of the clock takes three runs of date, and each later one takes one.
-	mkdir bin
-	printf '#!/bin/sh\necho >>runs\ngrep -c ^ runs | grep -qx "[26]" && kill -INT 0\nexec %q "$@"\n' "$(command -v date)" >bin/date
-	chmod +x bin/date
-	write_gdb_script $'cyc-measure SysTick_Handler 9'"$look"$'\ncyc-measure SysTick_Handler 9'"$look"
-	run_checked cyccnt-sim --truth truth.json "$CASES" -- env PATH="$PWD/bin:$PATH" setsid -w gdb-multiarch -nx -batch "$CASES" -x test.gdb
-	assert_equal "$(grep -c -e 'of 9 calls: interrupted' -e 'primask 0' -e 'No breakpoints' <<<"$output")" 6 || fail "$output"
-	assert_as_found
 }
 
 @test "field 20 and 21: a core that is stopped at the entry has that very call timed" {
@@ -127,7 +114,7 @@ interrupt_on() {
 	local latency=$'\nprintf "latency %d %d.\\n", $cyc_latency_min, $cyc_latency_max'
 	# With the lowest priority, it waits for the timer that is pending after every halt.
 	gdb_on $'thbreak *compute\ncontinue\ncyc-irq-trigger 7\nset *(int *) 0xe000e404 = 0xf00000
-		cyc-irq-trigger 6 1 0xe000ef00 6\ncyc-mask-irq on\ncyc-irq-trigger EXTI0_IRQHandler 2\nkeep'"$latency"'
+		cyc-mask-irq off\ncyc-irq-trigger 6 1 0xe000ef00 6\ncyc-mask-irq auto\ncyc-irq-trigger EXTI0_IRQHandler 2\nkeep'"$latency"'
 		printf "enabled %x.\n", *(int *) 0xe000e100' "$PRODUCT"
 	assert_contains "$output" "IRQ 7 is not enabled"
 	assert_true_figures EXTI0_IRQHandler 2 1
@@ -154,8 +141,8 @@ interrupt_on() {
 
 @test "field 2, 6, 11 and 12: no counter, a locked DWT, code in RAM and a stale ELF give no figure" {
 	local at
-	gdb_on 'cyc-measure leaf' --core m0plus "$FIRMWARE/cases-v6m.elf"
-	assert_refused "Cortex-M0+ has no cycle counter"
+	gdb_on cyc-lap --core m0plus "$FIRMWARE/cases-v6m.elf"
+	assert_refused "has no cycle counter"
 	gdb_on 'cyc-measure leaf' --dwt-lock stuck "$CASES"
 	assert_refused "DWT is locked"
 	at=$(make_stale "$CASES" qsort)
@@ -172,21 +159,22 @@ interrupt_on() {
 	assert_as_found
 }
 
-@test "field 5 and 7: a call longer than a wrap gives no figure, and one that sleeps says so" {
-	gdb_on $'cyc-clock 4GHz\ncyc-measure marathon' --clock 4GHz --sleep-counter runs --start-halted "$FIRMWARE/marathon.elf"
-	assert_refused "may have wrapped"
+@test "field 5 and 7: a call longer than a wrap is exact, and one that sleeps says so" {
+	gdb_on $'cyc-clock 4GHz\ncyc-measure marathon\nkeep' --clock 4GHz --sleep-counter runs --start-halted "$FIRMWARE/marathon.elf"
+	assert_true_figures marathon 1
+	assert_contains "$output" "1 of 1 calls slept"
 	gdb_on $'cyc-measure idle 2\nkeep' --sleep-counter runs "$DEMO"
 	assert_true_figures idle 2 1
 }
 
 @test "field 8 and 9: a reset costs its call, and a watchdog is named" {
 	for wipes in none all; do
-		gdb_on $'cyc-measure slow 2\nkeep' --start-halted --reset-at-halt 8 --reset-wipes $wipes "$FIRMWARE/slow.elf"
+		gdb_on $'cyc-measure slow 2\nkeep' --start-halted --reset-at-halt 9 --reset-wipes $wipes "$FIRMWARE/slow.elf"
 		assert_true_figures slow 2
 		assert_contains "$output" "Dropped 1: the target was reset"
 		assert_as_found
 	done
-	gdb_on $'shell cyccnt-sim --control "wait resets 1"\ncyc-measure compute' --chip unknown --watchdog 50ms "$PRODUCT"
+	gdb_on $'shell cyccnt-sim --control "wait resets 1"\ncyc-measure compute' --chip unknown --watchdog 1ms --latency 1ms "$PRODUCT"
 	assert_refused watchdog
 }
 
@@ -198,4 +186,69 @@ interrupt_on() {
 	assert_true_figures leaf 2
 	assert_contains "$output" '~"duration'
 	assert_contains "$output" '7^done,frame='
+}
+
+@test "arguments stay text, and cyc-measure needs no shell and no other program" {
+	local typed=() text
+	for text in 'leaf|touch${IFS}made' '$(touch${IFS}made)' "'leaf -- shell touch made'" '"x"' "'operator|'"; do
+		typed+=(-ex "cyc-measure $text" -ex "cyc-measure leaf $text" -ex "cyc-region $text $text" -ex "cyc-irq-trigger $text"
+			-ex "cyc-clock $text" -ex "cyc-mask-irq $text")
+	done
+	write_gdb_script ''
+	printf '%s\n' 'define hook-pipe' 'echo shell used\n' end 'define hook-shell' 'echo shell used\n' end \
+		'cyc-measure leaf 2' 'echo measured\n' >plain.gdb
+	run -0 cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -x test.gdb "${typed[@]}" -x plain.gdb -ex keep
+	assert_true_figures leaf 2
+	[[ ! -e made ]]
+	assert_lacks "$output" "sh: "
+	assert_lacks "${output%measured*}" "shell used"
+	run -1 grep -E '^[^#]*(\bpipe|shell) ' --exclude=region.gdb "${GDB_SCRIPT%.gdb}"/*.gdb
+}
+
+@test "a call that gdb makes is timed with its arguments, and the firmware goes on from where it was" {
+	write_gdb_script $'thbreak *sort_some\ncontinue\nhbreak *leaf'
+	run -0 cyccnt-sim --truth truth.json "$CASES" -- gdb-multiarch -nx -batch "$CASES" -x test.gdb -ex 'call leaf(1000)' \
+		-ex 'cyc-measure leaf 2' -ex keep -ex 'info symbol $pc'
+	assert_true_figures leaf 1
+	assert_json result.json '.max > 5000'
+	assert_contains "$output" "1 of 2 calls: gdb's call command makes only one"
+	assert_contains "$output" "sort_some in section"
+	assert_as_found
+}
+
+@test "a wait ends by itself, and says where the core is" {
+	gdb_on $'cyc-timeout 0.3\ncyc-measure on_button' --start-halted "$FIRMWARE/product-hangs.elf"
+	assert_refused "gave up after about 0.3 s (see cyc-timeout); never entered; the core is at"
+	assert_contains "$output" "<fourth_hangs+"
+	assert_as_found
+}
+
+@test "a region in a recursive function ends in the call in which it began" {
+	local from to
+	from=$(address_of "$CASES" recurse)
+	to=0x$(arm-none-eabi-objdump -d --disassemble=recurse "$CASES" | awk '/\tpop\t.*pc/ { at = $1 } END { sub(/:/, "", at); print at }')
+	gdb_on "thbreak *sort_some"$'\ncontinue\n'"cyc-region $from $to 3"$'\nkeep\nthbreak *sort_some\ncontinue' "$CASES"
+	assert_truth '[.calls[] | select(.name == "recurse" and .entry_halts > 0) | .last_instruction] as $true
+		| $result.count == 3 and all($result | .min, .max, .last; IN($true[]))'
+}
+
+@test "when gdb is killed, OpenOCD gives the core back and serves the next gdb" {
+	cat >session.sh <<-'END'
+		openocd -c 'bindto 127.0.0.1; gdb_port 0; tcl_port disabled; telnet_port disabled; set CYCCNT_PROBE cmsis-dap' -f "$1" 2>log &
+		server=$!
+		until port=$(sed -n 's/.*port \([0-9]*\) for gdb.*/\1/p' log) && [[ $port ]]; do
+			kill -0 $server || exit
+			sleep 0.02
+		done
+		gdb=(gdb-multiarch -nx -batch "$3" -x "$2" -ex 'set remotetimeout 60' -ex "target extended-remote 127.0.0.1:$port")
+		"${gdb[@]}" -ex 'cyc-measure slow 100000' &
+		cyccnt-sim --control 'wait calls_returned 2'
+		kill -KILL $!
+		"${gdb[@]}" -ex 'thbreak *slow' -ex continue -ex 'shell cyccnt-sim --control truth >truth.json'
+		kill $server
+		wait
+	END
+	run -0 cyccnt-sim "$FIRMWARE/slow.elf" -- bash session.sh "$CFG" "$GDB_SCRIPT" "$FIRMWARE/slow.elf"
+	assert_contains "$output" "Temporary breakpoint 1, "
+	assert_truth '.state | .breakpoints == 0 and .watchpoints == 0 and (.masked | not) and .demcr % 2 == 0'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The single-file scripts are joined from short sources by `make scripts`.
+# shellcheck disable=SC2016 # gdb's variables
 load helpers
 
 JOIN=$TOP/gdb-scripts/join.awk
@@ -22,4 +23,18 @@ JOIN=$TOP/gdb-scripts/join.awk
 	rm inner
 	run -1 awk -f "$JOIN" main
 	assert_contains "$output" "cannot read inner"
+}
+
+@test "the scripts' linter finds a misspelled name and a missing end" {
+	sed 's/^      _cyc_close_call$/&s/; s/> 1000 \* $_cyc_timeout$/&s/; 0,/^  end$/{//d}' \
+		"$TOP/gdb-scripts/cyccnt.gdb" >bad.gdb
+	run -1 awk -f "$TOP/tests/lint-scripts.awk" bad.gdb
+	for text in "uses _cyc_close_calls" "defines _cyc_close_call," "uses \$_cyc_timeouts" "is not indented"; do
+		assert_contains "$output" "$text"
+	done
+	sed 's/^\t*_cyccnt_time_call$/&ed/; s/%S_LOCKUP%/%LOCKUP%/' "$TOP/openocd-scripts/cyccnt.cfg" >bad.cfg
+	run -1 awk -f "$TOP/tests/lint-scripts.awk" bad.cfg
+	for text in "uses _cyccnt_time_called" "uses %LOCKUP" "defines %S_LOCKUP"; do
+		assert_contains "$output" "$text"
+	done
 }

@@ -36,8 +36,7 @@ write_gdb_script() {
 		  pipe show-result | cat >result.json
 		end
 	END
-	# Without the clock, a few seconds in which this machine is busy would pass for a possible wrap.
-	printf '%s\n' "source $GDB_SCRIPT" "cyc-clock 16MHz" "set remotetimeout 60" \
+	printf '%s\n' "source $GDB_SCRIPT" "cyc-clock 16MHz" "cyc-timeout 100" "set remotetimeout 60" \
 		"target extended-remote $PIPED_OPENOCD" "$1" >>test.gdb
 	rm -f result.json
 }

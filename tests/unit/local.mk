@@ -3,7 +3,7 @@ check_PROGRAMS += tests/unit/run
 TESTS = tests/unit/run
 endif
 
-tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -Wno-pedantic
+tests_unit_run_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS) -Wno-pedantic -DSOURCE_DIR='"$(srcdir)"'
 tests_unit_run_LDADD = $(product_libs) $(CHECK_LIBS)
 tests_unit_run_DEPENDENCIES = libcyccnt.a
 tests_unit_run_SOURCES = tests/unit/main.c tests/unit/suite.h

@@ -6,6 +6,14 @@
 #include "base/map.h"
 #include "target/pwm.h"
 
+#include <stdio.h>
+#include <string.h>
+
+/* The build defines it; the linter does not. */
+#ifndef SOURCE_DIR
+#define SOURCE_DIR "."
+#endif
+
 #define MOE 0x8000U
 #define AOE 0x4000U
 #define JUNK 0x01000000U
@@ -215,8 +223,50 @@ START_TEST(watchdogs_and_timers_are_frozen_and_put_back)
 }
 END_TEST
 
+/* Whether the scripts' table has a row for this timer, with just the chip's ids. */
+static bool has_row(const char *table, const struct cyc_chip *chip, const struct cyc_motor_timer *timer)
+{
+	const int architecture = chip->architecture == CYC_ARMV6M   ? 6
+				 : chip->architecture == CYC_ARMV7M ? 7
+								    : 8;
+	char row[256];
+	int length = snprintf(row, sizeof(row), "\n%-5s %#x %#x %2d %d %#x", timer->name, timer->address,
+			      chip->motor_clocks, __builtin_ctz(timer->clock_mask), architecture,
+			      chip->id.address);
+
+	for (size_t i = 0; i < CYC_CHIP_MAX_IDS && chip->ids[i]; i++)
+		length += snprintf(row + length, sizeof(row) - (size_t)length, " %#x", chip->ids[i]);
+	snprintf(row + length, sizeof(row) - (size_t)length, "\n");
+	return strstr(table, row);
+}
+
+START_TEST(the_scripts_know_the_same_motor_timers)
+{
+	static char table[16384];
+	FILE *file = fopen(SOURCE_DIR "/openocd-scripts/cyccnt/motor-timers.txt", "re");
+	size_t rows = 0;
+
+	ck_assert_ptr_nonnull(file);
+	ck_assert_uint_lt(fread(table, 1, sizeof(table) - 1, file), sizeof(table) - 1);
+	fclose(file);
+	for (const char *line = strchr(table, '\n'); line && line[1]; line = strchr(line + 1, '\n'))
+		rows += line[1] != '#';
+	/* An entry for one core of a chip repeats the chip's timers. */
+	for (const struct cyc_chip *chip = cyc_chips; chip < cyc_chips + cyc_chip_count; chip++) {
+		for (size_t i = 0; !chip->part && i < CYC_CHIP_MAX_MOTOR_TIMERS && chip->motor_timers[i].name;
+		     i++) {
+			ck_assert_msg(has_row(table, chip, &chip->motor_timers[i]), "no row for %s of the %s",
+				      chip->motor_timers[i].name, chip->name);
+			rows--;
+		}
+	}
+	ck_assert_uint_eq(rows, 0);
+}
+END_TEST
+
 CYC_SUITE(chips)
 {
+	tcase_add_test(tests, the_scripts_know_the_same_motor_timers);
 	tcase_add_loop_test(tests, a_timer_is_live_with_a_clock_its_main_output_and_a_channel, 0,
 			    CYC_COUNT(timers));
 	tcase_add_test(tests, every_live_timer_is_named_also_on_a_chip_that_answers_junk_in_sleep);

@@ -54,6 +54,32 @@ static uint32_t read_rom_table(const struct sim_board *board, uint32_t offset)
 		       : 0;
 }
 
+static bool is_component_id(uint32_t address)
+{
+	const enum unit unit = unit_at(address);
+
+	return (unit == NVIC || unit == DWT || unit == FPB) && (address & 0xfff) >= 0xfbc;
+}
+
+/* The CoreSight ids of the SCS, the DWT and the FPB, by which pyOCD finds them. */
+static uint32_t read_component_id(const struct sim_board *board, uint32_t address)
+{
+	static const uint32_t v6_parts[] = { [NVIC] = 0x8, [DWT] = 0xa, [FPB] = 0xb };
+	static const uint32_t v7_parts[] = { [NVIC] = 0xc, [DWT] = 0x2, [FPB] = 0x3 };
+	static const uint32_t v8_devarch[] = { [NVIC] = 0x47702a04, [DWT] = 0x47701a02, [FPB] = 0x47701a03 };
+	const enum unit unit = unit_at(address);
+	const bool is_v8 = board->core->architecture == SIM_V8M;
+	const uint32_t part =
+		is_v8 ? 0xd21 : (board->core->architecture == SIM_V6M ? v6_parts : v7_parts)[unit];
+	/* Arm's JEP106 code is 0x3b, after four continuation codes. */
+	const uint32_t peripheral_id = 0x000bb000 | part, component_id = is_v8 ? 0xb105900d : 0xb105e00d;
+	const uint32_t offset = address & 0xfff;
+
+	if (offset >= 0xfe0)
+		return (offset >= 0xff0 ? component_id : peripheral_id) >> 8 * (offset / 4 % 4) & 0xff;
+	return offset == 0xfd0 ? 4 : offset == 0xfbc && is_v8 ? v8_devarch[unit] : 0;
+}
+
 static uint32_t constant_at(const struct sim_chip *chip, uint32_t address)
 {
 	for (size_t i = 0; i < CYC_COUNT(chip->constants); i++)
@@ -74,6 +100,8 @@ static uint32_t hidden_bits(const struct sim_board *board, uint32_t address, boo
 static uint32_t read_register(struct sim_board *board, uint32_t address, bool by_debugger,
 			      bool keeps_countflag)
 {
+	if (is_component_id(address))
+		return read_component_id(board, address);
 	switch (unit_at(address)) {
 	case ITM:
 		return sim_itm_read(board, address);

@@ -11,8 +11,7 @@ enum {
 };
 enum {
 	LAR = 0xfb0,
-	LSR = 0xfb4,
-	DEVARCH = 0xfbc
+	LSR = 0xfb4
 };
 
 #define CYCTAP (1U << 9)
@@ -296,8 +295,6 @@ uint32_t sim_dwt_read(struct sim_board *board, uint32_t offset, bool by_debugger
 		return dwt->sleepcnt;
 	case LSR:
 		return board->config.dwt_lock == SIM_LOCK_NONE ? 0 : 1 | (uint32_t)dwt->locked << 1;
-	case DEVARCH:
-		return is_v8(board) ? 0x47701a02 : 0;
 	default:
 		return 0;
 	}
