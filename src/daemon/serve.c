@@ -26,6 +26,7 @@ struct run {
 static void tell_progress(struct run *run)
 {
 	const struct cyc_result *result = run->result;
+	const uint64_t samples = result->functions.total + cyc_values_count(&result->values);
 	uint64_t calls = 0;
 
 	for (size_t i = 0; i < result->timings.count; i++)
@@ -36,7 +37,7 @@ static void tell_progress(struct run *run)
 	cyc_ticket_say(run->worker->board, run->ticket,
 		       json_pack("{ss sf sI sI}", "event", "progress", "seconds",
 				 cyc_seconds(result->progress.ns), "calls", (json_int_t)calls, "samples",
-				 (json_int_t)(result->functions.total + cyc_values_count(&result->values))));
+				 (json_int_t)samples));
 }
 
 static int take(void *context, const struct cyc_event *event, struct cyc_error *err)

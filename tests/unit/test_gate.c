@@ -156,6 +156,40 @@ START_TEST(diff_lists_what_was_not_timed)
 }
 END_TEST
 
+static const struct {
+	enum cyc_drop_cause cause;
+	uint64_t before;
+	uint64_t after;
+	enum cyc_change_kind kind;
+} losses[] = {
+	{ CYC_DROP_UNPAIRED, 0, 25, CYC_CHANGE_DROPPED }, { CYC_DROP_UNPAIRED, 0, 2, CYC_CHANGE_SAME },
+	{ CYC_DROP_UNPAIRED, 20, 25, CYC_CHANGE_SAME },   { CYC_DROP_UNPAIRED, 25, 0, CYC_CHANGE_SAME },
+	{ CYC_DROP_TOO_SHORT, 0, 25, CYC_CHANGE_SAME },   { CYC_DROP_HOST_STALLED, 0, 25, CYC_CHANGE_SAME },
+};
+
+START_TEST(diff_fails_a_run_that_lost_clearly_more_calls)
+{
+	const size_t row = (size_t)_i / 2;
+	struct cyc_summary summaries[2];
+	struct cyc_diff diff = { &summaries[0], &summaries[1], .gated = true };
+
+	for (int i = 0; i < 2; i++) {
+		struct cyc_result *result = hundred_calls();
+
+		send(result, (struct cyc_event){ CYC_EVENT_DROP,
+						 .drop = { 0, losses[row].cause,
+							   i ? losses[row].after : losses[row].before } });
+		summarise(result, _i % 2, &summaries[i]);
+		cyc_result_free(result);
+	}
+	ck_assert_ok(cyc_diff_compare(&diff, &err), err);
+	assert_change(diff.changes.items, "f", losses[row].kind, losses[row].kind == CYC_CHANGE_DROPPED);
+	free(diff.changes.items);
+	cyc_summary_release(&summaries[0]);
+	cyc_summary_release(&summaries[1]);
+}
+END_TEST
+
 START_TEST(a_result_equals_its_own_json)
 {
 	struct cyc_result *result = hundred_calls();
@@ -204,6 +238,7 @@ CYC_SUITE(gate)
 			    CYC_COUNT(percentiles));
 	tcase_add_test(tests, a_try_that_found_the_interrupt_pending_leaves_only_its_latency_open);
 	tcase_add_loop_test(tests, diff_lists_what_was_not_timed, 0, 2);
+	tcase_add_loop_test(tests, diff_fails_a_run_that_lost_clearly_more_calls, 0, 2 * CYC_COUNT(losses));
 	tcase_add_loop_test(tests, a_result_equals_its_own_json, 0, 2);
 	tcase_add_test(tests, brackets_in_a_list_of_calls_do_not_end_it);
 }

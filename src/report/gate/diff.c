@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/gate/diff.h"
 
+#include "report/gate/budget.h"
 #include "result/names.h"
 
 #include <math.h>
@@ -8,7 +9,8 @@
 #include <string.h>
 
 /* Noise is stated at 99.9%, where errors are at 95%: a gate runs often, and on many figures. */
-#define STRICTER (3.29 / 1.96)
+#define DEVIATIONS 3.29
+#define STRICTER (DEVIATIONS / 1.96)
 /* Fewer clean calls say too little to stand for the rest. */
 #define CLEAN_CALLS_MIN 5
 /* Shares that move less are not told: among thousands of functions, some would by chance. */
@@ -34,11 +36,13 @@ static void add(struct comparison *comparison, struct cyc_change change)
 }
 
 /* Chance and the method's bounds are in the unit of the figures. */
-static void judge(struct comparison *comparison, struct cyc_change change, double chance, double bounds)
+static void judge(struct comparison *comparison, struct cyc_change change, double chance, double bounds,
+		  bool hides_calls)
 {
 	const double noise = chance + bounds;
-	const double step = change.after - change.before;
 	const double base = change.before > 0 ? change.before : 1;
+	const double step =
+		fabs(change.after - change.before) > ROUNDING * base ? change.after - change.before : 0;
 
 	change.change = step / base;
 	change.noise = noise / base;
@@ -46,12 +50,16 @@ static void judge(struct comparison *comparison, struct cyc_change change, doubl
 	/* Exactly 5% is not over 5%, whatever the rounding. */
 	const bool over = change.change > comparison->diff->limit + ROUNDING;
 
-	if (fabs(step) > noise + ROUNDING * base)
+	if (fabs(step) > noise)
 		change.kind = step > 0 ? CYC_CHANGE_SLOWER : CYC_CHANGE_FASTER;
 	else if (over && comparison->diff->gated && !change.is_share)
 		change.kind = CYC_CHANGE_UNCLEAR;
 	/* What only the bounds hide fails as undecided, as a budget does. */
 	change.fails = over && step > chance;
+	if (hides_calls && !change.fails) {
+		change.kind = CYC_CHANGE_DROPPED;
+		change.fails = true;
+	}
 	comparison->compared++;
 	add(comparison, change);
 }
@@ -109,6 +117,30 @@ static const struct cyc_summary_mean *own_mean(const struct cyc_summary_row *row
 	return row->own == CYC_OWN_ALL ? &row->groups[CYC_GROUP_ALL] : NULL;
 }
 
+/* A host that stalls loses calls of any length alike, which does not move the mean. */
+static double count_suspect_drops(const struct cyc_summary_row *row)
+{
+	double count = 0;
+
+	for (enum cyc_drop_cause cause = 0; cause < CYC_DROP_CAUSE_COUNT; cause++)
+		if (cyc_drop_may_hide_worst(cause) && cause != CYC_DROP_HOST_STALLED)
+			count += (double)row->drops[cause];
+	return count;
+}
+
+/* A call that now overruns its period is dropped by polling, and the mean of the rest looks as before. */
+static bool drops_more(const struct cyc_summary_row *before, const struct cyc_summary_row *after)
+{
+	const double old = count_suspect_drops(before);
+	const double new = count_suspect_drops(after);
+	const double old_calls = old + before->groups[CYC_GROUP_ALL].count;
+	const double new_calls = new + after->groups[CYC_GROUP_ALL].count;
+	const double share = (old + new) / (old_calls + new_calls);
+
+	return new / new_calls - old / old_calls >
+	       DEVIATIONS *sqrt(share * (1 - share) * (1 / old_calls + 1 / new_calls));
+}
+
 static void compare_means(struct comparison *comparison, struct cyc_change change,
 			  const struct cyc_summary_row *before, const struct cyc_summary_row *after)
 {
@@ -136,7 +168,7 @@ static void compare_means(struct comparison *comparison, struct cyc_change chang
 	change.before = old->mean;
 	change.after = new->mean;
 	judge(comparison, change, paired >= 0 ? paired : hypot(scatter(old), scatter(new)),
-	      old->slack + new->slack);
+	      old->slack + new->slack, drops_more(before, after));
 }
 
 /* Gets two rows of one name, either of which may be NULL, and a change that has the name. */
@@ -183,7 +215,7 @@ static void compare_function(struct comparison *comparison, struct cyc_change ch
 	if (fabs(change.after - change.before) <= noise)
 		return;
 	if (before && after) {
-		judge(comparison, change, noise, 0);
+		judge(comparison, change, noise, 0, false);
 		return;
 	}
 	/* Inlining moves time between names; if it really grew, the load shows it. */
@@ -290,7 +322,7 @@ static void compare_profiles(struct comparison *comparison)
 
 	change.before = load_of(diff->before, &error);
 	change.after = load_of(diff->after, &error);
-	judge(comparison, change, STRICTER * error, 0);
+	judge(comparison, change, STRICTER * error, 0, false);
 	compare_lists(comparison, &diff->before->functions, &diff->after->functions, compare_function);
 }
 

@@ -16,6 +16,7 @@ enum cyc_change_kind {
 	CYC_CHANGE_GONE,
 	CYC_CHANGE_UNTIMED, /* the new run was to time it, and neither has a figure */
 	CYC_CHANGE_UNLIKE,  /* one is own time and the other elapsed time */
+	CYC_CHANGE_DROPPED, /* clearly more of the calls were dropped, and they may be the slow ones */
 };
 
 struct cyc_change {

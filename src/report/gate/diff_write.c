@@ -8,8 +8,8 @@
 
 #define CLOCK_TOLERANCE 0.02
 
-static const char *const kind_names[] = { "same", "unclear", "faster",  "slower",
-					  "new",  "gone",    "untimed", "unlike" };
+static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new",
+					  "gone", "untimed", "unlike", "dropped" };
 
 static bool has_old_figure(const struct cyc_change *change)
 {
@@ -82,7 +82,7 @@ static void write_failures(const struct cyc_diff *diff, struct cyc_page *page)
 
 		gone += change->fails && change->kind == CYC_CHANGE_GONE;
 		untimed += change->fails && change->kind == CYC_CHANGE_UNTIMED;
-		unlike += change->kind == CYC_CHANGE_UNLIKE;
+		unlike += change->kind == CYC_CHANGE_UNLIKE || change->kind == CYC_CHANGE_DROPPED;
 	}
 	if (unlike)
 		cyc_page_line(page, CYC_STYLE_BAD, "Failed: %s cannot be compared.",
@@ -109,6 +109,10 @@ static void write_remarks(const struct cyc_diff *diff, struct cyc_page *page, co
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "Unlike: one result has own time, and the other has elapsed time with "
 			      "interrupts. Measure both with the same method and options.");
+	if (counts[CYC_CHANGE_DROPPED])
+		cyc_page_line(page, CYC_STYLE_WARNING,
+			      "Dropped: the new run lost clearly more of its calls, and they may be the slow "
+			      "ones. Its report says why.");
 	if (counts[CYC_CHANGE_UNCLEAR])
 		cyc_page_line(page, CYC_STYLE_WARNING,
 			      "Unclear: over the limit, but within the noise. More calls (-n) will tell; "

@@ -63,6 +63,7 @@ static int add_timing(struct cyc_summary *summary, const struct cyc_result *resu
 	if (!row)
 		return cyc_fail_memory(err);
 
+	memcpy(row->drops, timing->drops, sizeof(row->drops));
 	row->untimed = !cyc_series_size(&timing->series, CYC_GROUP_ALL);
 	row->own = cyc_timing_counts_own(timing)       ? CYC_OWN_ALL
 		   : timing->method == CYC_METHOD_HALT ? CYC_OWN_CLEAN

@@ -35,9 +35,10 @@ struct cyc_summary_row {
 	struct cyc_summary_mean groups[CYC_GROUP_ALL + 1];
 	enum cyc_own_calls own;
 	CYC_ARRAY(struct cyc_summary_core) cores;
-	bool untimed;           /* no figure at all; of an interrupt's rows, only the first says so */
-	bool has_drops;         /* of an interrupt */
-	struct cyc_share share; /* of a function */
+	bool untimed;   /* no figure at all; of an interrupt's rows, only the first says so */
+	bool has_drops; /* of an interrupt */
+	uint64_t drops[CYC_DROP_CAUSE_COUNT]; /* of a timing */
+	struct cyc_share share;               /* of a function */
 };
 
 struct cyc_summary_rows {

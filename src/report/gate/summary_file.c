@@ -7,6 +7,7 @@
 #include "result/names.h"
 #include "result/store.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,10 @@ static bool add_timing(struct cyc_summary *summary, const json_t *timing)
 		row->own = CYC_OWN_CLEAN;
 	if (row)
 		row->untimed = row->groups[CYC_GROUP_ALL].count <= 0;
+	for (enum cyc_drop_cause cause = 0; row && cause < CYC_DROP_CAUSE_COUNT; cause++)
+		row->drops[cause] = (uint64_t)fmin(
+			fmax(number(json_object_get(timing, "drops"), cyc_drop_cause_name(cause)), 0),
+			0x1p63);
 	for (size_t i = 0; row && i < json_array_size(cores); i++) {
 		const json_t *core = json_array_get(cores, i);
 
