@@ -18,11 +18,6 @@ static bool set_text(char **field, const char *text)
 	return true;
 }
 
-int cyc_result_set_label(struct cyc_result *result, const char *label, struct cyc_error *err)
-{
-	return set_text(&result->label, label) ? 0 : cyc_fail_memory(err);
-}
-
 static bool add_text(struct cyc_texts *texts, const char *text)
 {
 	char *copy = strdup(text);

@@ -2,11 +2,24 @@
 /* The life of a result, and questions to it. add.c adds the events. */
 #include "result/result.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 /* A power of two, about 17 ms, so that every later step is a multiple of every earlier one. */
 #define FIRST_LOAD_STEP_NS (UINT64_C(1) << 24)
+
+int cyc_result_set_label(struct cyc_result *result, const char *label, struct cyc_error *err)
+{
+	char *copy = label ? strdup(label) : NULL;
+
+	if (label && !copy)
+		return cyc_fail_memory(err);
+	free(result->label);
+	result->label = copy ? cyc_text_clean(copy) : NULL;
+	return 0;
+}
 
 int cyc_result_new(struct cyc_image *image, const char *label, uint64_t started_ns,
 		   struct cyc_result **result, struct cyc_error *err)
