@@ -74,6 +74,7 @@ plain_csv() {
 
 @test "the CSV gives the same result however a spreadsheet saved it" {
 	plain_csv | cyccnt ascend - --format json >expected.json
+	assert_json expected.json '[.timings[0].cores[].cycles] == [1500, 3000, 2000]'
 	printf '\xef\xbb\xbfRun 7;;;\r\n;;;\r\nCore;Label;Before (cycles);After (cycles)\r\n0;add;1.000.000;1.001.500\r\n' >a.csv
 	printf ';;;\r\n1;"add";1 000 020;1\xc2\xa0003\xc2\xa0020\r\n2;add;1000100,00;1002100\r\nTotal;;3000120;3006620\r\n' >>a.csv
 	printf '%s\n' sep=, after,before,core,label '"1,001,500","1,000,000",0,add' '1003020,="1000020",1, add' \

@@ -107,4 +107,5 @@ assert_refused() {
 	LC_ALL=C sed -i 's/\x03\x0e/\x03\x1d/g' abbrev.bin
 	arm-none-eabi-objcopy --update-section .debug_abbrev=abbrev.bin --add-section .gnu_debugaltlink=link.bin "$CASES" linked.elf
 	on_board "$CASES" -- timeout -s KILL 60 cyccnt sample -e linked.elf -t 100ms --by inlined
+	assert_contains "$output" "no halts"
 }

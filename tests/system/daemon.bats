@@ -149,6 +149,7 @@ assert_in_true_bounds() {
 	mv answer.json result.json
 	stop
 	assert_truth 0 '.debugger.halts == 0 and .state.watchpoints == 0'
+	assert_json result.json 'all(.timings[0].calls[].low; IN($truth[0].calls[].last_instruction))' --slurpfile truth truth.json
 	assert_in_true_bounds crc32
 }
 

@@ -59,11 +59,14 @@ shape() {
 }
 
 @test "irq runs remotely; a write to memory, a host file and a probe option are refused even with allow_halt" {
-	rack "$DEMO"
+	rack --watch-irqs "$DEMO"
 	serve -e "$DEMO" --allow-halt --swo 4M --clock 1MHz
 	export CYCCNT_REMOTE=$url
 	cyccnt irq -n 10 SysTick --format json >irq.json
 	assert_json irq.json '.irqs[0] | .exception == 15 and .count >= 10 and (.period.mean - 16000 | fabs) < 800'
+	assert_truth 0 '.debugger.halts == 0'
+	assert_json irq.json 'all(.irqs[0].duration.calls[].cycles; IN($truth[0].exceptions[] | select(.number == 15).cycles))' \
+		--slurpfile truth truth.json
 	run -2 cyccnt irq --trigger-write 0x40013c10=1 6
 	assert_contains "$output" "--trigger-write is refused"
 	run -2 cyccnt sample -f board.cfg

@@ -68,7 +68,7 @@ CASES=$FIRMWARE/cases.elf
 		# shellcheck disable=SC2086 # several words
 		STATUS=4 on_board --sleep-bus $behaviour "$FIRMWARE/dozes.elf" -- bash -c 'sim() { cyccnt-sim --control "$*"; }
 			rm -f log; cyccnt measure -e "$1" --format json --clock 16MHz --timeout 0 on_button 2>log & pid=$!
-			until grep -qs armed log; do sleep 0.02; done
+			until grep -qs armed log; do kill -0 $pid || exit; sleep 0.02; done
 			sim raise 6; sim wait packets +12; kill -TERM $pid; wait $pid; status=$?
 			sim raise 6; sim wait cycles +10000; exit $status' - "$FIRMWARE/dozes.elf"
 		assert_json result.json '.resets == 0'

@@ -261,15 +261,15 @@ assert_late_bounds() {
 
 @test "field 20: --wait-reset arms and waits for the user" {
 	on_board "$PRODUCT" -- bash -c 'cyccnt measure -e "$1" --format json --wait-reset -n 1 board_init 2>log & pid=$!
-		until grep -q armed log; do sleep 0.02; done; cyccnt-sim --control reset; wait $pid' - "$PRODUCT"
+		until grep -q armed log; do kill -0 $pid || exit; sleep 0.02; done; cyccnt-sim --control reset; wait $pid' - "$PRODUCT"
 	assert_exact board_init 1
 	assert_truth '.debugger.resets == 0'
 }
 
 @test "field 21: it says that it is armed, and shows each press of a button as it comes" {
 	on_board "$PRODUCT" -- bash -c 'cyccnt measure -e "$1" --format json --timeout 0 -n 2 on_button 2>log & pid=$!
-		until grep -q armed log; do sleep 0.02; done; cyccnt-sim --control "raise 6"
-		until grep -q "on_button.*cycles" log; do sleep 0.02; done; cyccnt-sim --control "raise 6"; wait $pid' - "$PRODUCT"
+		until grep -q armed log; do kill -0 $pid || exit; sleep 0.02; done; cyccnt-sim --control "raise 6"
+		until grep -q "on_button.*cycles" log; do kill -0 $pid || exit; sleep 0.02; done; cyccnt-sim --control "raise 6"; wait $pid' - "$PRODUCT"
 	assert_exact on_button 2
 }
 

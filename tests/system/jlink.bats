@@ -99,7 +99,8 @@ JLINK=(--probe jlink)
 
 @test "SWO times calls without a halt, and a J-Link without it says so" {
 	measure_on "${JLINK[@]}" --core m33 --watch pid_step "$DEMO" -- --clock 16MHz --swo 2M --method trace -n 10 pid_step
-	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 '$call.low <= $true.cycles and $true.cycles <= $call.high'
+	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 \
+		'$call.low == $true.last_instruction and $true.cycles <= $call.high'
 	assert_truth '.debugger.halts == 0'
 	STATUS=3 measure_on "${JLINK[@]}" --core m33 --swo none "$DEMO" -- --clock 16MHz --swo 2M --method trace pid_step
 	assert_contains "$stderr" "cannot capture SWO"

@@ -224,7 +224,8 @@ is_gone() {
 		sim wait trace_packets 100; kill -KILL $pid; wait $pid; cyccnt info -p $probe >&2
 		"${trace[@]}" -n 10 pid_step && tcl "stm32f4x.tpiu configure -formatter 0; stm32f4x.tpiu cget -protocol" >tpiu.txt' \
 		--core m33 --clock 16MHz --watch pid_step
-	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 '$call.low <= $true.cycles and $true.cycles <= $call.high'
+	assert_calls pid_step 10 "$(jq -c '.boards[0].calls' truth.json)" 100000 \
+		'$call.low == $true.last_instruction and $true.cycles <= $call.high'
 	assert_truth '.debugger.halts == 0'
 	assert_equal "$(cat tpiu.txt)" sync
 }

@@ -18,7 +18,7 @@ load report
 @test "a recording can be read as it grows, and kill -9 loses at most 2 seconds" {
 	cat >inside.sh <<-'END'
 		cyccnt sample -e "$DEMO" --rate 2000 -o run.cyc &
-		until [[ -e run.cyc ]]; do sleep 0.02; done
+		until [[ -e run.cyc ]]; do kill -0 $! || exit; sleep 0.02; done
 		began=$EPOCHREALTIME
 		until [[ $(cyccnt report run.cyc --format json | jq '.seconds > 2.5') == true ]]; do sleep 0.3; done
 		ended=$EPOCHREALTIME
