@@ -17,7 +17,7 @@ show() {
 }
 
 tour() {
-	show cyccnt measure -e demo.elf --mask-irq crc32 TIM2_IRQHandler
+	show cyccnt measure -e demo.elf crc32 TIM2_IRQHandler
 	show cyccnt sample -e demo.elf -t 2s --limit 8
 }
 

@@ -70,12 +70,6 @@ static void follow_table(struct analysis *analysis, const struct cyc_op *op)
 		doubt(analysis->flow, op->address);
 }
 
-/* msr to MSP or PSP, of either security state. */
-static bool writes_stack_pointer(const struct cyc_op *op)
-{
-	return (op->first & 0xFFF0) == 0xF380 && (op->second & 0xD07E) == 0x8008;
-}
-
 /* Capstone gives a second opinion on everything that the encodings call harmless. */
 static void check_plain(struct analysis *analysis, const struct cyc_op *op)
 {
@@ -84,7 +78,7 @@ static void check_plain(struct analysis *analysis, const struct cyc_op *op)
 	cyc_op_effects(analysis->image, op, &effects);
 	if (effects.writes_pc)
 		doubt(analysis->flow, op->address);
-	analysis->flow->switches_stack |= writes_stack_pointer(op);
+	analysis->flow->switches_stack |= cyc_op_writes_stack_pointer(op);
 	analysis->flow->is_frameless &= !effects.touches_frame;
 }
 

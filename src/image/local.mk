@@ -1,5 +1,8 @@
 libcyccnt_a_SOURCES += src/image/bundle.c
 libcyccnt_a_SOURCES += src/image/bundle.h
+libcyccnt_a_SOURCES += src/image/loops.c src/image/loops.h
+libcyccnt_a_SOURCES += src/image/paths.c src/image/paths.h
+libcyccnt_a_SOURCES += src/image/hazards.c src/image/hazards.h
 libcyccnt_a_SOURCES += src/image/calls.c
 libcyccnt_a_SOURCES += src/image/calls.h
 libcyccnt_a_SOURCES += src/image/debug.c

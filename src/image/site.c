@@ -86,6 +86,8 @@ int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site 
 
 	const int status = resolve(image, cyc_text_clean(cyc_text_trim(copy)), site, err);
 
+	if (site->kind == CYC_SITE_FUNCTION)
+		site->starts = (struct cyc_copies){ .addresses = { site->from }, .count = 1 };
 	/* Cutting them to size may have split a character. */
 	cyc_text_clean(site->name);
 	cyc_text_clean(site->note);

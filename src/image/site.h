@@ -9,12 +9,32 @@ enum cyc_site_kind {
 	CYC_SITE_REGION,
 };
 
+#define CYC_SITE_MAX_COPIES 8
+
+/* Addresses in order. */
+struct cyc_copies {
+	uint32_t addresses[CYC_SITE_MAX_COPIES];
+	size_t count;
+};
+
+static inline bool cyc_copies_hold(const struct cyc_copies *copies, uint32_t address)
+{
+	for (size_t i = 0; i < copies->count; i++) {
+		if (copies->addresses[i] == address)
+			return true;
+	}
+	return false;
+}
+
 /* What the user asked to time, as addresses. */
 struct cyc_site {
 	enum cyc_site_kind kind;
 	char name[256]; /* for reports: the function's name, or the region as typed */
 	uint32_t from;
-	uint32_t to;    /* regions only */
+	uint32_t to; /* regions only */
+	/* The compiler may have copied a region's first or last line onto several paths. from and to are the
+	 * first of these. A function has one start and no end. */
+	struct cyc_copies starts, ends;
 	char note[512]; /* what the user should know of the choice (inlined copies, lines moved), or "" */
 };
 

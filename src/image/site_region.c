@@ -6,18 +6,21 @@
 #include "base/units.h"
 #include "image/debug.h"
 #include "image/disasm.h"
+#include "image/paths.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_PIECES 64
+
 /* Where a line starts in one function. */
 struct place {
 	const struct cyc_function *function; /* or NULL */
 	uint32_t address;
-	uint32_t last_address;
-	size_t count; /* of addresses at which the line starts there */
+	uint32_t copies[MAX_PIECES]; /* all addresses at which the line, or a piece of it, starts there */
+	size_t count;                /* may be more than fit */
 };
 
 struct end {
@@ -36,12 +39,14 @@ static bool add_place(const struct cyc_image *image, struct end *end, uint32_t a
 	struct place *place = end->places.count ? &end->places.items[end->places.count - 1] : NULL;
 
 	if (place && place->function == function) {
-		place->count += address != place->last_address;
-		place->last_address = address;
+		if (place->count >= MAX_PIECES)
+			place->count++;
+		else if (address != place->copies[place->count - 1])
+			place->copies[place->count++] = address;
 		return true;
 	}
 	if ((place = cyc_array_push(&end->places)))
-		*place = (struct place){ function, address, address, 1 };
+		*place = (struct place){ function, address, { address }, 1 };
 	return place;
 }
 
@@ -210,31 +215,76 @@ static int pair_places(const struct end *from, const struct end *to, const struc
 	return pairs == 1 ? 0 : CYC_INVALID;
 }
 
-static void note_choice(const struct end *end, const struct place *place, struct cyc_site *site)
+static void note_choice(const struct end *end, const struct place *place, const struct cyc_copies *copies,
+			struct cyc_site *site)
 {
 	char several[64] = "";
 
-	if (place->count > 1)
-		snprintf(several, sizeof(several), ", the first of its %zu addresses there", place->count);
+	if (copies->count > 1)
+		snprintf(several, sizeof(several), ", the first of its %zu addresses there", copies->count);
 	if (*end->file)
 		cyc_site_note(site, "%s:%u is 0x%08x in %s%s", cyc_path_base(end->file), end->line,
-			      place->address, place->function->name, several);
+			      copies->addresses[0], place->function->name, several);
 }
 
-static int choose(const struct end *from, const struct end *to, struct cyc_site *site, struct cyc_error *err)
+/* Keeps the pieces of a line that control can come to first: from the function's entry or from the region's
+ * other end, and through no other piece. So a loop's header counts once, and a line that was copied onto two
+ * paths twice. */
+static int find_copies(const struct cyc_image *image, const struct end *end, const struct place *place,
+		       const struct place *other, bool is_start, struct cyc_copies *copies,
+		       struct cyc_error *err)
+{
+	const bool is_local = place->function && place->function == other->function;
+	bool reached[MAX_PIECES] = { true };
+	uint32_t sources[MAX_PIECES + 1];
+	size_t source_count = 0;
+
+	if (place->count > 1 && place->count <= MAX_PIECES && place->function) {
+		for (size_t i = 0; is_local && i < CYC_MIN(other->count, MAX_PIECES); i++)
+			sources[source_count++] = other->copies[i];
+		if (is_start || !is_local)
+			sources[source_count++] = place->function->address;
+		if (!cyc_paths_reach(image, place->function, sources, source_count, place->copies,
+				     place->count, reached))
+			return cyc_fail_memory(err);
+	}
+	for (size_t i = 0; i < place->count; i++) {
+		if (place->count > MAX_PIECES || (reached[i] && copies->count == CYC_SITE_MAX_COPIES))
+			return cyc_fail(err, CYC_INVALID,
+					"the compiler copied %s to more than %d places; choose another line",
+					end->text, CYC_SITE_MAX_COPIES);
+		if (reached[i])
+			copies->addresses[copies->count++] = place->copies[i];
+	}
+	/* The region spans two calls of the function. */
+	if (!copies->count)
+		*copies = (struct cyc_copies){ .addresses = { place->address }, .count = 1 };
+	return 0;
+}
+
+static int choose(const struct cyc_image *image, const struct end *from, const struct end *to,
+		  struct cyc_site *site, struct cyc_error *err)
 {
 	const struct place *chosen[2];
+	int status = pair_places(from, to, chosen, err);
 
-	if (pair_places(from, to, chosen, err))
-		return CYC_INVALID;
-	site->from = chosen[0]->address;
-	site->to = chosen[1]->address;
-	if (site->from == site->to)
-		return cyc_fail(err, CYC_INVALID,
+	if (!status)
+		status = find_copies(image, from, chosen[0], chosen[1], true, &site->starts, err);
+	if (!status)
+		status = find_copies(image, to, chosen[1], chosen[0], false, &site->ends, err);
+	if (status)
+		return status;
+	site->from = site->starts.addresses[0];
+	site->to = site->ends.addresses[0];
+	for (size_t i = 0; i < site->starts.count; i++) {
+		if (cyc_copies_hold(&site->ends, site->starts.addresses[i]))
+			return cyc_fail(
+				err, CYC_INVALID,
 				"%s and %s are both at 0x%08x, with no code between; widen the region",
-				from->text, to->text, site->from);
-	note_choice(from, chosen[0], site);
-	note_choice(to, chosen[1], site);
+				from->text, to->text, site->starts.addresses[i]);
+	}
+	note_choice(from, chosen[0], &site->starts, site);
+	note_choice(to, chosen[1], &site->ends, site);
 	if (chosen[0]->function && chosen[0]->function == chosen[1]->function && site->to < site->from)
 		cyc_site_note(
 			site,
@@ -258,7 +308,7 @@ int cyc_site_resolve_region(struct cyc_image *image, const char *from_text, cons
 	if (!status)
 		status = find_end(image, &to, err);
 	if (!status)
-		status = choose(&from, &to, site, err);
+		status = choose(image, &from, &to, site, err);
 	free(from.places.items);
 	free(to.places.items);
 	return status;

@@ -61,6 +61,12 @@ bool cyc_op_table_target(const struct cyc_image *image, const struct cyc_op *op,
 /* Whether the next instruction can run after this one without a branch to it. */
 bool cyc_op_goes_on(const struct cyc_op *op);
 
+/* msr to MSP or PSP, of either security state. */
+static inline bool cyc_op_writes_stack_pointer(const struct cyc_op *op)
+{
+	return (op->first & 0xFFF0) == 0xF380 && (op->second & 0xD07E) == 0x8008;
+}
+
 /* disasm.c: Capstone's view of an instruction. False if it does not know it. */
 struct cyc_op_effects {
 	bool writes_pc;

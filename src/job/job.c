@@ -77,16 +77,19 @@ int cyc_job_freeze(struct cyc_job *job, bool *watchdogs_frozen, struct cyc_error
 {
 	struct cyc_target *target = job->target;
 	bool frozen = true;
-	int status = cyc_target_freeze_watchdogs(target, watchdogs_frozen, err);
+	/* First, so that it is undone last: without the clock, a sleeping chip may ignore the other writes.
+	 */
+	int status = cyc_target_count_sleep(target, err);
 
+	if (!status)
+		status = cyc_target_freeze_watchdogs(target, watchdogs_frozen, err);
 	if (!status && job->request.freeze_timers)
 		status = cyc_target_freeze_timers(target, &frozen, err);
 	if (status || frozen)
 		return status;
-	return cyc_fail(err, CYC_UNSUPPORTED, "%s; %s --freeze timers",
+	return cyc_fail(err, CYC_UNSUPPORTED, "%s; leave out --freeze timers",
 			target->core.chip ? "this chip does not take the bits that freeze its timers"
-					  : "cyccnt does not know how to freeze this chip's timers",
-			job->request.kind == CYC_JOB_MEASURE ? "try --mask-irq in place of" : "leave out");
+					  : "cyccnt does not know how to freeze this chip's timers");
 }
 
 static struct cyc_progress_event totals(const struct cyc_job *job)

@@ -63,7 +63,8 @@ void cyc_job_set_clock(struct cyc_job *job, struct cyc_clock_event clock);
 void cyc_job_adopt_clock(struct cyc_job *job, const struct cyc_core_clock *clock);
 int cyc_job_find_clock(struct cyc_job *job, struct cyc_error *err);
 
-/* For a job that halts: freezes the watchdogs where it can, and the timers if asked to, or fails. */
+/* For a job that times by halts: where it can, keeps the counter running in sleep and freezes the watchdogs.
+ * It freezes the timers if asked to, or fails. */
 int cyc_job_freeze(struct cyc_job *job, bool *watchdogs_frozen, struct cyc_error *err);
 
 #endif

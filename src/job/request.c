@@ -93,6 +93,8 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 		return cyc_fail(err, CYC_INVALID,
 				"%s needs to halt the core, so it works with --method halt only",
 				cyc_request_halting_option(request));
+	if (request->kind == CYC_JOB_MEASURE && request->measure.mask_irq && request->measure.with_irq)
+		return cyc_fail(err, CYC_INVALID, "choose one of --mask-irq and --with-irq");
 	if (request->reset && request->wait_reset)
 		return cyc_fail(err, CYC_INVALID, "choose one of --reset and --wait-reset");
 	return 0;

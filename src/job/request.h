@@ -26,7 +26,8 @@ struct cyc_sample_request {
 };
 
 struct cyc_measure_request {
-	bool mask_irq;
+	bool mask_irq; /* a call that needs an interrupt is dropped */
+	bool with_irq; /* elapsed time, also by halts */
 };
 
 /* An irq job takes its interrupts from what (none for all), and ends at count or duration_ns. */

@@ -36,6 +36,7 @@ static const struct field fields[] = {
 	{ "count", FIELD_NUMBER, ANY_JOB, AT(count), CYC_MAX_CALLS },
 	{ "timeout_seconds", FIELD_SECONDS, ANY_JOB, AT(timeout_ns), MAX_SECONDS },
 	{ "mask_irq", FIELD_SWITCH, CYC_JOB_MEASURE, AT(measure.mask_irq), 0 },
+	{ "with_irq", FIELD_SWITCH, CYC_JOB_MEASURE, AT(measure.with_irq), 0 },
 	{ "freeze_timers", FIELD_SWITCH, ANY_JOB, AT(freeze_timers), 0 },
 	{ "reset", FIELD_SWITCH, ANY_JOB, AT(reset), 0 },
 	{ "wait_reset", FIELD_SWITCH, ANY_JOB, AT(wait_reset), 0 },

@@ -72,6 +72,9 @@ struct cyc_link_ops {
 	 * other debugger had to run and halt it once more, to learn where it is. */
 	int (*borrow_core)(struct cyc_link *link, struct cyc_error *err);
 	int (*return_core)(struct cyc_link *link, bool halted, bool *halted_again, struct cyc_error *err);
+	/* Optional. The core has halted on a semihosting call. *served says that the other debugger has
+	 * answered it, and has resumed the core. */
+	int (*serve_semihosting)(struct cyc_link *link, bool *served, struct cyc_error *err);
 };
 
 /* A back end's own struct begins with this. One thread owns a link. */

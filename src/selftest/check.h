@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "firmware/core_clock.h"
 #include "selftest/selftest.h"
+#include "target/stops/stops.h"
 
 #define CYC_SELFTEST_TEXT 400
 #define CYC_SELFTEST_HOT_ADDRESSES 48
@@ -65,8 +66,8 @@ struct cyc_selftest {
 	struct cyc_core_clock clock;
 	uint64_t earlier_halts; /* met in undoing a killed run */
 	uint64_t halted_ns;
-	uint64_t halted_since_ns; /* 0 while the firmware runs free */
-	uint32_t losses;          /* of the debug set-up, without a reset */
+	struct cyc_stops stops; /* of the check in hand, if it halts */
+	uint32_t losses;        /* of the debug set-up, without a reset */
 	bool halts_reset;
 	char why_no_halt[96];
 };
@@ -77,7 +78,7 @@ static inline void cyc_extremes_add(struct cyc_extremes *range, uint32_t value)
 	range->most = CYC_MAX(range->most, value);
 }
 
-/* selftest.c */
+/* check.c */
 
 /* False once the check has had its time, or the user has had enough. */
 bool cyc_selftest_goes_on(const struct cyc_selftest *test);
@@ -86,7 +87,7 @@ bool cyc_selftest_goes_on(const struct cyc_selftest *test);
 int cyc_selftest_find(struct cyc_selftest *test, enum cyc_finding verdict, const char *format, ...)
 	CYC_PRINTF(3, 4);
 
-/* selftest_report.c: the figures behind that text. */
+/* report.c: the figures behind that text. */
 
 void cyc_selftest_saw(struct cyc_selftest *test, const char *key, json_t *value);
 void cyc_selftest_saw_count(struct cyc_selftest *test, const char *key, uint64_t count);
@@ -95,7 +96,7 @@ void cyc_selftest_saw_count(struct cyc_selftest *test, const char *key, uint64_t
 struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *key,
 					struct cyc_extremes range);
 
-/* selftest_firmware.c: learning the firmware without a halt. */
+/* firmware.c: learning the firmware without a halt. */
 
 /* Runs a batch once, at a random moment. *is_valid is false after a passing fault. */
 int cyc_selftest_look(struct cyc_selftest *test, struct cyc_batch *batch, bool *is_valid,
@@ -113,21 +114,19 @@ int cyc_selftest_read_code(struct cyc_selftest *test, uint32_t address, uint16_t
 int cyc_selftest_find_stretches(struct cyc_selftest *test, struct cyc_selftest_stretch *stretches,
 				size_t capacity, size_t *count, struct cyc_error *err);
 
-/* selftest_control.c: moving a core that has been claimed. */
+/* control.c: moving a core that has been claimed. */
 
 int cyc_selftest_halt(struct cyc_selftest *test, struct cyc_selftest_stop *stop, struct cyc_error *err);
 
-/* Runs the batch and resumes with interrupts masked, for a stop that is a few instructions away. */
-int cyc_selftest_nudge(struct cyc_selftest *test, struct cyc_batch *batch, struct cyc_selftest_stop *stop,
+/* Resumes with interrupts masked, for a stop that is a few instructions away: at the trap, unless that is
+ * NULL. */
+int cyc_selftest_nudge(struct cyc_selftest *test, const uint32_t *trap, struct cyc_selftest_stop *stop,
 		       struct cyc_error *err);
 
 /* These let the firmware run, and catch up on its interrupts: to a breakpoint, or to a halt somewhere. */
 int cyc_selftest_run_to(struct cyc_selftest *test, uint32_t address, struct cyc_selftest_stop *stop,
 			struct cyc_error *err);
 int cyc_selftest_rest(struct cyc_selftest *test, struct cyc_selftest_stop *stop, struct cyc_error *err);
-
-/* Adds the time since the firmware was stopped to the cost. */
-void cyc_selftest_end_halt(struct cyc_selftest *test);
 
 /* The checks. Each ends with cyc_selftest_find(); the debug registers are restored afterwards. */
 typedef int cyc_selftest_check(struct cyc_selftest *test, struct cyc_error *err);

@@ -1,15 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The self-test of what a stop does to the cycle counter. */
-#include "measure/calls/halt/halt.h"
 #include "selftest/check.h"
 #include "target/comparators.h"
+#include "target/stops/calibrate.h"
 
 #define PLACES 4
 #define PLACE_ATTEMPTS 16
-#define RESUMES (2 * CYC_CALIBRATIONS)
 #define STRETCHES 6
 #define PASSES 6
-/* What a pipeline that has been emptied may cost or save; docs/measuring.md owns up to it. */
+/* What a pipeline that has been emptied may cost or save. */
 #define FEW_CYCLES 4
 
 int cyc_selftest_halt_counter(struct cyc_selftest *test, struct cyc_error *err)
@@ -26,7 +25,7 @@ int cyc_selftest_halt_counter(struct cyc_selftest *test, struct cyc_error *err)
 	cyc_selftest_saw(test, "runs", json_boolean(later != stop.cyccnt));
 	if (later == stop.cyccnt)
 		return cyc_selftest_find(test, CYC_FINDING_OK, "stands still in a halt");
-	return cyc_selftest_find(test, CYC_FINDING_FAIL, "runs on in a halt, so --method halt is worthless");
+	return cyc_selftest_find(test, CYC_FINDING_FAIL, "runs on in a halt, so --method halt is refused");
 }
 
 /* From one stop to a breakpoint at an address. *cycles counts only if stop->came. */
@@ -34,11 +33,7 @@ static int hop(struct cyc_selftest *test, uint32_t address, struct cyc_selftest_
 	       struct cyc_error *err)
 {
 	const uint32_t start = stop->cyccnt;
-	struct cyc_batch batch = { 0 };
-
-	cyc_breakpoints_queue(test->target, &batch, &address, 1);
-
-	const int status = cyc_selftest_nudge(test, &batch, stop, err);
+	const int status = cyc_selftest_nudge(test, &address, stop, err);
 
 	stop->came &= stop->pc == address;
 	*cycles = stop->cyccnt - start;
@@ -52,26 +47,26 @@ struct overheads {
 	bool deceives; /* and had been steady for as long as the halt method looks */
 };
 
-/* Resuming onto a breakpoint that is still armed runs no instruction. */
-static int calibrate(struct cyc_selftest *test, struct cyc_selftest_stop *stop, struct overheads *overheads,
-		     struct cyc_error *err)
+/* As a job does, and then as long again. */
+static int calibrate(struct cyc_selftest *test, struct overheads *overheads, struct cyc_error *err)
 {
-	struct cyc_extremes here = { 0 };
-	bool seemed_steady = false;
+	struct cyc_overhead *here = &test->stops.overhead;
 
-	while (here.count < RESUMES && cyc_selftest_goes_on(test)) {
-		uint32_t cycles;
-		const int status = hop(test, stop->pc, stop, &cycles, err);
+	*here = (struct cyc_overhead){ 0 };
 
-		if (status || !stop->came)
-			return status;
-		cyc_extremes_add(&here, cycles);
-		cyc_extremes_add(&overheads->all, cycles);
-		seemed_steady |= here.count == CYC_CALIBRATIONS && here.least == here.most;
-		overheads->varies |= here.least != here.most;
-		overheads->deceives |= seemed_steady && here.least != here.most;
-	}
-	overheads->places += here.count == RESUMES;
+	int status = cyc_stops_calibrate(&test->stops, CYC_LONG_CALIBRATION, err);
+	const bool seemed_steady = here->least == here->most;
+
+	if (!status && test->stops.stop.halted)
+		status = cyc_stops_calibrate(&test->stops, CYC_LONG_CALIBRATION, err);
+	if (status || !test->stops.stop.halted || !here->resumes)
+		return status;
+	cyc_extremes_add(&overheads->all, here->least);
+	cyc_extremes_add(&overheads->all, here->most);
+	overheads->all.count += here->resumes - 2;
+	overheads->varies |= here->least != here->most;
+	overheads->deceives |= seemed_steady && here->least != here->most;
+	overheads->places++;
 	return 0;
 }
 
@@ -86,7 +81,7 @@ int cyc_selftest_halt_overhead(struct cyc_selftest *test, struct cyc_error *err)
 
 		status = cyc_selftest_rest(test, &stop, err);
 		if (!status && !stop.came && cyc_breakpoint_reaches(test->target, stop.pc))
-			status = calibrate(test, &stop, &overheads, err);
+			status = calibrate(test, &overheads, err);
 	}
 	if (status || !overheads.places)
 		return status ? status
@@ -172,12 +167,11 @@ int cyc_selftest_halt_error(struct cyc_selftest *test, struct cyc_error *err)
 		if (!error)
 			return cyc_selftest_find(test, CYC_FINDING_OK,
 						 "a stop in running code costs just that overhead");
-		return cyc_selftest_find(test,
-					 error < -FEW_CYCLES || error > FEW_CYCLES ? CYC_FINDING_FAIL
-										   : CYC_FINDING_LIMIT,
-					 "a stop in running code costs that overhead %+lld cycles, by which "
-					 "exact figures are off",
-					 (long long)error);
+		return cyc_selftest_find(
+			test,
+			error < -FEW_CYCLES || error > FEW_CYCLES ? CYC_FINDING_FAIL : CYC_FINDING_LIMIT,
+			"a stop in running code costs that overhead %+lld cycles, so figures are bounds",
+			(long long)error);
 	}
 	return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, "%s", reason);
 }

@@ -1,4 +1,4 @@
-libcyccnt_a_SOURCES += src/selftest/check.h
+libcyccnt_a_SOURCES += src/selftest/check.c src/selftest/check.h
 libcyccnt_a_SOURCES += src/selftest/control.c
 libcyccnt_a_SOURCES += src/selftest/firmware.c
 libcyccnt_a_SOURCES += src/selftest/halt.c

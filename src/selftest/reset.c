@@ -136,9 +136,8 @@ int cyc_selftest_reset(struct cyc_selftest *test, struct cyc_error *err)
 
 	test->resets = target->resets;
 	if (is_caught)
-		status = cyc_selftest_halt(test, &(struct cyc_selftest_stop){ 0 }, err);
-	if (!status)
-		status = examine(test, witnesses, count, lost, sizeof(lost), err);
+		cyc_control_count_halt(target);
+	status = examine(test, witnesses, count, lost, sizeof(lost), err);
 	if (!status)
 		status = cyc_target_rearm(target, err);
 	cyc_selftest_saw(test, "is_caught", json_boolean(is_caught));

@@ -6,10 +6,7 @@
 #include "selftest/check.h"
 #include "selftest/report.h"
 #include "target/comparators.h"
-#include "target/control.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #define CHECK_NS (4 * CYC_NS_PER_S)
@@ -98,22 +95,6 @@ static const struct check checks[] = {
 	{ "standby", standby, NO_TARGET },
 };
 
-bool cyc_selftest_goes_on(const struct cyc_selftest *test)
-{
-	return cyc_clock_now() < test->deadline_ns && !test->is_cancelled();
-}
-
-int cyc_selftest_find(struct cyc_selftest *test, enum cyc_finding verdict, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(test->detail, sizeof(test->detail), format, args);
-	va_end(args);
-	test->verdict = verdict;
-	return 0;
-}
-
 static bool is_wanted(const struct cyc_request *request, const char *name)
 {
 	for (size_t i = 0; i < request->what_count; i++) {
@@ -187,16 +168,16 @@ static const char *obstacle(const struct cyc_selftest *test, const struct check 
 }
 
 /* In this order, since they are undone in reverse: no comparator may outlive halting debug. */
-static int claim(struct cyc_target *target, const struct check *check, struct cyc_error *err)
+static int claim(struct cyc_selftest *test, struct cyc_error *err)
 {
 	bool frozen;
-	int status = cyc_target_count_sleep(target, err);
+	int status = cyc_target_count_sleep(test->target, err);
 
 	if (!status)
-		status = cyc_target_freeze_watchdogs(target, &frozen, err);
-	if (!status)
-		status = cyc_control_claim(target, err);
-	return status || !has(check, BREAKPOINT) ? status : cyc_breakpoints_enable(target, err);
+		status = cyc_target_freeze_watchdogs(test->target, &frozen, err);
+	return status ? status
+		      : cyc_stops_start(&test->stops, test->target,
+					&(struct cyc_stops_setup){ .purpose = CYC_STOPS_TESTING }, err);
 }
 
 /* Only once, since it is slow on a chip that reads as 0 in sleep. */
@@ -241,7 +222,7 @@ static int perform(struct cyc_selftest *test, const struct check *check, struct 
 	if (!status && has(check, SLEEP) && !test->profile.sleeps)
 		return cyc_selftest_find(test, CYC_FINDING_SKIP, "the firmware was not seen asleep");
 	if (!status && has(check, HALTS) && !test->is_cancelled())
-		status = claim(test->target, check, err);
+		status = claim(test, err);
 	test->deadline_ns = cyc_clock_now() + CHECK_NS;
 	return status || test->is_cancelled() ? status : check->run(test, err);
 }
@@ -265,7 +246,6 @@ static int tidy(struct cyc_selftest *test, uint32_t mark, bool *is_lost, struct 
 		/* Even after a failure, since the restoring says what is left. */
 		if (status != CYC_NO_TARGET || cyc_clock_now() > deadline_ns)
 			status = cyc_target_restore(target, mark, err) ? err->status : status;
-		cyc_selftest_end_halt(test);
 		if (!status)
 			status = cyc_target_poll(target, err);
 		if (!cyc_link_may_recover(status) || cyc_clock_now() > deadline_ns + MEND_PAUSE_NS)
@@ -285,6 +265,8 @@ static int attempt(struct cyc_selftest *test, const struct check *check, const c
 	const int status = tidy(test, mark, &is_lost, err);
 	const bool was_reset = test->target->resets != test->resets;
 
+	test->halted_ns += test->stops.halted_ns;
+	test->stops.halted_ns = 0;
 	test->losses += is_lost && !was_reset;
 	test->halts_reset |= was_reset && test->target->halts != halts;
 	if (was_reset || is_lost)

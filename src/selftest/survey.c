@@ -157,8 +157,7 @@ static void judge_halting(struct survey *survey)
 		ability(survey, "freeze_timers", true,
 			"--freeze timers keeps their interrupts out of timed calls");
 	else
-		ability(survey, "freeze_timers", false,
-			"cyccnt cannot stop this chip's timers; use --mask-irq");
+		ability(survey, "freeze_timers", false, "cyccnt cannot stop this chip's timers");
 }
 
 static int judge_polling(struct survey *survey, struct cyc_error *err)

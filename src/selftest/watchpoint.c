@@ -2,7 +2,6 @@
 /* The self-test of how late a watchpoint stops the core: in instructions, counted along code that has no
  * branches, and in cycles. */
 #include "image/opcodes.h"
-#include "measure/calls/halt/halt.h"
 #include "selftest/check.h"
 #include "target/comparators.h"
 
@@ -45,11 +44,12 @@ static int watch(struct cyc_selftest *test, uint32_t index, uint32_t address, co
 	struct cyc_batch batch = { 0 };
 
 	cyc_batch_write(&batch, DFSR, DFSR_DWTTRAP);
-	cyc_breakpoints_queue(test->target, &batch, end, end != NULL);
 	cyc_watchpoint_queue(test->target, &batch, index, CYC_WATCH_HALT_ON_PC, address);
 
-	int status = cyc_selftest_nudge(test, &batch, stop, err);
+	int status = cyc_target_run(test->target, &batch, err);
 
+	if (!status)
+		status = cyc_selftest_nudge(test, end, stop, err);
 	cyc_batch_clear(&batch);
 	cyc_watchpoint_queue(test->target, &batch, index, CYC_WATCH_OFF, 0);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Changing debug registers through the journal, and putting them back. */
 #include "target/control.h"
+#include "target/release.h"
 #include "target/target.h"
 
 #define ALL_COMPARATORS UINT32_MAX
@@ -54,6 +55,21 @@ uint32_t cyc_target_mark(const struct cyc_target *target)
 	return target->journal.file->count;
 }
 
+/* A DWT comparator and SysTick have several registers, which stay together if the firmware has taken them.
+ * This is for the one that is restored first. */
+static int yield_if_taken(struct cyc_target *target, uint32_t address, struct cyc_error *err)
+{
+	const uint32_t index = (address - DWT_FUNCTION(0)) / 16;
+	uint32_t words[3];
+	int status = 0;
+
+	if (is_dwt_function(address) && !(status = cyc_target_read(target, DWT_COMP(index), words, 3, err)))
+		cyc_journal_yield_comparator(&target->journal, index, words);
+	if (address == SYST_CSR && !(status = cyc_target_read(target, SYST_CSR, words, 2, err)))
+		cyc_journal_yield_systick(&target->journal, words);
+	return status;
+}
+
 /* With only_if_ours, a register that someone has set since is left alone. */
 static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry, bool only_if_ours,
 		struct cyc_error *err)
@@ -61,23 +77,17 @@ static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry
 	uint32_t current;
 
 	if (entry->address == DHCSR)
-		return cyc_control_restore(target, entry->original, err);
-	if (entry->mask && is_dwt_function(entry->address)) {
-		const uint32_t index = (entry->address - DWT_FUNCTION(0)) / 16;
-		uint32_t words[3];
-		const int status = cyc_target_read(target, DWT_COMP(index), words, 3, err);
+		return cyc_release_core(target, entry->original, err);
 
-		if (status)
-			return status;
-		cyc_journal_yield_comparator(&target->journal, index, words);
-	}
-	if (!entry->mask)
-		return 0;
+	int status = entry->mask ? yield_if_taken(target, entry->address, err) : 0;
+
+	if (status || !entry->mask)
+		return status;
+	if (entry->address == SYST_CVR)
+		return cyc_target_write(target, SYST_CVR, 0, err);
 	if (is_comparator(entry->address) && !only_if_ours)
 		return cyc_target_write(target, entry->address, entry->original & entry->mask, err);
-
-	const int status = cyc_target_read(target, entry->address, &current, 1, err);
-
+	status = cyc_target_read(target, entry->address, &current, 1, err);
 	if (status || (only_if_ours && !cyc_journal_matches(entry, current)))
 		return status;
 	/* The other bits of a word that reads as 0 in sleep are best known from when we first read it. */
@@ -177,7 +187,9 @@ int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err)
 		const struct cyc_journal_entry *entry = &file->entries[i];
 		uint32_t current;
 
-		if (is_comparator(entry->address))
+		/* After a reset, SysTick may be the firmware's already. */
+		if (is_comparator(entry->address) ||
+		    (entry->address >= SYST_CSR && entry->address <= SYST_CVR))
 			continue;
 		if (entry->address == DHCSR) {
 			status = cyc_control_enable(target, err);

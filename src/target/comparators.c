@@ -258,7 +258,12 @@ void cyc_watchpoint_queue_range(struct cyc_target *target, struct cyc_batch *bat
 
 const uint32_t *cyc_watchpoint_queue_check(struct cyc_batch *batch, uint32_t index)
 {
-	return cyc_batch_read_block(batch, DWT_COMP(index), 3);
+	/* Not as a block, which would make every guarded group of the batch a write longer. */
+	const uint32_t *words = cyc_batch_read(batch, DWT_COMP(index));
+
+	cyc_batch_read(batch, DWT_COMP(index) + 4 * MASK);
+	cyc_batch_read(batch, DWT_FUNCTION(index));
+	return words;
 }
 
 bool cyc_watchpoint_take_check(struct cyc_target *target, uint32_t index, const uint32_t *words,

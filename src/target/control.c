@@ -5,8 +5,6 @@
 
 #define CONTROL_BITS (DHCSR_C_DEBUGEN | DHCSR_C_HALT | DHCSR_C_MASKINTS)
 #define ATTEMPTS 50
-#define RESTORE_ATTEMPTS 40
-#define NO_HALT "the core does not halt on request; it may be in a deep sleep"
 
 static void queue_control(struct cyc_batch *batch, uint32_t bits, bool masked)
 {
@@ -14,7 +12,7 @@ static void queue_control(struct cyc_batch *batch, uint32_t bits, bool masked)
 }
 
 /* C_MASKINTS may change only in a write that keeps a halted core halted. */
-static void queue_mask(struct cyc_target *target, struct cyc_batch *batch, bool masked)
+void cyc_control_queue_mask(struct cyc_target *target, struct cyc_batch *batch, bool masked)
 {
 	if (target->state.masked != masked)
 		queue_control(batch, DHCSR_C_HALT, masked);
@@ -57,15 +55,25 @@ void cyc_control_queue_halt(struct cyc_target *target, struct cyc_batch *batch)
 
 void cyc_control_queue_resume(struct cyc_target *target, struct cyc_batch *batch, bool masked)
 {
-	queue_mask(target, batch, masked);
+	cyc_control_queue_mask(target, batch, masked);
 	queue_control(batch, 0, masked);
 	target->halt_counted = false;
 }
 
 void cyc_control_queue_step(struct cyc_target *target, struct cyc_batch *batch)
 {
-	queue_mask(target, batch, true);
+	cyc_control_queue_mask(target, batch, true);
 	queue_control(batch, DHCSR_C_STEP, true);
+	target->halt_counted = false;
+}
+
+void cyc_control_queue_detach(struct cyc_target *target, struct cyc_batch *batch)
+{
+	if (target->state.halted) {
+		cyc_batch_write(batch, DFSR, DFSR_ALL);
+		cyc_control_queue_mask(target, batch, false);
+	}
+	cyc_batch_write(batch, DHCSR, DHCSR_KEY);
 	target->halt_counted = false;
 }
 
@@ -107,16 +115,7 @@ int cyc_control_halt(struct cyc_target *target, struct cyc_error *err)
 			return 0;
 		}
 	}
-	return cyc_fail(err, CYC_BUSY, NO_HALT);
-}
-
-int cyc_control_resume(struct cyc_target *target, struct cyc_error *err)
-{
-	struct cyc_batch batch = { 0 };
-
-	cyc_control_queue_resume(target, &batch, target->state.masked);
-	target->state.halted = false;
-	return cyc_target_run(target, &batch, err);
+	return cyc_fail(err, CYC_BUSY, CYC_NO_HALT);
 }
 
 void cyc_control_count_halt(struct cyc_target *target)
@@ -212,6 +211,22 @@ int cyc_control_read_registers(struct cyc_target *target, enum cyc_core_register
 	return status;
 }
 
+int cyc_control_write_register(struct cyc_target *target, enum cyc_core_register number, uint32_t value,
+			       struct cyc_error *err)
+{
+	struct cyc_batch batch = { 0 };
+
+	cyc_batch_write(&batch, DCRDR, value);
+	cyc_batch_write(&batch, DCRSR, number | DCRSR_WRITE);
+	cyc_batch_wait(&batch, DHCSR, DHCSR_S_REGRDY, DHCSR_S_REGRDY);
+
+	const int status = cyc_target_run(target, &batch, err);
+
+	return status || !batch.unmet
+		       ? status
+		       : cyc_fail(err, CYC_BUSY, "the core does not take a register; its clock may be off");
+}
+
 int cyc_control_reset(struct cyc_target *target, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };
@@ -230,60 +245,4 @@ int cyc_control_reset(struct cyc_target *target, struct cyc_error *err)
 void cyc_control_count_reset(struct cyc_target *target)
 {
 	target->resets++;
-}
-
-/* Queues the next write on the way back to the original state; none once the core is there. */
-static void queue_towards(struct cyc_target *target, struct cyc_batch *batch, uint32_t original)
-{
-	const struct cyc_core_state *state = &target->state;
-	const bool was_halted = original & DHCSR_C_HALT;
-	const bool was_masked = original & DHCSR_C_MASKINTS;
-
-	if (!state->halted && (was_halted || state->masked != was_masked)) {
-		cyc_control_queue_halt(target, batch);
-	} else if (state->halted && was_halted) {
-		queue_mask(target, batch, was_masked);
-	} else if (state->halted) {
-		cyc_batch_write(batch, DFSR, DFSR_ALL);
-		cyc_control_queue_resume(target, batch, was_masked);
-	} else if (state->debug_enabled && !(original & DHCSR_C_DEBUGEN)) {
-		cyc_batch_write(batch, DHCSR, DHCSR_KEY);
-	}
-}
-
-static int restore_state(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)
-{
-	for (uint32_t attempt = 0; attempt < RESTORE_ATTEMPTS; attempt++) {
-		struct cyc_batch batch = { 0 };
-		int status = cyc_target_poll(target, err);
-
-		if (status)
-			return status;
-		if (target->state.halted)
-			cyc_control_count_halt(target);
-		queue_towards(target, &batch, original_dhcsr);
-		if (!batch.access_count)
-			return 0;
-		/* Not repeated blindly: the next look shows how far it got. */
-		status = cyc_link_run(target->link, &batch, err);
-		if (status && !cyc_link_may_recover(status))
-			return status;
-	}
-	/* It runs on to a BKPT instruction or someone's breakpoint, and would have stopped there without us.
-	 */
-	if (!(original_dhcsr & DHCSR_C_HALT) && !target->state.masked)
-		return original_dhcsr & DHCSR_C_DEBUGEN ? 0 : cyc_target_write(target, DHCSR, DHCSR_KEY, err);
-	return cyc_fail(err, CYC_BUSY, NO_HALT);
-}
-
-int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err)
-{
-	struct cyc_link *link = target->link;
-	bool halted_again = false;
-	int status = restore_state(target, original_dhcsr, err);
-
-	if (!status && link->ops->return_core)
-		status = link->ops->return_core(link, original_dhcsr & DHCSR_C_HALT, &halted_again, err);
-	target->halts += halted_again;
-	return status;
 }

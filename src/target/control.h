@@ -4,19 +4,24 @@
 
 #include "target/target.h"
 
+#define CYC_NO_HALT "the core does not halt on request; it may be in a deep sleep"
+
 /* Halting, stepping and resuming. A job claims the core first; cyc_target_restore() gives it back running or
  * halted, as it was found. */
 int cyc_control_claim(struct cyc_target *target, struct cyc_error *err);
 
 /* Each keeps target->state.masked as it will be once the batch has run. */
 void cyc_control_queue_halt(struct cyc_target *target, struct cyc_batch *batch);
-/* These two are for a halted core. A step always masks interrupts. */
+/* These three are for a halted core. A step always masks interrupts. */
+void cyc_control_queue_mask(struct cyc_target *target, struct cyc_batch *batch, bool masked);
 void cyc_control_queue_resume(struct cyc_target *target, struct cyc_batch *batch, bool masked);
 void cyc_control_queue_step(struct cyc_target *target, struct cyc_batch *batch);
 
-/* These two see it through, whatever state the core is in. */
+/* Turns halting debug off, which also resumes a halted core. */
+void cyc_control_queue_detach(struct cyc_target *target, struct cyc_batch *batch);
+
+/* Sees it through, whatever state the core is in. */
 int cyc_control_halt(struct cyc_target *target, struct cyc_error *err);
-int cyc_control_resume(struct cyc_target *target, struct cyc_error *err);
 
 /* Ends the group unless the core halts soon. */
 void cyc_control_queue_wait(struct cyc_batch *batch);
@@ -60,6 +65,9 @@ bool cyc_control_take_register(struct cyc_target *target, struct cyc_register_re
 int cyc_control_read_registers(struct cyc_target *target, enum cyc_core_register first, uint32_t *values,
 			       size_t count, struct cyc_error *err);
 
+int cyc_control_write_register(struct cyc_target *target, enum cyc_core_register number, uint32_t value,
+			       struct cyc_error *err);
+
 /* Requests a system reset. */
 int cyc_control_reset(struct cyc_target *target, struct cyc_error *err);
 
@@ -68,6 +76,5 @@ void cyc_control_count_reset(struct cyc_target *target);
 
 /* For claims.c. */
 int cyc_control_enable(struct cyc_target *target, struct cyc_error *err);
-int cyc_control_restore(struct cyc_target *target, uint32_t original_dhcsr, struct cyc_error *err);
 
 #endif

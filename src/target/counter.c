@@ -1,148 +1,101 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The DWT's cycle counter and PC sampler: turning them on, and proving that they work. */
-#include "target/target.h"
+#include "target/counter.h"
 
-#include "base/array.h"
 #include "base/clock.h"
 
-/* A core that is awake in this many looks, with a counter that never moves, has a stuck counter. */
-#define AWAKE_LOOKS 8
-#define PROOF_NS (50 * CYC_NS_PER_MS)
+/* Above any core that lacks CYCCNT; and room for a guess of the clock that is low. */
+#define FASTEST_BASELINE_HZ 400e6
+#define CLOCK_MARGIN 1.1
 
-static bool may_have_counter(const struct cyc_core_info *core, uint32_t ctrl)
+int cyc_counter_choose(const struct cyc_target *target, enum cyc_counter_kind *kind, struct cyc_error *err)
 {
-	/* ARMv6-M reads NOCYCCNT as 0 without having the counter. */
-	return core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE) && !(ctrl & DWT_CTRL_NOCYCCNT);
+	*kind = target->core.counter == CYC_COUNTER_ABSENT ? CYC_COUNTER_SYSTICK : CYC_COUNTER_CYCCNT;
+	return *kind == CYC_COUNTER_CYCCNT ? cyc_target_need_counter(target, err) : 0;
 }
 
-/* The DWT reads as junk and ignores writes until TRCENA is set. */
-int cyc_target_enable_dwt(struct cyc_target *target, struct cyc_error *err)
+uint32_t cyc_counter_address(const struct cyc_counter *counter)
 {
-	uint32_t demcr;
-	const int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
-
-	return status || demcr & DEMCR_TRCENA ? status
-					      : cyc_target_write(target, DEMCR, demcr | DEMCR_TRCENA, err);
+	return counter->kind == CYC_COUNTER_SYSTICK  ? SYST_CVR
+	       : counter->kind == CYC_COUNTER_CYCCNT ? DWT_CYCCNT
+						     : CPUID;
 }
 
-static int enable(struct cyc_target *target, uint32_t *ctrl, uint32_t *lsr, struct cyc_error *err)
+bool cyc_counter_wraps_often(const struct cyc_counter *counter)
 {
-	int status = cyc_target_enable_dwt(target, err);
-
-	if (!status)
-		status = cyc_target_read(target, DWT_CTRL, ctrl, 1, err);
-	if (status || !may_have_counter(&target->core, *ctrl))
-		return status;
-	status = cyc_target_read(target, DWT_LSR, lsr, 1, err);
-	if (!status && (*lsr & CORESIGHT_LSR_LOCKED) == CORESIGHT_LSR_LOCKED)
-		status = cyc_target_write(target, DWT_LAR, CORESIGHT_KEY, err);
-	if (status || *ctrl & DWT_CTRL_CYCCNTENA)
-		return status;
-	status = cyc_target_write(target, DWT_CTRL, *ctrl | DWT_CTRL_CYCCNTENA, err);
-	return status ? status : cyc_target_read(target, DWT_CTRL, ctrl, 1, err);
+	return counter->kind == CYC_COUNTER_SYSTICK && counter->systick.period <= SYST_MAX;
 }
 
-int cyc_target_enable_counter(struct cyc_target *target, struct cyc_error *err)
+static uint32_t ticks_between(const struct cyc_systick *systick, uint32_t from, uint32_t to)
 {
-	uint32_t ctrl;
-	uint32_t lsr;
-
-	return enable(target, &ctrl, &lsr, err);
+	return systick->period
+		       ? (from % systick->period + systick->period - to % systick->period) % systick->period
+		       : 0;
 }
 
-/* A value that is not zero proves nothing; only movement does. A halted or sleeping core gets the benefit of
- * the doubt, and a job that then sees no cycles gives no figure. */
-static int prove(struct cyc_target *target, struct cyc_error *err)
+uint64_t cyc_counter_distance(const struct cyc_counter *counter, uint32_t from, uint32_t to)
 {
-	struct cyc_core_info *core = &target->core;
-	const uint64_t deadline = cyc_clock_now() + PROOF_NS;
-	bool moved = core->counter != CYC_COUNTER_READY;
-	uint32_t awake = 0;
-	uint32_t first = 0;
+	if (counter->kind == CYC_COUNTER_SYSTICK)
+		return (uint64_t)ticks_between(&counter->systick, from, to) * counter->systick.scale;
+	return to - from;
+}
 
-	for (uint32_t look = 0; look < AWAKE_LOOKS || (awake < AWAKE_LOOKS && cyc_clock_now() < deadline);
-	     look++) {
-		struct cyc_batch batch = { 0 };
-		const uint32_t *cyccnt = moved ? &first : cyc_batch_read(&batch, DWT_CYCCNT);
-		const uint32_t *pcsr = cyc_batch_read(&batch, DWT_PCSR);
-		const uint32_t *dhcsr = cyc_target_queue_status(&batch);
-		const int status = cyc_target_run(target, &batch, err);
+static struct cyc_span follow_systick(const struct cyc_counter *counter,
+				      const struct cyc_counter_reading *reading, uint64_t clock_hz)
+{
+	const struct cyc_systick *systick = &counter->systick;
+	const uint64_t wrap = (uint64_t)systick->period * systick->scale;
+	const bool has_ticked = !counter->was_tick_pending && (reading->tick_pending || reading->tick_taken);
+	uint32_t value = counter->cycles.last;
+	uint64_t ticks = 0;
 
-		if (status)
-			return status;
-		cyc_target_take_status(target, *dhcsr);
-		if (!look)
-			first = *cyccnt;
-		moved |= *cyccnt != first;
-		core->has_pcsr |= *pcsr != 0;
-		awake += !target->state.asleep && !target->state.halted;
-		if ((moved || target->state.halted) && core->has_pcsr)
-			return 0;
+	for (size_t i = 0; i < reading->path_length; value = reading->path[i++])
+		ticks += ticks_between(systick, value, reading->path[i]);
+	ticks += ticks_between(systick, value, reading->value);
+	/* It requests its interrupt on reaching 0. */
+	if (has_ticked && ticks < (counter->cycles.last ? counter->cycles.last : systick->period))
+		ticks += systick->period;
+
+	struct cyc_span span = { .cycles = ticks * systick->scale,
+				 .less = systick->scale - 1,
+				 .more = systick->scale - 1 };
+	const double fastest = clock_hz ? (double)clock_hz * CLOCK_MARGIN : FASTEST_BASELINE_HZ;
+	const uint64_t most =
+		(uint64_t)(fastest * cyc_seconds(reading->moment.before_ns - counter->cycles.last_ns));
+	const bool is_certain = reading->path || (systick->interrupts && reading->saw_every_tick);
+
+	if (!is_certain && most > span.cycles)
+		span.more += (most - span.cycles) / wrap * wrap;
+	return span;
+}
+
+enum cyc_cycles_verdict cyc_counter_advance(struct cyc_counter *counter,
+					    const struct cyc_counter_reading *reading, uint64_t clock_hz,
+					    struct cyc_span *span)
+{
+	struct cyc_cycles *cycles = &counter->cycles;
+	const uint64_t before = cycles->total;
+	enum cyc_cycles_verdict verdict = CYC_CYCLES_GOOD;
+
+	*span = (struct cyc_span){ 0 };
+	if (counter->kind == CYC_COUNTER_CYCCNT) {
+		verdict = cyc_cycles_advance(cycles, reading->value, reading->moment, clock_hz);
+		span->cycles = cycles->total - before;
+		return verdict;
 	}
-	if (!moved && awake >= AWAKE_LOOKS && !cyc_target_reads_zero(target))
-		core->counter = CYC_COUNTER_STUCK;
-
-	uint32_t pcsr = core->has_pcsr;
-	const int status = pcsr ? 0 : cyc_target_read_awake(target, DWT_PCSR, &pcsr, err);
-
-	core->has_pcsr = pcsr || (cyc_target_reads_zero(target) && !awake);
-	return status;
-}
-
-int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
-{
-	struct cyc_core_info *core = &target->core;
-	const bool mainline = core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE);
-	uint32_t ctrl;
-	const int status = enable(target, &ctrl, &core->dwt_lsr, err);
-
-	if (status)
-		return status;
-	if (!may_have_counter(core, ctrl))
-		core->counter = CYC_COUNTER_ABSENT;
+	/* On a core that runs, the value and the pending bit are from two moments, and may not fit together.
+	 */
+	if (counter->kind == CYC_COUNTER_NONE || (!reading->halted && counter->systick.interrupts))
+		return verdict;
+	if (!counter->systick.period || reading->reload + 1 != counter->systick.period)
+		verdict = CYC_CYCLES_JUMPED;
+	else if (!cycles->running)
+		verdict = CYC_CYCLES_FIRST;
 	else
-		core->counter = ctrl & DWT_CTRL_CYCCNTENA ? CYC_COUNTER_READY : CYC_COUNTER_LOCKED;
-	core->watchpoints = CYC_MIN(DWT_CTRL_NUMCOMP(ctrl), CYC_MAX_WATCHPOINTS);
-	core->has_exception_counter = mainline && !(ctrl & DWT_CTRL_NOPRFCNT);
-	core->has_trace = mainline && !(ctrl & DWT_CTRL_NOTRCPKT);
-	return prove(target, err);
-}
-
-int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *err)
-{
-	const struct cyc_core_info *core = &target->core;
-
-	if (core->counter == CYC_COUNTER_READY)
-		return 0;
-	if (core->counter == CYC_COUNTER_ABSENT)
-		cyc_error_set(err, CYC_UNSUPPORTED, "this %s has no cycle counter", core->name);
-	else if (core->counter == CYC_COUNTER_LOCKED)
-		cyc_error_set(err, CYC_UNSUPPORTED,
-			      "the DWT is locked: it ignores writes even after the key in DWT_LAR, so its "
-			      "cycle counter "
-			      "stays off until the firmware sets DWT_CTRL.CYCCNTENA itself");
-	else
-		cyc_error_set(
-			err, CYC_UNSUPPORTED,
-			"the cycle counter is on but does not move; Secure code or a trace clock that is off "
-			"can stop it");
-	if (core->has_pcsr)
-		cyc_error_append(err, "; 'cyccnt sample' still works");
-	return CYC_UNSUPPORTED;
-}
-
-int cyc_target_need_pcsr(const struct cyc_target *target, struct cyc_error *err)
-{
-	if (target->core.has_pcsr && target->sleep_bus == CYC_SLEEP_STALLS)
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"this chip answers WAIT while it sleeps, so samples would miss its sleep and "
-				"crowd after "
-				"each wake-up; have the firmware keep the debug clock on in sleep, or use "
-				"'cyccnt measure'");
-	if (target->core.has_pcsr)
-		return 0;
-	return cyc_fail(err, CYC_UNSUPPORTED,
-			"this %s cannot be sampled: its DWT_PCSR reads 0, so the chip was built without it%s",
-			target->core.name,
-			target->core.counter == CYC_COUNTER_READY ? "; 'cyccnt measure' still works" : "");
+		*span = follow_systick(counter, reading, clock_hz);
+	*cycles = (struct cyc_cycles){ .total = before + span->cycles,
+				       .running = true,
+				       .last = reading->value,
+				       .last_ns = reading->moment.after_ns };
+	counter->was_tick_pending = reading->tick_pending;
+	return verdict;
 }

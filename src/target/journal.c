@@ -170,7 +170,8 @@ bool cyc_journal_matches(const struct cyc_journal_entry *entry, uint32_t value)
 	return false;
 }
 
-void cyc_journal_forget(struct cyc_journal *journal, uint32_t address)
+/* The entry stays, and claims no bit. */
+static void forget(struct cyc_journal *journal, uint32_t address)
 {
 	struct cyc_journal_entry *entry = cyc_journal_find(journal, address);
 
@@ -194,6 +195,16 @@ bool cyc_journal_yield_comparator(struct cyc_journal *journal, uint32_t index, c
 				      is_foreign(journal, DWT_FUNCTION(index), words[2])))
 		return false;
 	for (uint32_t address = DWT_COMP(index); address <= DWT_FUNCTION(index); address += 4)
-		cyc_journal_forget(journal, address);
+		forget(journal, address);
 	return true;
+}
+
+void cyc_journal_yield_systick(struct cyc_journal *journal, const uint32_t *words)
+{
+	const struct cyc_journal_entry *control = cyc_journal_find(journal, SYST_CSR);
+
+	if (!control || (words && words[1] == SYST_MAX && cyc_journal_matches(control, words[0])))
+		return;
+	for (uint32_t address = SYST_CSR; address <= SYST_CVR; address += 4)
+		forget(journal, address);
 }

@@ -49,11 +49,11 @@ bool cyc_journal_record(struct cyc_journal *journal, uint32_t address, uint32_t 
 /* Whether a register that reads as value still holds what we wrote. */
 bool cyc_journal_matches(const struct cyc_journal_entry *entry, uint32_t value);
 
-/* Makes the entry for a register, if there is one, claim none of its bits. */
-void cyc_journal_forget(struct cyc_journal *journal, uint32_t address);
-
 /* words are a DWT comparator's COMP, MASK and FUNCTION. True if someone else has set it up since we did; its
  * entries are then forgotten. */
 bool cyc_journal_yield_comparator(struct cyc_journal *journal, uint32_t index, const uint32_t *words);
+
+/* The same for SysTick, by its CSR and RVR; with NULL it is forgotten in any case. */
+void cyc_journal_yield_systick(struct cyc_journal *journal, const uint32_t *words);
 
 #endif

@@ -4,17 +4,29 @@
 
 /* The Cortex-M debug registers (ARMv7-M manual, DDI 0403, chapter C1; ARMv8-M, DDI 0553, chapter D1). */
 
+/* The System Control Space holds every register by which code can request an exception. */
+#define SCS_BASE 0xe000e000U
+#define SCS_ADDRESS_BITS 12
+
 #define SYST_CSR 0xe000e010U
 #define SYST_CSR_ENABLE (1U << 0)
+#define SYST_CSR_TICKINT (1U << 1)
+#define SYST_CSR_CLKSOURCE (1U << 2)
+#define SYST_CSR_SETTINGS 7U
 #define SYST_CSR_COUNTFLAG (1U << 16)
 #define SYST_RVR 0xe000e014U
 #define SYST_CVR 0xe000e018U
+#define SYST_MAX 0xffffffU
+#define SYST_ADDRESS_BITS 4
 
 #define CPUID 0xe000ed00U
 
 #define ICSR 0xe000ed04U
 #define ICSR_VECTACTIVE(icsr) ((icsr)&0x1ffU)
 #define ICSR_VECTPENDING(icsr) ((icsr) >> 12 & 0x1ffU)
+#define ICSR_VECTPENDING_BITS 0x1ff000U
+#define ICSR_PENDSTSET (1U << 26)
+#define ICSR_PENDSVSET (1U << 28)
 
 #define VTOR 0xe000ed08U
 
@@ -44,10 +56,12 @@
 #define DHCSR_S_RESET_ST (1U << 25)
 
 #define DCRSR 0xe000edf4U
+#define DCRSR_WRITE (1U << 16)
 #define DCRDR 0xe000edf8U
 
 enum cyc_core_register {
 	CYC_REG_R0 = 0,
+	CYC_REG_R1 = 1,
 	CYC_REG_SP = 13,
 	CYC_REG_LR = 14,
 	CYC_REG_PC = 15,
@@ -58,6 +72,7 @@ enum cyc_core_register {
 };
 
 #define SPECIAL_PRIMASK (1U << 0)
+#define SPECIAL_BASEPRI (0xffU << 8)
 #define SPECIAL_FAULTMASK (1U << 16)
 #define SPECIAL_SPSEL (1U << 25)
 
@@ -66,9 +81,14 @@ enum cyc_core_register {
 #define DEMCR_MON_EN (1U << 16)
 #define DEMCR_TRCENA (1U << 24)
 
+#define DAUTHSTATUS 0xe000efb8U
+#define DAUTHSTATUS_SNID(status) ((status) >> 6 & 3U)
+#define DAUTHSTATUS_PROHIBITED 2U
+
 #define DWT_CTRL 0xe0001000U
 #define DWT_CTRL_CYCCNTENA (1U << 0)
 #define DWT_CTRL_EXCEVTENA (1U << 18)
+#define DWT_CTRL_CYCDISS (1U << 23)
 #define DWT_CTRL_NOPRFCNT (1U << 24)
 #define DWT_CTRL_NOCYCCNT (1U << 25)
 #define DWT_CTRL_NOTRCPKT (1U << 27)

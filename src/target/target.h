@@ -76,6 +76,7 @@ struct cyc_target {
 	uint64_t halts;         /* that we caused */
 	uint64_t round_trip_ns; /* the shortest seen */
 	bool undid_killed_run;
+	bool uses_semihosting; /* the firmware has made such a call */
 	enum cyc_sleep_bus sleep_bus;
 	enum cyc_sleep_bus unclocked_bus; /* what it is without the clock that we keep on */
 
@@ -154,7 +155,7 @@ int cyc_target_read_cpuid(struct cyc_target *target, uint32_t *cpuid, struct cyc
 int cyc_target_wake(struct cyc_target *target, struct cyc_error *err);
 void cyc_target_note_restored(struct cyc_target *target);
 
-/* counter.c */
+/* dwt.c */
 
 /* Turn the DWT on, and the second its counter too, for good: firmware may come to depend on them. */
 int cyc_target_enable_dwt(struct cyc_target *target, struct cyc_error *err);

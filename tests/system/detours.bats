@@ -45,9 +45,11 @@ CASES=$FIRMWARE/cases.elf
 
 # bats test_tags=realtime
 @test "detours: Secure code does not bend the clock, and is named" {
-	measure_on --core m33 --secure qsort "$FIRMWARE/cases-m33.elf" -- -n 3 leaf
+	measure_on --core m33 --secure qsort "$FIRMWARE/cases-m33.elf" -- -n 3 leaf sort_some
+	assert_exact leaf 3
+	assert_bounded sort_some 3 0
 	assert_truth '$result.clock_hz / .clock_hz - 1 | fabs < 0.01'
-	assert_contains "$stderr" "Secure code"
+	assert_contains "$stderr" "sort_some may call Secure code"
 }
 
 @test "detours: a handler under SLEEPONEXIT is refused at once" {

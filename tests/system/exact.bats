@@ -29,7 +29,7 @@ each_case() {
 		read -ra words <<<"$row"
 		"$1" "$FIRMWARE/${words[0]}.elf" "${words[@]:1}"
 		[[ $row != slow* ]] || assert_truth 'any(.calls[]; .start < 49000 and .start + .cycles > 50000)'
-		[[ $row != pending*leaf* || $1 == by_tcl || $1 == by_gdb ]] || assert_truth 'any(.calls[]; .interrupted)'
+		[[ $row != pending*leaf* ]] || assert_truth "${PENDING:-.exceptions_taken > (.calls | length)}"
 	done
 }
 
@@ -47,6 +47,11 @@ by_command() {
 
 @test "exact through a CMSIS-DAP probe with two 64-byte buffers" {
 	PROBE=(--packet-size 64 --packet-count 2 --latency 1ms) OPTIONS=()
+	each_case by_command
+}
+
+@test "exact as elapsed time, with the interrupts" {
+	PROBE=() OPTIONS=(--with-irq) CALLS=10 PENDING='any(.calls[]; .interrupted)'
 	each_case by_command
 }
 

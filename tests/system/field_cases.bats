@@ -66,9 +66,9 @@ assert_no_figure() {
 }
 
 # bats test_tags=realtime
-@test "field 6: without a counter, measure names the core and sample works where PCSR does" {
-	STATUS=3 measure_on --no-cyccnt "$CASES" -- leaf
-	assert_no_figure "Cortex-M4 has no cycle counter"
+@test "field 6: without a counter, measure reads SysTick and sample works where PCSR does" {
+	measure_on --no-cyccnt "$CASES" -- -n 10 leaf
+	assert_exact leaf 10
 	sample_until 30000 --core m0plus "$FIRMWARE/cases-v6m.elf" --
 	assert_true_profile 2
 	assert_json result.json 'has("cycles") | not'
@@ -104,10 +104,10 @@ assert_no_figure() {
 	assert_no_figure "answers WAIT while it sleeps"
 }
 
-@test "field 8: a reset in call 5 costs that call, and everything is armed again" {
-	for wipes in none units all; do
-		# Eight stops calibrate; then each call has two.
-		measure_on --reset-at-halt 17 --reset-wipes $wipes "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
+@test "field 8: a reset while stops are calibrated, or in a later call, costs that call, and everything is armed again" {
+	# After the first stop, 64 calibrate and one steps; then each call has two.
+	for reset in "17 none" "17 all" "72 none" "72 units" "72 all"; do
+		measure_on --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
 		assert_exact slow 10
 		assert_json result.json '.resets == 1 and .timings[0].drops == {reset: 1}'
 		assert_untouched
@@ -284,9 +284,12 @@ assert_late_bounds() {
 	assert_truth .state.halted
 }
 
-@test "field 22: a tick that runs on in halt taints calls; --freeze timers gives clean ones" {
+@test "field 22: a tick that runs on in halt stays out of own time, and is in each elapsed call unless it is frozen" {
 	# On so slow a wire, every stop outlasts the tick, however many packets are in flight.
-	measure_on --latency 2ms "$PRODUCT" -- --speed 500kHz --clock 16MHz -n 20 compute
+	measure_on --latency 2ms "$PRODUCT" -- --speed 500kHz --clock 16MHz -n 8 compute
+	assert_exact compute 8
+	assert_json result.json '.timings[0] | .counts == "own" and .clean.count == 8'
+	measure_on --latency 2ms "$PRODUCT" -- --speed 500kHz --clock 16MHz --with-irq -n 20 compute
 	assert_exact compute 20
 	assert_json result.json '.timings[0] | .interrupted.count == 20 and .clean.count == 0'
 	assert_contains "$stderr" "--freeze timers"
@@ -296,8 +299,8 @@ assert_late_bounds() {
 	assert_untouched
 }
 
-@test "field 22: --mask-irq on a tick-based delay unmasks at the time-out, and says why" {
-	STATUS=4 measure_on "$PRODUCT" -- --clock 16MHz --mask-irq --timeout 300ms delay_ticks
+@test "field 22: --mask-irq on a tick-based delay lets the tick in, drops the calls, and says why" {
+	STATUS=4 measure_on "$PRODUCT" -- --clock 16MHz --mask-irq delay_ticks
 	assert_no_figure "waits for an interrupt"
 	assert_untouched
 }

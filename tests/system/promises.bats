@@ -88,7 +88,7 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "promise 5: a failure names its cause and the next step" {
-	STATUS=3 measure_on --core m0plus "$FIRMWARE/cases-v6m.elf" -- leaf
-	assert_equal "$stderr" "cyccnt: this Cortex-M0+ has no cycle counter; 'cyccnt sample' still works"
+	STATUS=3 measure_on --dwt-lock stuck "$FIRMWARE/cases.elf" -- leaf
+	[[ $stderr == "cyccnt: the DWT is locked: "*"; 'cyccnt sample' still works" ]] || fail "$stderr"
 	assert_empty "$output"
 }

@@ -77,7 +77,9 @@ assert_check() {
 	assert_check halt_error limit '.cycles == 2'
 	selftest_on 0 --halt-overhead 5 --halt-jitter 12 "${BUSY[@]}" -- halt_overhead
 	assert_check halt_overhead limit '.varies and .cycles.min >= 5 and .cycles.max <= 17'
-	selftest_on 1 --halt-hiccup 13 "${BUSY[@]}" -- halt_overhead
+	selftest_on 0 --halt-hiccup 13 "${BUSY[@]}" -- halt_overhead
+	assert_check halt_overhead limit '.cycles | .min == 3 and .max == 4'
+	selftest_on 1 --halt-hiccup 101 "${BUSY[@]}" -- halt_overhead
 	assert_check halt_overhead fail '.cycles | .min == 3 and .max == 4'
 }
 

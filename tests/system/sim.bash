@@ -109,18 +109,31 @@ assert_calls() {
 	(($2 > 0)) || fail "no call of $1 is expected, so no figure would be checked" || return
 	printf '%s\n' "$3" >true-calls.json
 	# shellcheck disable=SC2016 # jq's variables
-	assert_json result.json '[.timings[] | select(.name == $name) | .calls[]?] as $calls
+	assert_json result.json '[.timings[] | select(.name == $name) | .counts as $counts | .calls[]? | .own = ($counts == "own" and (.waited | not))] as $calls
 		| (reduce $all[0][] as $true (0; . as $i | $calls[$i] as $call | if $call and ('"$5"') then $i + 1 else $i end)) as $met
 		| ($calls | length) == $count and $met == $count and ($all[0] | length) <= $count + $spare' \
 		--arg name "$1" --argjson count "$2" --slurpfile all true-calls.json --argjson spare "$4" ||
 		fail "the truth: $(jq -c 'map(.cycles)' true-calls.json | cut -c 1-2000)"
 }
 
-# assert_exact NAME COUNT [SPARE [TRUE_NAME]]: every figure is exact and true, and so is its interrupted flag.
+# assert_exact NAME COUNT [SPARE [TRUE_NAME]]: every figure is exact and true, as own or as elapsed time, and so is its
+# interrupted flag.
 assert_exact() {
 	# shellcheck disable=SC2016 # jq's variables
 	assert_calls "$1" "$2" "$(true_calls "${4:-$1}")" "${3:-0}" \
-		'($call | {cycles, low, high, interrupted}) == {cycles: $true.cycles, low: $true.cycles, high: $true.cycles, interrupted: $true.interrupted}'
+		'($true | if $call.own then .own_cycles else .cycles end) as $cycles | ($call | {cycles, low, high, interrupted})
+			== {cycles: $cycles, low: $cycles, high: $cycles, interrupted: ($call.waited or ($true.interrupted and ($call.own | not)))}'
+}
+
+# assert_same_calls NAME COUNT: the same for calls that overlap, and so end in another order than they start.
+assert_same_calls() {
+	true_calls "$1" >true-calls.json
+	# shellcheck disable=SC2016 # jq's variables
+	assert_json result.json '.timings[] | select(.name == $name) | .exact and .count == $count
+		and (.counts as $counts | reduce .calls[] as $call ($all[0];
+			(map(if $counts == "own" and ($call.waited | not) then .own_cycles else .cycles end) | index($call.cycles)) as $i
+			| if $i then del(.[$i]) else [null] + . end) | length == 0)' \
+		--arg name "$1" --argjson count "$2" --slurpfile all true-calls.json
 }
 
 # assert_bounded NAME COUNT SPARE: the bounds of every figure hold a true call; needs the board's --watch NAME.
@@ -128,7 +141,7 @@ assert_bounded() {
 	# shellcheck disable=SC2016 # jq's variables
 	assert_calls "$1" "$2" "$(jq -c --arg name "$1" '[.boards[0].calls[]
 		| select(.name == $name and .entry_halts + .inner_halts > 0)]' truth.json)" "$3" \
-		'$call.low <= $true.cycles and $true.cycles <= $call.high'
+		'($true | if $call.own then .own_cycles else .cycles end) as $cycles | $call.low <= $cycles and $cycles <= $call.high'
 }
 
 # assert_true_profile POINTS: each function's share, and that of sleep, is within POINTS of the truth.

@@ -33,7 +33,7 @@ measure_through() {
 		assert_json result.json '.timings[0].slowest.arguments == [29, 19, 20, 21]'
 		measure_through "$probe" "$HABITS" -- --mask-irq -n 70 two_callers
 		assert_exact two_callers 70
-		assert_truth 'all(.calls[]; .interrupted | not) and .exceptions_taken > 0 and (.state.masked | not)'
+		assert_truth '$result.timings[0].interrupted.count == 0 and .exceptions_taken > 0 and (.state.masked | not)'
 	done
 }
 
@@ -48,8 +48,8 @@ measure_through() {
 
 @test "streaks: a reset at either end of a call costs that call at most" {
 	for probe in "${PROBES[@]}"; do
-		# Eight stops calibrate; then each call has two.
-		for reset in "33 none" "34 none" "33 units" "34 all"; do
+		# About 66 stops calibrate; then each call has two.
+		for reset in "91 none" "92 none" "91 units" "92 all"; do
 			measure_through "$probe" --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$HABITS" -- -n 18 one_caller
 			assert_exact one_caller 18 1
 			assert_json result.json '.resets == 1 and .timings[0].dropped <= 1'

@@ -43,9 +43,9 @@ assert_true_tasks() {
 }
 
 @test "measure keeps two tasks in one function apart" {
-	measure_on "$RTOS" -- --clock 16MHz -n 60 crunch
-	assert_exact crunch 60
-	# Some calls were switched out, and the other task passed the same return address meanwhile.
+	measure_on "$RTOS" -- --clock 16MHz --with-irq -n 60 crunch
+	assert_same_calls crunch 60
+	# Some calls were switched out, and the other task's calls came and went meanwhile.
 	assert_truth 'any(.calls[]; .inner_halts > 0 and .cycles > 16000)'
 }
 

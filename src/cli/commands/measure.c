@@ -6,6 +6,8 @@
 
 CYC_SWITCH(struct cyc_request, no_halt)
 CYC_SWITCH_AT(struct cyc_request, mask_irq, measure.mask_irq)
+CYC_SWITCH_AT(struct cyc_request, with_irq, measure.with_irq)
+CYC_TEXT_OPTION(struct cyc_request, task_var)
 CYC_SWITCH(struct cyc_request, reset)
 CYC_SWITCH(struct cyc_request, wait_reset)
 
@@ -15,7 +17,10 @@ static const struct cyc_option options[] = {
 	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
 	{ "timeout", 0, "10s", "give up after this long without a call; 0 waits for ever",
 	  cyc_session_set_timeout },
-	{ "mask-irq", 0, NULL, "keep interrupts out of each call", set_mask_irq },
+	{ "with-irq", 0, NULL, "elapsed time, with interrupts and other tasks", set_with_irq },
+	{ "mask-irq", 0, NULL, "own time only: drop a call that needs an interrupt", set_mask_irq },
+	{ "task-var", 0, "EXPR", "the current-task variable of an unknown kernel, for --by task",
+	  set_task_var },
 	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
 	{ "reset", 0, NULL, "reset the target and catch its boot", set_reset },
 	{ "wait-reset", 0, NULL, "wait for a reset and catch the boot", set_wait_reset },
@@ -55,9 +60,10 @@ const struct cyc_command cyc_command_measure = {
 	.operands = "WHAT...",
 	.summary = "time calls of functions, handlers or regions",
 	.details = "Times each call from its first instruction to the first one back in its caller.\n"
+		   "Interrupts and other tasks are left out, unless the call waits for them.\n"
 		   "WHAT is a function, file.c:function, an address, or a region FROM..TO of two\n"
 		   "file.c:LINE or two addresses. Without any, it times what the budgets name.\n\n"
 		   "  cyccnt measure -e firmware.elf crc32 SysTick_Handler\n"
-		   "  cyccnt measure -e firmware.elf -n 1000 --mask-irq pid.c:40..pid.c:52",
+		   "  cyccnt measure -e firmware.elf -n 1000 pid.c:40..pid.c:52",
 	.run = run,
 };

@@ -1,65 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Handlers' durations without SWO: rounds of the halt method, whose timings become those of exceptions. */
+/* Handlers' durations without SWO, by the halt method. A handler that several interrupts share is one site
+ * for each, told apart by the exception that is active. */
 #include "measure/irq/irq.h"
 
-#include "base/array.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "base/text.h"
+#include "measure/calls/halt/report.h"
 
 /* A round ends when each handler has had so many runs, so that a frequent one cannot starve the others. */
 #define RUNS_PER_ROUND 100
 #define ROUND_PATIENCE_NS (250 * CYC_NS_PER_MS)
+/* Between rounds, for thread mode to catch up. */
+#define REST_NS (5 * CYC_NS_PER_MS)
 
-static int translate(void *context, const struct cyc_event *event, struct cyc_error *err)
+static void take_call(void *context, const struct cyc_open_call *call, struct cyc_call figure)
+{
+	cyc_irq_figure(context, call->exception, CYC_IRQ_DURATION, figure, call->at_ns);
+}
+
+static void take_drop(void *context, uint32_t id, enum cyc_drop_cause cause)
 {
 	struct cyc_irq_job *irq = context;
-	const uint32_t *exceptions = irq->halting.exceptions;
 
-	(void)err;
-	if (event->kind == CYC_EVENT_CALL) {
-		cyc_irq_figure(irq, exceptions[event->call.id], CYC_IRQ_DURATION, event->call.call,
-			       cyc_clock_now());
-	} else if (event->kind == CYC_EVENT_DROP) {
-		cyc_irq_drop(irq, exceptions[event->drop.id], event->drop.cause);
-	} else if (event->kind == CYC_EVENT_PROGRESS) {
-		irq->job.cycles += event->progress.cycles;
-		irq->job.halted_ns += event->progress.halted_ns;
-	}
-	return 0;
+	cyc_irq_drop(irq, irq->halt.sites.items[id].exception, cause);
 }
 
-/* Of the exceptions that can be taken, whether another has the same handler. */
-static bool has_twin(const struct cyc_irq_job *irq, const bool *enabled, uint32_t exception)
+static void add_handler(struct cyc_irq_job *irq, uint32_t exception)
 {
-	for (uint32_t i = 0; i < irq->vectors.count; i++) {
-		if (i != exception && enabled[i] &&
-		    irq->vectors.handlers[i] == irq->vectors.handlers[exception])
-			return true;
-	}
-	return false;
-}
-
-static void add_handler(struct cyc_irq_job *irq, const bool *enabled, uint32_t exception)
-{
-	struct cyc_irq_halting *halting = &irq->halting;
-	const char *why_not = NULL;
+	struct cyc_halt_sites *sites = &irq->halt.sites;
+	const uint32_t handler = irq->vectors.handlers[exception];
 	struct cyc_label spare;
+	const char *name = cyc_irq_name(irq, exception, &spare);
 
-	if (!irq->vectors.handlers[exception])
-		why_not = "the vector table has no handler for it";
-	else if (has_twin(irq, enabled, exception))
-		why_not = "it shares its handler with another interrupt; --swo tells them apart";
-	else if (halting->count == CYC_MAX_SITES)
-		why_not = "too many interrupts are enabled; name it";
-	if (why_not) {
-		cyc_job_notice(&irq->job, CYC_NOTICE_NOTE, "%s has no duration: %s",
-			       cyc_irq_name(irq, exception, &spare), why_not);
+	if (!handler || sites->count == CYC_MAX_SITES) {
+		cyc_job_notice(&irq->job, CYC_NOTICE_NOTE, "%s has no duration: %s", name,
+			       handler ? "too many interrupts are enabled; name it"
+				       : "the vector table has no handler for it");
 		return;
 	}
-	snprintf(halting->addresses[halting->count].text, sizeof(spare.text), "0x%08" PRIx32,
-		 irq->vectors.handlers[exception]);
-	halting->exceptions[halting->count++] = exception;
+
+	struct cyc_halt_site *site = &sites->items[sites->count++];
+
+	site->exception = exception;
+	site->code.site =
+		(struct cyc_site){ .from = handler, .starts = { .addresses = { handler }, .count = 1 } };
+	cyc_text_copy(site->code.site.name, sizeof(site->code.site.name), name);
 }
 
 static int choose_handlers(struct cyc_irq_job *irq, struct cyc_error *err)
@@ -78,75 +62,77 @@ static int choose_handlers(struct cyc_irq_job *irq, struct cyc_error *err)
 	}
 	for (uint32_t i = 0; i < vectors->count; i++) {
 		if (irq->job.request.what_count ? irq->lines[i].is_wanted : enabled[i])
-			add_handler(irq, enabled, i);
+			add_handler(irq, i);
 	}
 	return 0;
 }
 
-static int start_round(struct cyc_irq_job *irq, struct cyc_error *err)
+static void start_round(struct cyc_irq_job *irq)
 {
-	struct cyc_irq_halting *halting = &irq->halting;
-	const struct cyc_sink sink = { translate, irq };
-	const uint64_t wanted = irq->job.request.count;
-	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
-	uint64_t most_missing = 0;
+	const uint64_t count = irq->job.request.count;
 
-	/* Those that have their count are not stopped again. */
-	for (size_t i = 0; i < halting->count; i++) {
-		const uint64_t count = irq->lines[halting->exceptions[i]].counts[CYC_IRQ_DURATION];
+	for (size_t i = 0; i < irq->halt.sites.count; i++) {
+		struct cyc_halt_site *site = &irq->halt.sites.items[i];
 
-		if (wanted && count >= wanted)
-			continue;
-		most_missing = CYC_MAX(most_missing, wanted ? wanted - count : RUNS_PER_ROUND);
-		halting->exceptions[request.what_count] = halting->exceptions[i];
-		halting->addresses[request.what_count] = halting->addresses[i];
-		request.what[request.what_count] = halting->addresses[request.what_count].text;
-		request.what_count++;
+		site->wanted = CYC_MIN(site->calls + RUNS_PER_ROUND, count ? count : UINT64_MAX);
+		site->drops_in_a_row = 0;
 	}
-	halting->count = request.what_count;
-	request.method = CYC_METHOD_HALT;
-	request.count = CYC_MIN(most_missing, RUNS_PER_ROUND);
-	request.timeout_ns = halting->count > 1 ? ROUND_PATIENCE_NS : 0;
-	request.clock_hz = irq->job.clock_hz;
-	request.freeze_timers = irq->job.request.freeze_timers;
-	request.image_checked = true;
-	return halting->count ? cyc_job_start(&cyc_halt_job, &request, irq->job.target, irq->job.image, &sink,
-					      &halting->job, err)
-			      : 0;
+	irq->halt.progress_ns = cyc_clock_now();
 }
 
 static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 {
-	const int status = choose_handlers(irq, err);
+	int status = choose_handlers(irq, err);
 
 	cyc_job_notice(
 		&irq->job, CYC_NOTICE_NOTE,
 		"without SWO, handlers are timed by halting the core: each runs with interrupts masked "
 		"and includes its exception return, and there are no periods; --swo BAUD gives them, with no "
 		"halt");
-	return status ? status : start_round(irq, err);
-}
-
-static int finish(struct cyc_irq_job *irq, struct cyc_error *err)
-{
-	struct cyc_job *round = irq->halting.job;
-
-	irq->halting.job = NULL;
-	return round ? cyc_job_finish(round, err) : 0;
+	irq->halt.job = &irq->job;
+	irq->halt.sink = (struct cyc_halt_sink){ take_call, take_drop, irq };
+	if (!status && irq->halt.sites.count)
+		status = cyc_halt_start(&irq->halt, err);
+	start_round(irq);
+	return status;
 }
 
 static int step(struct cyc_irq_job *irq, uint64_t deadline_ns, bool *over, struct cyc_error *err)
 {
-	struct cyc_irq_halting *halting = &irq->halting;
+	struct cyc_halt *halt = &irq->halt;
 	int status = 0;
 
-	(void)deadline_ns;
-	if (halting->job && cyc_job_done(halting->job))
-		status = finish(irq, err);
-	else
-		status = halting->job ? cyc_job_step(halting->job, err) : start_round(irq, err);
-	*over = !halting->count || cyc_irq_has_watched(irq);
+	while (!status && cyc_halt_is_busy(halt) && cyc_clock_now() < deadline_ns)
+		status = cyc_halt_advance(halt, deadline_ns, err);
+	*over = !halt->sites.count || cyc_irq_has_watched(irq);
+	if (status || *over)
+		return status;
+	if (cyc_halt_is_busy(halt)) {
+		if (cyc_clock_now() - halt->progress_ns > ROUND_PATIENCE_NS)
+			start_round(irq);
+		return 0;
+	}
+	status = cyc_stops_let_run(&halt->stops, err);
+	cyc_clock_sleep_until(cyc_clock_now() + REST_NS);
+	cyc_halt_interrupt(halt);
+	start_round(irq);
 	return status;
 }
 
-const struct cyc_irq_phase cyc_irq_halt_phase = { .start = start, .step = step, .finish = finish };
+static int finish(struct cyc_irq_job *irq, struct cyc_error *err)
+{
+	(void)err;
+	cyc_halt_finish(&irq->halt);
+	cyc_halt_report_run(&irq->halt);
+	return 0;
+}
+
+static void interrupt(struct cyc_irq_job *irq)
+{
+	if (irq->halt.stops.target)
+		cyc_halt_interrupt(&irq->halt);
+}
+
+const struct cyc_irq_phase cyc_irq_halt_phase = {
+	.start = start, .step = step, .finish = finish, .interrupt = interrupt
+};

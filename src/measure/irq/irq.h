@@ -2,12 +2,13 @@
 #ifndef CYC_MEASURE_IRQ_IRQ_H
 #define CYC_MEASURE_IRQ_IRQ_H
 
-/* The job behind `cyccnt irq`. It first watches handlers run, by SWO (irq_trace.c) or by halts (irq_halt.c),
- * and then, if asked, measures latency (irq_latency.c) in trials (irq_trial.c). irq.c chooses the exceptions
- * and the phases. */
+/* The job behind `cyccnt irq`. It first watches handlers run, by SWO (trace.c) or by halts (halt.c), and
+ * then, if asked, measures latency (latency.c) in trials (trial.c). irq.c chooses the exceptions and the
+ * phases. */
 
 #include "base/random.h"
 #include "firmware/vectors.h"
+#include "measure/calls/halt/halt.h"
 #include "measure/handlers/sampler.h"
 #include "measure/swo_capture.h"
 #include "trace/exceptions.h"
@@ -36,31 +37,17 @@ struct cyc_irq_phase {
 	int (*resume)(struct cyc_irq_job *irq, struct cyc_error *err);
 };
 
-struct cyc_irq_halting {
-	struct cyc_job *job; /* times the handlers as functions */
-	uint32_t exceptions[CYC_MAX_SITES];
-	struct cyc_label addresses[CYC_MAX_SITES];
-	size_t count;
-};
-
-enum cyc_trial_state {
-	CYC_TRIAL_UNKNOWN, /* the core may be halted, masked or trapped */
-	CYC_TRIAL_READY,
-	CYC_TRIAL_RUNNING,
-};
-
 struct cyc_irq_trials {
 	uint32_t exception;
-	enum cyc_trial_state state;
 	struct cyc_random random;
-	uint64_t resets;
+	bool is_running; /* the request has been made */
 	uint64_t started_ns;
-	uint32_t start_cycles;
-	bool was_queued; /* another exception was pending ahead of it */
+	struct cyc_span span; /* since then */
+	bool was_queued;      /* another exception was pending ahead of it */
 	bool may_be_pending;
-	uint32_t calibrations, overhead_min, overhead_max;
+	bool is_calibrated;
 	uint64_t queued, unpended;
-	uint32_t request_pc; /* where the core stood at the request; 0 if unknown */
+	uint32_t request_pc; /* where the core stood at the request */
 	uint32_t longest_pc;
 	uint64_t shortest, longest;
 };
@@ -71,6 +58,7 @@ struct cyc_irq_job {
 	struct cyc_irq_line lines[CYC_MAX_EXCEPTIONS];
 	enum cyc_method method;
 	const struct cyc_irq_phase *phase;
+	bool is_triggering; /* in the latency phase */
 	uint32_t phase_mark;
 	uint64_t phase_ns;
 	uint64_t waiting_since_ns;
@@ -78,7 +66,8 @@ struct cyc_irq_job {
 	struct cyc_capture capture;
 	struct cyc_irq_pair pair;
 	struct cyc_handler_sampler *sampler;
-	struct cyc_irq_halting halting;
+	struct cyc_halt halt;
+	struct cyc_stops stops; /* of the trials */
 	struct cyc_irq_trials trials;
 };
 
@@ -86,6 +75,13 @@ extern const struct cyc_irq_phase cyc_irq_trace_phase;
 extern const struct cyc_irq_phase cyc_irq_sample_phase;
 extern const struct cyc_irq_phase cyc_irq_halt_phase;
 extern const struct cyc_irq_phase cyc_irq_latency_phase;
+
+static inline bool cyc_irq_triggers(const struct cyc_request *request)
+{
+	return request->irq.trigger || request->irq.trigger_write;
+}
+
+/* lines.c */
 
 void cyc_irq_declare(struct cyc_irq_job *irq, uint32_t exception);
 
@@ -102,10 +98,10 @@ bool cyc_irq_has_watched(const struct cyc_irq_job *irq);
 /* For an IRQ, by the NVIC; for SysTick, by whether it counts. False for the others. */
 int cyc_irq_is_enabled(struct cyc_irq_job *irq, uint32_t exception, bool *enabled, struct cyc_error *err);
 
-/* Refuses, before anything is measured, what cannot be triggered. */
+/* latency.c: refuses, before anything is measured, what cannot be triggered. */
 int cyc_irq_latency_check(struct cyc_irq_job *irq, struct cyc_error *err);
 
-/* irq_trial.c: takes the trial in hand one step further, or begins the next. */
+/* trial.c: takes the trial in hand one step further, or begins the next. */
 int cyc_irq_trial_step(struct cyc_irq_job *irq, struct cyc_error *err);
 /* From any state to a core that runs free. */
 int cyc_irq_trial_set_free(struct cyc_irq_job *irq, struct cyc_error *err);

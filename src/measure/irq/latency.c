@@ -5,14 +5,12 @@
 #include "base/array.h"
 #include "image/source.h"
 #include "target/comparators.h"
-#include "target/control.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#define CSR_RUNS_AND_INTERRUPTS 3U
-#define CSR_CORE_CLOCK 4U
+#define CSR_RUNS_AND_INTERRUPTS (SYST_CSR_ENABLE | SYST_CSR_TICKINT)
 /* A latency under so many times the shortest may be only a slow instruction. */
 #define HELD_UP_FACTOR 3
 
@@ -25,7 +23,7 @@ static int check_systick(struct cyc_irq_job *irq, struct cyc_error *err)
 		return status;
 	if ((csr & CSR_RUNS_AND_INTERRUPTS) != CSR_RUNS_AND_INTERRUPTS)
 		return cyc_fail(err, CYC_UNSUPPORTED, "the firmware has not turned SysTick's interrupt on");
-	if (!(csr & CSR_CORE_CLOCK))
+	if (!(csr & SYST_CSR_CLKSOURCE))
 		return cyc_fail(
 			err, CYC_UNSUPPORTED,
 			"SysTick does not count core cycles here, so it cannot tell its latency in them");
@@ -62,7 +60,8 @@ static int check_line(struct cyc_irq_job *irq, uint32_t exception, struct cyc_er
 
 int cyc_irq_latency_check(struct cyc_irq_job *irq, struct cyc_error *err)
 {
-	int status = cyc_target_need_counter(irq->job.target, err);
+	enum cyc_counter_kind counter;
+	int status = cyc_counter_choose(irq->job.target, &counter, err);
 
 	for (uint32_t i = 0; i < CYC_MAX_EXCEPTIONS && !status; i++)
 		status = irq->lines[i].is_wanted ? check_line(irq, i, err) : 0;
@@ -94,15 +93,17 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 	int status = cyc_job_freeze(&irq->job, &frozen, err);
 
 	if (!status)
-		status = cyc_control_claim(target, err);
-	if (!status)
 		status = cyc_comparators_survey(target, err);
 	if (!status && !cyc_breakpoints_free(target))
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"latency needs a breakpoint; remove one of your debugger's");
 	irq->trials.exception = 0;
 	next_line(irq);
-	return status ? status : cyc_breakpoints_enable(target, err);
+	if (!status)
+		status = cyc_stops_start(&irq->stops, target,
+					 &(struct cyc_stops_setup){ .purpose = CYC_STOPS_TIMING }, err);
+	irq->stops.clock_hz = irq->job.clock_hz;
+	return status;
 }
 
 /* That code had interrupts masked, or is a handler that this one cannot preempt. */
@@ -181,6 +182,8 @@ static int step(struct cyc_irq_job *irq, uint64_t deadline_ns, bool *over, struc
 			status = cyc_irq_trial_step(irq, err);
 		}
 	}
+	irq->job.halted_ns += irq->stops.halted_ns;
+	irq->stops.halted_ns = 0;
 	return status;
 }
 

@@ -145,6 +145,8 @@ static void sample_interrupt(struct cyc_job *job)
 
 	cyc_stream_discard(sampler->stream);
 	cyc_sampler_interrupt(sampler);
+	if (((struct sample *)job)->stacks.job)
+		cyc_stops_forget(&((struct sample *)job)->stacks.stops);
 }
 
 static int sample_resume(struct cyc_job *job, struct cyc_error *err)

@@ -7,6 +7,7 @@
 #include "image/disasm.h"
 #include "image/opcodes.h"
 #include "target/control.h"
+#include "target/semihosting.h"
 
 #define MAX_DEPTH 64
 /* At most 100 halts a second, and fewer where they would take over a tenth of the time. */
@@ -35,12 +36,14 @@ int cyc_stacks_start(struct cyc_stacks *stacks, struct cyc_job *job, struct cyc_
 	stacks->job = job;
 	stacks->random.state = cyc_clock_now();
 	stacks->due_ns = cyc_clock_now() + SHORTEST_PERIOD_NS;
-	return status ? status : cyc_control_claim(job->target, err);
+	return status ? status
+		      : cyc_stops_start(&stacks->stops, job->target,
+					&(struct cyc_stops_setup){ .purpose = CYC_STOPS_SNAPSHOTS }, err);
 }
 
 int cyc_stacks_let_go(struct cyc_stacks *stacks, struct cyc_error *err)
 {
-	const int status = stacks->holds_core ? cyc_control_resume(stacks->job->target, err) : 0;
+	const int status = stacks->holds_core ? cyc_stops_let_run(&stacks->stops, err) : 0;
 
 	stacks->holds_core = status != 0;
 	return status;
@@ -66,6 +69,19 @@ static void emit_stack(struct cyc_job *job, const struct cyc_frame *frames, size
 					      .stack = { .pcs = pcs, .depth = asleep + depth } });
 }
 
+/* A debugger had halting debug on already, so the firmware makes its calls. */
+static int serve_semihosting(struct cyc_stacks *stacks, struct cyc_error *err)
+{
+	struct cyc_target *target = stacks->job->target;
+	uint32_t pc = 0;
+	int status =
+		stacks->stops.found_halted ? 0 : cyc_control_read_registers(target, CYC_REG_PC, &pc, 1, err);
+
+	if (!status && !stacks->stops.found_halted)
+		status = cyc_semihosting_is_at(target, pc, &stacks->holds_core, err);
+	return status ? status : cyc_stacks_let_go(stacks, err);
+}
+
 int cyc_stacks_take(struct cyc_stacks *stacks, struct cyc_error *err)
 {
 	struct cyc_job *job = stacks->job;
@@ -77,9 +93,9 @@ int cyc_stacks_take(struct cyc_stacks *stacks, struct cyc_error *err)
 
 	stacks->due_ns = start_ns + SHORTEST_PERIOD_NS;
 	if (status || job->target->state.halted)
-		return status;
+		return status ? status : serve_semihosting(stacks, err);
 	stacks->holds_core = true;
-	status = cyc_control_halt(job->target, err);
+	status = cyc_stops_halt(&stacks->stops, err);
 	if (!status)
 		status = cyc_machine_unwind(job->target, job->image, frames, MAX_DEPTH, &depth, err);
 	if (!status)

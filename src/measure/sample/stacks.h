@@ -4,10 +4,12 @@
 
 #include "base/random.h"
 #include "measure/jobs.h"
+#include "target/stops/stops.h"
 
 /* Call stacks, from brief halts at random moments. */
 struct cyc_stacks {
 	struct cyc_job *job;
+	struct cyc_stops stops;
 	struct cyc_random random;
 	uint64_t due_ns;
 	bool holds_core;

@@ -150,6 +150,8 @@ static void write_register(struct sim_board *board, uint32_t byte_address, unsig
 		sim_nvic_write(board, address, value, lanes);
 		break;
 	default:
+		if (address == SYSTICK && !by_debugger)
+			board->peripherals.systick.is_firmwares = value & 1;
 		sim_peripherals_write(board, address, value, lanes);
 	}
 	board->cpu.deadline = 0;
@@ -245,6 +247,8 @@ static void count_write(struct sim_board *board, uint32_t address, uint32_t word
 
 	if (address == SIM_AIRCR && word >> 16 == 0x05fa && word & 5)
 		board->truth.counts[SIM_DEBUGGER_RESETS]++;
+	else if (address - SYSTICK < 0x10)
+		board->truth.counts[SIM_MEMORY_WRITES] += board->peripherals.systick.is_firmwares;
 	else if (unit == NONE || unit == NVIC ||
 		 (unit == VENDOR && !sim_peripherals_is_debug(board, address)))
 		board->truth.counts[SIM_MEMORY_WRITES]++;

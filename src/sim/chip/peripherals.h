@@ -10,6 +10,7 @@ struct sim_board;
 struct sim_systick {
 	uint32_t csr, reload, value;
 	uint64_t prescaled;
+	bool is_firmwares; /* the firmware has turned it on, so a debugger must not write it */
 };
 
 struct sim_watchdog {

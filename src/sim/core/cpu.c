@@ -123,7 +123,7 @@ static const struct sim_instruction *clear_to_run(struct sim_board *board)
 		if (!attend(board))
 			continue;
 		if (!(instruction = fetch(board, cpu->pc)))
-			sim_exception_fault(board);
+			sim_exception_fault(board, SIM_IBUSERR);
 		else if (!sim_debug_breaks(board, instruction))
 			break;
 	}
@@ -326,8 +326,17 @@ static void retranslate(struct sim_board *board)
 	cpu->stale = false;
 }
 
+static uint32_t cause_of(uc_err error)
+{
+	if (error == UC_ERR_READ_UNMAPPED || error == UC_ERR_WRITE_UNMAPPED || error == UC_ERR_WRITE_PROT)
+		return SIM_PRECISERR;
+	return error == UC_ERR_FETCH_UNMAPPED ? SIM_IBUSERR
+	       : error == UC_ERR_INSN_INVALID ? SIM_UNDEFINSTR
+					      : 0;
+}
+
 /* Unicorn stopped of its own accord: at a hint or an SVC, an exception return, or a fault. */
-static void after_stop(struct sim_board *board)
+static void after_stop(struct sim_board *board, uc_err error)
 {
 	struct sim_cpu *cpu = &board->cpu;
 	uint32_t pc = 0;
@@ -340,7 +349,7 @@ static void after_stop(struct sim_board *board)
 	} else {
 		if (cpu->phase == SIM_FLOWING)
 			cpu->pc = sim_memory_region(&board->memory, pc, 2) ? cpu->busy_pc : pc;
-		sim_exception_fault(board);
+		sim_exception_fault(board, cause_of(error));
 	}
 }
 
@@ -356,9 +365,11 @@ static void live(void *context)
 			retranslate(board);
 		uc_reg_write(cpu->uc, UC_ARM_REG_EPSR, &epsr);
 		cpu->phase = SIM_STARTING;
-		uc_emu_start(cpu->uc, cpu->pc | 1, 0, 0, 0);
+
+		const uc_err error = uc_emu_start(cpu->uc, cpu->pc | 1, 0, 0, 0);
+
 		if (cpu->phase != SIM_LEAVING) {
-			after_stop(board);
+			after_stop(board, error);
 			clear_to_run(board);
 		} else if (cpu->rewind) {
 			uc_context_restore(cpu->uc, cpu->context);

@@ -113,13 +113,20 @@ bool sim_exception_preempt(struct sim_board *board)
 
 	if (number) {
 		sim_debug_preempted(board);
-		start_handler(board, number, push_frame(board), false);
+
+		const bool process = sim_cpu_on_psp(&board->cpu);
+		const uint32_t exc_return = push_frame(board);
+
+		if (number != SIM_SVCALL)
+			sim_calls_preempt(board, sim_cpu_stack(&board->cpu, process));
+		start_handler(board, number, exc_return, false);
 	}
 	return number;
 }
 
-void sim_exception_fault(struct sim_board *board)
+void sim_exception_fault(struct sim_board *board, uint32_t cause)
 {
+	board->nvic.cfsr |= board->core->architecture == SIM_V6M ? 0 : cause;
 	board->truth.counts[SIM_FAULTS]++;
 	board->nvic.hfsr |= HFSR_FORCED;
 	sim_nvic_pend(board, SIM_HARDFAULT, board->cpu.now);
@@ -134,7 +141,7 @@ void sim_exception_svc(struct sim_board *board)
 	if (sim_nvic_can_take(board, SIM_SVCALL))
 		sim_nvic_pend(board, SIM_SVCALL, board->cpu.now);
 	else
-		sim_exception_fault(board);
+		sim_exception_fault(board, 0);
 }
 
 static bool pop_frame(struct sim_board *board, uint32_t exc_return)
@@ -159,6 +166,7 @@ static bool pop_frame(struct sim_board *board, uint32_t exc_return)
 			 (cpu->control & SIM_CONTROL_NPRIV) | (process ? SIM_CONTROL_SPSEL : 0) |
 				 (with_fpu ? SIM_CONTROL_FPCA : 0));
 	recall_loop(board, address);
+	sim_calls_resume(board, address);
 	return true;
 }
 

@@ -17,10 +17,12 @@
 #define CCR 0xe000ed14U
 #define SHPR 0xe000ed18U
 #define SHCSR 0xe000ed24U
+#define CFSR 0xe000ed28U
 #define HFSR 0xe000ed2cU
 #define CPACR 0xe000ed88U
 #define STIR 0xe000ef00U
 #define FPCCR 0xe000ef34U
+#define DAUTHSTATUS 0xe000efb8U
 #define MVFR 0xe000ef40U
 
 #define SCR_SEVONPEND 0x10U
@@ -228,6 +230,10 @@ uint32_t sim_nvic_read(struct sim_board *board, uint32_t address)
 		return read_icsr(board);
 	case SIM_AIRCR:
 		return 0xfa050000 | nvic->prigroup << 8;
+	case DAUTHSTATUS: /* Non-secure debug is allowed; Secure debug, where there is Secure code, is not. */
+		return board->core->architecture != SIM_V8M ? 0 : board->truth.secure ? 0xaf : 0x0f;
+	case CFSR:
+		return nvic->cfsr;
 	case HFSR:
 		return nvic->hfsr;
 	default:
@@ -286,6 +292,8 @@ void sim_nvic_write(struct sim_board *board, uint32_t address, uint32_t value, u
 		nvic->prigroup = value >> 8 & 7;
 		/* SYSRESETREQ; or VECTRESET, which only ARMv7-M has. */
 		board->reset_due |= value & 4 || (value & 1 && board->core->architecture == SIM_V7M);
+	} else if (address == CFSR) {
+		nvic->cfsr &= ~value;
 	} else if (address == HFSR) {
 		nvic->hfsr &= ~value;
 	} else if (address == STIR && board->core->architecture != SIM_V6M) {

@@ -33,12 +33,19 @@ struct sim_loop_mark {
 	const struct sim_instruction *branch;
 };
 
+/* Bits of CFSR. */
+enum sim_fault_cause {
+	SIM_IBUSERR = 1 << 8,
+	SIM_PRECISERR = 1 << 9,
+	SIM_UNDEFINSTR = 1 << 16,
+};
+
 struct sim_nvic {
 	struct sim_exception_set enabled, pending, active, lines;
 	uint8_t priority[SIM_EXCEPTIONS];
 	uint64_t requested[SIM_EXCEPTIONS]; /* the tick at which each became pending */
 	unsigned depth;
-	uint32_t vtor, prigroup, scr, ccr, shcsr, hfsr, cpacr, fpccr;
+	uint32_t vtor, prigroup, scr, ccr, shcsr, cfsr, hfsr, cpacr, fpccr;
 	struct sim_loop_mark loop_marks[SIM_LOOP_MARKS];
 	unsigned next_loop_mark;
 };
@@ -69,6 +76,7 @@ void sim_exception_return(struct sim_board *board, uint32_t exc_return);
 void sim_exception_svc(struct sim_board *board);
 
 /* Every fault becomes a HardFault, or a lock-up. */
-void sim_exception_fault(struct sim_board *board);
+/* cause is for CFSR, and may be 0. */
+void sim_exception_fault(struct sim_board *board, uint32_t cause);
 
 #endif

@@ -90,7 +90,7 @@ bool sim_debug_breaks(struct sim_board *board, const struct sim_instruction *ins
 	if (is_enabled(&board->debug))
 		halt(board, BKPT);
 	else
-		sim_exception_fault(board);
+		sim_exception_fault(board, 0);
 	return true;
 }
 

@@ -160,6 +160,7 @@ void sim_calls_halt(struct sim_board *board)
 
 		if (waits_here(board, call)) {
 			call->start = now;
+			call->away = call->frame = 0;
 			call->entry_halts++;
 		} else if (arrived_here(board, call) && !call->return_halts++ && !call->handler_depth) {
 			call->lead_out = now.cycles - call->end.cycles;
@@ -182,6 +183,30 @@ void sim_calls_execute(struct sim_board *board)
 			call->lead_in = sim_cpu_cycles(&board->cpu) - call->start.cycles;
 			board->truth.counts[SIM_CALLS_ENTERED]++;
 			set_state(board, call, SIM_CALL_RUNNING);
+		}
+	}
+}
+
+void sim_calls_preempt(struct sim_board *board, uint32_t frame)
+{
+	for (size_t i = 0; i < board->truth.open_count; i++) {
+		struct sim_call *call = open_call(&board->truth, i);
+
+		if (!call->frame && call->state != SIM_CALL_ARRIVED) {
+			call->frame = frame;
+			call->away_since = sim_cpu_cycles(&board->cpu);
+		}
+	}
+}
+
+void sim_calls_resume(struct sim_board *board, uint32_t frame)
+{
+	for (size_t i = 0; i < board->truth.open_count; i++) {
+		struct sim_call *call = open_call(&board->truth, i);
+
+		if (call->frame == frame) {
+			call->away += sim_cpu_cycles(&board->cpu) - call->away_since;
+			call->frame = 0;
 		}
 	}
 }

@@ -71,7 +71,7 @@ static json_t *totals_of(const struct sim_board *board, const struct sim_totals 
 
 static json_t *call_of(const struct sim_call *call)
 {
-	return json_pack("{ss sI sb sI sI sI sI sI sI sI sI sI sI}", "name", call->name, "cycles",
+	return json_pack("{ss sI sb sI sI sI sI sI sI sI sI sI sI sI}", "name", call->name, "cycles",
 			 number(call->end.cycles - call->start.cycles), "interrupted",
 			 call->end.exceptions != call->start.exceptions, "entry_halts",
 			 number(call->entry_halts), "return_halts", number(call->return_halts), "start",
@@ -79,7 +79,8 @@ static json_t *call_of(const struct sim_call *call)
 			 "sleep_cycles", number(call->end.sleep_cycles - call->start.sleep_cycles),
 			 "inner_halts", number(call->end.halts - call->start.halts), "lead_in",
 			 number(call->lead_in), "lead_out", number(call->lead_out), "from",
-			 number(call->entry), "to", number(call->exit));
+			 number(call->entry), "to", number(call->exit), "own_cycles",
+			 number(call->end.cycles - call->start.cycles - call->away - call->lead_out));
 }
 
 static json_t *calls_of(const struct sim_truth *truth)
@@ -121,7 +122,7 @@ static json_t *state_of(const struct sim_board *board)
 		breakpoints += (int)(debug->breakpoints[i] & 1);
 		watchpoints += sim_dwt_is_armed(&board->dwt.comparators[i]);
 	}
-	return json_pack("{sb sb sb si si sb sI sI sI sI sI sI sI sI sb sb}", "halted", debug->halted,
+	return json_pack("{sb sb sb si si sb sI sI sI sI sI sI sI sI sb sb sI sI}", "halted", debug->halted,
 			 "masked", (debug->control & SIM_C_MASKINTS) != 0, "debug_enabled",
 			 (debug->control & SIM_C_DEBUGEN) != 0, "breakpoints", breakpoints, "watchpoints",
 			 watchpoints, "foreign_intact", sim_board_foreign_intact(board), "demcr",
@@ -130,7 +131,8 @@ static json_t *state_of(const struct sim_board *board)
 			 "dbgmcu_freeze", number(board->peripherals.dbgmcu[1]), "dbgmcu_freeze2",
 			 number(board->peripherals.dbgmcu[2]), "itm_tcr", number(board->itm.tcr), "pc",
 			 number(board->cpu.pc), "locked_up", board->cpu.locked_up, "port_powered",
-			 board->port_powered);
+			 board->port_powered, "systick_csr", number(board->peripherals.systick.csr & 7),
+			 "systick_reload", number(board->peripherals.systick.reload));
 }
 
 json_t *sim_truth_report(struct sim_board *board)

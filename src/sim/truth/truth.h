@@ -65,6 +65,8 @@ struct sim_call {
 	uint32_t entry_halts, return_halts;
 	struct sim_moment start, end;
 	uint64_t lead_in, lead_out, last_instruction;
+	uint32_t frame;            /* where an interrupt has stacked it, or 0 */
+	uint64_t away, away_since; /* the cycles of interrupts and other tasks */
 };
 
 /* A function or a region that an option names. */
@@ -133,6 +135,10 @@ void sim_truth_exit(struct sim_board *board);
 void sim_calls_arrive(struct sim_board *board);
 void sim_calls_halt(struct sim_board *board);
 void sim_calls_execute(struct sim_board *board);
+
+/* An interrupt has stacked the running code in this frame; and that frame has been unstacked. */
+void sim_calls_preempt(struct sim_board *board, uint32_t frame);
+void sim_calls_resume(struct sim_board *board, uint32_t frame);
 
 /* The handler at a depth has returned, or gone on to the next one. */
 void sim_calls_end_handler(struct sim_board *board, unsigned depth, bool chained);

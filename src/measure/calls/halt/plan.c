@@ -1,147 +1,262 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The halt method: where the core must stop next, and how it gets there. */
-#include "measure/calls/halt/halt.h"
+#include "measure/calls/halt/plan.h"
 
-#include <string.h>
+#include "base/clock.h"
 
 /* How long sites wait for a call before others get their comparators. */
 #define TURN_NS (100 * CYC_NS_PER_MS)
-/* With several sites, one that has come this often gets the comparators to itself while it keeps coming.
- * Rarer ones never do: at boot, the next may follow at once. */
-#define FREQUENT_CALLS 2
+/* The first calls are watched for requests whatever the image says, since an address may come as an argument.
+ */
+#define WATCHED_CALLS 2
 
-static bool add_traps(const struct cyc_halt *halt, struct cyc_halt_call *call, const uint32_t *addresses,
-		      size_t count)
+static bool add(const struct cyc_plan *plan, struct cyc_trap_set *set, const uint32_t *addresses,
+		size_t count)
 {
-	const size_t total = call->trap_count + count;
-
-	memcpy(call->traps + call->trap_count, addresses, count * sizeof(*addresses));
-	if (cyc_halt_traps_that_fit(halt, call->traps, total) < total)
-		return false;
-	call->trap_count = total;
-	return true;
+	return cyc_traps_add(&plan->stops->traps, set, addresses, count);
 }
 
-int cyc_halt_choose_traps(const struct cyc_halt *halt, struct cyc_halt_call *call, struct cyc_error *err)
+static bool add_places(const struct cyc_plan *plan, struct cyc_trap_set *set, const struct cyc_places *places)
 {
-	const struct cyc_halt_site *site = call->site;
-	const bool is_region = site->site.kind == CYC_SITE_REGION;
-	const bool reaches_end = call->pairing != CYC_PAIR_SWITCH && cyc_halt_is_breakable(halt, call->end);
-
-	call->traps_exits = !is_region && !reaches_end && site->exit_count;
-	/* Without an exact stack pointer at each end, only a second entry shows that two calls overlap. */
-	call->must_be_alone = reaches_end ? call->late && is_region : !call->traps_exits;
-	if (!(call->traps_exits ? add_traps(halt, call, site->exits, site->exit_count)
-				: add_traps(halt, call, &call->end, 1)) ||
-	    (call->must_be_alone && !add_traps(halt, call, &site->site.from, 1)))
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"%s ends at 0x%08x, for which no breakpoint or watchpoint is free; remove "
-				"those of your debugger",
-				site->site.name, call->end);
-	/* As far as comparators are left, they watch for the ways round the end. */
-	if (!call->must_be_alone && site->may_miss_end && !call->late)
-		add_traps(halt, call, &site->site.from, 1);
-	if (is_region && site->exit_count)
-		call->traps_exits = add_traps(halt, call, site->exits, site->exit_count);
-	return 0;
+	return add(plan, set, places->addresses, places->count) && !places->has_more;
 }
 
-size_t cyc_halt_count_open_sites(const struct cyc_halt *halt)
+static bool add_exits(const struct cyc_plan *plan, struct cyc_trap_set *set, const struct cyc_call_site *site)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < halt->site_count; i++)
-		count += cyc_halt_site_is_open(halt, &halt->sites[i]);
-	return count;
+	for (size_t i = 0; i < site->exit_count; i++) {
+		if (!cyc_trap_is_breakable(plan->stops->target, site->exits[i]))
+			return false;
+	}
+	return site->exit_count && add(plan, set, site->exits, site->exit_count);
 }
 
-/* The entries of as many unfinished sites as the comparators hold. */
-static void trap_entries(struct cyc_halt *halt, struct cyc_halt_trip *trip)
+/* A return address that no breakpoint reaches is reached by a step from an exit, or else by a watchpoint. */
+static bool add_end(const struct cyc_plan *plan, struct cyc_trap_set *set, const struct cyc_open_call *call)
+{
+	const struct cyc_call_site *site = call->site;
+
+	if (site->site.kind == CYC_SITE_REGION)
+		return add(plan, set, site->site.ends.addresses, site->site.ends.count);
+	if (call->pairing == CYC_PAIR_SWITCH)
+		return true;
+	return (!cyc_trap_is_breakable(plan->stops->target, call->end) && add_exits(plan, set, site)) ||
+	       add(plan, set, &call->end, 1);
+}
+
+/* The traps without which the calls in this state would be lost. */
+static bool add_needs(const struct cyc_plan *plan, struct cyc_trap_set *set, enum cyc_call_state state)
+{
+	const struct cyc_tracker *tracker = plan->tracker;
+	bool fits = true;
+
+	for (const struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count;
+	     call++) {
+		if (call->state == state)
+			fits &= state == CYC_CALL_PAUSED ? add(plan, set, &call->pause_pc, 1)
+							 : add_end(plan, set, call);
+	}
+	return fits;
+}
+
+bool cyc_plan_admits(const struct cyc_plan *plan, const struct cyc_open_call *call)
+{
+	struct cyc_trap_set set = { 0 };
+
+	return plan->tracker->count < CYC_MAX_OPEN_CALLS && add_needs(plan, &set, CYC_CALL_HELD) &&
+	       add_needs(plan, &set, CYC_CALL_PAUSED) && add_needs(plan, &set, CYC_CALL_FREE) &&
+	       add_end(plan, &set, call);
+}
+
+bool cyc_plan_can_pause(const struct cyc_plan *plan)
+{
+	const uint32_t pc = plan->stops->stop.pc;
+	struct cyc_trap_set set = { 0 };
+
+	return cyc_trap_is_breakable(plan->stops->target, pc) && add_needs(plan, &set, CYC_CALL_PAUSED) &&
+	       add_needs(plan, &set, CYC_CALL_FREE) && add(plan, &set, &pc, 1);
+}
+
+/* As far as comparators are left, they watch for the ways round a call's end. */
+static void add_detours(const struct cyc_plan *plan, struct cyc_trap_set *set,
+			const struct cyc_open_call *call)
+{
+	if (call->site->may_miss_end && !call->late)
+		add(plan, set, &call->start, 1);
+	if (call->site->site.kind == CYC_SITE_REGION)
+		add_exits(plan, set, call->site);
+}
+
+static void plan_held(const struct cyc_plan *plan, struct cyc_move *move)
+{
+	struct cyc_tracker *tracker = plan->tracker;
+	struct cyc_trap_set *set = &move->traps;
+
+	move->masked = true;
+	add_needs(plan, set, CYC_CALL_HELD);
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		const struct cyc_halt_site *site = &plan->sites->items[call->id];
+
+		if (call->state != CYC_CALL_HELD)
+			continue;
+		if (call->pairing == CYC_PAIR_SWITCH &&
+		    (call->single_steps |= !add_exits(plan, set, call->site)))
+			move->motion = CYC_MOVE_STEP;
+		set->watches_system |= call->site->may_request || site->history.starts <= WATCHED_CALLS;
+		add_places(plan, set, &call->site->yields);
+		/* A sleep that is not trapped may end at once, for an interrupt that is held off. */
+		call->slept |= !add_places(plan, set, &call->site->sleeps) && call->site->sleeps.count;
+		add_places(plan, set, &call->site->spins);
+		add_detours(plan, set, call);
+	}
+	/* A region may end in the middle of a call that began after it. */
+	for (const struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count;
+	     call++) {
+		if (call->state == CYC_CALL_FREE && call->site->site.kind == CYC_SITE_REGION)
+			add_end(plan, set, call);
+	}
+}
+
+static void plan_free_call(const struct cyc_plan *plan, struct cyc_move *move, struct cyc_open_call *call)
+{
+	const struct cyc_stops *stops = plan->stops;
+	/* Until it is interrupted, only its own code runs. */
+	const struct cyc_places *sleeps = call->release == CYC_RELEASE_ELAPSED && !call->on_process_stack
+						  ? &call->site->sleeps
+						  : &plan->sleeps;
+
+	move->needs_cycles = true;
+	if (cyc_counter_wraps_often(&stops->counter) && stops->counter.systick.interrupts &&
+	    cyc_trap_is_breakable(stops->target, stops->tick_handler))
+		add(plan, &move->traps, &stops->tick_handler, 1);
+	if (!stops->counts_sleep && !call->slept)
+		call->slept = !add_places(plan, &move->traps, sleeps) &&
+			      (sleeps->count || call->release != CYC_RELEASE_ELAPSED);
+	/* DWT_EXCCNT can come round to where it was, if the call requests enough interrupts itself. */
+	move->traps.watches_system |=
+		call->release == CYC_RELEASE_ELAPSED && call->site->may_request && !call->interrupted;
+	add_detours(plan, &move->traps, call);
+}
+
+static void plan_unmasked(const struct cyc_plan *plan, struct cyc_move *move)
+{
+	struct cyc_tracker *tracker = plan->tracker;
+	const struct cyc_stop *stop = &plan->stops->stop;
+
+	add_needs(plan, &move->traps, CYC_CALL_PAUSED);
+	add_needs(plan, &move->traps, CYC_CALL_FREE);
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		if (call->state == CYC_CALL_FREE) {
+			plan_free_call(plan, move, call);
+			continue;
+		}
+		move->comes_back |= call->pause_pc == stop->pc && call->pause_sp == stop->sp;
+		if (call->pairing == CYC_PAIR_ANY)
+			add_end(plan, &move->traps, call);
+	}
+	/* The code has found nothing to do, and is about to sleep. If the interrupt that it will wait for
+	 * came in the halt and ran now, it would sleep on for ever. So that interrupt ends the sleep, as it
+	 * would have. */
+	if (stop->halted && !move->comes_back && !cyc_stop_is_critical(stop) &&
+	    cyc_places_hold(&plan->sleeps, stop->pc)) {
+		move->only_if_quiet = true;
+		move->motion = ICSR_VECTPENDING(stop->icsr) ? CYC_MOVE_STEP : CYC_MOVE_RUN;
+	}
+}
+
+/* The site's innermost open call, or NULL. */
+static const struct cyc_open_call *open_call_of(const struct cyc_plan *plan, size_t id)
+{
+	for (size_t i = plan->tracker->count; i-- > 0;) {
+		if (plan->tracker->calls[i].id == id)
+			return &plan->tracker->calls[i];
+	}
+	return NULL;
+}
+
+/* Whether another call of the site can start before this one ends. An elapsed call that is no task's gets its
+ * first run without that trap, which would cost a step, and few calls need a second. */
+static bool may_overlap(const struct cyc_open_call *call, const struct cyc_move *move)
+{
+	if (!call)
+		return true;
+	if (call->state != CYC_CALL_FREE)
+		return call->state == CYC_CALL_PAUSED && !(move->masked && call->site->entry_is_loop);
+	return call->release != CYC_RELEASE_ELAPSED || call->on_process_stack || call->elapsed.resumes;
+}
+
+static void add_starts(struct cyc_plan *plan, struct cyc_move *move, bool wants_starts)
 {
 	const uint64_t now = cyc_clock_now();
 
-	if (now - halt->turn_ns > TURN_NS && halt->sites_wait) {
-		halt->turn = (halt->turn + 1) % halt->site_count;
-		halt->turn_ns = now;
+	if (now - plan->turn_ns > TURN_NS && plan->sites_wait) {
+		plan->turn = (plan->turn + 1) % plan->sites->count;
+		plan->turn_ns = now;
 	}
-	halt->sites_wait = false;
-	/* Its trust would be lost if another site's call came first. */
-	if (halt->favourite && now - halt->favourite_ns < TURN_NS &&
-	    cyc_halt_site_is_open(halt, halt->favourite)) {
-		trip->traps[trip->trap_count++] = halt->favourite->site.from;
-		return;
-	}
-	for (size_t i = 0; i < halt->site_count; i++) {
-		struct cyc_halt_site *site = &halt->sites[(halt->turn + i) % halt->site_count];
+	plan->sites_wait &= move->masked;
+	for (size_t i = 0; i < plan->sites->count; i++) {
+		const size_t id = (plan->turn + i) % plan->sites->count;
+		struct cyc_halt_site *site = &plan->sites->items[id];
+		const struct cyc_copies *starts = &site->code.site.starts;
+		const struct cyc_open_call *call = open_call_of(plan, id);
+		const bool is_wanted =
+			wants_starts && cyc_halt_site_wants_call(site) && may_overlap(call, move);
+		/* A free call would stop at each turn of that loop. */
+		const bool is_possible = !(call && call->state == CYC_CALL_FREE && site->code.entry_is_loop);
 
-		if (!cyc_halt_site_is_open(halt, site))
+		if (is_wanted && is_possible && add(plan, &move->traps, starts->addresses, starts->count))
 			continue;
-		trip->traps[trip->trap_count] = site->site.from;
-		if (cyc_halt_traps_that_fit(halt, trip->traps, trip->trap_count + 1) > trip->trap_count) {
-			trip->trap_count++;
-		} else {
-			halt->sites_wait = true;
-			halt->boot_is_watched = false;
-			site->trusted_count = 0;
-		}
+		plan->sites_wait |= is_wanted && !move->masked;
+		site->history.was_unwatched |= is_wanted && call && !move->masked && call->on_process_stack;
+		if (!call || call->state != CYC_CALL_HELD)
+			site->trust = (struct cyc_trust){ 0 };
 	}
 }
 
-static bool can_run_through(const struct cyc_halt *halt)
+static size_t count_unfinished(const struct cyc_halt_sites *sites)
 {
-	const struct cyc_halt_call *call = &halt->call;
-	const struct cyc_halt_site *site = call->site;
+	size_t count = 0;
 
-	return !call->resumes && !call->late && call->trap_count == 1 && !call->traps_exits &&
-	       !halt->registers_are_slow && call->pairing == CYC_PAIR_BY_SP &&
-	       !halt->firmware_writes_counter && cyc_halt_is_breakable(halt, site->site.from) &&
-	       site->calls + call->wanted < halt->job.request.count &&
-	       (site->calls >= FREQUENT_CALLS || cyc_halt_count_open_sites(halt) == 1);
+	for (size_t i = 0; i < sites->count; i++)
+		count += cyc_halt_site_wants_call(&sites->items[i]);
+	return count;
 }
 
-static void trap_ends(struct cyc_halt *halt, struct cyc_halt_trip *trip)
+/* A short call with nothing to watch on the way takes one round trip. */
+static struct cyc_pass plan_pass(const struct cyc_plan *plan, const struct cyc_move *move,
+				 const struct cyc_open_call *call)
 {
-	const struct cyc_halt_call *call = &halt->call;
-	const struct cyc_target *target = halt->job.target;
+	const struct cyc_halt_site *site = &plan->sites->items[call->id];
+	const struct cyc_call_site *code = call->site;
+	const bool is_function = code->site.kind == CYC_SITE_FUNCTION;
 
-	memcpy(trip->traps, call->traps, sizeof(call->traps));
-	trip->trap_count = call->trap_count;
-	trip->masked = call->masked;
-	trip->reads_arguments = !call->resumes && !call->late && call->site->site.kind == CYC_SITE_FUNCTION &&
-				!call->is_handler && call->wanted;
-	trip->runs_through = can_run_through(halt);
-	trip->trusts_quiet = !target->link->info.waits_on_probe && target->core.has_exception_counter &&
-			     call->site->site.kind == CYC_SITE_FUNCTION && !call->site->may_recurse &&
-			     !call->is_handler && !call->interrupt_was_pending;
-	/* The other entries are not armed meanwhile. */
-	halt->boot_is_watched = false;
-	for (size_t i = 0; i < halt->site_count; i++) {
-		if (&halt->sites[i] != call->site)
-			halt->sites[i].trusted_count = 0;
-	}
+	return (struct cyc_pass){
+		.wanted = plan->tracker->count == 1 && !call->late && call->pairing == CYC_PAIR_BY_SP &&
+			  move->traps.count == 1 &&
+			  cyc_trap_set_has(&move->traps, is_function ? call->end : code->site.to) &&
+			  !move->traps.watches_system && !code->may_break && !site->cannot_pass &&
+			  code->site.starts.count == 1 &&
+			  cyc_trap_is_breakable(plan->stops->target, move->traps.addresses[0]) &&
+			  cyc_halt_site_wants_call(site) && count_unfinished(plan->sites) == 1,
+		.is_sure = move->masked && is_function && !call->is_handler && !code->may_recurse,
+		.sp = call->end_sp - code->end_frames[0],
+		.next = call->start,
+	};
 }
 
-struct cyc_halt_trip cyc_halt_plan_trip(struct cyc_halt *halt)
+struct cyc_move cyc_plan_move(struct cyc_plan *plan, bool wants_starts)
 {
-	struct cyc_halt_trip trip = { .motion = halt->stop.halted ? CYC_HALT_RESUME : CYC_HALT_WAIT };
+	struct cyc_tracker *tracker = plan->tracker;
+	const struct cyc_open_call *newest = tracker->count ? &tracker->calls[tracker->count - 1] : NULL;
+	struct cyc_move move = { .traps = { .guards_counter = newest } };
 
-	if (halt->calibrating)
-		return (struct cyc_halt_trip){ .motion = trip.motion,
-					       .masked = true,
-					       .traps = { halt->calibration_start.pc },
-					       .trap_count = 1 };
-	if (halt->call.site)
-		trap_ends(halt, &trip);
-	else if (!halt->awaits_reset)
-		trap_entries(halt, &trip);
-	/* Interrupts can be unmasked only in a halt. */
-	if (!halt->stop.halted && !halt->call.site && halt->job.target->state.masked)
-		trip.motion = CYC_HALT_STOP;
-	/* Resuming onto a trap would stop there again. */
-	for (size_t i = 0; halt->stop.halted && i < trip.trap_count; i++) {
-		if (trip.traps[i] == halt->stop.pc)
-			return (struct cyc_halt_trip){ .motion = CYC_HALT_STEP,
-						       .reads_arguments = trip.reads_arguments };
+	if (cyc_tracker_top(tracker, CYC_CALL_HELD))
+		plan_held(plan, &move);
+	else
+		plan_unmasked(plan, &move);
+	add_starts(plan, &move, wants_starts);
+	if (newest && !newest->elapsed.resumes) {
+		move.reads_arguments = newest->counts && !newest->late && !newest->is_handler &&
+				       newest->site->site.kind == CYC_SITE_FUNCTION;
+		move.pass = plan_pass(plan, &move, newest);
 	}
-	return trip;
+	return move;
 }

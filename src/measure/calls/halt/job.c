@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The job behind `cyccnt measure --method halt`. */
+#include "measure/jobs.h"
+
+#include "base/units.h"
+#include "job/whereabouts.h"
+#include "measure/calls/halt/report.h"
+
+#include <string.h>
+
+/* Longer than the pause after which a call is shown at once, so that the call that answers it always is. */
+#define SAY_ARMED_NS (500 * CYC_NS_PER_MS)
+
+struct measure {
+	struct cyc_job job;
+	struct cyc_halt halt;
+	struct cyc_tasks tasks;
+	struct cyc_timing_event timings[CYC_MAX_SITES];
+	uint64_t slowest[CYC_MAX_SITES];
+	bool said_armed;
+};
+
+/* Sent again whenever something in it changes. */
+static void declare(struct measure *measure, uint32_t id)
+{
+	const struct cyc_halt_site *site = &measure->halt.sites.items[id];
+	const struct cyc_overhead *overhead = &measure->halt.stops.overhead;
+	const struct cyc_timing_event *declared = &measure->timings[id];
+	const struct cyc_timing_event timing = {
+		.id = id,
+		.name = site->code.site.name,
+		.method = CYC_METHOD_HALT,
+		.address = site->code.site.from,
+		.end_address = site->code.site.to,
+		.masked = measure->halt.drops_waits || (site->is_handler && !site->history.waits),
+		.calibrated = overhead->resumes,
+		.overhead = (uint32_t)cyc_overhead_of_stop(overhead).best,
+		.own = !site->elapsed,
+	};
+
+	if (declared->name && timing.masked == declared->masked &&
+	    timing.calibrated == declared->calibrated && timing.overhead == declared->overhead)
+		return;
+	measure->timings[id] = timing;
+	cyc_job_emit(&measure->job, (struct cyc_event){ .kind = CYC_EVENT_TIMING, .timing = timing });
+}
+
+static void take_call(void *context, const struct cyc_open_call *call, struct cyc_call figure)
+{
+	struct measure *measure = context;
+	struct cyc_event event = { .kind = CYC_EVENT_CALL, .call = { .id = call->id, .call = figure } };
+
+	if (figure.cycles > measure->slowest[call->id]) {
+		measure->slowest[call->id] = figure.cycles;
+		event.call.has_context = call->has_arguments;
+		event.call.return_address = call->end;
+		memcpy(event.call.arguments, call->arguments, sizeof(call->arguments));
+	}
+	declare(measure, call->id);
+	cyc_job_emit_at(&measure->job, call->at_ns, event);
+}
+
+static void take_drop(void *context, uint32_t id, enum cyc_drop_cause cause)
+{
+	cyc_job_emit(context, (struct cyc_event){ .kind = CYC_EVENT_DROP,
+						  .drop = { .id = id, .cause = cause, .count = 1 } });
+}
+
+static void declare_task(void *context, const struct cyc_task_event *task)
+{
+	cyc_job_emit(context, (struct cyc_event){ .kind = CYC_EVENT_TASK,
+						  .task = { task->id + 1, task->name, false } });
+}
+
+static int resolve_sites(struct measure *measure, struct cyc_error *err)
+{
+	const struct cyc_request *request = &measure->job.request;
+	struct cyc_halt_sites *sites = &measure->halt.sites;
+
+	for (size_t i = 0; i < request->what_count; i++) {
+		struct cyc_halt_site *site = &sites->items[sites->count];
+		const struct cyc_site *named = &site->code.site;
+		const int status =
+			cyc_site_resolve(measure->job.image, request->what[i], &site->code.site, err);
+		bool repeated = false;
+
+		if (status)
+			return status;
+		for (size_t j = 0; j < sites->count; j++)
+			repeated |= sites->items[j].code.site.from == named->from &&
+				    sites->items[j].code.site.to == named->to;
+		site->wanted = request->count;
+		site->elapsed =
+			(request->measure.with_irq || request->freeze_timers) && !request->measure.mask_irq;
+		sites->count += !repeated;
+	}
+	return 0;
+}
+
+/* Calls have tasks if the kernel is a known one, or its variable was given. */
+static int find_tasks(struct measure *measure, struct cyc_error *err)
+{
+	struct cyc_job *job = &measure->job;
+	const char *variable = job->request.task_var;
+	int status = job->image ? cyc_rtos_find(job->image, variable, job->target->link->info.core,
+						&measure->tasks.rtos, err)
+				: cyc_fail(err, CYC_INVALID,
+					   "--task-var needs the firmware's ELF; give it with -e");
+
+	if (!status)
+		status = cyc_tasks_start(&measure->tasks, job->target, job->image, declare_task, job, err);
+	measure->halt.tasks = status ? NULL : &measure->tasks;
+	return variable || cyc_link_may_recover(status) ? status : 0;
+}
+
+static int measure_start(struct cyc_job *job, struct cyc_error *err)
+{
+	struct measure *measure = (struct measure *)job;
+	struct cyc_halt *halt = &measure->halt;
+	int status = resolve_sites(measure, err);
+
+	halt->job = job;
+	halt->sink = (struct cyc_halt_sink){ take_call, take_drop, measure };
+	halt->drops_waits = job->request.measure.mask_irq;
+	if (!status)
+		status = find_tasks(measure, err);
+	if (!status)
+		status = cyc_halt_start(halt, err);
+	for (uint32_t id = 0; !status && id < halt->sites.count; id++) {
+		struct cyc_halt_site *site = &halt->sites.items[id];
+
+		if (site->code.site.note[0])
+			cyc_job_notice(job, CYC_NOTICE_NOTE, "%s", site->code.site.note);
+		if (!site->elapsed && !halt->drops_waits && site->code.may_request &&
+		    !cyc_traps_have(&halt->stops.traps, CYC_ROLE_SYSTEM)) {
+			site->elapsed = true;
+			cyc_job_notice(job, CYC_NOTICE_NOTE,
+				       "%s may request an interrupt, and no DWT watchpoint is free to see "
+				       "that, so it is timed with interrupts on",
+				       site->code.site.name);
+		}
+		declare(measure, id);
+	}
+	measure->said_armed = job->request.wait_reset;
+	if (!status && job->request.wait_reset)
+		cyc_job_notice(job, CYC_NOTICE_STATUS, "armed; reset the target now");
+	return status;
+}
+
+static bool has_timed_out(const struct measure *measure)
+{
+	const uint64_t timeout_ns = measure->job.request.timeout_ns;
+
+	return timeout_ns && cyc_clock_now() - measure->halt.progress_ns > timeout_ns;
+}
+
+static int measure_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
+{
+	struct measure *measure = (struct measure *)job;
+	struct cyc_halt *halt = &measure->halt;
+	int status = halt->tasks ? cyc_tasks_follow(halt->tasks, err) : 0;
+
+	halt->stops.word_address = halt->tasks ? halt->tasks->address : 0;
+	while (!status && !job->done && cyc_clock_now() < deadline_ns) {
+		status = cyc_halt_advance(halt, deadline_ns, err);
+		job->done = !status && (!cyc_halt_is_busy(halt) || has_timed_out(measure));
+	}
+	if (!measure->said_armed && !halt->tracker.count &&
+	    cyc_clock_now() - CYC_MAX(halt->stop_ns, halt->progress_ns) > SAY_ARMED_NS) {
+		cyc_job_notice(job, CYC_NOTICE_STATUS, "armed; waiting for a call");
+		measure->said_armed = true;
+	}
+	return status;
+}
+
+static void measure_interrupt(struct cyc_job *job)
+{
+	struct measure *measure = (struct measure *)job;
+
+	cyc_halt_interrupt(&measure->halt);
+	job->done = has_timed_out(measure);
+}
+
+static void report(struct measure *measure)
+{
+	struct cyc_job *job = &measure->job;
+	struct cyc_halt *halt = &measure->halt;
+	const bool timed_out = job->done && cyc_halt_is_busy(halt);
+
+	cyc_halt_finish(halt);
+	if (halt->awaits_reset && timed_out) {
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "the target did not reset within %s",
+			       cyc_format_seconds(cyc_seconds(job->request.timeout_ns)).text);
+		return;
+	}
+	cyc_halt_report_run(halt);
+	for (uint32_t id = 0; id < halt->sites.count; id++) {
+		cyc_halt_report_site(halt, id, timed_out);
+		if (halt->sites.items[id].history.was_unwatched)
+			take_drop(job, id, CYC_DROP_UNWATCHED);
+	}
+	if (timed_out) {
+		cyc_tracker_drop_all(&halt->tracker, CYC_DROP_NOT_RETURNED);
+		cyc_job_say_whereabouts(job, &halt->stops);
+	}
+}
+
+static void measure_finish(struct cyc_job *job, bool started)
+{
+	struct measure *measure = (struct measure *)job;
+
+	if (started)
+		report(measure);
+	cyc_tasks_release(&measure->tasks);
+}
+
+const struct cyc_job_ops cyc_halt_job = {
+	.size = sizeof(struct measure),
+	.start = measure_start,
+	.step = measure_step,
+	.interrupt = measure_interrupt,
+	.finish = measure_finish,
+};

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/calls/halt/waits.h"
+
+#include "image/loops.h"
+
+/* Interrupts are let in about once a millisecond, and each time that a masked run has to be halted. */
+#define PAUSES_PER_SECOND 1000
+#define GUESSED_CLOCK_HZ 16000000
+
+static void mark_asleep(struct cyc_tracker *tracker)
+{
+	for (size_t i = 0; i < tracker->count; i++)
+		tracker->calls[i].slept |= tracker->calls[i].state != CYC_CALL_PAUSED;
+}
+
+/* Whether a held call has come to a place where it is known to wait. */
+static bool has_come_to_wait(struct cyc_tracker *tracker, uint32_t pc)
+{
+	bool waits = false;
+
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		const struct cyc_call_site *site = call->site;
+
+		if (call->state != CYC_CALL_HELD)
+			continue;
+		waits |= cyc_places_hold(&site->sleeps, pc) ||
+			 (!call->exception && cyc_places_hold(&site->yields, pc));
+		if (cyc_places_hold(&site->spins, pc)) {
+			waits |= call->spin_head == pc;
+			call->spin_head = pc;
+		}
+	}
+	return waits;
+}
+
+static struct cyc_call_site *code_of(const struct cyc_waits *waits, const struct cyc_open_call *call)
+{
+	return &waits->plan->sites->items[call->id].code;
+}
+
+/* It has been waiting while we held interrupts off. The next call is set free on coming there. */
+static void learn_wait(struct cyc_waits *waits, uint32_t address, bool is_sleep)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+
+	for (const struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count;
+	     call++) {
+		if (call->state == CYC_CALL_HELD)
+			cyc_places_add(is_sleep ? &code_of(waits, call)->sleeps
+						: &code_of(waits, call)->spins,
+				       address);
+	}
+	cyc_tracker_release(tracker, CYC_RELEASE_WAIT, waits->masked_cycles);
+}
+
+static void let_handlers_run(struct cyc_waits *waits, const struct cyc_stop *stop, bool is_doubtful)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+
+	waits->masked_cycles = 0;
+	if (!ICSR_VECTPENDING(stop->icsr))
+		return;
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		if (call->state == CYC_CALL_HELD)
+			call->doubtful_own = is_doubtful ? call->own.cycles : 0;
+	}
+	if (cyc_plan_can_pause(waits->plan))
+		cyc_tracker_pause(tracker);
+	else
+		cyc_tracker_release(tracker, CYC_RELEASE_BLIND, 0);
+}
+
+/* The write may have requested an interrupt. If that can be taken now, it is, and its time is left out. */
+static void take_system_write(struct cyc_waits *waits, const struct cyc_stop *stop, struct cyc_open_call *top)
+{
+	code_of(waits, top)->may_request = true;
+	if (stop->icsr & ICSR_PENDSVSET)
+		return;
+	if (!cyc_stop_is_critical(stop) && cyc_stop_exception(stop) == top->exception)
+		let_handlers_run(waits, stop, false);
+	else if (ICSR_VECTPENDING(stop->icsr) || stop->special & SPECIAL_BASEPRI)
+		cyc_tracker_release(waits->plan->tracker, CYC_RELEASE_REQUEST, 0);
+}
+
+static bool is_pause_due(const struct cyc_waits *waits, const struct cyc_stop *stop)
+{
+	const struct cyc_stops *stops = waits->plan->stops;
+
+	/* With SysTick as the counter, runs are halted far more often. */
+	return (stop->requested && !cyc_counter_wraps_often(&stops->counter)) ||
+	       waits->masked_cycles >=
+		       (stops->clock_hz ? stops->clock_hz : GUESSED_CLOCK_HZ) / PAUSES_PER_SECOND;
+}
+
+static void take_long_run(struct cyc_waits *waits, const struct cyc_stop *stop,
+			  const struct cyc_open_call *top)
+{
+	/* A loop in the caller of the timed function is not the call's. */
+	const bool is_outermost = top->site->function && cyc_function_holds(top->site->function, stop->pc);
+	uint32_t head;
+	const enum cyc_loop_kind kind =
+		cyc_loop_around(waits->image, stop->pc, is_outermost ? 0 : stop->lr, &head);
+
+	if (kind >= CYC_LOOP_POLLS && !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK)))
+		learn_wait(waits, head, false);
+	else
+		let_handlers_run(waits, stop, kind == CYC_LOOP_UNKNOWN);
+}
+
+void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+	struct cyc_open_call *top = cyc_tracker_top(tracker, CYC_CALL_HELD);
+
+	waits->masked_cycles = stop->masked ? waits->masked_cycles + stop->span.cycles : 0;
+	if (!stop->halted || stop->passed)
+		return;
+	if (stop->slept || cyc_places_hold(&waits->plan->sleeps, stop->pc) ||
+	    (top && cyc_places_hold(&top->site->sleeps, stop->pc)))
+		mark_asleep(tracker);
+	if (!top)
+		return;
+	if (stop->icsr & ICSR_PENDSVSET)
+		cyc_tracker_release(tracker, CYC_RELEASE_SWITCH, 0);
+	if (stop->slept && stop->masked)
+		learn_wait(waits, stop->pc - 2, true);
+	else if (has_come_to_wait(tracker, stop->pc))
+		cyc_tracker_release(tracker, CYC_RELEASE_WAIT, 0);
+	else if (stop->wrote_system && stop->masked)
+		take_system_write(waits, stop, top);
+	else if (top->state == CYC_CALL_HELD && top->own.resumes && stop->masked && is_pause_due(waits, stop))
+		take_long_run(waits, stop, top);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_CALLS_HALT_WAITS_H
+#define CYC_MEASURE_CALLS_HALT_WAITS_H
+
+/* Interrupts are held off in a call, but never one that it is counting on, and none for long. At each stop
+ * this decides whether the held calls go on, are paused so that pending handlers run, or are set free. */
+
+#include "measure/calls/halt/plan.h"
+
+/* Set the first two, and zero the rest. */
+struct cyc_waits {
+	const struct cyc_plan *plan;
+	struct cyc_image *image; /* may be NULL */
+	uint64_t masked_cycles;  /* since interrupts were last let in */
+};
+
+/* After the tracker has had the stop, and calls that start there have been opened. */
+void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop);
+
+#endif

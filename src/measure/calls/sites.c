@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/calls/sites.h"
+
+#include "base/array.h"
+#include "image/flow.h"
+#include "image/unwind.h"
+#include "target/registers.h"
+
+#include <string.h>
+
+#define MAX_TAIL_CALLS 3
+
+/* Any RAM address serves, and any code address as a return address. */
+#define IMAGINED_SP 0x20001000U
+
+static bool read_imagined(void *context, uint32_t address, uint32_t *value)
+{
+	(void)address;
+	*value = *(const uint32_t *)context;
+	return true;
+}
+
+/* The size of a function's stack frame at an address, if the stack pointer alone tells it. */
+static bool frame_size(struct cyc_image *image, uint32_t address, uint32_t *size)
+{
+	uint32_t return_address = address + 3;
+	struct cyc_machine machine = { .read = read_imagined,
+				       .context = &return_address,
+				       .msp = IMAGINED_SP };
+	struct cyc_frame frames[2];
+
+	/* A frame that hangs on another register comes out far away. */
+	for (size_t i = 0; i < CYC_REG_SP; i++)
+		machine.r[i] = 2 * IMAGINED_SP;
+	machine.r[CYC_REG_SP] = IMAGINED_SP;
+	machine.r[CYC_REG_LR] = return_address;
+	machine.r[CYC_REG_PC] = address;
+	if (cyc_unwind(image, &machine, frames, CYC_COUNT(frames)) < 2)
+		return false;
+	*size = frames[1].sp - IMAGINED_SP;
+	return *size < IMAGINED_SP / 2;
+}
+
+static bool find_frames(struct cyc_image *image, const struct cyc_copies *copies, uint32_t *frames)
+{
+	for (size_t i = 0; i < copies->count; i++) {
+		if (!frame_size(image, copies->addresses[i], &frames[i]))
+			return false;
+	}
+	return true;
+}
+
+/* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. With
+ * recursion, an exit may be an inner activation's. */
+static void analyse_region(struct cyc_call_site *site, struct cyc_image *image, const struct cyc_flow *flow)
+{
+	const struct cyc_copies *starts = &site->site.starts, *ends = &site->site.ends;
+
+	site->may_miss_end = true;
+	site->entry_is_loop = false;
+	site->pairing = CYC_PAIR_ANY;
+	if (!site->function)
+		return;
+	site->pairing =
+		find_frames(image, starts, site->start_frames) && find_frames(image, ends, site->end_frames)
+			? CYC_PAIR_BY_SP
+			: CYC_PAIR_BY_EXCEPTION;
+	for (size_t i = 0; !flow->calls_itself && flow->exit_count <= CYC_MAX_EXITS && i < flow->exit_count;
+	     i++) {
+		if (!cyc_copies_hold(ends, flow->exits[i].address) &&
+		    !cyc_copies_hold(starts, flow->exits[i].address))
+			site->exits[site->exit_count++] = flow->exits[i].address;
+	}
+}
+
+/* Collects the returns of a function and of those that it ends in. A context switch may return through any
+ * register. False if there are too many, or if some are unknown. */
+static bool find_exits(struct cyc_call_site *site, struct cyc_image *image)
+{
+	const struct cyc_function *chain[MAX_TAIL_CALLS + 1] = { site->function };
+	size_t length = 1;
+
+	for (size_t i = 0; i < length; i++) {
+		struct cyc_error ignored;
+		struct cyc_flow flow;
+
+		if (!chain[i] || cyc_flow_analyse(image, chain[i], &flow, &ignored) || flow.is_uncertain)
+			return false;
+		for (const struct cyc_exit *way = flow.exits; way < flow.exits + flow.exit_count; way++) {
+			if (way->target && length < CYC_COUNT(chain))
+				chain[length++] = cyc_image_function_at(image, way->target);
+			else if ((way->kind == CYC_EXIT_RETURN || (site->switches_stack && !way->target)) &&
+				 site->exit_count < CYC_MAX_EXITS)
+				site->exits[site->exit_count++] = way->address;
+			else
+				return false;
+		}
+	}
+	return true;
+}
+
+static int analyse_function(struct cyc_call_site *site, const struct cyc_site_context *context,
+			    const struct cyc_flow *flow, struct cyc_error *err)
+{
+	struct cyc_return_sites returns = { 0 };
+
+	site->may_miss_end = context->jumps_far && !flow->entry_is_loop && !flow->is_leaf;
+	if (!site->function)
+		return 0;
+	if (!find_exits(site, context->image))
+		site->exit_count = 0;
+
+	const int status = context->wants_only_return
+				   ? cyc_flow_return_sites(context->image, site->function, &returns, err)
+				   : 0;
+
+	if (!status && returns.is_complete && returns.count == 1)
+		site->only_return = returns.sites[0].address;
+	return status;
+}
+
+static void take_hazards(struct cyc_call_site *site, const struct cyc_site_context *context,
+			 const struct cyc_hazards *hazards)
+{
+	const bool may_svc = hazards->has_svc || hazards->is_open;
+	const bool is_open = hazards->is_open || (hazards->has_svc && context->svc.is_open);
+
+	site->may_svc = may_svc;
+	site->may_request = may_svc || hazards->names_system;
+	site->may_break = is_open || hazards->has_breakpoint;
+	site->switches_stack = hazards->switches.count;
+	site->sleeps = is_open ? context->sleeps : hazards->sleeps;
+	site->spins = hazards->spins;
+	if (!may_svc)
+		return;
+	site->yields = context->svc.switches;
+	for (size_t i = 0; i < context->svc.sleeps.count; i++)
+		cyc_places_add(&site->sleeps, context->svc.sleeps.addresses[i]);
+}
+
+int cyc_call_site_analyse(struct cyc_call_site *site, const struct cyc_site_context *context,
+			  struct cyc_error *err)
+{
+	struct cyc_image *image = context->image;
+	const bool is_region = site->site.kind == CYC_SITE_REGION;
+	const struct cyc_function *function = image ? cyc_image_function_at(image, site->site.from) : NULL;
+	struct cyc_flow flow = { .entry_is_loop = true, .calls_itself = true };
+	struct cyc_hazards hazards = { .is_open = true };
+	int status = 0;
+
+	if (function && (is_region ? cyc_function_holds(function, site->site.to)
+				   : function->address == site->site.from)) {
+		site->function = function;
+		status = cyc_flow_analyse(image, function, &flow, err);
+	}
+	if (!status && site->function)
+		status = cyc_hazards_analyse(image, function, &hazards, err);
+	if (status)
+		return status;
+	site->entry_is_loop = flow.entry_is_loop;
+	site->may_recurse = flow.calls_itself;
+	site->may_call = !flow.is_leaf || hazards.has_svc;
+	take_hazards(site, context, &hazards);
+	if (!is_region)
+		return analyse_function(site, context, &flow, err);
+	analyse_region(site, image, &flow);
+	return 0;
+}
+
+static bool can_jump_far(const struct cyc_image *image)
+{
+	for (size_t i = 0; i < cyc_image_info(image)->function_count; i++) {
+		const char *symbol = cyc_image_function(image, i)->symbol;
+
+		if (strstr(symbol, "longjmp") || strcmp(symbol, "__cxa_throw") == 0)
+			return true;
+	}
+	return false;
+}
+
+int cyc_site_context_make(struct cyc_image *image, uint32_t svc_handler, struct cyc_site_context *context,
+			  struct cyc_error *err)
+{
+	const struct cyc_function *handler =
+		image && svc_handler ? cyc_image_function_at(image, svc_handler) : NULL;
+
+	*context = (struct cyc_site_context){ .image = image, .sleeps = { .has_more = true } };
+	if (!image)
+		return 0;
+	context->sleeps = cyc_hazards_all_sleeps(image);
+	context->jumps_far = can_jump_far(image);
+	return handler ? cyc_hazards_analyse(image, handler, &context->svc, err) : 0;
+}
+
+bool cyc_call_site_is_exit(const struct cyc_call_site *site, uint32_t address)
+{
+	for (size_t i = 0; i < site->exit_count; i++) {
+		if (site->exits[i] == address)
+			return true;
+	}
+	return false;
+}
