@@ -28,6 +28,12 @@ groups:
         annotations:
           summary: "{{ $labels.function }} on board {{ $labels.board }} has exceeded its budget"
 
+      - alert: CyccntPeriodsMissed
+        expr: increase(cyccnt_irq_missed_periods_total[10m]) > 0 unless on (instance, board) cyccnt_board_lent == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.function }} on board {{ $labels.board }} has missed periods"
+
       - alert: CyccntBudgetUnchecked
         expr: cyccnt_budget_checked == 0 unless on (instance, board) (cyccnt_board_lent == 1 or cyccnt_board_up == 0)
         for: 5m

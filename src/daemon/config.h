@@ -14,12 +14,14 @@
 
 #define CYC_MAX_TOKEN 512
 
-/* A function that a board times in the background. */
+/* A function or an interrupt that a board times in the background. */
 struct cyc_timed {
 	char *what;
 	uint64_t budget; /* for one call; 0 for none */
 	bool budget_in_ns;
 	char *budget_text;
+	bool is_irq;
+	bool is_period; /* it stands for a budget on the period of the interrupt of that name */
 };
 
 /* It owns its strings, probe.openocd_configs too, and never changes once it has been read. */

@@ -148,18 +148,20 @@ static int set_method(struct scope scope, const char *value, struct cyc_error *e
 	return status;
 }
 
-static int find_or_add_timed(struct cyc_board_config *board, const char *what, struct cyc_timed **timed,
-			     struct cyc_error *err)
+static int find_or_add_timed(struct cyc_board_config *board, const char *what, bool is_period,
+			     struct cyc_timed **timed, struct cyc_error *err)
 {
 	for (*timed = board->timed; *timed < board->timed + board->timed_count; ++*timed) {
-		if (strcmp((*timed)->what, what) == 0)
+		if (strcmp((*timed)->what, what) == 0 && (*timed)->is_period == is_period)
 			return 0;
 	}
 	if (board->timed_count == CYC_MAX_SITES)
-		return cyc_fail(err, CYC_INVALID, "a board can time at most %d functions", CYC_MAX_SITES);
+		return cyc_fail(err, CYC_INVALID, "a board can time at most %d functions and interrupts",
+				CYC_MAX_SITES);
 	(*timed)->what = strdup(what);
 	if (!(*timed)->what)
 		return cyc_fail_memory(err);
+	(*timed)->is_irq = (*timed)->is_period = is_period;
 	board->timed_count++;
 	return 0;
 }
@@ -168,7 +170,17 @@ static int add_measure(struct scope scope, const char *value, struct cyc_error *
 {
 	struct cyc_timed *timed;
 
-	return find_or_add_timed(scope.board, value, &timed, err);
+	return find_or_add_timed(scope.board, value, false, &timed, err);
+}
+
+static int add_irq(struct scope scope, const char *value, struct cyc_error *err)
+{
+	struct cyc_timed *timed;
+	const int status = find_or_add_timed(scope.board, value, false, &timed, err);
+
+	if (!status)
+		timed->is_irq = true;
+	return status;
 }
 
 static int add_watch(struct scope scope, const char *value, struct cyc_error *err)
@@ -195,13 +207,17 @@ static int add_budget(struct scope scope, const char *value, struct cyc_error *e
 	int status = cyc_budgets_add(&budgets, value, err);
 	struct cyc_budget *budget = budgets.items;
 
-	if (!status && (budget->statistic != CYC_STAT_MAX || budget->group != CYC_GROUP_ALL ||
-			budget->names_series || !budget->limit))
-		status =
-			cyc_fail(err, CYC_INVALID,
-				 "the daemon judges each call, so a budget here is NAME:max<=LIMIT, above 0");
+	if (!status &&
+	    (budget->statistic != CYC_STAT_MAX || budget->group != CYC_GROUP_ALL ||
+	     (budget->series != CYC_IRQ_DURATION && budget->series != CYC_IRQ_PERIOD) || !budget->limit))
+		status = cyc_fail(err, CYC_INVALID,
+				  "the daemon judges each call, so a budget here is NAME:max<=LIMIT, above "
+				  "0; or for an interrupt, NAME:period.max<=LIMIT");
+	if (!status && budget->names_series)
+		status = add_irq(scope, budget->name, err);
 	if (!status)
-		status = find_or_add_timed(scope.board, budget->name, &timed, err);
+		status = find_or_add_timed(scope.board, budget->name, budget->series == CYC_IRQ_PERIOD,
+					   &timed, err);
 	if (!status) {
 		timed->budget = budget->limit;
 		timed->budget_in_ns = budget->in_time;
@@ -251,6 +267,7 @@ static const struct key keys[] = {
 	{ "rate", .set = set_rate },
 	{ "measure", .is_list = true, .set = add_measure },
 	{ "budget", .is_list = true, .set = add_budget },
+	{ "irq", .is_list = true, .set = add_irq },
 	{ "watch", .is_list = true, .set = add_watch },
 	{ "method", .set = set_method },
 	{ "allow_halt", .set = set_allow_halt },

@@ -47,9 +47,11 @@ static void print_board(const struct cyc_board_config *board, FILE *out)
 	for (size_t i = 0; i < board->timed_count; i++) {
 		const struct cyc_timed *timed = &board->timed[i];
 
-		print_text(out, "measure", timed->what);
+		if (!timed->is_period)
+			print_text(out, timed->is_irq ? "irq" : "measure", timed->what);
 		if (timed->budget)
-			fprintf(out, "budget = \"%s:max<=%" PRIu64 "%s\"\n", timed->what, timed->budget,
+			fprintf(out, "budget = \"%s:%smax<=%" PRIu64 "%s\"\n", timed->what,
+				timed->is_period ? "period." : "", timed->budget,
 				timed->budget_in_ns ? "ns" : "");
 	}
 	for (size_t i = 0; i < board->watched_count; i++)

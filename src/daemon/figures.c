@@ -43,10 +43,16 @@ void cyc_figures_configure(struct cyc_figures *figures, const struct cyc_board_c
 
 		*timed = (struct cyc_timed_figures){ 0 };
 		set_label(timed->name, config->timed[i].what, i);
+		if (config->timed[i].is_period)
+			snprintf(timed->name + strlen(timed->name), CYC_LABEL_SIZE - strlen(timed->name),
+				 ":period");
 		for (size_t old = 0; old < figures->timed_count; old++) {
 			if (strcmp(before[old].name, timed->name) == 0)
 				*timed = before[old];
 		}
+		timed->is_irq = config->timed[i].is_irq;
+		timed->is_period = config->timed[i].is_period;
+		timed->exception = 0;
 		timed->budget = config->timed[i].budget;
 		timed->budget_in_ns = config->timed[i].budget_in_ns;
 	}
@@ -70,6 +76,9 @@ void cyc_figures_set_image(struct cyc_figures *figures, struct cyc_labels *label
 	if (strcmp(hash, figures->image_hash) != 0) {
 		cyc_labels_release(labels);
 		figures->function_count = 0;
+		for (size_t i = 0; i < figures->timed_count; i++)
+			figures->timed[i].rhythm =
+				(struct cyc_rhythm){ .missed = figures->timed[i].rhythm.missed };
 	}
 	cyc_figures_set_text(figures->image_hash, hash);
 	cyc_figures_set_text(figures->image_name, image ? basename(cyc_image_info(image)->name) : "");
@@ -129,6 +138,28 @@ static void add_call(struct cyc_timed_figures *timed, const struct cyc_call *cal
 	timed->uncertainty += call->high - call->low;
 }
 
+static void add_to_irq(struct cyc_timed_figures *timed, const struct cyc_event *event, uint64_t clock_hz)
+{
+	const struct cyc_irq_figure_event *figure = &event->irq_figure;
+
+	if (event->kind == CYC_EVENT_IRQ && event->irq.exception == timed->exception)
+		timed->method = event->irq.method;
+	if (event->kind == CYC_EVENT_IRQ_DROP && event->irq_drop.exception == timed->exception) {
+		timed->drops[event->irq_drop.cause] += event->irq_drop.count;
+		cyc_timed_check_drop(timed, event->irq_drop.cause, event->at_ns);
+	}
+	if (event->kind != CYC_EVENT_IRQ_FIGURE || figure->exception != timed->exception)
+		return;
+	if (figure->series == (timed->is_period ? CYC_IRQ_PERIOD : CYC_IRQ_DURATION)) {
+		add_call(timed, &figure->figure);
+		cyc_timed_check_call(timed, &figure->figure, clock_hz, event->at_ns);
+	}
+	if (figure->series == CYC_IRQ_DURATION)
+		cyc_rhythm_add_run(&timed->rhythm, &figure->figure, event->at_ns);
+	else if (figure->series == CYC_IRQ_PERIOD)
+		cyc_rhythm_add_period(&timed->rhythm, &figure->figure, event->at_ns);
+}
+
 void cyc_figures_add(struct cyc_figures *figures, struct cyc_labels *labels, const struct cyc_image *image,
 		     const struct cyc_event *event)
 {
@@ -156,6 +187,8 @@ void cyc_figures_add(struct cyc_figures *figures, struct cyc_labels *labels, con
 		cyc_timed_check_drop(&figures->timed[event->drop.id], event->drop.cause, event->at_ns);
 		break;
 	default:
-		break;
+		for (size_t i = 0; i < figures->timed_count; i++)
+			if (figures->timed[i].is_irq)
+				add_to_irq(&figures->timed[i], event, figures->clock_hz);
 	}
 }

@@ -3,6 +3,7 @@
 #define CYC_DAEMON_FIGURES_H
 
 #include "daemon/gauges.h"
+#include "daemon/rhythm.h"
 #include "result/result.h"
 
 /* What is known of a board at this moment, and its running totals: plain data of a fixed size, which a
@@ -37,6 +38,9 @@ struct cyc_timed_figures {
 	uint64_t over_budget;
 	enum cyc_method method; /* auto until it is known */
 	bool budget_in_ns;
+	bool is_irq, is_period; /* as in struct cyc_timed */
+	uint32_t exception;     /* of an interrupt; 0 until it is known */
+	struct cyc_rhythm rhythm;
 
 	/* When a call last did each, on the host's clock; 0 for never. */
 	uint64_t decided_ns; /* kept or broke the budget */

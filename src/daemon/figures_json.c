@@ -33,6 +33,10 @@ static void put_timings(const struct cyc_figures *figures, struct cyc_json *json
 			cyc_json_string(json, "method", cyc_method_name(timed->method));
 		cyc_json_count(json, "count", timed->count);
 		cyc_json_count(json, "dropped", cyc_drops_total(timed->drops));
+		if (timed->is_irq && !timed->is_period && timed->count) {
+			cyc_json_count(json, "worst", timed->rhythm.worst);
+			cyc_json_count(json, "missed_periods", timed->rhythm.missed);
+		}
 		if (timed->budget) {
 			cyc_json_count(json, "over_budget", timed->over_budget);
 			cyc_json_bool(json, "budget_checked", !*timed->unchecked);

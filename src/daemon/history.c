@@ -31,6 +31,10 @@ static void declare_again(struct cyc_history *history)
 					   .source = { declared->probe, declared->core, declared->chip } });
 	if (declared->clock.hz)
 		record(history, (struct cyc_event){ .kind = CYC_EVENT_CLOCK, .clock = declared->clock });
+	for (const struct cyc_irq *irq = declared->irqs.items;
+	     irq && irq < declared->irqs.items + declared->irqs.count; irq++)
+		record(history, (struct cyc_event){ .kind = CYC_EVENT_IRQ,
+						    .irq = { irq->exception, irq->name, irq->method } });
 	for (uint32_t id = 0; id < declared->timings.count; id++) {
 		const struct cyc_timing *timing = &declared->timings.items[id];
 
@@ -115,7 +119,7 @@ void cyc_history_add(struct cyc_history *history, const struct cyc_event *event)
 	struct cyc_error out_of_memory;
 
 	if (history->declared && (event->kind == CYC_EVENT_SOURCE || event->kind == CYC_EVENT_CLOCK ||
-				  event->kind == CYC_EVENT_TIMING))
+				  event->kind == CYC_EVENT_TIMING || event->kind == CYC_EVENT_IRQ))
 		cyc_result_add(history->declared, event, &out_of_memory);
 	if (history->recorder)
 		record(history, *event);

@@ -5,6 +5,7 @@ libcyccnt_a_SOURCES += src/daemon/figures.c src/daemon/figures.h src/daemon/figu
 libcyccnt_a_SOURCES += src/daemon/firmware.c src/daemon/firmware.h src/daemon/history.c src/daemon/history.h
 libcyccnt_a_SOURCES += src/daemon/budgets.c src/daemon/peer.c src/daemon/peer.h
 libcyccnt_a_SOURCES += src/daemon/gauges.c src/daemon/gauges.h
+libcyccnt_a_SOURCES += src/daemon/rhythm.c src/daemon/rhythm.h
 
 if DAEMON
 bin_PROGRAMS += cyccntd

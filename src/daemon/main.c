@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "daemon/http/http.h"
 #include "daemon/log.h"
+#include "firmware/vectors.h"
 #include "image/site.h"
 
 #include <getopt.h>
@@ -33,6 +34,7 @@ static const char help[] =
 	"      --token-file FILE  the bearer token that clients must send; SIGHUP reads it again\n"
 	"      --group NAME       users of this host who may use the daemon, beside you\n"
 	"      --rate 1000        samples a second\n"
+	"      --irq IRQ          watch this interrupt too; may be repeated\n"
 	"      --measure WHAT     time this function too; may be repeated\n"
 	"      --watch EXPR       serve this variable as a gauge; may be repeated\n"
 	"      --budget 'NAME:max<=50us', --method NAME, --allow-halt\n"
@@ -56,7 +58,7 @@ static const struct option options[] = {
 	/* clang-format off */
 	KEY("listen"), KEY("data-dir"), KEY("retention"), KEY("token-file"), KEY("group"),
 	KEY("usb-path"), KEY("core"), KEY("ap"), KEY("speed"), KEY("swo"), KEY("offset"), KEY("clock"),
-	KEY("rate"), KEY("measure"), KEY("watch"), KEY("budget"), KEY("method"),
+	KEY("rate"), KEY("measure"), KEY("irq"), KEY("watch"), KEY("budget"), KEY("method"),
 	/* clang-format on */
 	{ 0 },
 };
@@ -135,7 +137,8 @@ static int check_image(const struct cyc_board_config *board, struct cyc_error *e
 				      : 0;
 
 	for (size_t i = 0; !status && i < board->timed_count; i++)
-		status = cyc_site_resolve(image, board->timed[i].what, &site, err);
+		status = board->timed[i].is_irq ? cyc_vectors_check_name(image, board->timed[i].what, err)
+						: cyc_site_resolve(image, board->timed[i].what, &site, err);
 	for (size_t i = 0; !status && i < board->watched_count; i++) {
 		struct cyc_variable variable;
 

@@ -83,6 +83,15 @@ OF_TIMED(is_checked, timed->budget ? (double)!*timed->unchecked : NAN)
 OF_TIMED(uncertainty, timed->uncertainty)
 OF_TIMED(cannot_time, *timed->error != 0)
 
+#define OF_IRQ(name, expression)                                                                             \
+	OF_TIMED(name, timed->is_irq && !timed->is_period ? (double)(expression) : NAN)
+
+OF_IRQ(worst_run, timed->count ? (double)timed->rhythm.worst : NAN)
+OF_IRQ(recent_worst_run, cyc_rhythm_recent_worst(&timed->rhythm, cyc_clock_now()))
+OF_IRQ(usual_period, timed->rhythm.usual_period ? (double)timed->rhythm.usual_period : NAN)
+OF_IRQ(jitter, cyc_rhythm_recent_jitter(&timed->rhythm, cyc_clock_now()))
+OF_IRQ(missed_periods, timed->rhythm.missed)
+
 static void write_info(const char *name, const struct cyc_figures *board, FILE *out)
 {
 	begin(name, "", board, "probe", board->probe, out);
@@ -207,6 +216,15 @@ static const struct family families[] = {
 	{ "budget_checked", "gauge", "1 while recent calls were all held against the budget.",
 	  .of_timed = is_checked },
 	{ "calls_dropped_total", "counter", "Calls without a figure, by cause.", .write = write_drops },
+	{ "irq_worst_cycles", "gauge", "The longest run of the handler in this firmware.",
+	  .of_timed = worst_run },
+	{ "irq_recent_worst_cycles", "gauge", "Its longest run in this minute and the last.",
+	  .of_timed = recent_worst_run },
+	{ "irq_period_cycles", "gauge", "Its usual period, if it has one.", .of_timed = usual_period },
+	{ "irq_jitter_cycles", "gauge", "Its longest period less its shortest, in this minute and the last.",
+	  .of_timed = jitter },
+	{ "irq_missed_periods_total", "counter", "Periods in which the handler did not start.",
+	  .of_timed = missed_periods },
 	{ "variable", "gauge", "The last value of a watched variable.", .write = write_variables },
 	{ "variable_failing", "gauge", "1 while the variable cannot be read.",
 	  .write = write_failing_variables },

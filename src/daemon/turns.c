@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The `measure` key. Comparators are few, so its functions are timed one at a time. */
+/* The `measure` and `irq` keys. Comparators are few, so functions are timed one at a time. All interrupts
+ * share one turn, which is that of the first. */
 #include "daemon/worker.h"
+
+#include "firmware/vectors.h"
 
 #define TURN_NS CYC_NS_PER_S
 /* Polling is blind between its steps, and a call across such a gap would get very wide bounds. So it has the
@@ -9,19 +12,79 @@
 #define POLL_TURN_NS (250 * CYC_NS_PER_MS)
 #define MAX_DOUBLINGS 4
 #define REST_FACTOR 4
+/* Finding the stack frames takes a part of each turn. */
+#define FRAMES_TURN_NS (4 * CYC_NS_PER_S)
+/* Sampling gives its means at its end. */
+#define SAMPLING_NS (2 * CYC_NS_PER_S)
 #define RETRY_NS (60 * CYC_NS_PER_S)
 /* Halting disturbs the firmware and stops the sampler, so it comes in short bursts. */
 #define BURST_CALLS 10
 #define BURST_NS (500 * CYC_NS_PER_MS)
 #define BURST_EVERY_NS (5 * CYC_NS_PER_S)
 
-static void set_trouble(struct cyc_worker *worker, const char *text)
+static bool is_irq_turn(const struct cyc_worker *worker)
 {
-	struct cyc_timed_figures *timed = &worker->board->figures.timed[worker->background.turns.index];
+	return worker->config->timed[worker->background.turns.index].is_irq;
+}
+
+static void set_trouble_of(struct cyc_worker *worker, size_t index, const char *text)
+{
+	struct cyc_timed_figures *timed = &worker->board->figures.timed[index];
 	char begins[CYC_LABEL_SIZE + 32];
 
 	snprintf(begins, sizeof(begins), "%s is not timed", timed->name);
 	cyc_worker_set_trouble(worker, timed->error, text, begins, NULL);
+}
+
+/* Of all that the turn is for, but for an interrupt that has the trouble of a wrong name. */
+static void set_trouble(struct cyc_worker *worker, const char *text)
+{
+	for (size_t i = 0; i < worker->config->timed_count; i++) {
+		if (is_irq_turn(worker)
+			    ? worker->config->timed[i].is_irq && !worker->background.turns.is_unknown[i]
+			    : i == worker->background.turns.index)
+			set_trouble_of(worker, i, text);
+	}
+}
+
+/* Budgets go by the name in the configuration. */
+static const char *irq_name(const struct cyc_worker *worker, uint32_t exception)
+{
+	size_t i = 0;
+
+	while (i + 1 < worker->config->timed_count && worker->board->figures.timed[i].exception != exception)
+		i++;
+	return worker->config->timed[i].what;
+}
+
+/* Fails if the firmware has none of them. */
+static int resolve_irqs(struct cyc_worker *worker, struct cyc_error *err)
+{
+	const struct cyc_board_config *config = worker->config;
+	struct cyc_vectors vectors;
+	const int status = cyc_vectors_read(worker->target, &vectors, err);
+	bool has_any = false;
+
+	for (size_t i = 0; i < config->timed_count && !status; i++) {
+		uint32_t exception = 0;
+
+		if (!config->timed[i].is_irq)
+			continue;
+
+		int failed = cyc_vectors_resolve(&vectors, worker->background.image, config->timed[i].what,
+						 &exception, err);
+
+		if (!failed && exception >= vectors.count)
+			failed = cyc_fail(err, CYC_INVALID, "this core has no IRQ %s", config->timed[i].what);
+		if (failed)
+			set_trouble_of(worker, i, err->message);
+		worker->background.turns.is_unknown[i] = failed;
+		has_any |= !failed;
+		pthread_mutex_lock(&worker->board->lock);
+		worker->board->figures.timed[i].exception = failed ? 0 : exception;
+		pthread_mutex_unlock(&worker->board->lock);
+	}
+	return status || has_any ? status : CYC_INVALID;
 }
 
 /* A job numbers its one timing 0, and counts the time and the resets that the sampler has counted too. */
@@ -33,7 +96,7 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 
 	switch (event->kind) {
 	case CYC_EVENT_TIMING:
-		turns->is_alone = event->timing.method == CYC_METHOD_POLL && worker->background.sampler;
+		turns->method = event->timing.method;
 		own.timing.id = turns->index;
 		own.timing.name = worker->config->timed[turns->index].what;
 		break;
@@ -46,6 +109,20 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 		if (turns->finishing && event->drop.cause == CYC_DROP_NOT_RETURNED)
 			return 0;
 		own.drop.id = turns->index;
+		break;
+	case CYC_EVENT_IRQ:
+		own.irq.name = irq_name(worker, event->irq.exception);
+		break;
+	case CYC_EVENT_IRQ_FIGURE:
+		/* Weeks of single runs would fill any disk. */
+		own.irq_figure.is_summed = true;
+		turns->has_calls = true;
+		break;
+	case CYC_EVENT_IRQ_DROP:
+		break;
+	case CYC_EVENT_ESTIMATE:
+		own.estimate.id = event->estimate.is_irq ? event->estimate.id : turns->index;
+		turns->has_calls = true;
 		break;
 	case CYC_EVENT_NOTICE:
 		if (event->notice.level == CYC_NOTICE_INCOMPLETE && !turns->complaint.status)
@@ -69,10 +146,17 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 
 static struct cyc_request make_request(const struct cyc_worker *worker)
 {
-	struct cyc_request request = cyc_request_make(CYC_JOB_MEASURE);
+	const struct cyc_board_config *config = worker->config;
+	const struct cyc_turns *turns = &worker->background.turns;
+	struct cyc_request request = cyc_request_make(is_irq_turn(worker) ? CYC_JOB_IRQ : CYC_JOB_MEASURE);
 
-	request.what[request.what_count++] = worker->config->timed[worker->background.turns.index].what;
-	request.method = worker->config->method;
+	for (size_t i = 0; i < config->timed_count; i++) {
+		if (is_irq_turn(worker) ? config->timed[i].is_irq && !turns->is_unknown[i]
+					: i == turns->index)
+			request.what[request.what_count++] = config->timed[i].what;
+	}
+	request.method =
+		is_irq_turn(worker) && config->method == CYC_METHOD_POLL ? CYC_METHOD_SAMPLE : config->method;
 	request.no_halt = !worker->config->allow_halt;
 	request.timeout_ns = 0;
 	request.image_checked = true;
@@ -86,7 +170,8 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	struct cyc_request request = make_request(worker);
 	struct cyc_turns *turns = &worker->background.turns;
 
-	request.method = method;
+	request.method = turns->method = method;
+	request.duration_ns = method == CYC_METHOD_SAMPLE ? SAMPLING_NS : 0;
 	request.count = method == CYC_METHOD_HALT ? BURST_CALLS : 0;
 	turns->start_ns = cyc_clock_now();
 	turns->has_calls = false;
@@ -96,7 +181,8 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 						&turns->job, err);
 
 	turns->start_ns = cyc_clock_now();
-	turns->is_alone &= !status;
+	turns->is_alone = !status && worker->background.sampler &&
+			  (method == CYC_METHOD_POLL || method == CYC_METHOD_SAMPLE);
 	return status;
 }
 
@@ -152,6 +238,14 @@ static int burst(struct cyc_worker *worker, struct cyc_error *err)
 	return status ? status : cyc_background_start_sampler(worker, err);
 }
 
+static bool has_turn(const struct cyc_board_config *config, size_t index)
+{
+	for (size_t i = 0; config->timed[index].is_irq && i < index; i++)
+		if (config->timed[i].is_irq)
+			return false;
+	return true;
+}
+
 /* Moves on to the next function that is due; false if there is none. */
 static bool advance(const struct cyc_worker *worker, uint32_t *index)
 {
@@ -160,7 +254,8 @@ static bool advance(const struct cyc_worker *worker, uint32_t *index)
 	for (size_t step = 1; step <= count; step++) {
 		const size_t next = (*index + step) % count;
 
-		if (cyc_clock_now() >= worker->background.turns.retry_ns[next]) {
+		if (has_turn(worker->config, next) &&
+		    cyc_clock_now() >= worker->background.turns.retry_ns[next]) {
 			*index = (uint32_t)next;
 			return true;
 		}
@@ -182,6 +277,8 @@ static int begin_turn(struct cyc_worker *worker, struct cyc_error *err)
 		return 0;
 	if (!worker->background.image && worker->firmware.mismatch.status)
 		return judge(worker, cyc_fail(err, CYC_INVALID, "no image matches the firmware"), err);
+	if (is_irq_turn(worker) && resolve_irqs(worker, err))
+		return judge(worker, err->status, err);
 
 	const struct cyc_request request = make_request(worker);
 	struct cyc_choice choice;
@@ -206,7 +303,8 @@ static bool turn_is_over(const struct cyc_worker *worker)
 
 	if (turns->is_alone)
 		return age_ns >= POLL_TURN_NS << turns->misses[turns->index];
-	return age_ns >= TURN_NS && advance(worker, &next) && next != turns->index;
+	return age_ns >= (turns->method == CYC_METHOD_FRAMES ? FRAMES_TURN_NS : TURN_NS) &&
+	       advance(worker, &next) && next != turns->index;
 }
 
 int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
@@ -217,10 +315,14 @@ int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
 		return begin_turn(worker, err);
 
 	int status = cyc_job_step(turns->job, err);
-	const bool gave_up = !status && cyc_job_done(turns->job);
+	const bool is_done = !status && cyc_job_done(turns->job);
 
-	if (status || gave_up || turn_is_over(worker))
+	if (status || is_done || turn_is_over(worker))
 		cyc_turns_stop(worker);
+
+	const bool gave_up = is_done && (turns->method != CYC_METHOD_SAMPLE ||
+					 (!turns->has_calls && turns->complaint.status));
+
 	if (gave_up)
 		status = cyc_fail(err, CYC_UNSUPPORTED, "%s",
 				  turns->complaint.status ? turns->complaint.message : "the method gave up");

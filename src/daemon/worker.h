@@ -16,15 +16,17 @@ struct cyc_held {
 	char *text;
 };
 
-/* The functions of the `measure` key, one at a time. */
+/* The functions of the `measure` key, one at a time, and the interrupts of the `irq` key. */
 struct cyc_turns {
 	struct cyc_job *job;
 	uint64_t start_ns;
 	uint32_t index; /* whose turn it is, or was last */
 	uint64_t retry_ns[CYC_MAX_SITES];
-	uint8_t misses[CYC_MAX_SITES]; /* how often its turn is doubled */
-	uint64_t rest_ns;              /* until then the sampler has the link */
-	bool is_alone;                 /* the job has the link to itself */
+	uint8_t misses[CYC_MAX_SITES];  /* how often its turn is doubled */
+	uint64_t rest_ns;               /* until then the sampler has the link */
+	bool is_alone;                  /* the job has the link to itself */
+	bool is_unknown[CYC_MAX_SITES]; /* the firmware has no such interrupt */
+	enum cyc_method method;
 	bool finishing;
 	bool has_calls;
 	struct cyc_error complaint; /* the job's own word on why it has no figure */

@@ -171,6 +171,17 @@ int cyc_vectors_resolve(const struct cyc_vectors *vectors, struct cyc_image *ima
 	return resolve_handler(vectors, image, text, exception, err);
 }
 
+int cyc_vectors_check_name(struct cyc_image *image, const char *text, struct cyc_error *err)
+{
+	static const struct cyc_vectors none;
+	struct cyc_site site;
+	uint32_t exception;
+	const int status = cyc_vectors_resolve(&none, NULL, text, &exception, err);
+
+	return status && image && text[strspn(text, "0123456789")] ? cyc_site_resolve(image, text, &site, err)
+								   : status;
+}
+
 int cyc_vectors_switch_tasks(const struct cyc_vectors *vectors, struct cyc_image *image, bool *switches,
 			     struct cyc_error *err)
 {

@@ -39,4 +39,8 @@ const char *cyc_vectors_name(const struct cyc_vectors *vectors, const struct cyc
 int cyc_vectors_resolve(const struct cyc_vectors *vectors, struct cyc_image *image, const char *text,
 			uint32_t *exception, struct cyc_error *err);
 
+/* The same by the image alone, whose table the firmware may replace: a handler's name need only be a
+ * function's. */
+int cyc_vectors_check_name(struct cyc_image *image, const char *text, struct cyc_error *err);
+
 #endif

@@ -87,7 +87,11 @@ static int add_exits(struct search *search, const struct cyc_function *function,
 		if (exit->kind == CYC_EXIT_RETURN && exit->conditional)
 			leave_out(search, "it has a conditional return", exit->address);
 		else if (exit->kind == CYC_EXIT_RETURN)
-			add(search, (struct cyc_end){ exit->address, true, exit->registers }, are_strays);
+			add(search,
+			    (struct cyc_end){ .address = exit->address,
+					      .is_return = true,
+					      .registers = exit->registers },
+			    are_strays);
 		else if (!next || depth == MAX_CHAIN || (depth && search->all.is_partial && are_strays))
 			leave_out(search, "it has a tail call", exit->address);
 		else
@@ -139,8 +143,27 @@ static bool fits(const struct search *search, size_t room)
 	return search->all.count && search->all.count <= room && !search->all.is_partial;
 }
 
-static int choose(const struct search *exits, const struct search *callers, bool is_reentrant, size_t room,
-		  struct cyc_ends *ends, struct cyc_error *err)
+/* With every exit watched, a call that returns plainly can be timed although others cannot. */
+static bool use_own_exits(const struct cyc_flow *flow, size_t room, struct cyc_ends *ends)
+{
+	bool has_plain = false;
+
+	*ends = (struct cyc_ends){ 0 };
+	for (size_t i = 0; i < flow->exit_count; i++) {
+		const struct cyc_exit *exit = &flow->exits[i];
+		const bool is_plain = exit->kind == CYC_EXIT_RETURN && !exit->conditional;
+
+		append(ends, (struct cyc_end){ .address = exit->address,
+					       .is_return = true,
+					       .is_lost = !is_plain,
+					       .registers = exit->registers });
+		has_plain |= is_plain;
+	}
+	return has_plain && !flow->is_uncertain && ends->count <= room;
+}
+
+static int choose(const struct search *exits, const struct search *callers, const struct cyc_flow *flow,
+		  bool is_reentrant, size_t room, struct cyc_ends *ends, struct cyc_error *err)
 {
 	const bool exits_are_whole = !exits->all.is_partial && !exits->all.has_strays;
 
@@ -154,7 +177,7 @@ static int choose(const struct search *exits, const struct search *callers, bool
 	}
 	*ends = exits_are_whole || !callers->own.count ? exits->own : callers->own;
 	ends->is_partial = true;
-	if (ends->count && !is_reentrant)
+	if ((ends->count && !is_reentrant) || use_own_exits(flow, room, ends))
 		return 0;
 	if (!exits->all.count && !exits->all.is_partial)
 		return cyc_fail(err, CYC_UNSUPPORTED, "it never returns");
@@ -172,14 +195,17 @@ int cyc_ends_find(struct cyc_image *image, const struct cyc_function *function, 
 	struct search exits = { .image = image };
 	int status = cyc_reach_new(image, function, roots, &exits.reach, err);
 	struct search callers = exits;
+	struct cyc_flow flow;
 
+	if (!status)
+		status = cyc_flow_analyse(image, function, &flow, err);
 	if (!status)
 		status = add_exits(&exits, function, false, 0, err);
 	if (!status)
 		status = add_return_sites(&callers, function, 0, err);
 	if (!status)
-		status = choose(&exits, &callers, cyc_reach_may_intrude(exits.reach, function), room, ends,
-				err);
+		status = choose(&exits, &callers, &flow, cyc_reach_may_intrude(exits.reach, function), room,
+				ends, err);
 	cyc_reach_free(exits.reach);
 	return status;
 }

@@ -10,6 +10,7 @@
 struct cyc_end {
 	uint32_t address;
 	bool is_return;     /* else it follows a call, and has its turn when that is over */
+	bool is_lost;       /* a call may leave there for code whose end cannot be seen */
 	uint32_t registers; /* that a return pops */
 };
 

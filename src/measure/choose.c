@@ -105,20 +105,20 @@ static int examine_handlers(const struct cyc_request *request, struct cyc_target
 	struct cyc_vectors vectors;
 	struct cyc_error why;
 	struct cyc_site site;
-	bool is_brief;
-	const int status = cyc_vectors_read(target, &vectors, err);
+	struct cyc_watch_fit fit;
+	int status = cyc_vectors_read(target, &vectors, err);
 
 	for (size_t i = 0; i < request->what_count; i++) {
 		if (status ||
 		    cyc_handlers_resolve(&vectors, image, request->what[i], &site, &exceptions[i], &why))
 			return status;
 	}
-	facts->sites_sample =
-		target->core.counter != CYC_COUNTER_READY ||
-		cyc_watch_check_sites(request, target, image, CYC_METHOD_POLL, &is_brief, &why) || is_brief;
-	return facts->sites_sample ? 0
-				   : cyc_handlers_are_short(target, exceptions, request->what_count,
-							    &facts->sites_sample, err);
+	status = cyc_watch_check_sites(request, target, image, CYC_METHOD_POLL, &fit, err);
+	facts->sites_sample = target->core.counter != CYC_COUNTER_READY || fit.has_brief ||
+			      fit.planned < request->what_count;
+	return status || facts->sites_sample ? status
+					     : cyc_handlers_are_short(target, exceptions, request->what_count,
+								      &facts->sites_sample, err);
 }
 
 int cyc_choose_for(const struct cyc_request *request, struct cyc_target *target, struct cyc_image *image,
@@ -129,20 +129,19 @@ int cyc_choose_for(const struct cyc_request *request, struct cyc_target *target,
 				  (request->kind == CYC_JOB_SAMPLE && !request->sample.stacks);
 	const bool has_sites = request->kind == CYC_JOB_MEASURE && request->method == CYC_METHOD_AUTO &&
 			       !halting_option(request);
-	struct cyc_error why = { 0 };
+	struct cyc_watch_fit fit = { 0 };
 	int status = only_samples ? 0 : find_dangers(request, target, &facts, err);
 
 	facts.has_trace = target->core.has_trace;
-	if (!status && has_sites && facts.has_swo && !cyc_swo_port_check(target, &why)) {
-		facts.sites_trace = !cyc_watch_check_sites(request, target, image, CYC_METHOD_TRACE,
-							   &facts.is_hopeless, &why);
-		facts.is_hopeless &= !facts.sites_trace;
-	}
+	if (!status && has_sites && facts.has_swo && !cyc_swo_port_check(target, &fit.why_not))
+		status = cyc_watch_check_sites(request, target, image, CYC_METHOD_TRACE, &fit, err);
+	facts.sites_trace = fit.planned > 0;
+	facts.is_hopeless = fit.has_brief;
 	if (!status && has_sites && !facts.sites_trace &&
 	    cyc_choose(request, &facts).methods[0] != CYC_METHOD_HALT)
 		status = examine_handlers(request, target, image, &facts, err);
 	*choice = cyc_choose(request, &facts);
-	choice->why_no_trace = why;
+	choice->why_no_trace = fit.why_not;
 	if (status || choice->count)
 		return status;
 	return cyc_fail(

@@ -14,8 +14,8 @@ struct cyc_choice_facts {
 	bool has_live_pwm;  /* a halt would leave a motor or a power stage without its control loop */
 	bool has_trace;     /* the core has an ITM */
 	bool sites_sample;  /* every site is a handler, and polling would do it no better */
-	bool is_hopeless;   /* a site that cannot be traced is far too short for polling too */
-	bool sites_trace;   /* the core can trace every site of the request */
+	bool is_hopeless;   /* a site is far too short for polling */
+	bool sites_trace;   /* the core can trace a site of the request; the trace job refuses any other */
 };
 
 /* The methods to try, best first. Only a job in the background has more than one. There is none if the

@@ -302,6 +302,10 @@ static bool add(struct cyc_result *result, const struct cyc_event *event)
 	case CYC_EVENT_IRQ:
 		return add_irq(result, &event->irq);
 	case CYC_EVENT_IRQ_FIGURE:
+		if (event->irq_figure.is_summed)
+			return cyc_series_count(&cyc_result_irq(result, event->irq_figure.exception)
+							 ->series[event->irq_figure.series],
+						&event->irq_figure.figure);
 		return add_figure(result,
 				  &cyc_result_irq(result, event->irq_figure.exception)
 					   ->series[event->irq_figure.series],

@@ -162,6 +162,7 @@ struct cyc_irq_figure_event {
 	uint32_t exception;
 	enum cyc_irq_series series;
 	struct cyc_call figure;
+	bool is_summed; /* it adds to the statistics, and is not kept by itself */
 };
 
 struct cyc_interval {

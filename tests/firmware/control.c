@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A control loop: a 10 kHz handler calls a step, one run in 16 of which takes a longer path. It interrupts a
- * main loop at several depths of its stack. Each macro changes one thing: NESTED  a short and more urgent
- * handler comes at 3.1 kHz, and the main loop's work can be timed TICK    SysTick runs MOTOR   TIM1 has live
- * outputs ASLEEP  there is no main loop: the core sleeps as each handler returns GUARD   EXTI0's handler sets
- * up the first DWT comparator as a stack guard */
+ * main loop at several depths of its stack. Each macro changes one thing:
+ *   NESTED  a short and more urgent handler comes at 3.1 kHz
+ *   TICK    SysTick runs
+ *   LATE    the main loop now and then holds interrupts off for over two periods
+ *   MOTOR   TIM1 has live outputs
+ *   ASLEEP  there is no main loop: the core sleeps as each handler returns
+ *   GUARD   EXTI0's handler sets up the first DWT comparator as a stack guard */
 #include "board.h"
 
 #define CASE __attribute__((noipa, used))
@@ -96,6 +99,12 @@ int main(void)
 	for (;;) {
 		state = state * 1664525u + 1013904223u;
 		work();
+#ifdef LATE
+		__asm__ volatile("cpsid i" ::: "memory");
+		spin(1000);
+		__asm__ volatile("cpsie i" ::: "memory");
+		spin(40000);
+#endif
 		filter(500 + (state >> 22));
 		spin(2000);
 	}

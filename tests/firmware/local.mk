@@ -53,7 +53,8 @@ image_flags_counted_tasks = -DTASKS
 
 test_images += nohalt nohalt-varied nohalt-fast nohalt-flood nohalt-sleep nohalt-meddle nohalt-tasks
 test_images += interrupts interrupts-quiet
-test_images += control control-nested control-motor control-asleep control-guard control-m0
+test_images += control control-nested control-motor control-asleep control-guard control-m0 control-late
+image_flags_control_late = -DLATE
 image_flags_control_nested = -DNESTED
 image_flags_control_motor = -DMOTOR
 image_flags_control_asleep = -DASLEEP

@@ -153,6 +153,27 @@ assert_in_true_bounds() {
 	assert_in_true_bounds crc32
 }
 
+@test "the irq key gives the worst run, the jitter and missed periods, with budgets" {
+	local elf=$FIRMWARE/control-late.elf
+	rack --clock 2MHz --watch-irqs "$elf"
+	serve -e "$elf" --swo 2M --clock 2MHz --irq 28,main --budget '28:max<=500' --budget '28:period.max<=2000'
+	wait_until board_is default '.timings | .[0].missed_periods > 2 and .[0].over_budget > 0 and .[1].error and .[2].over_budget > 0'
+	wait_until holds "$RESULT" '.irqs[0].method == "trace" and all(.budgets[]; .verdict == "over")'
+	get /metrics >metrics.txt
+	stop
+	assert_truth 0 '.debugger.halts == 0'
+	assert_contains "$(<metrics.txt)" "cyccnt_irq_worst_cycles{board=\"default\",function=\"28\"} $(jq '[.boards[0].exceptions[].cycles] | max' truth.json)"
+	assert_contains "$(<metrics.txt)" 'cyccnt_irq_jitter_cycles{board="default",function="28"}'
+}
+
+@test "without SWO, the irq key samples" {
+	rack --clock 4MHz "$FIRMWARE/control.elf"
+	serve -e "$FIRMWARE/control.elf" --clock 4MHz --irq TIM2_IRQHandler
+	wait_until holds "$RESULT" '.irqs[0] | .method == "sample" and .count_low > 0 and (.period.mean - 1600 | fabs) < 80'
+	stop
+	assert_truth 0 '.debugger.halts == 0'
+}
+
 @test "a function that needs halting is timed only with allow_halt, and then exactly" {
 	rack --watchpoints 0 "$CASES"
 	configure <<<$'[board default]\nelf = '"$CASES"$'\nmeasure = leaf, no_such_function'

@@ -35,3 +35,4 @@ tests_unit_run_SOURCES += tests/unit/test_choose.c
 tests_unit_run_SOURCES += tests/unit/test_daemon_guards.c
 tests_unit_run_SOURCES += tests/unit/test_values.c
 tests_unit_run_SOURCES += tests/unit/test_frames.c tests/unit/test_runs.c
+tests_unit_run_SOURCES += tests/unit/test_rhythm.c

@@ -74,12 +74,12 @@ static int examine(struct cyc_target *target, enum cyc_method method, struct cyc
 }
 
 int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *target,
-			  struct cyc_image *image, enum cyc_method method, bool *is_brief,
+			  struct cyc_image *image, enum cyc_method method, struct cyc_watch_fit *fit,
 			  struct cyc_error *err)
 {
 	struct cyc_watch *watch = calloc(1, sizeof(*watch));
 
-	*is_brief = false;
+	*fit = (struct cyc_watch_fit){ 0 };
 	if (!watch)
 		return cyc_fail_memory(err);
 
@@ -93,8 +93,9 @@ int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *
 		const struct cyc_function *function =
 			image ? cyc_image_function_at(image, site->site.from) : NULL;
 
-		*is_brief = function && cyc_frame_is_brief(image, function);
-		status = cyc_watch_plan_make(image, &site->site, &watch->means, &site->plan, err);
+		fit->has_brief |= function && cyc_frame_is_brief(image, function);
+		fit->planned +=
+			!cyc_watch_plan_make(image, &site->site, &watch->means, &site->plan, &fit->why_not);
 	}
 	cyc_comparators_release(target);
 	free(watch);
@@ -189,7 +190,9 @@ void cyc_watch_call(void *context, const struct cyc_paired_call *call)
 	struct cyc_watch_site *site = watch->site;
 	struct cyc_call_event event = cyc_watch_figure(&site->plan.exits[call->exit], call);
 
-	if (!cyc_watch_is_open(watch, site))
+	if (site->plan.exits[call->exit].is_lost)
+		cyc_watch_drop(watch, CYC_DROP_UNWATCHED);
+	if (site->plan.exits[call->exit].is_lost || !cyc_watch_is_open(watch, site))
 		return;
 	event.id = (uint32_t)(site - watch->sites);
 	cyc_job_emit_at(watch->job, call->at, (struct cyc_event){ .kind = CYC_EVENT_CALL, .call = event });
@@ -289,14 +292,15 @@ static const char *advice(const struct cyc_watch *watch, const struct cyc_watch_
 		       "leaves; "
 		       "time a caller, or use --swo BAUD or --method halt";
 	case CYC_DROP_UNWATCHED:
-		return "they ran at stack depths that had no comparator";
+		return "they left by a tail call or a conditional return; time a caller, or use --method "
+		       "halt";
 	case CYC_DROP_UNPAIRED:
-		if (plan->ends_at_pendsv || (plan->hazard_count && !plan->hazards[0].is_sleep))
-			return "tasks were switched in them, so their ends could not be told from another "
-			       "task's; use --method halt, or --swo BAUD on a Cortex-M3, M4 or M7";
 		if (plan->is_partial)
-			return "they left by exits that had no comparator; time a caller, or use --method "
-			       "halt";
+			return "they may have left by exits that had no comparator; time a caller, or use "
+			       "--method halt";
+		if (plan->ends_at_pendsv || (plan->hazard_count && !plan->hazards[0].is_sleep))
+			return "they came too close to other calls, or tasks were switched in them; time a "
+			       "caller, or use --method halt";
 		return watch->means.method == CYC_METHOD_POLL
 			       ? "they come too close together to tell apart; raise "
 				 "--speed, time a caller, or use --swo BAUD or --method halt"

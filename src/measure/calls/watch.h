@@ -34,10 +34,15 @@ struct cyc_watch {
 	bool said_armed;
 };
 
-/* Whether the method has a plan for every site; it changes nothing. *is_brief says that the first site
- * without one, or else the last, has neither a loop nor a call. */
+struct cyc_watch_fit {
+	size_t planned;           /* sites that the method can time */
+	struct cyc_error why_not; /* of the last that it cannot */
+	bool has_brief;           /* a site has neither a loop nor a call */
+};
+
+/* Tries the method's plans. It changes nothing on the target. */
 int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *target,
-			  struct cyc_image *image, enum cyc_method method, bool *is_brief,
+			  struct cyc_image *image, enum cyc_method method, struct cyc_watch_fit *fit,
 			  struct cyc_error *err);
 
 /* Takes the free comparators, plans every site, and declares them. Set job and the purposes first. */

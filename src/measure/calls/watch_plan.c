@@ -92,7 +92,7 @@ static int plan_ends(struct cyc_image *image, const struct cyc_function *functio
 	struct cyc_ends ends;
 	int status = cyc_flow_analyse(image, function, &flow, err);
 
-	if (!status && flow.entry_is_loop)
+	if (!status && flow.entry_is_loop && flow.exit_count)
 		return cyc_fail(
 			err, CYC_UNSUPPORTED,
 			"a loop in it goes back to its first instruction, which looks like a new call");
@@ -106,6 +106,7 @@ static int plan_ends(struct cyc_image *image, const struct cyc_function *functio
 		struct cyc_watch_exit *exit = &plan->exits[plan->exit_count++];
 
 		exit->address = ends.items[i].address;
+		exit->is_lost = ends.items[i].is_lost;
 		if (!ends.items[i].is_return)
 			continue;
 		exit->usual_cycles =

@@ -21,6 +21,7 @@ enum cyc_watch_kind {
 struct cyc_watch_exit {
 	uint32_t address;
 	uint32_t least_cycles, usual_cycles, most_cycles;
+	bool is_lost; /* as in struct cyc_end */
 	bool is_used; /* a call has been seen to end there */
 };
 

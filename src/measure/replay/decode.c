@@ -235,6 +235,9 @@ static int plan_calls(struct cyc_decode *decode, struct cyc_error *err)
 	if (status)
 		return status;
 	for (size_t i = 0; i < plan.watched_exits; i++) {
+		if (plan.exits[i].is_lost)
+			return cyc_fail(err, CYC_INVALID,
+					"the end of a call of %s cannot be seen in a capture", site.name);
 		if (plan.exits[i].most_cycles > decode->exit.most_cycles)
 			decode->exit = plan.exits[i];
 		decode->calls.roles[1 + i] = CYC_TRACE_FIRST_EXIT;
