@@ -39,6 +39,18 @@ void cyc_gauges_find(struct cyc_gauge_sources *sources, const struct cyc_board_c
 	}
 }
 
+void cyc_gauges_prepare(struct cyc_gauge_sources *sources, struct cyc_target *target)
+{
+	struct cyc_error err;
+
+	if (!sources->count || cyc_target_need_memory(target, &err) != CYC_UNSUPPORTED)
+		return;
+	for (size_t i = 0; i < sources->count; i++) {
+		sources->is_found[i] = false;
+		set_error(&sources->gauges[i], err.message);
+	}
+}
+
 void cyc_gauges_read(struct cyc_gauge_sources *sources, struct cyc_target *target)
 {
 	for (size_t i = 0; i < sources->count; i++) {

@@ -26,6 +26,9 @@ struct cyc_gauge_sources {
 void cyc_gauges_find(struct cyc_gauge_sources *sources, const struct cyc_board_config *config,
 		     struct cyc_image *image, bool is_trusted);
 
+/* Keeps the chip's clock on in sleep where its memory needs that. If it cannot, no variable is read. */
+void cyc_gauges_prepare(struct cyc_gauge_sources *sources, struct cyc_target *target);
+
 /* A variable that cannot be read has an error in place of its value. */
 void cyc_gauges_read(struct cyc_gauge_sources *sources, struct cyc_target *target);
 

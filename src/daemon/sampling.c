@@ -62,6 +62,8 @@ int cyc_background_start_sampler(struct cyc_worker *worker, struct cyc_error *er
 	background->sampler_start_ns = cyc_clock_now();
 	if (status && status != CYC_UNSUPPORTED)
 		return status;
+	/* After the sampler has started, so that its end undoes this too. */
+	cyc_gauges_prepare(&background->gauges, worker->target);
 	cyc_worker_set_state(worker, background->sampler ? CYC_BOARD_SAMPLING : CYC_BOARD_IDLE,
 			     status ? err->message : NULL);
 	return 0;

@@ -40,8 +40,10 @@ int cyc_vectors_read(struct cyc_target *target, struct cyc_vectors *vectors, str
 		return status;
 	status = cyc_target_read(target, *vtor & ~(TABLE_ALIGNMENT - 1), vectors->handlers, count, err);
 	vectors->reset = handler_in(vectors->handlers[1]);
-	for (uint32_t i = 0; i < count; i++)
-		vectors->handlers[i] = status || i < FIRST_HANDLER ? 0 : handler_in(vectors->handlers[i]);
+	for (uint32_t i = 0; i < count; i++) {
+		vectors->has_handler[i] = !status && i >= FIRST_HANDLER && vectors->handlers[i] & 1;
+		vectors->handlers[i] = vectors->has_handler[i] ? handler_in(vectors->handlers[i]) : 0;
+	}
 	vectors->count = count;
 	return status == CYC_FAULT ? 0 : status;
 }
@@ -50,7 +52,8 @@ static bool holds_function(const struct cyc_image *image, uint32_t address)
 {
 	const uint8_t *bytes = cyc_image_bytes(image, address, 4);
 	const uint32_t handler = bytes ? handler_in(cyc_get_le32(bytes)) : 0;
-	const struct cyc_function *function = handler ? cyc_image_function_at(image, handler) : NULL;
+	const struct cyc_function *function =
+		bytes && bytes[0] & 1 ? cyc_image_function_at(image, handler) : NULL;
 
 	return function && function->address == handler;
 }
@@ -65,6 +68,7 @@ static void copy_table(const struct cyc_image *image, uint32_t base, struct cyc_
 		if (!bytes || (i >= CYC_EXCEPTION_IRQ0 && cyc_get_le32(bytes) && !is_handler))
 			return;
 		vectors->handlers[i] = is_handler ? handler_in(cyc_get_le32(bytes)) : 0;
+		vectors->has_handler[i] = is_handler;
 		vectors->count = i + 1;
 	}
 }
@@ -94,8 +98,8 @@ void cyc_vectors_find(const struct cyc_image *image, struct cyc_vectors *vectors
 
 uint32_t cyc_vectors_exception_of(const struct cyc_vectors *vectors, uint32_t handler)
 {
-	for (uint32_t i = 0; handler && i < vectors->count; i++) {
-		if (vectors->handlers[i] == handler)
+	for (uint32_t i = 0; i < vectors->count; i++) {
+		if (vectors->has_handler[i] && vectors->handlers[i] == handler)
 			return i;
 	}
 	return 0;
@@ -104,7 +108,8 @@ uint32_t cyc_vectors_exception_of(const struct cyc_vectors *vectors, uint32_t ha
 bool cyc_vectors_is_shared(const struct cyc_vectors *vectors, uint32_t exception)
 {
 	for (uint32_t i = 0; i < vectors->count; i++) {
-		if (i != exception && vectors->handlers[i] == vectors->handlers[exception])
+		if (i != exception && vectors->has_handler[i] == vectors->has_handler[exception] &&
+		    vectors->handlers[i] == vectors->handlers[exception])
 			return true;
 	}
 	return false;
@@ -114,7 +119,8 @@ const char *cyc_vectors_name(const struct cyc_vectors *vectors, const struct cyc
 			     uint32_t exception, struct cyc_label *spare)
 {
 	const uint32_t handler = vectors->handlers[exception];
-	const struct cyc_function *function = image && handler ? cyc_image_function_at(image, handler) : NULL;
+	const struct cyc_function *function =
+		image && vectors->has_handler[exception] ? cyc_image_function_at(image, handler) : NULL;
 
 	if (function && function->address == handler && !cyc_vectors_is_shared(vectors, exception))
 		return function->name;
@@ -186,7 +192,9 @@ int cyc_vectors_switch_tasks(const struct cyc_vectors *vectors, struct cyc_image
 			     struct cyc_error *err)
 {
 	const uint32_t handler = vectors->handlers[CYC_EXCEPTION_PENDSV];
-	const struct cyc_function *function = image && handler ? cyc_image_function_at(image, handler) : NULL;
+	const struct cyc_function *function = image && vectors->has_handler[CYC_EXCEPTION_PENDSV]
+						      ? cyc_image_function_at(image, handler)
+						      : NULL;
 	struct cyc_landmarks found = { 0 };
 	const int status = function ? cyc_reach_find(image, function, CYC_LANDMARK_SWITCH, &found, err) : 0;
 

@@ -10,6 +10,7 @@
 /* The vector table: each exception's handler without the Thumb bit, or 0. */
 struct cyc_vectors {
 	uint32_t handlers[CYC_MAX_EXCEPTIONS];
+	bool has_handler[CYC_MAX_EXCEPTIONS]; /* one in instruction RAM may lie at 0 */
 	uint32_t count;
 	uint32_t reset;
 };

@@ -23,7 +23,7 @@ static void put_value(struct cyc_page *page, enum cyc_style style, const struct 
 
 void cyc_variables_table(struct cyc_page *page, const struct cyc_values *values)
 {
-	cyc_page_table(page, "lrrrrr", "variable|last|min|mean|max|missed");
+	cyc_page_table(page, "lrrrlrr", "variable|last|min|mean||max|missed");
 	for (size_t i = 0; i < values->variables.count; i++) {
 		const struct cyc_watched *variable = &values->variables.items[i];
 		const struct cyc_value_sums *sums = &variable->sums;
@@ -37,6 +37,11 @@ void cyc_variables_table(struct cyc_page *page, const struct cyc_values *values)
 				      fabs(mean) < 1e6 ? 6 : (int)fmin(log10(fabs(mean)) + 1, 15), mean);
 		else
 			cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");
+		if (has_mean(variable) && sums->min.bits != sums->max.bits)
+			cyc_page_cell(page, CYC_STYLE_FAINT, "%s%.2g", cyc_page_plus_minus(page),
+				      cyc_watched_mean_error(variable));
+		else
+			cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");
 		put_value(page, CYC_STYLE_PLAIN, variable, sums->max, sums->finite);
 		cyc_page_cell(page, CYC_STYLE_WARNING, "%s",
 			      sums->missed ? cyc_format_count(sums->missed).text : "");
@@ -48,7 +53,7 @@ void cyc_variables_text(struct cyc_page *page, const struct cyc_values *values)
 {
 	if (!values->variables.count)
 		return;
-	cyc_page_heading(page, "Variables", "%s; a value that lasts only between two is not seen",
+	cyc_page_heading(page, "Variables", "%s, which can miss a brief value; errors at 95%% confidence",
 			 cyc_phrase_count(cyc_values_count(values), "sample").text);
 	cyc_variables_table(page, values);
 	for (size_t i = 0; i < values->variables.count; i++) {
@@ -79,6 +84,25 @@ static const char *type_name(const struct cyc_value_type *type)
 	return type->enumerator_count ? "enum" : names[type->kind];
 }
 
+static void write_mean(struct cyc_json *json, const struct cyc_watched *variable)
+{
+	static const char *const keys[] = { "mean_low", "mean", "mean_high" };
+	const struct cyc_value_sums *sums = &variable->sums;
+	/* Its last digits depend on the order of the sums, which a recording changes. */
+	const double error = (float)cyc_watched_mean_error(variable);
+
+	for (int i = 0; i < 3; i++) {
+		const double mean = cyc_watched_mean(variable) + (i - 1) * error;
+
+		if (mean <= cyc_value_number(&variable->type, sums->min))
+			cyc_json_value(json, keys[i], &variable->type, sums->min);
+		else if (mean >= cyc_value_number(&variable->type, sums->max))
+			cyc_json_value(json, keys[i], &variable->type, sums->max);
+		else
+			cyc_json_number(json, keys[i], mean);
+	}
+}
+
 static void write_variable(struct cyc_json *json, const struct cyc_watched *variable)
 {
 	const struct cyc_value_type *type = &variable->type;
@@ -97,10 +121,7 @@ static void write_variable(struct cyc_json *json, const struct cyc_watched *vari
 	if (sums->finite) {
 		cyc_json_value(json, "min", type, sums->min);
 		cyc_json_value(json, "max", type, sums->max);
-		if (sums->min.bits == sums->max.bits)
-			cyc_json_value(json, "mean", type, sums->min);
-		else
-			cyc_json_number(json, "mean", cyc_watched_mean(variable));
+		write_mean(json, variable);
 	}
 	if (sums->count) {
 		cyc_json_value(json, "last", type, sums->last);

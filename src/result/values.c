@@ -2,6 +2,7 @@
 #include "result/values.h"
 
 #include "base/text.h"
+#include "result/shares.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 
 /* A power of two, so that every later step is a multiple of every earlier one. */
 #define FIRST_TREND_STEP_NS (UINT64_C(1) << 18)
+#define ERROR_PARTS 16
 
 static void release_variable(struct cyc_watched *variable)
 {
@@ -88,6 +90,14 @@ void cyc_watched_add_sums(struct cyc_watched *variable, const struct cyc_value_s
 	all->sum += sums->sum;
 }
 
+static void join_points(const struct cyc_value_type *type, struct cyc_trend_point *to,
+			const struct cyc_trend_point *from)
+{
+	widen(type, &to->min, &to->max, from->min, from->max);
+	to->count += from->count;
+	to->sum += from->sum;
+}
+
 static void double_trend_step(struct cyc_watched *variable)
 {
 	struct cyc_trend_point *points = variable->trend.items;
@@ -97,8 +107,7 @@ static void double_trend_step(struct cyc_watched *variable)
 	for (size_t i = 0; i < variable->trend.count; i++) {
 		points[i].at_ns -= points[i].at_ns % variable->trend_step_ns;
 		if (count && points[count - 1].at_ns == points[i].at_ns)
-			widen(&variable->type, &points[count - 1].min, &points[count - 1].max, points[i].min,
-			      points[i].max);
+			join_points(&variable->type, &points[count - 1], &points[i]);
 		else
 			points[count++] = points[i];
 	}
@@ -116,12 +125,12 @@ bool cyc_watched_add_trend(struct cyc_watched *variable, const struct cyc_trend_
 		variable->trend.count ? &variable->trend.items[variable->trend.count - 1] : NULL;
 
 	if (last && last->at_ns >= at_ns) {
-		widen(&variable->type, &last->min, &last->max, point->min, point->max);
+		join_points(&variable->type, last, point);
 		return true;
 	}
 	if (!(last = cyc_array_push(&variable->trend)))
 		return false;
-	*last = (struct cyc_trend_point){ at_ns, point->min, point->max };
+	*last = (struct cyc_trend_point){ at_ns, point->min, point->max, point->count, point->sum };
 	while (variable->trend.count > CYC_TREND_MAX)
 		double_trend_step(variable);
 	return true;
@@ -187,8 +196,8 @@ static bool add_sample(struct cyc_watched *variable, uint64_t at_ns, union cyc_v
 								 .max = value,
 								 .last = value,
 								 .sum = finite ? number : 0 });
-	return !finite ||
-	       cyc_watched_add_trend(variable, &(struct cyc_trend_point){ at_ns, value, value }, 0);
+	return !finite || cyc_watched_add_trend(
+				  variable, &(struct cyc_trend_point){ at_ns, value, value, 1, number }, 0);
 }
 
 bool cyc_values_add(struct cyc_values *values, uint64_t at_ns, const struct cyc_values_event *event)
@@ -231,6 +240,30 @@ double cyc_watched_mean(const struct cyc_watched *variable)
 	/* Rounding in the sum must not put it outside the extremes. */
 	return fmin(fmax(sums->sum / (double)sums->finite, cyc_value_number(&variable->type, sums->min)),
 		    cyc_value_number(&variable->type, sums->max));
+}
+
+/* Neighbouring samples are not independent, so the error comes from the spread between long parts of the run.
+ */
+double cyc_watched_mean_error(const struct cyc_watched *variable)
+{
+	const size_t points = variable->trend.count, parts = CYC_MIN(points, ERROR_PARTS);
+	const double mean = cyc_watched_mean(variable);
+	const double range = cyc_value_number(&variable->type, variable->sums.max) -
+			     cyc_value_number(&variable->type, variable->sums.min);
+	double squares = 0;
+
+	if (parts < 2)
+		return range;
+	for (size_t part = 0; part < parts; part++) {
+		double residual = 0;
+
+		for (size_t i = part * points / parts; i < (part + 1) * points / parts; i++)
+			residual +=
+				variable->trend.items[i].sum - mean * (double)variable->trend.items[i].count;
+		squares += residual * residual;
+	}
+	return fmin(range, cyc_student_t(parts - 1) * sqrt(squares * (double)parts / (double)(parts - 1)) /
+				   (double)variable->sums.finite);
 }
 
 void cyc_values_clear(struct cyc_values *values)

@@ -45,10 +45,12 @@ struct cyc_value_sums {
 	double sum;
 };
 
-/* The extremes of one step of time. */
+/* The finite samples of one step of time. */
 struct cyc_trend_point {
 	uint64_t at_ns;
 	union cyc_value min, max;
+	uint64_t count;
+	double sum;
 };
 
 struct cyc_watched {
@@ -91,6 +93,9 @@ uint64_t cyc_values_count(const struct cyc_values *values);
 
 /* Only if sums.finite is above 0. */
 double cyc_watched_mean(const struct cyc_watched *variable);
+
+/* Half the width of its 95% interval, which is at most the range of the values. */
+double cyc_watched_mean_error(const struct cyc_watched *variable);
 
 /* The variables stay declared. */
 void cyc_values_clear(struct cyc_values *values);

@@ -89,6 +89,8 @@ static void put_variable(struct cyc_encoder *out, const struct cyc_values *value
 		put(out, variable->trend.items[i].at_ns / variable->trend_step_ns);
 		put_value(out, type, variable->trend.items[i].min);
 		put_value(out, type, variable->trend.items[i].max);
+		put(out, variable->trend.items[i].count);
+		put_value(out, &real_type, (union cyc_value){ .real = variable->trend.items[i].sum });
 	}
 }
 
@@ -125,6 +127,8 @@ void cyc_decode_variable(struct cyc_decoder *in)
 
 		point.min = get_value(in, type);
 		point.max = get_value(in, type);
+		point.count = get(in);
+		point.sum = get_value(in, &real_type).real;
 		in->starved = !cyc_watched_add_trend(variable, &point, step_ns);
 	}
 }

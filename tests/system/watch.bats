@@ -25,7 +25,7 @@ watch_on() {
 	assert_truth '.debugger.halts == 0'
 	assert_untouched
 	cyccnt report run.cyc --format json >again.json
-	assert_json again.json '.variables == $live[0].variables' --slurpfile live result.json
+	assert_json again.json '[., $live[0] | .variables | del(.[].mean_low, .[].mean_high)] | .[0] == .[1]' --slurpfile live result.json
 }
 
 # bats test_tags=realtime
@@ -50,6 +50,17 @@ watch_on() {
 	assert_lacks "$stderr" "link errors"
 	STATUS=2 watch_on -- 0x3f000000
 	assert_contains "$stderr" "the chip refuses the address 0x3f000000"
+}
+
+@test "watch: memory that reads as 0 or junk in sleep gives the true value, or a refusal" {
+	local elf=$FIRMWARE/sleepy.elf
+	for bus in zero-memory junk-memory; do
+		on_board --sleep-bus "$bus" "$elf" -- cyccnt watch -e "$elf" --clock 16MHz -t 100ms --format json SystemCoreClock
+		assert_json result.json '.variables[0] | [.min, .max, .missed] == [16000000, 16000000, 0]'
+		assert_untouched
+	done
+	STATUS=3 on_board --chip unknown --sleep-bus zero-memory "$elf" -- cyccnt watch -e "$elf" -t 100ms SystemCoreClock
+	assert_contains "$stderr" "cannot be read while the core sleeps"
 }
 
 @test "watch: a terminal gets a live table" {

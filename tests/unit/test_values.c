@@ -57,6 +57,8 @@ static void assert_long_run(const struct cyc_values *values)
 	ck_assert(mode->sums.min.integer == 1 - SAMPLES && mode->sums.max.integer == 0 &&
 		  mode->sums.last.integer == 1 - SAMPLES);
 	ck_assert_double_eq(cyc_watched_mean(mode), (1 - SAMPLES) / 2.0);
+	/* Sixteen steps of a ramp have a deviation of 0.298 of its height, and t is 2.131. */
+	ck_assert_double_eq_tol(cyc_watched_mean_error(mode), 2.131 * 0.298 * SAMPLES / 4, SAMPLES / 400.0);
 	ck_assert_str_eq(mode->type.enumerators[0].name, "FAULT");
 	ck_assert(torque->may_tear && torque->sums.missed == 1 && torque->sums.count == SAMPLES - 1 &&
 		  torque->sums.finite == SAMPLES - 2);

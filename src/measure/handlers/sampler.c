@@ -157,7 +157,7 @@ static int count_by_flag(struct cyc_handler_sampler *sampler, struct cyc_error *
 	for (uint32_t i = 1; i <= vectors->count; i++) {
 		const uint32_t exception = (sampler->counted + i) % vectors->count;
 
-		if (!cyc_runs_need_flags(&sampler->runs, exception) || !vectors->handlers[exception] ||
+		if (!cyc_runs_need_flags(&sampler->runs, exception) || !vectors->has_handler[exception] ||
 		    !sampler->client.wants(sampler->client.context, exception) ||
 		    cyc_vectors_is_shared(vectors, exception))
 			continue;

@@ -230,7 +230,7 @@ static int handle_sleep(struct cyc_target *target, bool sleeps, struct cyc_error
 
 	if (!status)
 		status = cyc_target_keep_clock_in_sleep(target, err);
-	return status;
+	return status ? status : cyc_target_need_memory(target, err);
 }
 
 static void declare(struct variable_job *watch, uint32_t id)
@@ -353,8 +353,7 @@ static void report_misses(struct variable_job *watch, size_t index)
 		[CYC_MISS_MOVED] = "a pointer to it had just moved; if it does so often, targets that it "
 				   "holds briefly count too little",
 		[CYC_MISS_TORN] = "it changed between the reads of its words",
-		[CYC_MISS_ASLEEP] =
-			"it read as 0, as all memory of this chip does in sleep, so a true 0 is left out too",
+		[CYC_MISS_ASLEEP] = "the chip read as 0 while its core slept",
 	};
 	const uint64_t *misses = watch->variables[index].misses;
 	const bool has_none = watch->samples && !misses[CYC_MISS_NONE];

@@ -23,15 +23,17 @@ function valuePlot(variable, {step, points}) {
 function variablesSection({variables}, drawing) {
 	const rows = variables.map((variable, i) => {
 		const data = drawing.variables[i];
+		const error = Math.max(variable.mean_high - variable.mean, variable.mean - variable.mean_low);
 		const known = text => numberCell('min' in variable ? text : '');
 
 		return html('tr', nameCell(variable.name, variable.may_tear && [' ', badge('warn', 'may be torn')]),
 			numberCell(variable.last_text ?? ''), known(data.min),
-			known(data.has_mean && variable.mean !== null ? String(+variable.mean.toPrecision(6)) : ''), known(data.max),
+			known(data.has_mean && variable.mean !== null ? String(+variable.mean.toPrecision(6)) : ''),
+			known(data.has_mean && variable.min < variable.max ? `±${+error.toPrecision(2)}` : ''), known(data.max),
 			numberCell(format.number(variable.count)), numberCell(format.number(variable.missed), variable.missed ? 'warn' : 'faint'));
 	});
 
 	return section('variables', 'Variables', null, html('div.card',
-		table('', ['Variable', '>Last', '>Min', '>Mean', '>Max', '>Samples', '>Missed'], rows),
+		table('', ['Variable', '>Last', '>Min', '>Mean', '>Error', '>Max', '>Samples', '>Missed'], rows),
 		variables.map((variable, i) => drawing.variables[i].points.length > 0 && valuePlot(variable, drawing.variables[i]))));
 }

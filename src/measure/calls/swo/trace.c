@@ -59,7 +59,8 @@ static void take_drop(void *context, enum cyc_drop_cause cause)
 
 static bool is_site(const struct trace *trace, uint32_t exception)
 {
-	return trace->watch.vectors.handlers[exception] == trace->watch.site->plan.entry;
+	return trace->watch.vectors.has_handler[exception] &&
+	       trace->watch.vectors.handlers[exception] == trace->watch.site->plan.entry;
 }
 
 static void take_run(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
