@@ -297,3 +297,15 @@ fake_many() {
 	assert_readable
 	assert_sound_page
 }
+
+@test "html: variables stay under their titles at 360 pixels" {
+	cyccnt-sim "$DEMO" -- cyccnt watch -e "$DEMO" -t 50ms motor.duty SystemCoreClock -o report.html
+	visit report.html
+	window_width 360
+	assert_nothing_clipped
+	assert_equal "$(evaluate 'new Set(all("#variables tr").map(row =>
+		[...row.querySelectorAll(".number")].map(cell => Math.round(cell.getBoundingClientRect().right)).join())).size')" 1
+	window_width 0
+	assert_readable
+	assert_sound_page
+}
