@@ -50,7 +50,7 @@ AM_CONDITIONAL([USB], [test -z "$CMSIS_DAP_TRUE" || test -z "$JLINK_TRUE"])
 CYC_FEATURE([daemon], [DAEMON], [libmicrohttpd >= 0.9.74], [the daemon, cyccntd])
 CYC_FEATURE([remote], [REMOTE], [libcurl >= 7.66], [--remote, boards and lend])
 CYC_FEATURE([curses], [CURSES], [ncursesw], [the full screen of cyccnt top])
-CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf jansson], [the virtual board, cyccnt-sim])
+CYC_FEATURE([sim], [SIM], [glib-2.0 umockdev-1.0 unicorn libelf libdw jansson], [the virtual board, cyccnt-sim])
 CYC_FEATURE([unit-tests], [CHECK], [check], [the unit tests])
 
 AC_CHECK_PROG([ARM_CC], [arm-none-eabi-gcc], [arm-none-eabi-gcc])

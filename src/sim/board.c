@@ -2,6 +2,7 @@
 #include "sim/board.h"
 
 #include "base/bytes.h"
+#include "sim/chip/vendor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,7 +177,7 @@ static int read_image(const struct sim_board *board, const char *path, struct si
 	memory->count = 0;
 	if (!(path ? sim_image_load(image, path, (uint32_t)board->config.load_offset, err)
 		   : sim_image_park(image, err)) &&
-	    !sim_memory_map(memory, board->chip, image, err))
+	    !sim_memory_map(memory, board->chip, board->vendor, image, err))
 		return 0;
 	sim_image_release(image);
 	sim_memory_release(memory);
@@ -220,6 +221,7 @@ int sim_board_new(struct sim_board **result, const struct sim_config *config, st
 	board->config = *config;
 	board->chip = sim_chip_of(config);
 	board->core = sim_core_of(config);
+	board->vendor = sim_vendor_of(config);
 	board->random.state = config->seed * SIM_MAX_BOARDS + config->index;
 	if (read_image(board, config->elf, &board->image, &board->memory, err) || sim_cpu_open(board, err) ||
 	    sim_truth_bind(board, err)) {
@@ -244,7 +246,8 @@ void sim_board_free(struct sim_board *board)
 	for (size_t i = 0; i < board->old_images.count; i++)
 		sim_image_release(&board->old_images.items[i]);
 	free(board->old_images.items);
-	cyc_map_release(&board->peripherals.held);
+	sim_uarts_flush(board);
+	cyc_map_release(&board->peripherals.held.words);
 	sim_truth_release(&board->truth);
 	free(board);
 }

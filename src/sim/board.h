@@ -4,6 +4,7 @@
 
 #include "sim/chip/bus.h"
 #include "sim/chip/peripherals.h"
+#include "sim/chip/spin.h"
 #include "sim/core/cpu.h"
 #include "sim/debug/dwt.h"
 #include "sim/debug/itm.h"
@@ -15,6 +16,7 @@ struct sim_board {
 	struct sim_config config;
 	const struct sim_chip *chip;
 	const struct sim_core *core;
+	const struct sim_vendor *vendor;
 	struct sim_image image;
 	CYC_ARRAY(struct sim_image) old_images; /* recorded calls point at their names */
 	struct sim_memory memory;
@@ -32,6 +34,7 @@ struct sim_board {
 	struct sim_cpu cpu;
 	struct sim_nvic nvic;
 	struct sim_peripherals peripherals;
+	struct sim_spin spin;
 	struct sim_debug debug;
 	struct sim_dwt dwt;
 	struct sim_itm itm;

@@ -95,6 +95,14 @@ struct sim_names {
 	size_t count;
 };
 
+/* Registers that always read as the user has said. */
+struct sim_stubs {
+	struct {
+		uint32_t address, value;
+	} items[SIM_MAX_NAMES];
+	size_t count;
+};
+
 /* One board and its probe. Strings point into argv; durations are in nanoseconds, shares from 0 to 1. */
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by topic
 struct sim_config {
@@ -112,7 +120,8 @@ struct sim_config {
 
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
 	bool start_halted, no_power, locked, data_cache;
-	struct sim_names stubs;
+	bool no_uart;
+	struct sim_stubs stubs;
 
 	uint64_t halt_overhead, halt_jitter, halt_hiccup, halt_refill, halt_counter, register_delay,
 		cyccnt_start;

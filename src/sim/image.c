@@ -53,7 +53,18 @@ static int read_segments(struct sim_image *image, Elf *elf, struct cyc_error *er
 	return 0;
 }
 
-/* The table is where the entry point stands as the reset vector, or else at the lowest address. */
+static bool is_loaded(const struct sim_image *image, uint32_t address)
+{
+	for (size_t i = 0; i < image->segments.count; i++) {
+		if (address - image->segments.items[i].load_address < image->segments.items[i].file_size)
+			return true;
+	}
+	return false;
+}
+
+/* The table is where the entry point stands as the reset vector, or else the lowest that can be one. That
+ * passes over an RP2040's second-stage loader, which only sets the flash up and then goes to the table behind
+ * it. */
 static int find_vectors(struct sim_image *image, uint32_t entry, struct cyc_error *err)
 {
 	uint64_t best = UINT64_MAX;
@@ -68,8 +79,12 @@ static int find_vectors(struct sim_image *image, uint32_t entry, struct cyc_erro
 		}
 		for (uint32_t at = 0; at + 8 <= segment->file_size; at += 128) {
 			uint32_t sp = cyc_get_le32(segment->bytes + at);
-			bool fits = cyc_get_le32(segment->bytes + at + 4) == (entry | 1) && sp % 4 == 0;
-			uint64_t rank = (uint64_t)!fits << 32 | (segment->load_address + at);
+			uint32_t reset = cyc_get_le32(segment->bytes + at + 4);
+			bool fits = reset == (entry | 1) && sp % 4 == 0;
+			bool may_fit =
+				reset & 1 && is_loaded(image, reset) && sp && sp % 4 == 0 && sp < SIM_SYSTEM;
+			uint64_t rank = (uint64_t)!fits << 33 | (uint64_t) !(fits || may_fit) << 32 |
+					(segment->load_address + at);
 
 			if (rank < best) {
 				best = rank;
@@ -187,6 +202,7 @@ int sim_image_load(struct sim_image *image, const char *path, uint32_t offset, s
 	*image = (struct sim_image){ .offset = offset };
 	if (fd < 0)
 		return cyc_fail(err, CYC_INVALID, "%s: %s", path, strerror(errno));
+	image->path = strdup(path);
 	elf_version(EV_CURRENT);
 
 	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -217,6 +233,7 @@ void sim_image_release(struct sim_image *image)
 		free(image->segments.items[i].bytes);
 	for (size_t i = 0; i < image->symbols.count; i++)
 		free(image->symbols.items[i].name);
+	free(image->path);
 	free(image->segments.items);
 	free(image->symbols.items);
 	free(image->functions.items);

@@ -32,6 +32,7 @@ struct sim_function {
 };
 
 struct sim_image {
+	char *path; /* or NULL */
 	CYC_ARRAY(struct sim_segment) segments;
 	CYC_ARRAY(struct sim_symbol) symbols;     /* code first, by address */
 	CYC_ARRAY(struct sim_function) functions; /* by address; the first stands for code without a symbol */
@@ -47,6 +48,9 @@ int sim_image_park(struct sim_image *image, struct cyc_error *err);
 void sim_image_release(struct sim_image *image);
 
 struct sim_function *sim_image_function_at(const struct sim_image *image, uint32_t address);
+
+/* "name (file.c:12)", as clean text. */
+void sim_image_describe(const struct sim_image *image, uint32_t address, char *text, size_t size);
 
 /* The address of "0x8000100", "name" or "name+4". */
 int sim_image_resolve(const struct sim_image *image, const char *text, uint32_t *address,

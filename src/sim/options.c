@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "sim/chip/addresses.h"
 #include "sim/chip/chip.h"
 
 #include <string.h>
@@ -18,7 +19,8 @@ enum type {
 	PERCENT,
 	CHOICE,
 	TEXT,
-	NAMES
+	NAMES,
+	STUBS
 };
 
 struct option {
@@ -81,6 +83,8 @@ static const struct option table[] = {
 	COUNT("load-offset", load_offset, 0, 0x1000000, "run the image this far above its link address"),
 	SWITCH("start-halted", start_halted, "start halted at the reset vector"),
 	SWITCH("no-power", no_power, "start with the target's power off"),
+	VALUE("stub", STUBS, "ADDRESS=VALUE", stubs, "this peripheral register always reads as VALUE"),
+	SWITCH("no-uart", no_uart, "do not show what the firmware sends on its UARTs"),
 	SWITCH("data-cache", data_cache, "debugger reads of RAM are stale unless they are cacheable"),
 	SWITCH("locked", locked, "read-out protection blocks the memory port"),
 
@@ -202,6 +206,29 @@ static int parse_choice(const char *choices, const char *text, uint64_t *value, 
 	return cyc_fail(err, CYC_INVALID, "'%s' is not one of %s", text, choices);
 }
 
+static int parse_stub(const char *text, struct sim_stubs *stubs, struct cyc_error *err)
+{
+	const char *equals = strchr(text, '=');
+	char left[32];
+	uint64_t address, value;
+
+	if (!equals || (size_t)(equals - text) >= sizeof(left))
+		return cyc_fail(err, CYC_INVALID, "'%s' is not ADDRESS=VALUE, such as 0x40012000=0x2", text);
+	cyc_text_copy(left, (size_t)(equals - text) + 1, text);
+	if (cyc_parse_integer(left, 0, UINT32_MAX, &address, err) ||
+	    cyc_parse_integer(equals + 1, 0, UINT32_MAX, &value, err))
+		return err->status;
+	if (address - SIM_PERIPHERALS >= SIM_PERIPHERALS_SIZE || address % 4)
+		return cyc_fail(err, CYC_INVALID,
+				"%s is not the address of a peripheral's word, from 0x40000000 to 0x5ffffffc",
+				left);
+	if (stubs->count == SIM_MAX_NAMES)
+		return cyc_fail(err, CYC_INVALID, "it can be given %d times at most", SIM_MAX_NAMES);
+	stubs->items[stubs->count].address = (uint32_t)address;
+	stubs->items[stubs->count++].value = (uint32_t)value;
+	return 0;
+}
+
 static int parse_value(const struct option *option, const char *text, void *field, struct cyc_error *err)
 {
 	struct sim_names *names = field;
@@ -225,6 +252,8 @@ static int parse_value(const struct option *option, const char *text, void *fiel
 		return *(double *)field > 1 ? cyc_fail(err, CYC_INVALID, "'%s' is above 100%%", text) : 0;
 	case CHOICE:
 		return parse_choice(option->value, text, field, err);
+	case STUBS:
+		return parse_stub(text, field, err);
 	case NAMES:
 		if (names->count == SIM_MAX_NAMES)
 			return cyc_fail(err, CYC_INVALID, "it can be given %d times at most", SIM_MAX_NAMES);

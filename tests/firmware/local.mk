@@ -111,6 +111,10 @@ image_flags_needs_talks = -DTIMER -DTALKS
 image_flags_needs_m0 = -mcpu=cortex-m0plus
 image_flags_needs_m0tick = -mcpu=cortex-m0plus -DTICK
 image_flags_needs_m0timer = -mcpu=cortex-m0plus -DTICK -DTIMER
+test_images += vendor vendor-g0 vendor-nrf52 vendor-rp2040
+image_flags_vendor_g0 = -mcpu=cortex-m0plus -DSTM32G0
+image_flags_vendor_nrf52 = -DNRF52
+image_flags_vendor_rp2040 = -mcpu=cortex-m0plus -DRP2040
 
 if CLANG
 test_images += cases-clang

@@ -13,7 +13,6 @@ endif
 
 fuzz_sources = tests/fuzz/fuzz.c tests/fuzz/text.c tests/fuzz/results.c tests/fuzz/images.c
 fuzz_sources += tests/fuzz/links.c tests/fuzz/daemon.c src/sim/options.c src/sim/chip/chip.c
-fuzz_sources += src/sim/chip/stm32.c
 fuzz_program_objects = $(filter-out %/main.$(OBJEXT),$(cyccnt_OBJECTS) $(cyccntd_OBJECTS))
 fuzz_libs = $(filter-out libcyccnt.a,$(cyccnt_LDADD)) $(DAEMON_LIBS)
 fuzz_wraps = -Wl,--wrap=cyc_options_parse,--wrap=cyc_link_open,--wrap=cyc_dap_bulk_open,--wrap=cyc_board_profile

@@ -2,6 +2,7 @@
 #include "sim/board.h"
 
 #include "base/bytes.h"
+#include "sim/chip/vendor.h"
 
 #define SYSTEM_SIZE 0x100000U
 #define SYSTICK 0xe000e010U
@@ -19,8 +20,10 @@ enum unit {
 	ROM
 };
 
-static enum unit unit_at(uint32_t address)
+static enum unit unit_at(const struct sim_board *board, uint32_t address)
 {
+	if (board->vendor->window && address - board->vendor->window < SIM_WINDOW_SIZE)
+		return VENDOR;
 	switch (address & ~0xfffU) {
 	case 0xe0000000:
 	case 0xe0040000:
@@ -54,9 +57,9 @@ static uint32_t read_rom_table(const struct sim_board *board, uint32_t offset)
 		       : 0;
 }
 
-static bool is_component_id(uint32_t address)
+static bool is_component_id(const struct sim_board *board, uint32_t address)
 {
-	const enum unit unit = unit_at(address);
+	const enum unit unit = unit_at(board, address);
 
 	return (unit == NVIC || unit == DWT || unit == FPB) && (address & 0xfff) >= 0xfbc;
 }
@@ -67,7 +70,7 @@ static uint32_t read_component_id(const struct sim_board *board, uint32_t addres
 	static const uint32_t v6_parts[] = { [NVIC] = 0x8, [DWT] = 0xa, [FPB] = 0xb };
 	static const uint32_t v7_parts[] = { [NVIC] = 0xc, [DWT] = 0x2, [FPB] = 0x3 };
 	static const uint32_t v8_devarch[] = { [NVIC] = 0x47702a04, [DWT] = 0x47701a02, [FPB] = 0x47701a03 };
-	const enum unit unit = unit_at(address);
+	const enum unit unit = unit_at(board, address);
 	const bool is_v8 = board->core->architecture == SIM_V8M;
 	const uint32_t part =
 		is_v8 ? 0xd21 : (board->core->architecture == SIM_V6M ? v6_parts : v7_parts)[unit];
@@ -100,9 +103,9 @@ static uint32_t hidden_bits(const struct sim_board *board, uint32_t address, boo
 static uint32_t read_register(struct sim_board *board, uint32_t address, bool by_debugger,
 			      bool keeps_countflag)
 {
-	if (is_component_id(address))
+	if (is_component_id(board, address))
 		return read_component_id(board, address);
-	switch (unit_at(address)) {
+	switch (unit_at(board, address)) {
 	case ITM:
 		return sim_itm_read(board, address);
 	case DWT:
@@ -133,7 +136,7 @@ static void write_register(struct sim_board *board, uint32_t byte_address, unsig
 {
 	uint32_t lanes = lanes_of(byte_address, size), address = byte_address & ~3U, value = word & lanes;
 
-	switch (unit_at(address)) {
+	switch (unit_at(board, address)) {
 	case ITM:
 		sim_itm_write(board, address, value, size, by_debugger);
 		break;
@@ -159,15 +162,38 @@ static void write_register(struct sim_board *board, uint32_t byte_address, unsig
 
 static uint64_t core_read(struct sim_board *board, uint32_t address, unsigned size)
 {
-	return (read_register(board, address & ~3U, false, false) & lanes_of(address, size)) >>
-	       8 * (address & 3);
+	board->spin.by_core = true;
+
+	const uint32_t word = read_register(board, address & ~3U, false, false);
+
+	board->spin.by_core = false;
+	return (word & lanes_of(address, size)) >> 8 * (address & 3);
 }
 
 static void core_write(struct sim_board *board, uint32_t address, unsigned size, uint64_t value)
 {
 	/* The core has left, and Unicorn is only running out its IT block. */
-	if (board->cpu.phase != SIM_LEAVING)
-		write_register(board, address, size, (uint32_t)value << 8 * (address & 3), false);
+	if (board->cpu.phase == SIM_LEAVING)
+		return;
+	board->spin.by_core = true;
+	write_register(board, address, size, (uint32_t)value << 8 * (address & 3), false);
+	board->spin.by_core = false;
+}
+
+static uint64_t on_window_read(uc_engine *uc, uint64_t offset, unsigned size, void *context)
+{
+	struct sim_board *board = context;
+
+	(void)uc;
+	return core_read(board, board->vendor->window + (uint32_t)offset, size);
+}
+
+static void on_window_write(uc_engine *uc, uint64_t offset, unsigned size, uint64_t value, void *context)
+{
+	struct sim_board *board = context;
+
+	(void)uc;
+	core_write(board, board->vendor->window + (uint32_t)offset, size, value);
 }
 
 static uint64_t on_peripheral_read(uc_engine *uc, uint64_t offset, unsigned size, void *board)
@@ -200,6 +226,9 @@ uc_err sim_bus_map(struct sim_board *board)
 	uc_err status = uc_mmio_map(uc, SIM_PERIPHERALS, SIM_PERIPHERALS_SIZE, on_peripheral_read, board,
 				    on_peripheral_write, board);
 
+	if (!status && board->vendor->window)
+		status = uc_mmio_map(uc, board->vendor->window, SIM_WINDOW_SIZE, on_window_read, board,
+				     on_window_write, board);
 	return status ? status
 		      : uc_mmio_map(uc, SIM_SYSTEM, SYSTEM_SIZE, on_system_read, board, on_system_write,
 				    board);
@@ -208,7 +237,7 @@ uc_err sim_bus_map(struct sim_board *board)
 static bool sleeps_as(const struct sim_board *board, enum sim_sleep_bus behaviour, uint32_t address)
 {
 	return board->config.sleep_bus == behaviour && board->cpu.sleep &&
-	       !sim_board_clocked_in_sleep(board) && unit_at(address) != CORE_DEBUG;
+	       !sim_board_clocked_in_sleep(board) && unit_at(board, address) != CORE_DEBUG;
 }
 
 bool sim_bus_stalls(const struct sim_board *board, uint32_t address)
@@ -226,7 +255,7 @@ bool sim_bus_read(struct sim_board *board, uint32_t address, bool as_debugger, u
 		*word = 0;
 	} else if (address < SIM_SYSTEM && sleeps_as(board, SIM_BUS_JUNK_MEMORY, address)) {
 		*word = BUS_JUNK;
-	} else if (unit_at(address) != NONE) {
+	} else if (unit_at(board, address) != NONE) {
 		*word = read_register(board, address, true, as_debugger && !board->config.steal_countflag);
 	} else if (image->offset && address - image->link_start < image->link_size) {
 		/* Only the core sees the image at its link address. */
@@ -243,7 +272,7 @@ bool sim_bus_read(struct sim_board *board, uint32_t address, bool as_debugger, u
 
 static void count_write(struct sim_board *board, uint32_t address, uint32_t word)
 {
-	enum unit unit = unit_at(address);
+	enum unit unit = unit_at(board, address);
 
 	if (address == SIM_AIRCR && word >> 16 == 0x05fa && word & 5)
 		board->truth.counts[SIM_DEBUGGER_RESETS]++;
@@ -258,7 +287,7 @@ bool sim_bus_write(struct sim_board *board, uint32_t address, unsigned size, uin
 {
 	address &= ~(size - 1);
 	count_write(board, address & ~3U, word);
-	if (unit_at(address) != NONE) {
+	if (unit_at(board, address) != NONE) {
 		write_register(board, address, size, word, true);
 		return true;
 	}

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "sim/chip/chip.h"
 
-#include "sim/chip/vendor.h"
-
 #include <unicorn/unicorn.h>
 
 enum {
@@ -71,7 +69,6 @@ static const struct sim_core cores[] = {
 /* In the order of SIM_CHIP_NAMES; the first four are the default chips of the four cores. */
 static const struct sim_chip chips[] = {
 	{ .name = "stm32f4",
-	  .vendor = &sim_stm32f4,
 	  .family = SIM_STM32,
 	  .core = M4,
 	  .flash = 0x08000000,
@@ -81,7 +78,6 @@ static const struct sim_chip chips[] = {
 	  .trace_bits = 0x20,
 	  .constants = { { 0xe0042000, 0x10016413 }, { 0x1fff7a20, 1024U << 16 } } },
 	{ .name = "stm32g0",
-	  .vendor = &sim_stm32g0,
 	  .family = SIM_STM32,
 	  .core = M0PLUS,
 	  .flash = 0x08000000,
@@ -89,7 +85,6 @@ static const struct sim_chip chips[] = {
 	  .dbgmcu_key = 0x4002103c,
 	  .constants = { { 0x40015800, 0x10016467 }, { 0x1fff75e0, 512 }, { 0x40022020, 0xfffffeaa } } },
 	{ .name = "stm32f7",
-	  .vendor = &sim_stm32f7,
 	  .family = SIM_STM32,
 	  .core = M7,
 	  .target_id = 0x04510041,
@@ -102,7 +97,6 @@ static const struct sim_chip chips[] = {
 			 { 0x1ff0f440, 1024U << 16 },
 			 { 0x40023c14, 0xffffaafd } } },
 	{ .name = "stm32l5",
-	  .vendor = &sim_stm32l5,
 	  .family = SIM_STM32,
 	  .core = M33,
 	  .target_id = 0x04720041,
@@ -112,7 +106,6 @@ static const struct sim_chip chips[] = {
 	  .trace_bits = 0x30,
 	  .constants = { { 0xe0044000, 0x20016472 }, { 0x0bfa05e0, 512 }, { 0x40022040, 0x7feff8aa } } },
 	{ .name = "rp2040",
-	  .vendor = &sim_plain_chip,
 	  .family = SIM_RP,
 	  .core = M0PLUS,
 	  .dpidr = 0x0bc12477,
@@ -120,7 +113,6 @@ static const struct sim_chip chips[] = {
 	  .flash = 0x10000000,
 	  .constants = { { 0x40000000, 0x20002927 } } },
 	{ .name = "rp2350",
-	  .vendor = &sim_plain_chip,
 	  .family = SIM_RP,
 	  .core = M33,
 	  .dpidr = 0x4c013477,
@@ -128,7 +120,6 @@ static const struct sim_chip chips[] = {
 	  .flash = 0x10000000,
 	  .constants = { { 0x40000000, 0x20004927 } } },
 	{ .name = "nrf52",
-	  .vendor = &sim_plain_chip,
 	  .family = SIM_NRF,
 	  .core = M4,
 	  .trace_enable = 0x4000055c,
@@ -138,12 +129,12 @@ static const struct sim_chip chips[] = {
 			 { 0x10000100, 0x52832 },
 			 { 0x10000104, 0x41414530 },
 			 { 0x1000010c, 64 },
-			 { 0x10000110, 512 } } },
-	{ .name = "unknown",
-	  .vendor = &sim_plain_chip,
-	  .family = SIM_OTHER,
-	  .core = M4,
-	  .flash = 0x08000000 },
+			 { 0x10000110, 512 },
+			 /* The reset and NFC pins are set up in UICR, or start-up code would write there. */
+			 { 0x10001200, 21 },
+			 { 0x10001204, 21 },
+			 { 0x1000120c, 0xfffffffe } } },
+	{ .name = "unknown", .family = SIM_OTHER, .core = M4, .flash = 0x08000000 },
 };
 
 const struct sim_core *sim_core_of(const struct sim_config *config)

@@ -37,8 +37,6 @@ enum sim_family {
 	SIM_OTHER
 };
 
-struct sim_vendor;
-
 struct sim_chip {
 	const char *name;
 	enum sim_family family;
@@ -50,8 +48,7 @@ struct sim_chip {
 	uint32_t dbgmcu_key; /* the RCC register whose bit 27 clocks DBGMCU, or 0 */
 	bool has_dbg_sleep;
 	uint32_t trace_enable, trace_bits; /* the register and bits that connect the SWO pin */
-	struct sim_constant constants[6];
-	const struct sim_vendor *vendor; /* its peripherals */
+	struct sim_constant constants[9];
 };
 
 const struct sim_core *sim_core_of(const struct sim_config *config);

@@ -2,6 +2,7 @@
 #include "sim/chip/memory.h"
 
 #include "base/bytes.h"
+#include "sim/chip/vendor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -118,11 +119,16 @@ static void load(struct sim_memory *memory, const struct sim_image *image)
 	}
 }
 
-int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const struct sim_image *image,
-		   struct cyc_error *err)
+int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const struct sim_vendor *vendor,
+		   const struct sim_image *image, struct cyc_error *err)
 {
 	*memory = (struct sim_memory){ 0 };
 	if (lay_out(memory, chip, image, err))
+		return err->status;
+
+	const bool has_rom = vendor->write_rom && !sim_memory_region(memory, 0, 1);
+
+	if (has_rom && cover(memory, 0, SIM_ROM_SIZE, false, err))
 		return err->status;
 	for (struct sim_region *region = memory->regions; region < memory->regions + memory->count;
 	     region++) {
@@ -131,6 +137,8 @@ int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const
 			return cyc_fail_memory(err);
 		memset(region->bytes, 0xff, (size_t)region->size + 2);
 	}
+	if (has_rom)
+		vendor->write_rom(sim_memory_at(memory, 0, SIM_ROM_SIZE));
 	add_boot_alias(memory, chip, image);
 	for (struct sim_region *region = memory->regions; region < memory->regions + memory->count; region++)
 		if (!(region->decoded = calloc(region->size / 2, sizeof(*region->decoded))))

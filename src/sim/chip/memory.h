@@ -8,6 +8,8 @@
 
 #define SIM_MAX_REGIONS 32
 
+struct sim_vendor;
+
 struct sim_region {
 	uint32_t start, size;
 	bool writable, is_alias;
@@ -22,8 +24,8 @@ struct sim_memory {
 };
 
 /* Gives the chip its flash and RAM, and whatever more the image needs. Release it after a failure too. */
-int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const struct sim_image *image,
-		   struct cyc_error *err);
+int sim_memory_map(struct sim_memory *memory, const struct sim_chip *chip, const struct sim_vendor *vendor,
+		   const struct sim_image *image, struct cyc_error *err);
 void sim_memory_release(struct sim_memory *memory);
 
 /* Fills RAM with junk, then loads what the image holds for it. */

@@ -30,13 +30,13 @@ void sim_peripherals_reset(struct sim_board *board)
 {
 	const struct sim_peripherals *old = &board->peripherals;
 
+	sim_uarts_flush(board);
 	board->peripherals = (struct sim_peripherals){
 		.synced = board->cpu.now,
 		.iwdg.reload = 0xfff,
 		.dbgmcu = { old->dbgmcu[0], old->dbgmcu[1], old->dbgmcu[2], old->dbgmcu[3] },
 		.held = old->held,
 	};
-	sim_timers_reset(board);
 	sim_vendor_reset(board);
 }
 
@@ -101,7 +101,7 @@ static uint64_t sync_watchdogs(struct sim_board *board, uint64_t ticks)
 uint64_t sim_peripherals_sync(struct sim_board *board)
 {
 	uint64_t ticks = board->cpu.now - board->peripherals.synced, next = SIM_NEVER;
-	uint64_t events[] = { sync_systick(board, ticks), sim_timers_sync(board, ticks),
+	uint64_t events[] = { sync_systick(board, ticks), sim_vendor_sync(board, ticks),
 			      sync_watchdogs(board, ticks) };
 
 	board->peripherals.synced = board->cpu.now;
@@ -113,8 +113,8 @@ uint64_t sim_peripherals_sync(struct sim_board *board)
 bool sim_peripherals_trace_pin(const struct sim_board *board)
 {
 	const struct sim_chip *chip = board->chip;
-	uint32_t bits =
-		chip->dbgmcu ? board->peripherals.dbgmcu[0] : sim_vendor_held(board, chip->trace_enable);
+	uint32_t bits = chip->dbgmcu ? board->peripherals.dbgmcu[0]
+				     : sim_held(&board->peripherals.held, chip->trace_enable);
 
 	return (bits & chip->trace_bits) == chip->trace_bits;
 }
@@ -153,7 +153,7 @@ static uint32_t *register_at(struct sim_board *board, uint32_t address, uint32_t
 	if (is_dbgmcu(board->chip, address)) {
 		const uint32_t key = board->chip->dbgmcu_key;
 
-		*bits = !key || sim_vendor_held(board, key) & DBGMCU_CLOCK ? UINT32_MAX : 0;
+		*bits = !key || sim_held(&board->peripherals.held, key) & DBGMCU_CLOCK ? UINT32_MAX : 0;
 		return &all->dbgmcu[(address - board->chip->dbgmcu) / 4 - 1];
 	}
 	for (size_t i = 0; i < CYC_COUNT(table); i++) {
@@ -167,8 +167,10 @@ static uint32_t *register_at(struct sim_board *board, uint32_t address, uint32_t
 
 uint32_t sim_peripherals_read(struct sim_board *board, uint32_t address, bool keeps_countflag)
 {
-	uint32_t bits, *place = register_at(board, address, &bits);
+	uint32_t bits, stub, *place = register_at(board, address, &bits);
 
+	if (sim_spin_find_stub(board, address, &stub))
+		return stub;
 	if (!place)
 		return sim_vendor_read(board, address);
 	if (!bits && is_dbgmcu(board->chip, address))

@@ -2,8 +2,10 @@
 #ifndef CYC_SIM_CHIP_PERIPHERALS_H
 #define CYC_SIM_CHIP_PERIPHERALS_H
 
-#include "base/map.h"
+#include "sim/chip/counter.h"
+#include "sim/chip/held.h"
 #include "sim/chip/timers.h"
+#include "sim/chip/uart.h"
 
 struct sim_board;
 
@@ -27,8 +29,10 @@ struct sim_peripherals {
 	struct sim_watchdog iwdg;
 	uint64_t unfed; /* ticks of the present halt that the --watchdog has seen */
 	uint32_t exti_imr, exti_swier, exti_pr;
-	uint32_t dbgmcu[4];  /* CR and the freeze registers; only a loss of power clears them */
-	struct cyc_map held; /* by address, what was written to all other registers */
+	uint32_t dbgmcu[4]; /* CR and the freeze registers; only a loss of power clears them */
+	struct sim_uarts uarts;
+	struct sim_clocked_counter counters[SIM_MAX_COUNTERS];
+	struct sim_held held; /* all other registers */
 };
 
 void sim_peripherals_reset(struct sim_board *board);

@@ -27,7 +27,7 @@ enum {
 
 static const struct sim_timer_unit *unit_of(const struct sim_board *board, unsigned index)
 {
-	return &board->chip->vendor->timers[index];
+	return &board->vendor->timers[index];
 }
 
 static bool is_clocked(const struct sim_board *board, unsigned index)
@@ -55,7 +55,7 @@ static unsigned irq_of(const struct sim_board *board, unsigned index, uint32_t e
 
 void sim_timers_reset(struct sim_board *board)
 {
-	for (unsigned i = 0; i < board->chip->vendor->timer_count; i++)
+	for (unsigned i = 0; i < board->vendor->timer_count; i++)
 		board->peripherals.timers.units[i].words[ARR] =
 			unit_of(board, i)->is_wide ? UINT32_MAX : UINT16_MAX;
 }
@@ -64,8 +64,10 @@ void sim_timers_follow_clocks(struct sim_board *board)
 {
 	uint32_t clocked = 0;
 
-	for (unsigned i = 0; i < board->chip->vendor->timer_count; i++)
-		clocked |= (sim_vendor_held(board, unit_of(board, i)->clock) >> unit_of(board, i)->bit & 1)
+	for (unsigned i = 0; i < board->vendor->timer_count; i++)
+		clocked |= (sim_held(&board->peripherals.held, unit_of(board, i)->clock) >>
+				    unit_of(board, i)->bit &
+			    1)
 			   << i;
 	board->peripherals.timers.clocked = clocked;
 }
@@ -121,7 +123,7 @@ static void set_line(struct sim_board *board, unsigned irq, const uint64_t *rais
 uint64_t sim_timers_sync(struct sim_board *board, uint64_t ticks)
 {
 	struct sim_timers *timers = &board->peripherals.timers;
-	uint64_t next = SIM_NEVER, raised[SIM_MAX_TIMERS];
+	uint64_t next = SIM_NEVER, raised[SIM_MAX_TIMERS] = { 0 };
 
 	for (unsigned i = 0; timers->written >> i; i++) {
 		struct sim_timer *timer = &timers->units[i];
@@ -146,7 +148,7 @@ uint64_t sim_timers_sync(struct sim_board *board, uint64_t ticks)
 
 static bool find(const struct sim_board *board, uint32_t address, unsigned *index, unsigned *word)
 {
-	for (*index = 0; *index < board->chip->vendor->timer_count; ++*index) {
+	for (*index = 0; *index < board->vendor->timer_count; ++*index) {
 		*word = (address - unit_of(board, *index)->address) / 4;
 		if (*word < SIM_TIMER_WORDS)
 			return true;
@@ -165,14 +167,12 @@ bool sim_timers_read(struct sim_board *board, uint32_t address, uint32_t *value)
 	return true;
 }
 
-bool sim_timers_write(struct sim_board *board, uint32_t address, uint32_t value)
+void sim_timers_write(struct sim_board *board, uint32_t address, uint32_t value)
 {
 	unsigned index, word;
 
-	if (!find(board, address, &index, &word))
-		return false;
-	if (!works(board, index))
-		return true;
+	if (!find(board, address, &index, &word) || !works(board, index))
+		return;
 
 	struct sim_timer *timer = &board->peripherals.timers.units[index];
 	const bool is_count = word == CNT || word == ARR || word - CCR1 < CHANNELS;
@@ -189,5 +189,4 @@ bool sim_timers_write(struct sim_board *board, uint32_t address, uint32_t value)
 		timer->prescaled = 0;
 		timer->words[SR] |= timer->words[CR1] & CR1_URS ? 0 : UPDATE;
 	}
-	return true;
 }

@@ -39,8 +39,8 @@ uint64_t sim_timers_sync(struct sim_board *board, uint64_t ticks);
 /* After a write that may have turned a timer's clock on or off. */
 void sim_timers_follow_clocks(struct sim_board *board);
 
-/* Both return false for an address that is not a timer's. */
+/* Both pass over an address that is not a timer's; the first then returns false. */
 bool sim_timers_read(struct sim_board *board, uint32_t address, uint32_t *value);
-bool sim_timers_write(struct sim_board *board, uint32_t address, uint32_t value);
+void sim_timers_write(struct sim_board *board, uint32_t address, uint32_t value);
 
 #endif
