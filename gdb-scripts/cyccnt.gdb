@@ -1452,7 +1452,7 @@ define _cyc_record
   end
   set $_cyc_slept_calls += $_cyc_slept
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_late_in_a_row = $_cyc_may_step = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
 end
 
 # Sets $_cyc_is_whole. A stop at a loop head may be inside a call. Once one has been followed out, the next with its SP
@@ -1475,8 +1475,8 @@ define _cyc_judge_start
   set $_cyc_at_boot = 0
 end
 
-# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. So a call counts
-# only if it began early in a tick, whatever it then took; or if there is no figure yet, and it saw no wrap.
+# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. Such a call is
+# dropped. If it began late in a tick, that does not yet show that calls are long.
 define _cyc_judge_phase
   set $_cyc_is_late = 0
   if $_cyc_counter == $_cyc_TICKING && $_cyc_holds
@@ -1505,11 +1505,8 @@ define _cyc_close_call
   if $_cyc_is_own ? $_cyc_slept : $_cyc_mask_irq == $_cyc_ON
     _cyc_lose $_cyc_HELD
   end
-  if $_cyc_is_late && ($_cyc_has_wrapped || $cyc_count) && ++$_cyc_late_in_a_row < 10
-    set $_cyc_is_whole = $_cyc_has_wrapped = 0
-  end
   if !$_cyc_lost && $_cyc_has_wrapped
-    if $_cyc_was_held
+    if $_cyc_was_held && (!$_cyc_is_late || $_cyc_drops_in_a_row >= 3)
       _cyc_start_counting_ticks
     end
     _cyc_lose $_cyc_WRAPPED
@@ -1575,7 +1572,7 @@ define _cyc_reset_counts
   set $_cyc_piled_up = {0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}
   set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_doubt = 0LL
   set $_cyc_entries = $_cyc_resumes = $_cyc_stops = $_cyc_resets = $_cyc_slept = $_cyc_slept_calls = $_cyc_queued = 0
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_late_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
   set $_cyc_overheads = $_cyc_refills = $_cyc_has_refill = $_cyc_systick_control = $_cyc_spans_ticks = $_cyc_counter = 0
   set $_cyc_lost = $_cyc_cause = $_cyc_gives_up = $_cyc_finished = $_cyc_failed = $_cyc_holds_irqs = $cyc_elapsed = 0
   set $_cyc_least_overhead = $_cyc_most_overhead = $_cyc_longest = $_cyc_period = $_cyc_polled_cycles = 0LL

@@ -65,7 +65,7 @@ define _cyc_record
   end
   set $_cyc_slept_calls += $_cyc_slept
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_late_in_a_row = $_cyc_may_step = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
 end
 
 # Sets $_cyc_is_whole. A stop at a loop head may be inside a call. Once one has been followed out, the next with its SP
@@ -88,8 +88,8 @@ define _cyc_judge_start
   set $_cyc_at_boot = 0
 end
 
-# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. So a call counts
-# only if it began early in a tick, whatever it then took; or if there is no figure yet, and it saw no wrap.
+# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. Such a call is
+# dropped. If it began late in a tick, that does not yet show that calls are long.
 define _cyc_judge_phase
   set $_cyc_is_late = 0
   if $_cyc_counter == $_cyc_TICKING && $_cyc_holds
@@ -118,11 +118,8 @@ define _cyc_close_call
   if $_cyc_is_own ? $_cyc_slept : $_cyc_mask_irq == $_cyc_ON
     _cyc_lose $_cyc_HELD
   end
-  if $_cyc_is_late && ($_cyc_has_wrapped || $cyc_count) && ++$_cyc_late_in_a_row < 10
-    set $_cyc_is_whole = $_cyc_has_wrapped = 0
-  end
   if !$_cyc_lost && $_cyc_has_wrapped
-    if $_cyc_was_held
+    if $_cyc_was_held && (!$_cyc_is_late || $_cyc_drops_in_a_row >= 3)
       _cyc_start_counting_ticks
     end
     _cyc_lose $_cyc_WRAPPED

@@ -8,7 +8,7 @@ define _cyc_reset_counts
   set $_cyc_piled_up = {0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}
   set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_doubt = 0LL
   set $_cyc_entries = $_cyc_resumes = $_cyc_stops = $_cyc_resets = $_cyc_slept = $_cyc_slept_calls = $_cyc_queued = 0
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_late_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
   set $_cyc_overheads = $_cyc_refills = $_cyc_has_refill = $_cyc_systick_control = $_cyc_spans_ticks = $_cyc_counter = 0
   set $_cyc_lost = $_cyc_cause = $_cyc_gives_up = $_cyc_finished = $_cyc_failed = $_cyc_holds_irqs = $cyc_elapsed = 0
   set $_cyc_least_overhead = $_cyc_most_overhead = $_cyc_longest = $_cyc_period = $_cyc_polled_cycles = 0LL

@@ -16,8 +16,8 @@ _cyccnt_define end_of_handler {lr} {
 	list [expr {$address & ~1}] [expr {$frame + ($lr & 0x10 ? 0x20 : 0x68) + ($xpsr & 0x200 ? 4 : 0)}]
 }
 
-# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. So a call counts
-# only if it began early in a tick, whatever it then took; or if there is no figure yet, and it saw no wrap.
+# With the firmware's SysTick as the counter, one wrap under the mask looks like any number of them. Such a call is
+# dropped. If it began late in a tick, that does not yet show that calls are long.
 _cyccnt_define is_late_in_tick {} {
 	upvar #0 _cyccnt_run run
 	if {$run(counter) ne "ticking" || !$run(holds)} {
@@ -45,7 +45,7 @@ _cyccnt_define record_call {cycles stops slept interrupted} {
 	incr run(slept_calls) $slept
 	set run(doubt) [expr {$doubt > $run(doubt) ? $doubt : $run(doubt)}]
 	set run(longest) [expr {$cycles > $run(longest) ? $cycles : $run(longest)}]
-	array set run {drops_in_a_row 0 resets_in_a_row 0 late_in_a_row 0 may_step 0}
+	array set run {drops_in_a_row 0 resets_in_a_row 0 may_step 0}
 	_cyccnt_restart_timeout
 }
 
@@ -97,10 +97,8 @@ _cyccnt_define time_call {} {
 	set is_whole [_cyccnt_began_at_entry $sp [expr {$on_psp && $interrupted && !$run(holds)}]]
 	if {$slept && $run(is_own)} {
 		_cyccnt_lose held
-	} elseif {$is_late && ($has_wrapped || $run(calls) ne "") && [incr run(late_in_a_row)] < 10} {
-		return
 	} elseif {$has_wrapped} {
-		if {$was_held} {
+		if {$was_held && (!$is_late || $run(drops_in_a_row) >= 3)} {
 			_cyccnt_start_counting_ticks
 		}
 		_cyccnt_lose wrapped

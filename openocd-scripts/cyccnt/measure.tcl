@@ -121,7 +121,7 @@ _cyccnt_define prepare_run {function} {
 	upvar #0 _cyccnt_run run
 	_cyccnt_need_target
 	set run [dict merge [_cyccnt_turn_on] [_cyccnt_shape $function] {
-		calls {} drops {} entries 0 resumes 0 resets 0 drops_in_a_row 0 resets_in_a_row 0 late_in_a_row 0
+		calls {} drops {} entries 0 resumes 0 resets 0 drops_in_a_row 0 resets_in_a_row 0
 		elapsed_calls 0 slept_calls 0 interrupted 0 skipped_semihosting 0 doubt 0 longest 0
 		overheads {} refills {} most_refill "" may_step 1 steps_left 0
 		counter "" cycles 0 stops 0 systick_control 0 tick_handler "" tick_entry "" tick_pending 0 spans_ticks 0

@@ -52,12 +52,22 @@ _cyccnt_define add_histogram {path start name} {
 	}
 }
 
+# The profile command resumes a core that it finds halted, past a BKPT instruction unless a breakpoint is there.
+_cyccnt_define note_halt {} {
+	set pc [dict get [get_reg pc] pc]
+	if {$::_cyccnt_halted_at eq "" && [read_memory $pc 16 1] >> 8 == 0xbe} {
+		bp $pc 2 hw
+	}
+	lappend ::_cyccnt_halted_at $pc
+}
+
 # Runs profile once, and returns the number of samples, which only its log tells. OpenOCD 0.12 stops at 10,000;
-# once that is known to take under a second, the log is not needed.
-_cyccnt_define profile {path window known_count} {
+# once that is known to take about a second at most, the log is not needed, unless time runs out after all.
+_cyccnt_define run_profile {path window known_count} {
 	if {$known_count == 10000} {
-		_cyccnt_with_log_level 1 {profile 1000 $path {*}$window}
-		return $known_count
+		set start_us [clock micros]
+		_cyccnt_with_log_level 1 {profile 3 $path {*}$window}
+		return [expr {[clock micros] - $start_us < 3000000 ? $known_count : 0}]
 	}
 	set log [_cyccnt_with_log_level 2 {capture [list profile 1 $path {*}$window]}]
 	if {![regexp {([0-9]+) samples} $log -> count]} {
@@ -66,7 +76,26 @@ _cyccnt_define profile {path window known_count} {
 	return $count
 }
 
-# The profile command resumes a core that has stopped, and halts one whose PCSR reads 0, as some do in sleep.
+# The number of samples in the file, or 0 if that is not known.
+_cyccnt_define profile {path window known_count} {
+	set target [target current]
+	set handler [$target cget -event halted]
+	set ::_cyccnt_halted_at {}
+	$target configure -event halted "_cyccnt_note_halt\n$handler"
+	set failed [catch {_cyccnt_run_profile $path $window $known_count} result]
+	$target configure -event halted $handler
+	if {$::_cyccnt_halted_at ne ""} {
+		$target arp_poll
+		rbp all
+		error "the core halted at [lindex $::_cyccnt_halted_at 0] while it was sampled"
+	}
+	if {$failed} {
+		error $result
+	}
+	return $result
+}
+
+# The profile command would pass the user's breakpoints, and halts a core whose PCSR reads 0, as some do in sleep.
 _cyccnt_define can_profile {counts} {
 	expr {![using_hla] && ![dict exists $counts 0] && ![regexp {0x} "[bp][wp]"]}
 }

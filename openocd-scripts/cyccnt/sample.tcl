@@ -43,7 +43,9 @@ _cyccnt_define take_samples {seconds} {
 			set start_us [clock micros]
 			incr bulk_total [set count [_cyccnt_profile $path $window $count]]
 			set took_us [expr {[clock micros] - $start_us}]
-			_cyccnt_add_histogram $path [lindex $window 0] bulk
+			if {$count} {
+				_cyccnt_add_histogram $path [lindex $window 0] bulk
+			}
 			if {[+ 0 {*}[dict values $bulk]] < $bulk_total} {
 				_cyccnt_read_samples single [expr {[clock micros] + $took_us / 16}]
 			}

@@ -113,6 +113,12 @@ void TIM3_IRQHandler(void)
 	DWT_COMP0[2] = 6;
 }
 
+/* A failed assertion. */
+void NMI_Handler(void)
+{
+	__asm__ volatile("bkpt 0");
+}
+
 KEEP void talks(void)
 {
 	register uint32_t operation __asm__("r0") = 4; /* SYS_WRITE0 */

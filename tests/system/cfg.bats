@@ -326,3 +326,10 @@ openocd_with() {
 		--sleep-pcsr wfi "$FIRMWARE/straight-onexit.elf"
 	assert_truth ".sampled | 100 * .sleep_cycles / .cycles - $(sed -n 's/^asleep //p' <<<"$output") | fabs < 5"
 }
+
+@test "sample leaves a core that stops at a BKPT instruction there" {
+	tcl_on 'init; rename profile real_profile; proc profile {args} {mww 0xe000ed04 0x80000000; real_profile {*}$args}
+		attempt cyccnt sample 100' --clock 2MHz "$FIRMWARE/needs.elf"
+	assert_contains "$output" "the core halted at $(address_of "$FIRMWARE/needs.elf" NMI_Handler)"
+	assert_truth ".state | .halted and .breakpoints == 0 and .pc == $(($(address_of "$FIRMWARE/needs.elf" NMI_Handler)))"
+}
