@@ -92,6 +92,8 @@ define _cyc_initialise
   set $_cyc_PENDSTSET = 0x4000000
   set $_cyc_PENDSVSET = 0x10000000
   set $_cyc_VECTACTIVE = 0x1ff
+  set $_cyc_SLEEPDEEP = 0x4
+  set $_cyc_DBG_SLEEP = 0x1
   set $_cyc_LARGEST_RELOAD = 0xffffff
   set $_cyc_SP = 13
   set $_cyc_LR = 14
@@ -112,6 +114,7 @@ define _cyc_name_registers
   set $_cyc_CPUID = (unsigned *) 0xe000ed00
   set $_cyc_ICSR = (unsigned *) 0xe000ed04
   set $_cyc_VTOR = (unsigned *) 0xe000ed08
+  set $_cyc_SCR = (unsigned *) 0xe000ed10
   set $_cyc_DFSR = (unsigned *) 0xe000ed30
   set $_cyc_DHCSR = (unsigned *) 0xe000edf0
   set $_cyc_DCRSR = (unsigned *) 0xe000edf4
@@ -313,7 +316,7 @@ define _cyc_check_timer
   while $_cyc_i < $argc
     eval "set $_cyc_n = $_cyc_device_id == $arg%d", $_cyc_i++
     set $_cyc_is_known_chip |= $_cyc_n
-    if $_cyc_n && *(unsigned *) $arg2 >> $arg3 & 1
+    if $_cyc_n && !$_cyc_halts_motors && *(unsigned *) $arg2 >> $arg3 & 1
       set $_cyc_word = "$arg0"
       # HRTIM: any output in OENR. The others: MOE or AOE in BDTR, and any output in CCER.
       set $_cyc_timer = (unsigned *) $arg1
@@ -325,49 +328,48 @@ define _cyc_check_timer
   end
 end
 
+# Also sets $_cyc_is_known_chip and its $_cyc_idcode.
 define _cyc_check_motors
   set $_cyc_idcode = $_cyc_is_known_chip = 0
-  if !$_cyc_halts_motors
-_cyc_check_timer TIM1  0x40012c00 0x40021018 11 7 0xe0042000 0x410 0x412 0x414 0x418 0x420 0x428 0x430
-_cyc_check_timer TIM8  0x40013400 0x40021018 13 7 0xe0042000 0x410 0x412 0x414 0x418 0x420 0x428 0x430
-_cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x411
-_cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x411
-_cyc_check_timer TIM1  0x40012c00 0x40021018 11 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
-_cyc_check_timer TIM8  0x40013400 0x40021018 13 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
-_cyc_check_timer TIM20 0x40015000 0x40021018 20 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
-_cyc_check_timer HRTIM 0x40017400 0x40021018 29 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
-_cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x413 0x419 0x421 0x423 0x431 0x433 0x434 0x441 0x458 0x463
-_cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x413 0x419 0x421 0x423 0x431 0x433 0x434 0x441 0x458 0x463
-_cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x449 0x451 0x452
-_cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x449 0x451 0x452
-_cyc_check_timer TIM1  0x40012c00 0x40021060 11 7 0xe0042000 0x415 0x435 0x461 0x462 0x464 0x470 0x471
-_cyc_check_timer TIM8  0x40013400 0x40021060 13 7 0xe0042000 0x415 0x435 0x461 0x462 0x464 0x470 0x471
-_cyc_check_timer TIM1  0x40012c00 0x40021060 11 7 0xe0042000 0x468 0x469 0x479
-_cyc_check_timer TIM8  0x40013400 0x40021060 13 7 0xe0042000 0x468 0x469 0x479
-_cyc_check_timer TIM20 0x40015000 0x40021060 20 7 0xe0042000 0x468 0x469 0x479
-_cyc_check_timer HRTIM 0x40016800 0x40021060 26 7 0xe0042000 0x468 0x469 0x479
-_cyc_check_timer TIM1  0x40012c00 0x58000060 11 7 0xe0042000 0x494 0x495 0x496
-_cyc_check_timer TIM1  0x40012c00 0x58000060 11 7 0xe0042000 0x497
-_cyc_check_timer TIM1  0x40010000 0x580244f0  0 7 0x5c001000 0x450 0x483
-_cyc_check_timer TIM8  0x40010400 0x580244f0  1 7 0x5c001000 0x450 0x483
-_cyc_check_timer HRTIM 0x40017400 0x580244f0 29 7 0x5c001000 0x450 0x483
-_cyc_check_timer TIM1  0x40010000 0x58024550  0 7 0x5c001000 0x480
-_cyc_check_timer TIM8  0x40010400 0x58024550  1 7 0x5c001000 0x480
-_cyc_check_timer TIM1  0x42000000 0x58024550  0 7 0x5c001000 0x485
-_cyc_check_timer TIM1  0x40012c00 0x40021018 11 6 0x40015800 0x440 0x442 0x444 0x445 0x448
-_cyc_check_timer TIM1  0x40012c00 0x40021040 11 6 0x40015800 0x456 0x460 0x466 0x467
-_cyc_check_timer TIM1  0x40012c00 0x40021060 11 6 0x40015800 0x459 0x489
-_cyc_check_timer TIM1  0x40012c00 0x40021040 11 6 0x40015800 0x443 0x44c 0x44d 0x453 0x493
-_cyc_check_timer TIM1  0x40012c00 0x40021060 11 8 0xe0044000 0x472
-_cyc_check_timer TIM8  0x40013400 0x40021060 13 8 0xe0044000 0x472
-_cyc_check_timer TIM1  0x40012c00 0x40030ca4 11 8 0xe0044000 0x42a 0x454
-_cyc_check_timer TIM8  0x40013400 0x40030ca4 13 8 0xe0044000 0x42a 0x454
-_cyc_check_timer TIM1  0x40012c00 0x46020ca4 11 8 0xe0044000 0x455 0x476 0x481 0x482
-_cyc_check_timer TIM8  0x40013400 0x46020ca4 13 8 0xe0044000 0x455 0x476 0x481 0x482
-_cyc_check_timer TIM1  0x40012c00 0x46020ca4 11 8 0xe0044000 0x492 0x4b0
-_cyc_check_timer TIM1  0x40012c00 0x44020ca4 11 8 0x44024000 0x474 0x478 0x484
-_cyc_check_timer TIM8  0x40013400 0x44020ca4 13 8 0x44024000 0x474 0x478 0x484
-  end
+  _cyc_check_timer TIM1  0x40012c00 0x40021018 11 7 0xe0042000 0x410 0x412 0x414 0x418 0x420 0x428 0x430
+  _cyc_check_timer TIM8  0x40013400 0x40021018 13 7 0xe0042000 0x410 0x412 0x414 0x418 0x420 0x428 0x430
+  _cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x411
+  _cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x411
+  _cyc_check_timer TIM1  0x40012c00 0x40021018 11 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
+  _cyc_check_timer TIM8  0x40013400 0x40021018 13 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
+  _cyc_check_timer TIM20 0x40015000 0x40021018 20 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
+  _cyc_check_timer HRTIM 0x40017400 0x40021018 29 7 0xe0042000 0x422 0x432 0x438 0x439 0x446
+  _cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x413 0x419 0x421 0x423 0x431 0x433 0x434 0x441 0x458 0x463
+  _cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x413 0x419 0x421 0x423 0x431 0x433 0x434 0x441 0x458 0x463
+  _cyc_check_timer TIM1  0x40010000 0x40023844  0 7 0xe0042000 0x449 0x451 0x452
+  _cyc_check_timer TIM8  0x40010400 0x40023844  1 7 0xe0042000 0x449 0x451 0x452
+  _cyc_check_timer TIM1  0x40012c00 0x40021060 11 7 0xe0042000 0x415 0x435 0x461 0x462 0x464 0x470 0x471
+  _cyc_check_timer TIM8  0x40013400 0x40021060 13 7 0xe0042000 0x415 0x435 0x461 0x462 0x464 0x470 0x471
+  _cyc_check_timer TIM1  0x40012c00 0x40021060 11 7 0xe0042000 0x468 0x469 0x479
+  _cyc_check_timer TIM8  0x40013400 0x40021060 13 7 0xe0042000 0x468 0x469 0x479
+  _cyc_check_timer TIM20 0x40015000 0x40021060 20 7 0xe0042000 0x468 0x469 0x479
+  _cyc_check_timer HRTIM 0x40016800 0x40021060 26 7 0xe0042000 0x468 0x469 0x479
+  _cyc_check_timer TIM1  0x40012c00 0x58000060 11 7 0xe0042000 0x494 0x495 0x496
+  _cyc_check_timer TIM1  0x40012c00 0x58000060 11 7 0xe0042000 0x497
+  _cyc_check_timer TIM1  0x40010000 0x580244f0  0 7 0x5c001000 0x450 0x483
+  _cyc_check_timer TIM8  0x40010400 0x580244f0  1 7 0x5c001000 0x450 0x483
+  _cyc_check_timer HRTIM 0x40017400 0x580244f0 29 7 0x5c001000 0x450 0x483
+  _cyc_check_timer TIM1  0x40010000 0x58024550  0 7 0x5c001000 0x480
+  _cyc_check_timer TIM8  0x40010400 0x58024550  1 7 0x5c001000 0x480
+  _cyc_check_timer TIM1  0x42000000 0x58024550  0 7 0x5c001000 0x485
+  _cyc_check_timer TIM1  0x40012c00 0x40021018 11 6 0x40015800 0x440 0x442 0x444 0x445 0x448
+  _cyc_check_timer TIM1  0x40012c00 0x40021040 11 6 0x40015800 0x456 0x460 0x466 0x467
+  _cyc_check_timer TIM1  0x40012c00 0x40021060 11 6 0x40015800 0x459 0x489
+  _cyc_check_timer TIM1  0x40012c00 0x40021040 11 6 0x40015800 0x443 0x44c 0x44d 0x453 0x493
+  _cyc_check_timer TIM1  0x40012c00 0x40021060 11 8 0xe0044000 0x472
+  _cyc_check_timer TIM8  0x40013400 0x40021060 13 8 0xe0044000 0x472
+  _cyc_check_timer TIM1  0x40012c00 0x40030ca4 11 8 0xe0044000 0x42a 0x454
+  _cyc_check_timer TIM8  0x40013400 0x40030ca4 13 8 0xe0044000 0x42a 0x454
+  _cyc_check_timer TIM1  0x40012c00 0x46020ca4 11 8 0xe0044000 0x455 0x476 0x481 0x482
+  _cyc_check_timer TIM8  0x40013400 0x46020ca4 13 8 0xe0044000 0x455 0x476 0x481 0x482
+  _cyc_check_timer TIM1  0x40012c00 0x46020ca4 11 8 0xe0044000 0x492 0x4b0
+  _cyc_check_timer TIM1  0x40012c00 0x44020ca4 11 8 0x44024000 0x474 0x478 0x484
+  _cyc_check_timer TIM8  0x40013400 0x44020ca4 13 8 0x44024000 0x474 0x478 0x484
 end
 
 # ---- From a name to an address. The script cannot read what gdb prints, so it counts the breakpoints that gdb would
@@ -936,6 +938,17 @@ define _cyc_start_systick
   end
 end
 
+# Many chips stop the counter in sleep. DBG_SLEEP, after the IDCODE of an STM32, keeps it running; but the Cortex-M4 of
+# an STM32H7 has another bit.
+define _cyc_count_sleep
+  if $_cyc_is_known_chip && $_cyc_architecture == 7 && ($_cyc_idcode == 0xe0042000 || (*$_cyc_CPUID >> 4 & 0xfff) == 0xc27)
+    set $_cyc_found_dbgmcu_cr = *(unsigned *) ($_cyc_idcode + 4)
+    set $_cyc_dbgmcu_cr = $_cyc_idcode + 4
+    _cyc_undo_with $_cyc_dbgmcu_cr $_cyc_found_dbgmcu_cr
+    _cyc_put $_cyc_dbgmcu_cr $_cyc_found_dbgmcu_cr|$_cyc_DBG_SLEEP
+  end
+end
+
 # At a call's first stop.
 define _cyc_start_counting
   if $_cyc_has_cyccnt
@@ -1451,6 +1464,9 @@ define _cyc_record
     set $_cyc_queued += $_cyc_was_queued
   end
   set $_cyc_slept_calls += $_cyc_slept
+  # SysTick, which is what wakes the core, runs on in an ordinary sleep.
+  set $_cyc_misses_sleep |= $_cyc_slept && (!$_cyc_dbgmcu_cr && $_cyc_counter != $_cyc_TICKING || *$_cyc_SCR & $_cyc_SLEEPDEEP)
+  set $cyc_lower_bound = $_cyc_misses_sleep || $_cyc_hides_secure_code
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
   set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
 end
@@ -1578,6 +1594,7 @@ define _cyc_reset_counts
   set $_cyc_least_overhead = $_cyc_most_overhead = $_cyc_longest = $_cyc_period = $_cyc_polled_cycles = 0LL
   set $_cyc_tick_pending = $_cyc_irqs_on = $_cyc_exceptions = $_cyc_watchpoints = $_cyc_systick_reload = 0
   set $_cyc_pc = $_cyc_sp = $_cyc_step_pc = $_cyc_NOWHERE
+  set $_cyc_dbgmcu_cr = $_cyc_found_dbgmcu_cr = $_cyc_misses_sleep = 0
   set $_cyc_may_step = 1
   set $_cyc_waits = $_cyc_mask_irq == $_cyc_AUTO && ($_cyc_sleeps || $_cyc_known_to_wait == $_cyc_from)
   _cyc_leave_call
@@ -1607,6 +1624,7 @@ define _cyc_claim
     _cyc_undo_with $_cyc_watchpoint+4*$_cyc_i+2 0
     set $_cyc_i++
   end
+  _cyc_count_sleep
   _cyc_arm
 end
 
@@ -1744,6 +1762,9 @@ define _cyc_release_core
   end
   _cyc_put $_cyc_DHCSR $_cyc_DO_HALT|$_cyc_found_mask
   _cyc_each_breakpoint _cyc_put 1
+  if $_cyc_dbgmcu_cr && !($_cyc_found_dbgmcu_cr & $_cyc_DBG_SLEEP)
+    _cyc_put $_cyc_dbgmcu_cr *(unsigned*)$_cyc_dbgmcu_cr&~$_cyc_DBG_SLEEP
+  end
   _cyc_put $_cyc_FP_CTRL 2|$_cyc_found_fp_ctrl&1
   _cyc_put $_cyc_DEMCR *$_cyc_DEMCR&~$_cyc_VC_CORERESET|$_cyc_found_catch
   if $_cyc_has_cyccnt
@@ -1798,7 +1819,7 @@ end
 # A figure of an earlier command must not pass for one of this.
 define _cyc_forget
   set $cyc_count = 0
-  set $cyc_last = $cyc_min = $cyc_mean = $cyc_max = $cyc_elapsed = $_cyc_void
+  set $cyc_last = $cyc_min = $cyc_mean = $cyc_max = $cyc_elapsed = $cyc_lower_bound = $_cyc_void
   set $cyc_latency_min = $cyc_latency_mean = $cyc_latency_max = $_cyc_void
 end
 
@@ -1818,7 +1839,11 @@ end
 # _cyc_print_row LABEL NAME
 define _cyc_print_row
   echo $arg0
-  printf " %6d %11lld %11.1f %11lld  cycles\n", $cyc_count, $$arg1_min, $$arg1_mean, $$arg1_max
+  printf " %6d %11lld %11.1f %11lld  cycles", $cyc_count, $$arg1_min, $$arg1_mean, $$arg1_max
+  if $cyc_lower_bound
+    echo \ or more
+  end
+  echo \n
   if $_cyc_hz
     printf "               "
     _cyc_print_time $$arg1_min
@@ -1921,7 +1946,12 @@ define _cyc_print_meaning
     printf "%d of %d latencies include another handler.\n", $_cyc_queued, $cyc_count
   end
   if $_cyc_slept_calls
-    printf "%d of %d calls slept; on a chip that stops the counter in sleep, the figures leave that time out.\n", $_cyc_slept_calls, $cyc_count
+    printf "%d of %d calls slept", $_cyc_slept_calls, $cyc_count
+    if $_cyc_misses_sleep
+      echo ; this chip may stop the counter in sleep, and the figures then leave that time out.\n
+    else
+      echo , which is counted.\n
+    end
   end
   if $_cyc_hides_secure_code
     echo The counter stands still in Secure code on this chip, so the figures leave out any time spent there.\n
@@ -2043,7 +2073,8 @@ waits for an interrupt or another task is timed with its wait. The core halts at
 both ends, and what a halt costs is measured and subtracted.
 
 Leaves $cyc_count (0 after a failure), $cyc_last, $cyc_min, $cyc_mean, $cyc_max,
-and $cyc_elapsed, the number of calls that were timed with interrupts.
+$cyc_elapsed, the number of calls that were timed with interrupts, and
+$cyc_lower_bound, which is 1 if the counter may have missed sleep or Secure code.
 Example: cyc-measure crc32 100
 See also cyc-clock, cyc-mask-irq, cyc-timeout, cyc-region and cyc-irq-trigger.
 end

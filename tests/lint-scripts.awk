@@ -27,7 +27,7 @@ in_help { in_help = $0 != "end"; next }
 FILENAME ~ /\.gdb$/ {
 	if (!continues) {
 		depth -= $1 == "end" || $1 == "else"
-		if (match($0, /[^ ]/) != 2 * depth + 1 && $1 != "_cyc_check_timer")
+		if (match($0, /[^ ]/) != 2 * depth + 1)
 			complain("line " FNR " is not indented as its block is")
 		depth += $1 ~ /^(define|if|else|while)$/
 		is_tcl = $1 == "monitor" || $2 == "\"monitor"

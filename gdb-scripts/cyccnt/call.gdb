@@ -64,6 +64,9 @@ define _cyc_record
     set $_cyc_queued += $_cyc_was_queued
   end
   set $_cyc_slept_calls += $_cyc_slept
+  # SysTick, which is what wakes the core, runs on in an ordinary sleep.
+  set $_cyc_misses_sleep |= $_cyc_slept && (!$_cyc_dbgmcu_cr && $_cyc_counter != $_cyc_TICKING || *$_cyc_SCR & $_cyc_SLEEPDEEP)
+  set $cyc_lower_bound = $_cyc_misses_sleep || $_cyc_hides_secure_code
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
   set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
 end

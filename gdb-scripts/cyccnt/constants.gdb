@@ -79,6 +79,8 @@ define _cyc_initialise
   set $_cyc_PENDSTSET = 0x4000000
   set $_cyc_PENDSVSET = 0x10000000
   set $_cyc_VECTACTIVE = 0x1ff
+  set $_cyc_SLEEPDEEP = 0x4
+  set $_cyc_DBG_SLEEP = 0x1
   set $_cyc_LARGEST_RELOAD = 0xffffff
   set $_cyc_SP = 13
   set $_cyc_LR = 14
@@ -99,6 +101,7 @@ define _cyc_name_registers
   set $_cyc_CPUID = (unsigned *) 0xe000ed00
   set $_cyc_ICSR = (unsigned *) 0xe000ed04
   set $_cyc_VTOR = (unsigned *) 0xe000ed08
+  set $_cyc_SCR = (unsigned *) 0xe000ed10
   set $_cyc_DFSR = (unsigned *) 0xe000ed30
   set $_cyc_DHCSR = (unsigned *) 0xe000edf0
   set $_cyc_DCRSR = (unsigned *) 0xe000edf4

@@ -58,6 +58,17 @@ define _cyc_start_systick
   end
 end
 
+# Many chips stop the counter in sleep. DBG_SLEEP, after the IDCODE of an STM32, keeps it running; but the Cortex-M4 of
+# an STM32H7 has another bit.
+define _cyc_count_sleep
+  if $_cyc_is_known_chip && $_cyc_architecture == 7 && ($_cyc_idcode == 0xe0042000 || (*$_cyc_CPUID >> 4 & 0xfff) == 0xc27)
+    set $_cyc_found_dbgmcu_cr = *(unsigned *) ($_cyc_idcode + 4)
+    set $_cyc_dbgmcu_cr = $_cyc_idcode + 4
+    _cyc_undo_with $_cyc_dbgmcu_cr $_cyc_found_dbgmcu_cr
+    _cyc_put $_cyc_dbgmcu_cr $_cyc_found_dbgmcu_cr|$_cyc_DBG_SLEEP
+  end
+end
+
 # At a call's first stop.
 define _cyc_start_counting
   if $_cyc_has_cyccnt

@@ -14,6 +14,7 @@ define _cyc_reset_counts
   set $_cyc_least_overhead = $_cyc_most_overhead = $_cyc_longest = $_cyc_period = $_cyc_polled_cycles = 0LL
   set $_cyc_tick_pending = $_cyc_irqs_on = $_cyc_exceptions = $_cyc_watchpoints = $_cyc_systick_reload = 0
   set $_cyc_pc = $_cyc_sp = $_cyc_step_pc = $_cyc_NOWHERE
+  set $_cyc_dbgmcu_cr = $_cyc_found_dbgmcu_cr = $_cyc_misses_sleep = 0
   set $_cyc_may_step = 1
   set $_cyc_waits = $_cyc_mask_irq == $_cyc_AUTO && ($_cyc_sleeps || $_cyc_known_to_wait == $_cyc_from)
   _cyc_leave_call
@@ -43,6 +44,7 @@ define _cyc_claim
     _cyc_undo_with $_cyc_watchpoint+4*$_cyc_i+2 0
     set $_cyc_i++
   end
+  _cyc_count_sleep
   _cyc_arm
 end
 
@@ -180,6 +182,9 @@ define _cyc_release_core
   end
   _cyc_put $_cyc_DHCSR $_cyc_DO_HALT|$_cyc_found_mask
   _cyc_each_breakpoint _cyc_put 1
+  if $_cyc_dbgmcu_cr && !($_cyc_found_dbgmcu_cr & $_cyc_DBG_SLEEP)
+    _cyc_put $_cyc_dbgmcu_cr *(unsigned*)$_cyc_dbgmcu_cr&~$_cyc_DBG_SLEEP
+  end
   _cyc_put $_cyc_FP_CTRL 2|$_cyc_found_fp_ctrl&1
   _cyc_put $_cyc_DEMCR *$_cyc_DEMCR&~$_cyc_VC_CORERESET|$_cyc_found_catch
   if $_cyc_has_cyccnt

@@ -73,7 +73,8 @@ waits for an interrupt or another task is timed with its wait. The core halts at
 both ends, and what a halt costs is measured and subtracted.
 
 Leaves $cyc_count (0 after a failure), $cyc_last, $cyc_min, $cyc_mean, $cyc_max,
-and $cyc_elapsed, the number of calls that were timed with interrupts.
+$cyc_elapsed, the number of calls that were timed with interrupts, and
+$cyc_lower_bound, which is 1 if the counter may have missed sleep or Secure code.
 Example: cyc-measure crc32 100
 See also cyc-clock, cyc-mask-irq, cyc-timeout, cyc-region and cyc-irq-trigger.
 end

@@ -18,7 +18,7 @@ define _cyc_check_timer
   while $_cyc_i < $argc
     eval "set $_cyc_n = $_cyc_device_id == $arg%d", $_cyc_i++
     set $_cyc_is_known_chip |= $_cyc_n
-    if $_cyc_n && *(unsigned *) $arg2 >> $arg3 & 1
+    if $_cyc_n && !$_cyc_halts_motors && *(unsigned *) $arg2 >> $arg3 & 1
       set $_cyc_word = "$arg0"
       # HRTIM: any output in OENR. The others: MOE or AOE in BDTR, and any output in CCER.
       set $_cyc_timer = (unsigned *) $arg1
@@ -30,9 +30,8 @@ define _cyc_check_timer
   end
 end
 
+# Also sets $_cyc_is_known_chip and its $_cyc_idcode.
 define _cyc_check_motors
   set $_cyc_idcode = $_cyc_is_known_chip = 0
-  if !$_cyc_halts_motors
-    #quote ../../openocd-scripts/cyccnt/motor-timers.txt _cyc_check_timer 
-  end
+  #quote ../../openocd-scripts/cyccnt/motor-timers.txt   _cyc_check_timer 
 end

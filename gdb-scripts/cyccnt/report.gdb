@@ -5,7 +5,7 @@
 # A figure of an earlier command must not pass for one of this.
 define _cyc_forget
   set $cyc_count = 0
-  set $cyc_last = $cyc_min = $cyc_mean = $cyc_max = $cyc_elapsed = $_cyc_void
+  set $cyc_last = $cyc_min = $cyc_mean = $cyc_max = $cyc_elapsed = $cyc_lower_bound = $_cyc_void
   set $cyc_latency_min = $cyc_latency_mean = $cyc_latency_max = $_cyc_void
 end
 
@@ -25,7 +25,11 @@ end
 # _cyc_print_row LABEL NAME
 define _cyc_print_row
   echo $arg0
-  printf " %6d %11lld %11.1f %11lld  cycles\n", $cyc_count, $$arg1_min, $$arg1_mean, $$arg1_max
+  printf " %6d %11lld %11.1f %11lld  cycles", $cyc_count, $$arg1_min, $$arg1_mean, $$arg1_max
+  if $cyc_lower_bound
+    echo \ or more
+  end
+  echo \n
   if $_cyc_hz
     printf "               "
     _cyc_print_time $$arg1_min
@@ -128,7 +132,12 @@ define _cyc_print_meaning
     printf "%d of %d latencies include another handler.\n", $_cyc_queued, $cyc_count
   end
   if $_cyc_slept_calls
-    printf "%d of %d calls slept; on a chip that stops the counter in sleep, the figures leave that time out.\n", $_cyc_slept_calls, $cyc_count
+    printf "%d of %d calls slept", $_cyc_slept_calls, $cyc_count
+    if $_cyc_misses_sleep
+      echo ; this chip may stop the counter in sleep, and the figures then leave that time out.\n
+    else
+      echo , which is counted.\n
+    end
   end
   if $_cyc_hides_secure_code
     echo The counter stands still in Secure code on this chip, so the figures leave out any time spent there.\n

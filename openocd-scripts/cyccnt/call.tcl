@@ -43,6 +43,10 @@ _cyccnt_define record_call {cycles stops slept interrupted} {
 	incr run(elapsed_calls) [expr {!$run(is_own)}]
 	incr run(interrupted) [expr {!$run(is_own) && $interrupted}]
 	incr run(slept_calls) $slept
+	# SysTick, which is what wakes the core, runs on in an ordinary sleep.
+	if {$slept && ($run(dbgmcu_cr) eq "" && $run(counter) ne "ticking" || [_cyccnt_get %SCR%] & %SLEEPDEEP%)} {
+		set run(is_lower_bound) 1
+	}
 	set run(doubt) [expr {$doubt > $run(doubt) ? $doubt : $run(doubt)}]
 	set run(longest) [expr {$cycles > $run(longest) ? $cycles : $run(longest)}]
 	array set run {drops_in_a_row 0 resets_in_a_row 0 may_step 0}

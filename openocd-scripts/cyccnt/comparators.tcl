@@ -149,6 +149,9 @@ _cyccnt_define release {} {
 	}
 	_cyccnt_free_watchpoints
 	_cyccnt_stop_counting
+	if {$run(dbgmcu_cr) ne "" && !($run(found_dbgmcu_cr) & %DBG_SLEEP%)} {
+		_cyccnt_put $run(dbgmcu_cr) [expr {[_cyccnt_get $run(dbgmcu_cr)] & ~%DBG_SLEEP%}]
+	}
 	set dhcsr [_cyccnt_get %DHCSR%]
 	# C_MASKINTS changes only in a halt.
 	if {$dhcsr & %S_HALT% || ($dhcsr & %C_MASKINTS%) != $run(found_masked)} {

@@ -93,6 +93,19 @@ _cyccnt_define counter_range {} {
 	expr {$run(has_cyccnt) ? {%DWT_CYCCNT% 0} : $run(architecture) == 8 ? {%SYST_CVR% 0} : {%SYST_CSR% 4}}
 }
 
+# Many chips stop the counter in sleep. DBG_SLEEP, after the IDCODE of an STM32, keeps it running; but the Cortex-M4 of
+# an STM32H7 has another bit.
+_cyccnt_define count_sleep {chip} {
+	upvar #0 _cyccnt_run run
+	set idcode [lindex $chip 0 5]
+	if {$run(dbgmcu_cr) eq "" && $run(architecture) == 7 && $idcode ne "" &&
+	    ($idcode == 0xe0042000 || $run(core) eq "Cortex-M7")} {
+		set run(found_dbgmcu_cr) [_cyccnt_get [+ $idcode 4]]
+		set run(dbgmcu_cr) [+ $idcode 4]
+		_cyccnt_put $run(dbgmcu_cr) [expr {$run(found_dbgmcu_cr) | %DBG_SLEEP%}]
+	}
+}
+
 # Whether this core has Secure code in which the counter stands still.
 _cyccnt_define hides_secure_code {} {
 	upvar #0 _cyccnt_run run

@@ -89,6 +89,17 @@ _cyccnt_define take_over {} {
 	}
 }
 
+# A motor may have started since the last check, or the chip was asleep then and did not tell the truth.
+_cyccnt_define check_halted_chip {} {
+	upvar #0 _cyccnt_run run
+	set chip [_cyccnt_find_chip $run(architecture)]
+	_cyccnt_refuse_live_motors $chip
+	_cyccnt_count_sleep $chip
+	if {!$run(is_verified)} {
+		set run(is_verified) [_cyccnt_verify $run(function) 4096]
+	}
+}
+
 _cyccnt_define time_calls {count} {
 	upvar #0 _cyccnt_run run
 	_cyccnt_restart_timeout
@@ -99,9 +110,8 @@ _cyccnt_define time_calls {count} {
 	}
 	while {[llength $run(calls)] < $count} {
 		if {[_cyccnt_run_to $run(entry) ""]} {
-			# A motor may have started since, or the chip was asleep and did not tell.
 			if {[incr run(entries)] % 64 == 1} {
-				_cyccnt_refuse_live_motors $run(architecture)
+				_cyccnt_check_halted_chip
 			}
 			_cyccnt_start_counting
 			if {[_cyccnt_calibrate]} {
@@ -122,11 +132,12 @@ _cyccnt_define prepare_run {function} {
 	_cyccnt_need_target
 	set run [dict merge [_cyccnt_turn_on] [_cyccnt_shape $function] {
 		calls {} drops {} entries 0 resumes 0 resets 0 drops_in_a_row 0 resets_in_a_row 0
-		elapsed_calls 0 slept_calls 0 interrupted 0 skipped_semihosting 0 doubt 0 longest 0
-		overheads {} refills {} most_refill "" may_step 1 steps_left 0
+		elapsed_calls 0 slept_calls 0 interrupted 0 skipped_semihosting 0 doubt 0 longest 0 is_lower_bound 0
+		dbgmcu_cr "" overheads {} refills {} most_refill "" may_step 1 steps_left 0
 		counter "" cycles 0 stops 0 systick_control 0 tick_handler "" tick_entry "" tick_pending 0 spans_ticks 0
 		in_call 0 holds 0 is_own 0 left_out 0 slept 0 trusted {} at_boot 0 failed_reads 0 found_masked 0
 	}]
+	set run(core) $run(name)
 	lassign $function run(entry) - run(name)
 	set run(waits) [expr {$::_cyccnt(mask) eq "auto" && ($run(sleeps) || $run(entry) in $::_cyccnt(waits))}]
 	set run(piled_up) [lmap word [_cyccnt_irq_bits %ISPR%] {list 0}]
@@ -138,10 +149,8 @@ _cyccnt_define prepare_run {function} {
 		error "$run(name) is at [_cyccnt_hex $run(entry)], where this core's breakpoints do not reach; time its\
 			caller, or use the cyccnt program"
 	}
-	if {[llength $function] > 3} {
-		_cyccnt_verify $function 4096
-	}
-	_cyccnt_refuse_live_motors $run(architecture)
+	array set run [list function $function is_verified [expr {[llength $function] <= 3 || [_cyccnt_verify $function 4096]}]]
+	_cyccnt_refuse_live_motors [_cyccnt_find_chip $run(architecture)]
 }
 
 _cyccnt_define measure {function count} {

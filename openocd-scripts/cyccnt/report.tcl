@@ -31,8 +31,8 @@ _cyccnt_define report_meaning {count} {
 			function waits or interrupts could not be kept out. Calls that began meanwhile were not seen."
 	}
 	if {$run(slept_calls)} {
-		echo "$run(slept_calls) of $count calls slept; on a chip that stops the counter in sleep, the figures\
-			leave that time out."
+		echo "$run(slept_calls) of $count calls slept[expr {$run(is_lower_bound) ?
+			"; this chip may stop the counter in sleep, and the figures then leave that time out" : ", which is counted"}]."
 	}
 	if {$run(hides_secure_code)} {
 		echo "The counter stands still in Secure code on this chip, so the figures leave out any time spent there."
@@ -43,9 +43,10 @@ _cyccnt_define report_calls {} {
 	upvar #0 _cyccnt_run run
 	set result [_cyccnt_statistics $run(calls)]
 	set figures [lmap key {min median mean max} {dict get $result $key}]
+	set is_lower_bound [expr {$run(is_lower_bound) || $run(hides_secure_code)}]
 	set row "%-[string length [format %8s $run(name)]]s %6s %11s %11s %11s %11s  %s"
 	echo [string trimright [format $row function calls min median mean max ""]]
-	echo [format $row $run(name) $result(count) {*}$figures cycles]
+	echo [format $row $run(name) $result(count) {*}$figures [expr {$is_lower_bound ? "cycles or more" : "cycles"}]]
 	if {$::_cyccnt(clock)} {
 		echo [format $row "" "" {*}[lmap cycles $figures {_cyccnt_duration $cycles}] "at [_cyccnt_megahertz]"]
 	}
@@ -55,7 +56,7 @@ _cyccnt_define report_calls {} {
 	if {$run(doubt)} {
 		echo "That cost is not certain, so each figure may be off by $run(doubt) cycles or a few more."
 	}
-	dict merge $result [dict create counts [expr {$run(elapsed_calls) ? "elapsed" : "own"}] \
+	dict merge $result [dict create counts [expr {$run(elapsed_calls) ? "elapsed" : "own"}] lower_bound $is_lower_bound \
 		dropped [+ 0 {*}[dict values $run(drops)]] interrupted $run(interrupted) resets $run(resets) calls $run(calls)]
 }
 

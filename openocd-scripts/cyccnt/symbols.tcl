@@ -35,6 +35,18 @@ _cyccnt_define function_at {address} {
 	}
 }
 
+# Whether halfwords that were read there came from a sleeping bus: the core sleeps, and they repeat or change.
+_cyccnt_define is_junk {address halfwords} {
+	foreach try [range 16] {
+		if {[_cyccnt_get %DHCSR%] & %S_SLEEP%} {
+			return [expr {[llength [lsort -unique $halfwords]] <= 2 ||
+				$halfwords ne [read_memory $address 16 [llength $halfwords]]}]
+		}
+	}
+	return 0
+}
+
+# An error if the target holds other code. False if it cannot be read now: a sleeping chip may answer zeros or junk.
 _cyccnt_define verify {function limit} {
 	lassign $function address size name
 	set size [expr {!$size ? 16 : $size < $limit ? $size : $limit}]
@@ -42,13 +54,18 @@ _cyccnt_define verify {function limit} {
 	if {$expected eq ""} {
 		error "$::_cyccnt_elf(path) holds no code for $name"
 	}
-	foreach ours $expected theirs [read_memory $address 16 [llength $expected]] {
-		if {$ours != $theirs} {
+	set found [read_memory $address 16 [llength $expected]]
+	foreach ours $expected theirs $found {
+		if {$ours == $theirs} {
+			incr address 2
+		} elseif {[_cyccnt_is_junk [lindex $function 0] $found]} {
+			return 0
+		} else {
 			error "$::_cyccnt_elf(path) is not what the target runs: $name differs at [_cyccnt_hex $address];\
 				flash it, or name the right image"
 		}
-		incr address 2
 	}
+	return 1
 }
 
 # How many characters two names share at their two ends.

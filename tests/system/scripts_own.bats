@@ -37,11 +37,13 @@ assert_counts() {
 
 @test "own time leaves out a timer that is pending at every stop, and a call that needs an interrupt gets it" {
 	for way in tcl gdb; do
-		measure_in $way '' "plain lengthy calls_kernel EXTI0_IRQHandler yields raises spins sleeps" --sleep-counter runs "$NEEDS"
+		measure_in $way '' "plain lengthy calls_kernel EXTI0_IRQHandler yields raises spins sleeps" "$NEEDS"
 		assert_counts own plain lengthy calls_kernel EXTI0_IRQHandler
 		assert_truth 'all(.calls[] | select(.name == "plain" or .name == "lengthy"); .interrupted | not)'
 		assert_counts elapsed yields raises spins sleeps
-		assert_contains "$output" "2 of 2 calls slept"
+		assert_contains "$output" "2 of 2 calls slept, which is counted"
+		assert_lacks "$output" "or more"
+		assert_truth '.state.dbgmcu == 0'
 		assert_as_found
 	done
 }
@@ -78,9 +80,15 @@ assert_counts() {
 		measure_in $way '' plain --halt-refill 6 --core m33 --secure lengthy "$NEEDS"
 		assert_counts own plain
 		assert_contains "$output" "each stop costs 9 cycles"
-		assert_contains "$output" "stands still in Secure code"
 		measure_in $way '' plain --halt-counter runs "$NEEDS"
 		assert_refused "runs on while the core is halted"
+	done
+}
+
+@test "where the counter may stop in sleep a figure is a lower bound, and junk from a sleeping bus is not blamed on the ELF" {
+	for way in tcl gdb; do
+		measure_in $way '' idle --chip unknown --sleep-bus junk-memory "${SLOW[@]}" "$DEMO"
+		assert_contains "$output" "cycles or more"
 	done
 }
 
