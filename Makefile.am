@@ -67,7 +67,7 @@ lint-flags:
 	@printf '%s\n' $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) -std=c11 $(product_cflags) $(SIM_CFLAGS) $(CHECK_CFLAGS)
 
 # The objects in which tests/layers.sh looks for circles.
-lint-objects:
-	@printf '%s\n' $(libcyccnt_a_OBJECTS) $(cyccnt_OBJECTS) $(cyccntd_OBJECTS) $(cyccnt_sim_OBJECTS)
+lint-objects: $(libcyccnt_a_OBJECTS) $(cyccnt_OBJECTS) $(cyccntd_OBJECTS) $(cyccnt_sim_OBJECTS)
+	@printf '%s\n' $^
 
 .PHONY: test-programs bench lint-flags lint-objects

@@ -23,7 +23,7 @@ grep -rHo --include='*.[ch]' '^#include "[^"]*/[^"]*"' src | awk -F '"' -v layer
 
 # A file uses another if its object needs a symbol that the other defines. The simulated chip counts as one
 # file: its core, bus and debug units signal each other both ways, as those of a real chip do.
-make -s -C "$build" Makefile >/dev/null
+make -s -C "$build" lint-objects >/dev/null
 objects=$(make -s --no-print-directory -C "$build" lint-objects)
 (cd "$build" && xargs nm --print-file-name --portability --extern-only <<<"$objects") | awk '
 	function visit(file, start,    i, next_files, count) {

@@ -94,6 +94,7 @@ JLINK=(--probe jlink)
 @test "stock OpenOCD attaches after cyccnt has used the probe" {
 	on_board "${JLINK[@]}" --clock 4MHz "$CASES" -- bash -c 'cyccnt info && openocd -f interface/jlink.cfg -c "transport select swd" \
 		-c "gdb_port disabled; tcl_port disabled; telnet_port disabled" -f target/stm32f4x.cfg -c "init; exit"'
+	assert_contains "$output" "Cortex-M4"
 	assert_contains "$stderr" "Cortex-M4 r0p1 processor detected"
 }
 

@@ -37,6 +37,7 @@ CASES=$FIRMWARE/cases.elf
 	on_board --packet-size 64 --latency 1ms "$CASES" -- bash -c '
 		cyccnt measure -e "$1" --clock 16MHz -n 1 fixed && cyccnt-sim --control truth >one.json &&
 		cyccnt measure -e "$1" --clock 16MHz -n 301 fixed' - "$CASES"
+	assert_contains "$output" "301 calls"
 	assert_truth ".debugger.round_trips - 2 * $(jq '.boards[0].debugger.round_trips' one.json) <= 300 * 1.1"
 }
 

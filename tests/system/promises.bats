@@ -30,6 +30,7 @@ CASES=$FIRMWARE/cases.elf
 @test "promise 3: a figure is exact, or has bounds, or has a statistical error" {
 	measure_on "$CASES" -- -n 5 leaf ram_func
 	assert_json result.json '.timings | map(.exact) == [true, false] and all(.[1].calls[]; .low < .high)'
+	assert_exact leaf 5 5
 	on_board "$CASES" -- cyccnt sample -e "$CASES" --format json -t 300ms
 	assert_json result.json '(.functions | length) > 10 and all(.functions[]; .error > 0)'
 }
