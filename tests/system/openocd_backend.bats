@@ -89,7 +89,7 @@ is_gone() {
 	assert_empty "$(cat left.txt)"
 
 	with_server 'tcl "halt; wp 0x2004ff00 4; resume" >&2; cyccnt sample -p $probe -t 100ms --format json' --latency 20us
-	assert_truth '.debugger | .packets > .pcsr_reads'
+	assert_truth '$result.samples > 0 and (.debugger | .packets > .pcsr_reads)'
 }
 
 @test "a stopped gdb sees the core's true registers afterwards, and goes on working" {
