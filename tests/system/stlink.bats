@@ -21,6 +21,7 @@ assert_protocol_kept() {
 					-c "adapter serial $(st-info --serial)" -f target/stm32f4x.cfg \
 					-c "init; halt; echo \"CPUID [read_memory 0xe000ed00 32 1]\"; resume; exit" 2>"$driver.txt"
 			done'
+		assert_json result.json '.probes[0].serial | length > 0'
 		assert_contains "$(cat st-info.txt)" "serial:     $(jq -r '.probes[0].serial' result.json)"
 		assert_contains "$(cat st-info.txt)" 0x0413
 		assert_contains "$(cat stlink.txt)" "CPUID 0x410fc241"
