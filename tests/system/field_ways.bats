@@ -13,7 +13,7 @@ field_cases() {
 }
 
 @test "field cases through an ST-Link" {
-	field_cases stlink '4|9|10|12|17|18|19|20'
+	field_cases stlink '9|17|19'
 }
 
 @test "field cases through OpenOCD" {

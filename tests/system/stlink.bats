@@ -46,17 +46,17 @@ assert_protocol_kept() {
 	for board in stlink-v2 "stlink --stlink-contrary --ap 1" "stlink-v3 --stlink-contrary --core m7 --ap 8" \
 		"stlink --stlink-firmware 28 --ap 2" "stlink-v2 --stlink-firmware 14"; do
 		# shellcheck disable=SC2046,SC2086 # several options
-		PATH=$PWD/bin:$PATH measure_on --probe $board "$CASES" -- --clock 16MHz -n 5 $([[ $board != *"--ap 8" ]] || echo --ap 8) leaf
+		PATH=$PWD/bin:$PATH measure_on --latency 20us --clock 4MHz --probe $board "$CASES" -- --clock 4MHz -n 5 $([[ $board != *"--ap 8" ]] || echo --ap 8) leaf
 		assert_exact leaf 5
 		assert_protocol_kept
 	done
 }
 
 @test "old firmware works, with advice to update it, unless it cannot read the core's memory rightly" {
-	on_board --probe stlink --stlink-firmware 29 "$CASES" -- cyccnt info --clock 16MHz
+	on_board --clock 1MHz --latency 20us --probe stlink --stlink-firmware 29 "$CASES" -- cyccnt info --clock 1MHz
 	assert_contains "$output" "V2J29"
 	assert_contains "$output" "STM32CubeProgrammer"
-	on_board --probe stlink --stlink-firmware 29 "$CASES" -- cyccnt sample -t 50ms
+	on_board --clock 1MHz --probe stlink --stlink-firmware 29 "$CASES" -- cyccnt sample -t 50ms
 	assert_contains "$output$stderr" "STM32CubeProgrammer"
 	assert_protocol_kept
 	STATUS=3 on_board --probe stlink-v2 --stlink-firmware 17 --core m7 "$CASES" -- cyccnt info
@@ -112,7 +112,7 @@ assert_protocol_kept() {
 @test "--speed auto starts below the default on poor wires, and steps down when errors come" {
 	on_board --clock 1MHz --probe stlink --max-swd 1MHz "$CASES" -- cyccnt info --clock 1MHz --speed auto --format json
 	assert_json result.json '.speed_hz == 950000'
-	STATUS=4 on_board --probe stlink-v3 "$CASES" -- "${DURING[@]}" 'sim wait halts 20; sim set max-swd 10MHz; sim wait halts +40; kill -INT $pid' \
+	STATUS=4 on_board --probe stlink-v3 "$CASES" -- "${DURING[@]}" 'sim wait halts 90; sim set max-swd 10MHz; sim wait halts +40; kill -INT $pid' \
 		cyccnt measure -e "$CASES" --clock 16MHz --speed auto -n 1000000 fixed
 	assert_contains "$output$stderr" "the SWD clock is 24 MHz, chosen automatically"
 	assert_contains "$output$stderr" "the SWD clock was lowered to 8 MHz"
