@@ -93,7 +93,7 @@ static inline uint32_t cyc_image_names_mib(const struct cyc_image *image)
 
 /* Takes the bytes of an ELF or a bundle, also when it fails. */
 int cyc_image_adopt(const char *name, struct cyc_bytes bytes, uint32_t offset, uint32_t limit_mib,
-		    struct cyc_image **image, struct cyc_error *err);
+		    struct cyc_image **result, struct cyc_error *err);
 int cyc_image_check_size(uint64_t size, struct cyc_error *err);
 
 /* Puts the file's name before the message if status is a failure, and returns status. */

@@ -178,7 +178,7 @@ static int read_files(struct opening *opening, const char *const *files, size_t 
 	return status;
 }
 
-static int adopt_files(struct opening *opening, uint32_t offset, struct cyc_image **image,
+static int adopt_files(const struct opening *opening, uint32_t offset, struct cyc_image **image,
 		       struct cyc_error *err)
 {
 	struct cyc_bundle kept = { 0 };
@@ -196,10 +196,6 @@ static int adopt_files(struct opening *opening, uint32_t offset, struct cyc_imag
 		kept.entries[kept.count++] = *entry;
 		path = opening->paths[i];
 	}
-	if (kept.count == 1 && !kept.entries->offset && !kept.entries->debug.bytes) {
-		opening->bundle.entries->code = (struct cyc_bytes){ 0 };
-		return cyc_image_adopt(path, kept.entries->code, offset, 0, image, err);
-	}
 	if (cyc_bundle_pack(&kept, &bytes, err))
 		return CYC_SYSTEM;
 	return cyc_image_adopt(kept.count == 1 ? path : names, bytes, offset, 0, image, err);
@@ -209,6 +205,7 @@ int cyc_image_open_all(const char *const *files, size_t count, uint32_t offset, 
 		       struct cyc_error *err)
 {
 	struct opening opening = { 0 };
+	struct cyc_bundle_entry *first = opening.bundle.entries;
 
 	*image = NULL;
 	if (!count || count > CYC_IMAGE_MAX_FILES)
@@ -216,9 +213,14 @@ int cyc_image_open_all(const char *const *files, size_t count, uint32_t offset, 
 
 	int status = read_files(&opening, files, count, err);
 
-	if (!status)
+	/* A plain ELF stays as it is, so that the image has the file's own hash. */
+	if (!status && count == 1 && !first->offset && !first->debug.bytes) {
+		status = cyc_image_adopt(opening.paths[0], first->code, offset, 0, image, err);
+		first->code.bytes = NULL;
+	} else if (!status) {
 		status = adopt_files(&opening, offset, image, err);
-	for (size_t i = 0; i < opening.bundle.count; i++) {
+	}
+	for (size_t i = 0; i < CYC_IMAGE_MAX_FILES; i++) {
 		free(opening.bundle.entries[i].code.bytes);
 		free(opening.bundle.entries[i].debug.bytes);
 		free(opening.paths[i]);

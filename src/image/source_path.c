@@ -4,6 +4,7 @@
 
 #include "image/internal.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static char *normalised(const char *path)
 }
 
 /* The longest end of the path that names a file under one of the folders. */
-static char *find_under(char *const *folders, size_t count, const char *path)
+static char *find_under(const char *const *folders, size_t count, const char *path)
 {
 	for (const char *tail = path; tail && *tail; tail = strchr(tail + 1, '/')) {
 		for (size_t i = 0; i < count; i++) {
@@ -60,21 +61,17 @@ static char *find_under(char *const *folders, size_t count, const char *path)
 
 char *cyc_source_find(const struct cyc_image *image, const char *path)
 {
-	const char *slash = strrchr(image->info.name, '/');
-	char *clean = normalised(path), *given = image->source_folder ? strdup(image->source_folder) : NULL;
-	char *found = find_under(&given, 1, clean);
+	const int length = (int)(cyc_path_base(image->info.name) - image->info.name);
+	char beside[PATH_MAX], above[PATH_MAX];
 	/* The current folder, the ELF's, and the one above that, since an ELF often lies in build/. */
-	char *usual[] = { strdup("."),
-			  slash ? strndup(image->info.name, (size_t)(slash - image->info.name)) : strdup("."),
-			  NULL };
+	const char *const usual[] = { ".", beside, above };
+	char *clean = normalised(path);
+	char *found = find_under(&image->source_folder, 1, clean);
 
-	if (usual[1] && asprintf(&usual[2], "%s/..", usual[1]) < 0)
-		usual[2] = NULL;
+	snprintf(beside, sizeof(beside), "%.*s.", length, image->info.name);
+	snprintf(above, sizeof(above), "%.*s..", length, image->info.name);
 	if (!found)
 		found = is_file(path) ? strdup(path) : find_under(usual, CYC_COUNT(usual), clean);
-	for (size_t i = 0; i < CYC_COUNT(usual); i++)
-		free(usual[i]);
-	free(given);
 	free(clean);
 	return found;
 }

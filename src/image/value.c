@@ -11,7 +11,7 @@
 /* IEEE 754 binary16. */
 static double from_half(uint64_t raw)
 {
-	const int exponent = raw >> 10 & 31;
+	const int exponent = (int)(raw >> 10 & 31);
 	const double fraction = (double)(raw & 1023);
 	double magnitude = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
 

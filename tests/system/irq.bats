@@ -102,3 +102,8 @@ assert_latencies() {
 		3|--trigger 28|has not enabled
 	END
 }
+
+@test "irq: a handler at address 0 is timed" {
+	on_board --clock 1MHz --core m7 "$FIRMWARE/zero.elf" -- cyccnt irq -e "$FIRMWARE/zero.elf" -n 3 --format json PendSV_Handler
+	assert_json result.json '.irqs | map([.name, .duration.count]) == [["PendSV_Handler", 3]]'
+}

@@ -17,8 +17,7 @@ static char folder[] = "/tmp/cyccnt-test-XXXXXX";
 
 static void make_folder(void)
 {
-	strcpy(folder + strlen(folder) - 6,
-	       "XXXXXX"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+	memset(folder + strlen(folder) - 6, 'X', 6);
 	ck_assert_ptr_nonnull(mkdtemp(folder));
 }
 

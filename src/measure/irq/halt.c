@@ -31,9 +31,10 @@ static void add_handler(struct cyc_irq_job *irq, uint32_t exception)
 	struct cyc_label spare;
 	const char *name = cyc_irq_name(irq, exception, &spare);
 
-	if (!handler || sites->count == CYC_MAX_SITES) {
+	if (!irq->vectors.has_handler[exception] || sites->count == CYC_MAX_SITES) {
 		cyc_job_notice(&irq->job, CYC_NOTICE_NOTE, "%s has no duration: %s", name,
-			       handler ? "too many interrupts are enabled; name it"
+			       irq->vectors.has_handler[exception]
+				       ? "too many interrupts are enabled; name it"
 				       : "the vector table has no handler for it");
 		return;
 	}
@@ -58,7 +59,7 @@ static int choose_handlers(struct cyc_irq_job *irq, struct cyc_error *err)
 			return status;
 		/* These two have no enable bit, but are in use if they have handlers of their own. */
 		if (i == CYC_EXCEPTION_SVCALL || i == CYC_EXCEPTION_PENDSV)
-			enabled[i] = vectors->handlers[i] && !cyc_vectors_is_shared(vectors, i);
+			enabled[i] = vectors->has_handler[i] && !cyc_vectors_is_shared(vectors, i);
 	}
 	for (uint32_t i = 0; i < vectors->count; i++) {
 		if (irq->job.request.what_count ? irq->lines[i].is_wanted : enabled[i])

@@ -350,8 +350,7 @@ static void report_misses(struct variable_job *watch, size_t index)
 		[CYC_MISS_NULL] = "a pointer to it was null",
 		[CYC_MISS_NOT_MEMORY] =
 			"a pointer to it led to a peripheral or to no memory, and only RAM is read",
-		[CYC_MISS_MOVED] = "a pointer to it had just moved; if it does so often, targets that it "
-				   "holds briefly count too little",
+		[CYC_MISS_MOVED] = "a pointer to it had just moved, so its brief targets count too little",
 		[CYC_MISS_TORN] = "it changed between the reads of its words",
 		[CYC_MISS_ASLEEP] = "the chip read as 0 while its core slept",
 	};
