@@ -466,7 +466,10 @@ static bool gmon(struct cyc_file input)
 	struct cyc_histogram histogram = { 0 };
 	struct cyc_map pcs = { 0 };
 	const bool took = fuzz_took(
-		cyc_histogram_take(&histogram, (const uint8_t *)input.bytes, input.size, &pcs, &fuzz_err));
+		input.bytes[0] == ' '
+			? cyc_histogram_take_words(&histogram, (const char *)input.bytes, &pcs, &fuzz_err)
+			: cyc_histogram_take(&histogram, (const uint8_t *)input.bytes, input.size, &pcs,
+					     &fuzz_err));
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < pcs.size; i++)
@@ -494,7 +497,8 @@ const struct fuzz_target fuzz_link_targets[] = {
 	  FUZZ_TEXTS("type target_trace data 0e0f10\r\n\032cyccnt 0 ok 1 0xa 0x0 0xffffffff\032",
 		     "cyccnt 0 ok 0 7\032type target_event event halted\r\n\032cyccnt 0 fault 2\032",
 		     "cyccnt 0 lost 0\032", "cyccnt 1 invalid command name\032") },
-	{ "gmon", gmon, 1000, NULL, seed_gmon },
+	{ "gmon", gmon, 1000, FUZZ_TEXTS(" 58 0 1852796263 4 1 20 65536 24 66560 28 512 52 658688 56 269"),
+	  seed_gmon },
 	{ "journal", journal, 1000, NULL, seed_journals },
 	{ 0 },
 };

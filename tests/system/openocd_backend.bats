@@ -69,6 +69,7 @@ is_gone() {
 	assert_lacks "$(cat openocd.log)" "rofiling"
 }
 
+# bats test_tags=realtime
 @test "sampling goes in blocks, with true shares for code in flash and in RAM, and counts a reset" {
 	on_board --clock 2MHz --latency 20us "$CASES" -- "${DURING[@]}" \
 		'sim wait pcsr_reads 8000; sim reset; sim wait pcsr_reads 30000; kill -INT $pid' \
@@ -76,6 +77,18 @@ is_gone() {
 	assert_true_profile 4
 	assert_truth '.debugger | .halts == 0 and .packets < .pcsr_reads / 5'
 	assert_json result.json '.samples > 15000 and .resets == 1'
+}
+
+# bats test_tags=realtime
+@test "an OpenOCD that cannot see cyccnt's files samples in blocks too, and leaves no file" {
+	echo 'rename file real_file; proc file {verb args} { if {$verb eq {readlink}} {error}; real_file $verb {*}$args }' >far.cfg
+	mkdir temporary
+	TMPDIR=$PWD/temporary on_board --clock 2MHz --latency 20us "$FIRMWARE/sleepy.elf" -- "${DURING[@]}" \
+		'sim wait pcsr_reads 10000; kill -INT $pid' \
+		cyccnt sample "${PRIVATE[@]}" -f far.cfg --speed 4MHz -e "$FIRMWARE/sleepy.elf" --format json
+	assert_true_profile 5
+	assert_truth '.debugger | .halts == 0 and .packets < .pcsr_reads / 5'
+	assert_empty "$(ls temporary)"
 }
 
 @test "sampling in blocks never moves a core that the firmware's BKPT has halted, and stands back for a watchpoint" {

@@ -127,8 +127,29 @@ START_TEST(a_newer_openocd_has_a_record_for_each_stretch_of_code)
 }
 END_TEST
 
+START_TEST(a_file_that_comes_as_words_may_have_the_line_ends_of_windows)
+{
+	/* Bins of 10 and 0x10d at 0x100; then the first as 13 10, which moves the second. */
+	static const char *const texts[] = {
+		" 57 0 1852796263 4 1 20 65536 24 66560 28 512 52 218106368 56 1",
+		" 58 0 1852796263 4 1 20 65536 24 66560 28 512 52 658688 56 269",
+	};
+	struct cyc_histogram histogram = { 0 };
+	struct cyc_map pcs = { 0 };
+	struct cyc_error err;
+
+	ck_assert_ok(cyc_histogram_take_words(&histogram, texts[_i], &pcs, &err), err);
+	ck_assert_uint_eq(cyc_map_get(&pcs, 0x100), 10);
+	ck_assert_uint_eq(cyc_map_get(&pcs, 0x102), 0x10d);
+	ck_assert_int_eq(cyc_histogram_take_words(&histogram, " 57 60 1", &pcs, &err), CYC_UNSUPPORTED);
+	cyc_map_release(&pcs);
+	cyc_histogram_release(&histogram);
+}
+END_TEST
+
 CYC_SUITE(histogram)
 {
 	tcase_add_loop_test(tests, shares_are_true_wherever_the_code_is, 0, CYC_COUNT(firmwares));
+	tcase_add_loop_test(tests, a_file_that_comes_as_words_may_have_the_line_ends_of_windows, 0, 2);
 	tcase_add_test(tests, a_newer_openocd_has_a_record_for_each_stretch_of_code);
 }

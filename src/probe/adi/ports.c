@@ -92,13 +92,13 @@ static int examine_once(struct cyc_adi *adi, struct port *port, struct cyc_error
 	if (type != IDR_TYPE_AHB3 && !(found & CSW_SECURE_EN))
 		port->csw |= CSW_NON_SECURE;
 
-	const struct cyc_transfer look[] = {
+	const struct cyc_transfer read_cpuid[] = {
 		{ .request = CYC_REQUEST_AP | AP_CSW, .value = port->csw },
 		{ .request = CYC_REQUEST_AP | AP_TAR, .value = CPUID },
 		{ .request = CYC_REQUEST_AP | CYC_REQUEST_READ | AP_DRW, .into = &port->cpuid },
 	};
 
-	status = adi->wire->transfer(adi, look, CYC_COUNT(look), err);
+	status = adi->wire->transfer(adi, read_cpuid, CYC_COUNT(read_cpuid), err);
 	/* Some chips read as 0 while they sleep. */
 	for (const uint64_t deadline = cyc_clock_now() + WAKE_NS;
 	     !status && !port->cpuid && cyc_clock_now() < deadline;)

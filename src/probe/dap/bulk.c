@@ -42,7 +42,7 @@ static void await(struct bulk *bulk, struct slot *slot, uint32_t timeout_ms)
 {
 	const uint64_t deadline = cyc_clock_now() + timeout_ms * CYC_NS_PER_MS;
 
-	/* One more look after the deadline: the host may have slept through it. */
+	/* One more try after the deadline: the host may have slept through it. */
 	for (bool last = false; !slot->idle && !last;) {
 		const uint64_t now = cyc_clock_now();
 		const uint64_t left_us = now < deadline ? (deadline - now) / CYC_NS_PER_US : 0;

@@ -14,7 +14,7 @@
  * behind OpenOCD's back. The result is "ok" with the words read and a 0 or 1 for each wait that ran; or, with
  * the number of accesses that ran, "fault" if the core still answers and "lost" if not. */
 const char cyc_openocd_batch_proc[] =
-	"proc _cyccnt_run {looks args} {\n"
+	"proc _cyccnt_run {polls args} {\n"
 	"  set out ok; set done 0; set skipped -1\n"
 	"  if {![catch {foreach {kind group address a b} $args {\n"
 	"    if {$group == $skipped} {\n"
@@ -23,7 +23,7 @@ const char cyc_openocd_batch_proc[] =
 	"    } elseif {$kind eq {b}} {\n"
 	"      append out { } [read_memory $address 32 $a]\n"
 	"    } elseif {$kind eq {u}} {\n"
-	"      for {set i $looks} {$i && ([read_memory $address 32 1] & $b) != $a} {incr i -1} {}\n"
+	"      for {set i $polls} {$i && ([read_memory $address 32 1] & $b) != $a} {incr i -1} {}\n"
 	"      if {$i} {append out { 1}} else {append out { 0}; set skipped $group}\n"
 	"    } else {\n"
 	"      if {$kind eq {m}} {dict set ::_cyccnt moved [target current] 1}\n"
@@ -48,9 +48,9 @@ static char kind_of(const struct cyc_access *access)
 		       : 'w';
 }
 
-void cyc_openocd_batch_script(const struct cyc_batch *batch, uint32_t looks, char *script)
+void cyc_openocd_batch_script(const struct cyc_batch *batch, uint32_t polls, char *script)
 {
-	int used = snprintf(script, CYC_OPENOCD_MAX_SCRIPT, "_cyccnt_run %u", looks);
+	int used = snprintf(script, CYC_OPENOCD_MAX_SCRIPT, "_cyccnt_run %u", polls);
 
 	for (size_t i = 0; i < batch->access_count; i++) {
 		const struct cyc_access *access = &batch->accesses[i];

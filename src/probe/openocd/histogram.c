@@ -9,6 +9,7 @@
 
 #define GMON_HEADER_BYTES 20U
 #define RECORD_HEADER_BYTES 33U
+#define MAX_FILE_BYTES 0x80000U
 #define AREA_BYTES 0x8000U
 #define AREAS 0x20000U
 #define AREAS_PER_WINDOW 8U
@@ -71,7 +72,7 @@ static int read_block(struct block *block, const uint8_t *file, size_t size, str
 		block->is_coarse =
 			at == GMON_HEADER_BYTES && !low && span == everywhere.end && count == AREAS;
 		at += RECORD_HEADER_BYTES;
-		if (count > (size - at) / 2 || (!block->is_coarse && span != 2 * (uint64_t)count))
+		if (!count || count > (size - at) / 2 || (!block->is_coarse && span != 2 * (uint64_t)count))
 			return fail_format(err);
 		status = read_bins(block, low, file + at, count, err);
 		at += 2 * (size_t)count;
@@ -258,6 +259,62 @@ int cyc_histogram_take(struct cyc_histogram *histogram, const uint8_t *file, siz
 		status = take_busiest(histogram, &block, pcs, err);
 	}
 	cyc_map_release(&block.counts);
+	return status;
+}
+
+static bool take_number(const char **text, uint64_t most, uint64_t *number)
+{
+	char *end;
+
+	if ((*text)[0] != ' ' || (*text)[1] < '0' || (*text)[1] > '9')
+		return false;
+	*number = strtoull(*text, &end, 10);
+	*text = end;
+	return *number <= most;
+}
+
+static bool is_gmon(const uint8_t *file, size_t size)
+{
+	struct block block = { 0 };
+	const int status = read_block(&block, file, size, &(struct cyc_error){ 0 });
+
+	cyc_map_release(&block.counts);
+	return !status;
+}
+
+/* OpenOCD 0.12 opens the file as text, so Windows puts a byte 13 before each byte 10. */
+static size_t undo_line_ends(uint8_t *file, size_t size)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < size; i++) {
+		if (file[i] != '\r' || i + 1 == size || file[i + 1] != '\n')
+			file[kept++] = file[i];
+	}
+	return kept;
+}
+
+int cyc_histogram_take_words(struct cyc_histogram *histogram, const char *text, struct cyc_map *pcs,
+			     struct cyc_error *err)
+{
+	uint64_t size, offset, word;
+
+	if (!take_number(&text, MAX_FILE_BYTES, &size))
+		return fail_format(err);
+
+	uint8_t *file = calloc(size + 4, 1);
+	int status = file ? 0 : cyc_fail_memory(err);
+
+	while (!status && *text) {
+		if (take_number(&text, size, &offset) && take_number(&text, UINT32_MAX, &word))
+			cyc_put_le32(file + offset, (uint32_t)word);
+		else
+			status = fail_format(err);
+	}
+	if (!status)
+		status = cyc_histogram_take(
+			histogram, file, is_gmon(file, size) ? size : undo_line_ends(file, size), pcs, err);
+	free(file);
 	return status;
 }
 

@@ -51,6 +51,11 @@ bool cyc_histogram_is_preparing(const struct cyc_histogram *histogram);
 int cyc_histogram_take(struct cyc_histogram *histogram, const uint8_t *file, size_t size, struct cyc_map *pcs,
 		       struct cyc_error *err);
 
+/* The same for a file that comes as text: its size, then the offset and value of each word that is not 0,
+ * each number after a space. It may have been written on Windows. */
+int cyc_histogram_take_words(struct cyc_histogram *histogram, const char *text, struct cyc_map *pcs,
+			     struct cyc_error *err);
+
 /* Ends the round early, and adds its samples to pcs. */
 int cyc_histogram_flush(struct cyc_histogram *histogram, struct cyc_map *pcs, struct cyc_error *err);
 

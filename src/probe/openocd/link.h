@@ -34,7 +34,7 @@ void cyc_openocd_child_stop(struct cyc_openocd_child *child, bool hung);
 
 /* rpc.c: OpenOCD's Tcl server. */
 
-#define CYC_OPENOCD_MAX_MESSAGE 32768
+#define CYC_OPENOCD_MAX_MESSAGE 131072
 #define CYC_OPENOCD_TRACE_BYTES 262144
 
 struct cyc_openocd_rpc {
@@ -76,8 +76,8 @@ int cyc_openocd_listen(struct cyc_openocd_rpc *rpc, struct cyc_error *err);
 
 extern const char cyc_openocd_batch_proc[];
 
-/* A wait reads its word up to `looks` times. script has room for CYC_OPENOCD_MAX_SCRIPT. */
-void cyc_openocd_batch_script(const struct cyc_batch *batch, uint32_t looks, char *script);
+/* A wait reads its word up to `polls` times. script has room for CYC_OPENOCD_MAX_SCRIPT. */
+void cyc_openocd_batch_script(const struct cyc_batch *batch, uint32_t polls, char *script);
 /* Fills in the batch's outcome. */
 int cyc_openocd_batch_take(struct cyc_batch *batch, const char *result, struct cyc_error *err);
 
@@ -87,6 +87,7 @@ int cyc_openocd_batch_take(struct cyc_batch *batch, const char *result, struct c
 
 struct cyc_openocd_profile {
 	bool has_file, begun;
+	bool is_remote; /* OpenOCD cannot reach the file */
 	int file;
 	char path[48];  /* of the file, for OpenOCD */
 	bool marked;    /* DCRDR holds our mark */

@@ -20,7 +20,7 @@
 #define FIRST_ANSWER_NS (30 * CYC_NS_PER_S)
 #define WORD_TIMEOUT_NS (5 * CYC_NS_PER_MS)
 #define WAIT_NS (2 * CYC_NS_PER_MS)
-#define MAX_LOOKS 100
+#define MAX_POLLS 100
 #define STREAM_BATCH_NS (20 * CYC_NS_PER_MS)
 #define MIN_STREAM_READS 15
 #define MAX_STREAM_READS 256
@@ -77,7 +77,7 @@ static const char leave_script[] =
 	"if {![dict size [dict get $::_cyccnt users]]} {\n"
 	"  poll [dict get $::_cyccnt polling]\n"
 	"  unset ::_cyccnt\n"
-	"  foreach name {run cacheable profile halted} {catch {rename _cyccnt_$name {}}}\n"
+	"  foreach name {run cacheable profile halted fetch} {catch {rename _cyccnt_$name {}}}\n"
 	"}";
 
 /* Registers that gdb has set, or `load` has, are only in OpenOCD's cache until it moves the core itself. */
@@ -134,7 +134,7 @@ static int join(struct cyc_openocd *openocd, struct cyc_error *err)
 
 static int run_batch(struct cyc_openocd *openocd, struct cyc_batch *batch, struct cyc_error *err)
 {
-	const uint32_t looks = (uint32_t)CYC_MIN(WAIT_NS / openocd->access_ns + 2, MAX_LOOKS);
+	const uint32_t polls = (uint32_t)CYC_MIN(WAIT_NS / openocd->access_ns + 2, MAX_POLLS);
 	const uint64_t timeout_ns =
 		CYC_OPENOCD_TIMEOUT_NS +
 		(batch->access_count + batch->value_count) * CYC_MAX(WORD_TIMEOUT_NS, 2 * openocd->access_ns);
@@ -142,7 +142,7 @@ static int run_batch(struct cyc_openocd *openocd, struct cyc_batch *batch, struc
 	char *result;
 	int status = join(openocd, err);
 
-	cyc_openocd_batch_script(batch, looks, script);
+	cyc_openocd_batch_script(batch, polls, script);
 	if (!status)
 		status = cyc_openocd_call(&openocd->rpc, script, timeout_ns, &result, err);
 	if (!status)

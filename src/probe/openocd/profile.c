@@ -15,14 +15,16 @@
 #define DHCSR_S_RESET_ST (1U << 25)
 #define USUAL_BLOCK_NS (15 * CYC_NS_PER_MS)
 
-/* The file is one of ours that has no name on disk. An OpenOCD on another host, or of another user, does not
- * find that name behind the path. A high-level adapter has no block reads. And `profile` resumes a core that
- * it finds halted, so it must not run while a debugger waits for a breakpoint, a watchpoint or a fault. */
+/* A high-level adapter has no block reads. And `profile` resumes a core that it finds halted, so it must not
+ * run while a debugger waits for a breakpoint, a watchpoint or a fault. The quickest file is one of ours that
+ * has no name on disk; an OpenOCD on another host, or of another user, does not find that name behind the
+ * path. */
 #define CHECK_SCRIPT                                                                                         \
-	"if {[catch {file readlink %s} name] || ![string match *%s* $name]} {return no}\n"                   \
 	"if {[[target current] cget -type] ne {cortex_m} || [string trim [bp][wp]] ne {}} {return no}\n"     \
 	"if {[read_memory 0xe000edfc 32 1] & 0x7f1} {return no}\n"                                           \
-	"return yes"
+	"if {![catch {file readlink %s} name] && [string match *%s* $name]} {return local}\n"                \
+	"if {[catch {file delete [file tempfile]; unpack abcd -uintle 0 32}]} {return no}\n"                 \
+	"return remote"
 
 /* With 0 seconds, `profile` takes one block. If PCSR reads 0 it halts the core instead. It would also resume
  * past a BKPT of the firmware's, unless there is a breakpoint on it. */
@@ -52,6 +54,33 @@ static const char procedures[] =
 	"  return $outcome\n"
 	"}";
 
+/* The same through a file of OpenOCD's own, which comes back as its size, and the offset and value of each
+ * word that is not 0. One that would not fit in an answer comes back as too large to be true. */
+static const char remote_procedure[] =
+	"proc _cyccnt_fetch {start end} {\n"
+	"  set file [file tempfile]\n"
+	"  set failed [catch {\n"
+	"    set out [_cyccnt_profile $file $start $end]\n"
+	"    set in [open $file rb]; set bytes [$in read]; $in close\n"
+	"  }]\n"
+	"  file delete $file\n"
+	"  if {$failed} {return failed} elseif {$out ne {ok}} {return $out}\n"
+	"  set size [string bytelength $bytes]\n"
+	"  append out { } $size; append bytes [string repeat \\0 4096]\n"
+	"  set no_page [string repeat \\0 4096]; set no_row [string repeat \\0 64]\n"
+	"  loop page 0 $size 4096 {\n"
+	"    if {[string byterange $bytes $page $page+4095] eq $no_page} continue\n"
+	"    loop row $page [+ $page 4096] 64 {\n"
+	"      if {[set words [string byterange $bytes $row $row+63]] eq $no_row} continue\n"
+	"      loop at 0 64 4 {\n"
+	"        if {[set word [unpack $words -uintle [* 8 $at] 32]]} {append out \" [+ $row $at] $word\"}\n"
+	"      }\n"
+	"    }\n"
+	"  }\n"
+	"  if {[string bytelength $out] > 130000} {return {ok 4294967295}}\n"
+	"  return $out\n"
+	"}";
+
 /* `profile` reads DHCSR, and so clears its sign of a reset. When OpenOCD sees that sign, it clears DCRDR. */
 #define MARK_SCRIPT "write_memory 0xe000edf8 32 0xc7cc0000"
 static const char reset_script[] =
@@ -78,8 +107,11 @@ static int begin(struct cyc_openocd *openocd, struct cyc_error *err)
 
 	int status = call(openocd, script, &result, err);
 
-	if (!status && strcmp(result, "yes") != 0)
+	profile->is_remote = !status && strcmp(result, "remote") == 0;
+	if (!status && !profile->is_remote && strcmp(result, "local") != 0)
 		return cyc_fail(err, CYC_UNSUPPORTED, "this OpenOCD cannot sample in blocks");
+	if (!status)
+		status = call(openocd, remote_procedure, &result, err);
 	if (!status)
 		status = call(openocd, procedures, &result, err);
 	profile->begun = !status;
@@ -117,8 +149,9 @@ static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *sample
 
 	if (ftruncate(profile->file, 0))
 		return cyc_fail_memory(err);
-	snprintf(script, sizeof(script), "%s;_cyccnt_profile %s %#x %#x", profile->marked ? "" : MARK_SCRIPT,
-		 profile->path, range.start, range.end);
+	snprintf(script, sizeof(script), "%s;_cyccnt_%s %s %#x %#x", profile->marked ? "" : MARK_SCRIPT,
+		 profile->is_remote ? "fetch" : "profile", profile->is_remote ? "" : profile->path,
+		 range.start, range.end);
 
 	const int status = cyc_openocd_call(&openocd->rpc, script,
 					    CYC_OPENOCD_TIMEOUT_NS + CYC_HISTOGRAM_BLOCK * openocd->access_ns,
@@ -128,10 +161,12 @@ static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *sample
 		return status;
 	if (status || strcmp(result, "failed") == 0)
 		return cyc_fail(err, CYC_FAULT, "OpenOCD failed to read the core's PC samples");
-	profile->marked = profile->unchecked = strcmp(result, "ok") == 0;
+	profile->marked = profile->unchecked = strncmp(result, "ok", 2) == 0;
 	if (profile->marked) {
 		profile->block_ns = cyc_clock_now() - start_ns;
-		return take_file(profile, &samples->pcs, err);
+		return profile->is_remote
+			       ? cyc_histogram_take_words(&profile->histogram, result + 2, &samples->pcs, err)
+			       : take_file(profile, &samples->pcs, err);
 	}
 	samples->halted_core = strcmp(result, "halted") == 0;
 	cyc_clock_sleep_until(start_ns + profile->block_ns);
@@ -176,7 +211,8 @@ void cyc_openocd_profile_end(struct cyc_openocd *openocd)
 	char *result;
 
 	if (openocd->profile.begun && !openocd->rpc.lost)
-		call(openocd, "rename _cyccnt_profile {}; rename _cyccnt_halted {}", &result, &ignored);
+		call(openocd, "foreach name {profile halted fetch} {rename _cyccnt_$name {}}", &result,
+		     &ignored);
 	forget(&openocd->profile);
 }
 
