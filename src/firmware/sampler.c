@@ -259,7 +259,7 @@ static int take_block(struct cyc_sampler *sampler, bool last, struct cyc_error *
 	int status = link->ops->sample(link, last, &block, err);
 
 	sampler->target->halts += block.halted_core;
-	for (size_t i = 0; i < block.pcs.size && !status; i++) {
+	for (size_t i = 0; i < block.pcs.size && (!status || status == CYC_UNSUPPORTED); i++) {
 		if (!add_samples(sampler, (uint32_t)block.pcs.entries[i].key, block.pcs.entries[i].count))
 			status = cyc_fail_memory(err);
 	}
@@ -270,12 +270,13 @@ static int take_block(struct cyc_sampler *sampler, bool last, struct cyc_error *
 
 static int run_in_blocks(struct cyc_sampler *sampler, struct cyc_error *err)
 {
-	/* Such a chip's PCSR reads as 0, or not at all. */
-	const bool gives_up = cyc_target_sleep_spoils_reads(sampler->target);
+	/* PCSR may then read as 0, or not at all. */
+	const bool gives_up = cyc_target_sleep_spoils_reads(sampler->target) || sampler->setup_losses;
 	const int status = take_block(sampler, gives_up, err);
 	const uint64_t now = cyc_clock_now();
 
 	sampler->in_blocks &= !gives_up;
+	sampler->slowed_down = !sampler->in_blocks && sampler->samples + sampler->total_samples;
 	if (status || (now < sampler->next_look_ns && knows_blanks(sampler) && !sampler->distrusted_looks))
 		return status;
 	sampler->next_look_ns = now + BLOCKS_LOOK_NS;

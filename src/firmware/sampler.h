@@ -22,8 +22,9 @@ struct cyc_sampler {
 	const struct cyc_image *image;
 	struct cyc_stream *stream;
 	struct cyc_sampler_extra extra; /* optional; set it before the start */
-	bool in_blocks; /* by the link's own way, where it has one; set it before the start, which may clear
-			   it */
+	bool in_blocks;   /* by the link's own way, where it has one; set it before the start, which may clear
+			     it */
+	bool slowed_down; /* the blocks have ended early */
 	size_t samples_per_batch;
 	uint64_t next_look_ns;
 	uint64_t resets;

@@ -16,13 +16,13 @@
 #define NEXT 0x08008000U
 #define FAR 0x080f0002U
 #define RAM 0x20000104U
-#define BLOCKS 200
+#define READS 600000U
 
 struct place {
 	uint32_t pc, percent;
 };
 
-/* The core is in the first places for half of the blocks, and then in the second. */
+/* The core is in the first places for half of the reads, and then in the second. */
 static const struct {
 	struct place first[4], second[4];
 	double used; /* at least this share of all reads */
@@ -40,7 +40,7 @@ static const struct {
 
 static uint8_t file[HEAD + 2 * MAX_BINS];
 
-static size_t write_gmon(const struct place *places, struct cyc_address_range range,
+static size_t write_gmon(const struct place *places, struct cyc_address_range range, uint32_t reads,
 			 struct cyc_random *random)
 {
 	const uint32_t span = range.end - range.start;
@@ -51,7 +51,7 @@ static size_t write_gmon(const struct place *places, struct cyc_address_range ra
 	cyc_put_le32(file + 21, range.start);
 	cyc_put_le32(file + 25, range.end);
 	cyc_put_le32(file + 29, bins);
-	for (uint32_t i = 0; i < CYC_HISTOGRAM_BLOCK; i++) {
+	for (uint32_t i = 0; i < reads; i++) {
 		const struct place *place = places;
 
 		for (uint64_t lot = cyc_random_below(random, 100); lot >= place->percent; place++)
@@ -76,16 +76,20 @@ static uint32_t percent_of(const struct place *places, uint64_t pc)
 
 START_TEST(shares_are_true_wherever_the_code_is)
 {
-	struct cyc_histogram histogram = { 0 };
+	struct cyc_histogram histogram = { .takes_long_blocks = _i % 2 };
+	uint32_t done = 0;
 	struct cyc_random random = { 1 };
 	struct cyc_map pcs = { 0 };
 	struct cyc_error err;
 	double total = 0;
 
-	for (uint32_t i = 0; i < BLOCKS; i++) {
-		const size_t size = write_gmon(i < BLOCKS / 2 ? firmwares[_i].first : firmwares[_i].second,
-					       cyc_histogram_next(&histogram), &random);
+	while (done < READS) {
+		const uint32_t reads = cyc_histogram_next_reads(&histogram);
+		const size_t size =
+			write_gmon(done < READS / 2 ? firmwares[_i / 2].first : firmwares[_i / 2].second,
+				   cyc_histogram_next(&histogram), reads, &random);
 
+		done += reads;
 		ck_assert_ok(cyc_histogram_take(&histogram, file, size, &pcs, &err), err);
 	}
 	ck_assert_ok(cyc_histogram_flush(&histogram, &pcs, &err), err);
@@ -94,13 +98,14 @@ START_TEST(shares_are_true_wherever_the_code_is)
 	for (size_t i = 0; i < pcs.size; i++) {
 		const uint64_t pc = pcs.entries[i].key;
 		const double truth =
-			(percent_of(firmwares[_i].first, pc) + percent_of(firmwares[_i].second, pc)) / 2.0;
+			(percent_of(firmwares[_i / 2].first, pc) + percent_of(firmwares[_i / 2].second, pc)) /
+			2.0;
 
 		ck_assert_double_gt(truth, 0);
 		ck_assert_double_eq_tol(100 * (double)pcs.entries[i].count / total, truth, 2);
 	}
-	ck_assert_double_ge(total, firmwares[_i].used * BLOCKS * CYC_HISTOGRAM_BLOCK);
-	ck_assert_double_le(total, BLOCKS * CYC_HISTOGRAM_BLOCK);
+	ck_assert_double_ge(total, firmwares[_i / 2].used * done);
+	ck_assert_double_le(total, done);
 	cyc_map_release(&pcs);
 	cyc_histogram_release(&histogram);
 }
@@ -149,7 +154,7 @@ END_TEST
 
 CYC_SUITE(histogram)
 {
-	tcase_add_loop_test(tests, shares_are_true_wherever_the_code_is, 0, CYC_COUNT(firmwares));
+	tcase_add_loop_test(tests, shares_are_true_wherever_the_code_is, 0, 2 * CYC_COUNT(firmwares));
 	tcase_add_loop_test(tests, a_file_that_comes_as_words_may_have_the_line_ends_of_windows, 0, 2);
 	tcase_add_test(tests, a_newer_openocd_has_a_record_for_each_stretch_of_code);
 }

@@ -173,6 +173,11 @@ static void report_oddities(struct sample *sample)
 			       "the DWT was turned off (%s seen), by standby or by the firmware, and was "
 			       "armed again",
 			       cyc_format_count(sampler->setup_losses).text);
+	if (sampler->slowed_down)
+		cyc_job_notice(
+			job, CYC_NOTICE_INCOMPLETE,
+			"OpenOCD could not go on sampling in blocks, so most samples are from the start of "
+			"the run; give --rate for even sampling");
 	if (job->done && !sampler->total_samples)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
 			       "no sample was taken; sample for longer or at a higher --rate");

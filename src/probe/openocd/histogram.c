@@ -22,7 +22,7 @@ static const struct cyc_address_range everywhere = { 0, CYC_HISTOGRAM_NO_ADDRESS
 
 struct block {
 	struct cyc_map counts; /* by address; in a coarse block, by area */
-	uint32_t total;
+	uint32_t reads, total;
 	bool is_coarse;
 };
 
@@ -44,7 +44,7 @@ static int read_bins(struct block *block, uint32_t low, const uint8_t *bins, uin
 		const uint16_t samples = cyc_get_le16(bins + 2 * i);
 
 		block->total += samples;
-		if (block->total > CYC_HISTOGRAM_BLOCK)
+		if (block->total > block->reads)
 			return fail_format(err);
 		if (samples &&
 		    !cyc_map_add(&block->counts, block->is_coarse ? i : low + 2 * (uint32_t)i, samples))
@@ -90,9 +90,18 @@ struct cyc_address_range cyc_histogram_next(const struct cyc_histogram *histogra
 	return is_surveying(histogram) ? everywhere : histogram->windows[histogram->other_windows];
 }
 
+uint32_t cyc_histogram_next_reads(const struct cyc_histogram *histogram)
+{
+	const bool is_busiest = !is_surveying(histogram) && !histogram->other_windows;
+
+	return is_busiest && histogram->takes_long_blocks && !cyc_histogram_is_preparing(histogram)
+		       ? CYC_HISTOGRAM_LONG_BLOCK
+		       : CYC_HISTOGRAM_BLOCK;
+}
+
 bool cyc_histogram_is_preparing(const struct cyc_histogram *histogram)
 {
-	return histogram->window_count && !histogram->round_blocks && !histogram->rounds;
+	return histogram->window_count && !histogram->round_reads && !histogram->rounds;
 }
 
 static int compare_areas(const void *a, const void *b)
@@ -142,7 +151,7 @@ static int add_blanks(struct cyc_map *pcs, uint64_t count, struct cyc_error *err
 static int take_survey(struct cyc_histogram *histogram, const struct block *block, struct cyc_map *pcs,
 		       struct cyc_error *err)
 {
-	const uint32_t blanks = CYC_HISTOGRAM_BLOCK - block->total;
+	const uint32_t blanks = block->reads - block->total;
 
 	if (!cyc_map_merge(block->is_coarse ? &histogram->areas : pcs, &block->counts))
 		return cyc_fail_memory(err);
@@ -175,7 +184,7 @@ static double weigh_elsewhere(const struct cyc_histogram *histogram)
 
 	/* If every sample has an address, the busiest window's blocks know best how many fell outside it. */
 	const double fitting = seen > 0 ? (double)histogram->outside / seen : 0;
-	const double blocks = histogram->blocks;
+	const double blocks = (double)histogram->reads / CYC_HISTOGRAM_BLOCK;
 
 	return !histogram->has_blanks && fitting * MAX_MISFIT > blocks && fitting < blocks * MAX_MISFIT
 		       ? fitting
@@ -200,7 +209,7 @@ int cyc_histogram_flush(struct cyc_histogram *histogram, struct cyc_map *pcs, st
 		stored = !count || cyc_map_add(pcs, entry->key, count);
 	}
 	cyc_map_clear(&histogram->inside);
-	histogram->blocks = 0;
+	histogram->reads = 0;
 
 	/* The rest had no address, if any sample ever had none. If not, the next survey decides. */
 	const int64_t blanks = histogram->has_blanks ? CYC_MAX(histogram->outside, 0) : 0;
@@ -215,18 +224,19 @@ static int take_busiest(struct cyc_histogram *histogram, const struct block *blo
 {
 	if (!cyc_map_merge(&histogram->inside, &block->counts))
 		return cyc_fail_memory(err);
-	histogram->outside += CYC_HISTOGRAM_BLOCK - block->total;
-	histogram->wants_survey |= block->total < CYC_HISTOGRAM_BLOCK;
-	histogram->blocks++;
+	histogram->outside += block->reads - block->total;
+	histogram->wants_survey |= block->total < block->reads;
+	histogram->reads += block->reads;
+	histogram->round_reads += block->reads;
 
 	/* The core may have begun to sleep, or to run other code. */
-	const bool is_puzzled =
-		!histogram->has_blanks &&
-		CYC_HISTOGRAM_BLOCK - block->total >
-			2 * seen_elsewhere(histogram) + (histogram->window_count > 1 ? PUZZLING_SAMPLES : 0);
+	const uint64_t plausible =
+		2 * seen_elsewhere(histogram) + (histogram->window_count > 1 ? PUZZLING_SAMPLES : 0);
+	const bool is_puzzled = !histogram->has_blanks &&
+				block->reads - block->total > plausible * block->reads / CYC_HISTOGRAM_BLOCK;
 	/* Rounds are handed over whole, so that no two slices of a run share the other windows' samples. */
 	const bool is_over =
-		++histogram->round_blocks >=
+		histogram->round_reads / CYC_HISTOGRAM_BLOCK >=
 			CYC_MIN(FIRST_ROUND_BLOCKS * (histogram->rounds + 1), MAX_ROUND_BLOCKS) ||
 		is_puzzled;
 	const int status =
@@ -234,7 +244,7 @@ static int take_busiest(struct cyc_histogram *histogram, const struct block *blo
 
 	if (is_over) {
 		cyc_map_clear(&histogram->elsewhere);
-		histogram->round_blocks = 0;
+		histogram->round_reads = 0;
 		histogram->rounds++;
 		histogram->surveys = is_puzzled || (histogram->wants_survey && histogram->rounds % 2 == 0);
 		histogram->other_windows = histogram->window_count - 1;
@@ -245,7 +255,7 @@ static int take_busiest(struct cyc_histogram *histogram, const struct block *blo
 int cyc_histogram_take(struct cyc_histogram *histogram, const uint8_t *file, size_t size, struct cyc_map *pcs,
 		       struct cyc_error *err)
 {
-	struct block block = { 0 };
+	struct block block = { .reads = cyc_histogram_next_reads(histogram) };
 	int status = read_block(&block, file, size, err);
 
 	if (status || (block.is_coarse && !is_surveying(histogram))) {
@@ -275,7 +285,7 @@ static bool take_number(const char **text, uint64_t most, uint64_t *number)
 
 static bool is_gmon(const uint8_t *file, size_t size)
 {
-	struct block block = { 0 };
+	struct block block = { .reads = CYC_HISTOGRAM_LONG_BLOCK };
 	const int status = read_block(&block, file, size, &(struct cyc_error){ 0 });
 
 	cyc_map_release(&block.counts);

@@ -7,13 +7,14 @@
 
 /* Samples by address, from the gmon files of OpenOCD's `profile`.
  *
- * Each file counts those of one block of 1024 reads of PCSR that fell into a range of addresses. Newer
+ * Each file counts those of one block of reads of PCSR that fell into a range of addresses. Newer
  * OpenOCD is exact over any range. Version 0.12 has only 128 Ki bins, so it is exact over 256 KiB, and there:
  *  - a survey of all memory finds the areas that hold code, and whether some samples have no address;
  *  - most blocks go to the busiest window of 256 KiB;
- *  - every other window gets one block a round, which stands for as many as the busiest has had. */
+ *  - every other window gets one block a round, which stands for as many reads as the busiest has had. */
 
 #define CYC_HISTOGRAM_BLOCK 1024U
+#define CYC_HISTOGRAM_LONG_BLOCK 10000U
 #define CYC_HISTOGRAM_NO_ADDRESS 0xffffffffU
 #define CYC_HISTOGRAM_MAX_WINDOWS 8
 
@@ -23,18 +24,19 @@ struct cyc_address_range {
 
 /* Zero-initialise it. */
 struct cyc_histogram {
-	bool has_blanks;      /* a survey has had samples with no address */
-	bool wants_survey;    /* samples have fallen outside the busiest window since the last */
-	struct cyc_map areas; /* what the surveys have seen, by area */
+	bool takes_long_blocks; /* for the busiest window; the caller may change it between blocks */
+	bool has_blanks;        /* a survey has had samples with no address */
+	bool wants_survey;      /* samples have fallen outside the busiest window since the last */
+	struct cyc_map areas;   /* what the surveys have seen, by area */
 	struct cyc_address_range windows[CYC_HISTOGRAM_MAX_WINDOWS]; /* the busiest first */
 	size_t window_count;
 
 	/* The round in progress: a survey if one is wanted, the other windows, then the busiest. */
 	bool surveys;
 	size_t other_windows;
-	uint64_t rounds;       /* before this one */
-	uint32_t round_blocks; /* of the busiest window */
-	uint32_t blocks;       /* those that are counted in inside */
+	uint64_t rounds;      /* before this one */
+	uint32_t round_reads; /* for the busiest window */
+	uint32_t reads;       /* those that are counted in inside */
 	struct cyc_map inside, elsewhere;
 	int64_t outside; /* samples not yet accounted for; below 0 if the other windows had more than their
 			    share */
@@ -42,6 +44,9 @@ struct cyc_histogram {
 
 /* The range that the next block is to be counted in. */
 struct cyc_address_range cyc_histogram_next(const struct cyc_histogram *histogram);
+
+/* And its number of reads. */
+uint32_t cyc_histogram_next_reads(const struct cyc_histogram *histogram);
 
 /* Whether the blocks so far have only prepared the first round. */
 bool cyc_histogram_is_preparing(const struct cyc_histogram *histogram);

@@ -86,7 +86,7 @@ int cyc_openocd_batch_take(struct cyc_batch *batch, const char *result, struct c
 #define CYC_OPENOCD_TIMEOUT_NS (5 * CYC_NS_PER_S)
 
 struct cyc_openocd_profile {
-	bool has_file, begun;
+	bool has_file, begun, has_long_blocks;
 	bool is_remote; /* OpenOCD cannot reach the file */
 	int file;
 	char path[48];  /* of the file, for OpenOCD */

@@ -13,6 +13,10 @@
 
 #define DHCSR 0xe000edf0U
 #define DHCSR_S_RESET_ST (1U << 25)
+/* Each call costs some round trips, which count where a block is quick. OpenOCD 0.12.0 ends a call that has
+ * more time after ten blocks; later versions would go on. */
+#define QUICK_BLOCK_NS (40 * CYC_NS_PER_MS)
+#define LONG_BLOCK_SECONDS 4U
 #define USUAL_BLOCK_NS (15 * CYC_NS_PER_MS)
 
 /* A high-level adapter has no block reads. And `profile` resumes a core that it finds halted, so it must not
@@ -34,7 +38,7 @@ static const char procedures[] =
 	"  if {[read_memory $pc 16 1] >> 8 != 0xbe} {lappend ::_cyccnt_stops halted; return}\n"
 	"  if {![catch {bp $pc 2 hw}]} {lappend ::_cyccnt_stops $pc}\n"
 	"}\n"
-	"proc _cyccnt_profile {file start end} {\n"
+	"proc _cyccnt_profile {file seconds start end} {\n"
 	"  set core [target current]\n"
 	"  if {[$core curstate] ne {running}} {$core arp_poll}\n"
 	"  if {[$core curstate] eq {halted}} {return stopped}\n"
@@ -44,7 +48,7 @@ static const char procedures[] =
 	"  set ::_cyccnt_stops {}\n"
 	"  $core configure -event halted _cyccnt_halted\n"
 	"  debug_level 0\n"
-	"  set outcome [lindex {ok failed} [expr {[catch {profile 0 $file $start $end}] != 0}]]\n"
+	"  set outcome [lindex {ok failed} [expr {[catch {profile $seconds $file $start $end}] != 0}]]\n"
 	"  debug_level $level\n"
 	"  $core configure -event halted $handler\n"
 	"  foreach stop $::_cyccnt_stops {\n"
@@ -57,10 +61,10 @@ static const char procedures[] =
 /* The same through a file of OpenOCD's own, which comes back as its size, and the offset and value of each
  * word that is not 0. One that would not fit in an answer comes back as too large to be true. */
 static const char remote_procedure[] =
-	"proc _cyccnt_fetch {start end} {\n"
+	"proc _cyccnt_fetch {seconds start end} {\n"
 	"  set file [file tempfile]\n"
 	"  set failed [catch {\n"
-	"    set out [_cyccnt_profile $file $start $end]\n"
+	"    set out [_cyccnt_profile $file $seconds $start $end]\n"
 	"    set in [open $file rb]; set bytes [$in read]; $in close\n"
 	"  }]\n"
 	"  file delete $file\n"
@@ -111,6 +115,9 @@ static int begin(struct cyc_openocd *openocd, struct cyc_error *err)
 	if (!status && !profile->is_remote && strcmp(result, "local") != 0)
 		return cyc_fail(err, CYC_UNSUPPORTED, "this OpenOCD cannot sample in blocks");
 	if (!status)
+		status = call(openocd, "regexp {0\\.12\\.0\\s*$} [version]", &result, err);
+	profile->has_long_blocks = !status && !profile->is_remote && strcmp(result, "1") == 0;
+	if (!status)
 		status = call(openocd, remote_procedure, &result, err);
 	if (!status)
 		status = call(openocd, procedures, &result, err);
@@ -139,18 +146,39 @@ static int take_file(struct cyc_openocd_profile *profile, struct cyc_map *pcs, s
 	return status;
 }
 
+static int miss_block(struct cyc_openocd_profile *profile, const char *cause, uint64_t start_ns,
+		      struct cyc_pc_samples *samples, struct cyc_error *err)
+{
+	samples->halted_core = strcmp(cause, "halted") == 0;
+	if (strcmp(cause, "stopped") == 0) {
+		/* A halted core's PCSR has no address, at the usual rate. */
+		cyc_clock_sleep_until(start_ns + profile->block_ns);
+		return cyc_map_add(&samples->pcs, CYC_HISTOGRAM_NO_ADDRESS, CYC_HISTOGRAM_BLOCK)
+			       ? 0
+			       : cyc_fail_memory(err);
+	}
+
+	/* The DWT is off. Where that can happen, it can also happen just before `profile`, which then halts.
+	 */
+	const int status = cyc_histogram_flush(&profile->histogram, &samples->pcs, err);
+
+	return status ? status : cyc_fail(err, CYC_UNSUPPORTED, "the DWT does not stay on");
+}
+
 static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *samples, struct cyc_error *err)
 {
 	struct cyc_openocd_profile *profile = &openocd->profile;
 	const struct cyc_address_range range = cyc_histogram_next(&profile->histogram);
+	const uint32_t reads = cyc_histogram_next_reads(&profile->histogram);
+	const uint32_t seconds = reads == CYC_HISTOGRAM_BLOCK ? 0 : LONG_BLOCK_SECONDS;
 	const uint64_t start_ns = cyc_clock_now();
 	char script[sizeof(MARK_SCRIPT) + sizeof(profile->path) + 64];
 	char *result;
 
 	if (ftruncate(profile->file, 0))
 		return cyc_fail_memory(err);
-	snprintf(script, sizeof(script), "%s;_cyccnt_%s %s %#x %#x", profile->marked ? "" : MARK_SCRIPT,
-		 profile->is_remote ? "fetch" : "profile", profile->is_remote ? "" : profile->path,
+	snprintf(script, sizeof(script), "%s;_cyccnt_%s %s %u %#x %#x", profile->marked ? "" : MARK_SCRIPT,
+		 profile->is_remote ? "fetch" : "profile", profile->is_remote ? "" : profile->path, seconds,
 		 range.start, range.end);
 
 	const int status = cyc_openocd_call(&openocd->rpc, script,
@@ -159,23 +187,23 @@ static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *sample
 
 	if (status == CYC_NO_PROBE)
 		return status;
-	if (status || strcmp(result, "failed") == 0)
+
+	const uint64_t took_ns = cyc_clock_now() - start_ns;
+
+	/* A long block that ran out of time has an unknown number of reads. */
+	if (status || strcmp(result, "failed") == 0 || (seconds && took_ns >= seconds * CYC_NS_PER_S))
 		return cyc_fail(err, CYC_FAULT, "OpenOCD failed to read the core's PC samples");
 	profile->marked = profile->unchecked = strncmp(result, "ok", 2) == 0;
-	if (profile->marked) {
-		profile->block_ns = cyc_clock_now() - start_ns;
-		return profile->is_remote
-			       ? cyc_histogram_take_words(&profile->histogram, result + 2, &samples->pcs, err)
-			       : take_file(profile, &samples->pcs, err);
-	}
-	samples->halted_core = strcmp(result, "halted") == 0;
-	cyc_clock_sleep_until(start_ns + profile->block_ns);
-	if (strcmp(result, "stopped") != 0)
-		return 0;
-	/* A halted core's PCSR has no address. */
-	return cyc_map_add(&samples->pcs, CYC_HISTOGRAM_NO_ADDRESS, CYC_HISTOGRAM_BLOCK)
-		       ? 0
-		       : cyc_fail_memory(err);
+	if (!profile->marked)
+		return miss_block(profile, result, start_ns, samples, err);
+
+	const int taken = profile->is_remote ? cyc_histogram_take_words(&profile->histogram, result + 2,
+									&samples->pcs, err)
+					     : take_file(profile, &samples->pcs, err);
+
+	profile->block_ns = took_ns * CYC_HISTOGRAM_BLOCK / reads;
+	profile->histogram.takes_long_blocks = profile->has_long_blocks && profile->block_ns < QUICK_BLOCK_NS;
+	return taken;
 }
 
 static void forget(struct cyc_openocd_profile *profile)
