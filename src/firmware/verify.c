@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "image/site.h"
 
+#include <stdlib.h>
+
 /* About half a second through the slowest probes. */
 #define QUICK_BYTES (64U * 1024)
 #define PIECE_BYTES 1024U
@@ -208,14 +210,19 @@ int cyc_verify_quickly(struct cyc_target *target, struct cyc_image *image,
 	/* A core that runs has long since copied its code to RAM. */
 	verifier.takes_ram |= !target->state.halted && !scope->from_boot;
 	for (size_t i = 0; i < scope->count && !status; i++) {
+		struct cyc_site_list more = { 0 };
 		struct cyc_site site;
-		const struct cyc_function *function = cyc_site_resolve(image, scope->names[i], &site, err)
-							      ? NULL
-							      : cyc_image_function_at(image, site.from);
+		const bool is_found = !cyc_site_resolve_copies(image, scope->names[i], &site, &more, err);
 
-		if (function)
-			status = compare_span(&verifier, function->address,
-					      (uint64_t)function->address + function->size, err);
+		for (size_t k = 0; is_found && k <= more.count && !status; k++) {
+			const struct cyc_function *function =
+				cyc_image_function_at(image, k ? more.items[k - 1].from : site.from);
+
+			if (function)
+				status = compare_span(&verifier, function->address,
+						      (uint64_t)function->address + function->size, err);
+		}
+		free(more.items);
 	}
 	return status;
 }

@@ -39,6 +39,7 @@ struct cyc_scope {
 	uint32_t call_file;
 	uint32_t call_line;
 	uint32_t low, high; /* around all its ranges */
+	Dwarf_Die die;
 };
 
 struct cyc_scope_range {
@@ -102,6 +103,9 @@ struct cyc_debug {
 struct cyc_debug *cyc_debug_open(struct cyc_image *image);
 struct cyc_debug *cyc_debug_lines(struct cyc_image *image);
 struct cyc_debug *cyc_debug_scopes(struct cyc_image *image);
+
+/* The scope of the function, not an inlined one, that holds an address; or NULL. */
+const struct cyc_scope *cyc_debug_function_scope(struct cyc_image *image, uint32_t address);
 
 /* The file that a DIE of the image is in. */
 struct cyc_debug_file *cyc_debug_file_of(const struct cyc_image *image, const Dwarf_Die *die);

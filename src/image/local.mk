@@ -48,3 +48,5 @@ libcyccnt_a_SOURCES += src/image/value.c
 libcyccnt_a_SOURCES += src/image/value.h
 libcyccnt_a_SOURCES += src/image/variable.c
 libcyccnt_a_SOURCES += src/image/variable.h
+libcyccnt_a_SOURCES += src/image/passes.c src/image/passes.h
+libcyccnt_a_SOURCES += src/image/site_inlined.c

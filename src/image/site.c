@@ -50,7 +50,8 @@ static char *find_dots(const struct cyc_image *image, char *text)
 	return NULL;
 }
 
-static int resolve(struct cyc_image *image, char *what, struct cyc_site *site, struct cyc_error *err)
+static int resolve(struct cyc_image *image, char *what, struct cyc_site *site, struct cyc_site_list *more,
+		   struct cyc_error *err)
 {
 	char *dots = find_dots(image, what);
 
@@ -72,10 +73,11 @@ static int resolve(struct cyc_image *image, char *what, struct cyc_site *site, s
 	if (!image)
 		return cyc_fail(err, CYC_INVALID,
 				"finding '%s' needs the firmware's symbols; give its ELF with -e FILE", what);
-	return cyc_site_resolve_name(image, what, site, err);
+	return cyc_site_resolve_name(image, what, site, more, err);
 }
 
-int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site *site, struct cyc_error *err)
+int cyc_site_resolve_copies(struct cyc_image *image, const char *what, struct cyc_site *site,
+			    struct cyc_site_list *more, struct cyc_error *err)
 {
 	char copy[MAX_WHAT_LENGTH + 1];
 
@@ -84,7 +86,7 @@ int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site 
 		return cyc_fail(err, CYC_INVALID, "a name may have at most %d bytes", MAX_WHAT_LENGTH);
 	cyc_text_copy(copy, sizeof(copy), what);
 
-	const int status = resolve(image, cyc_text_clean(cyc_text_trim(copy)), site, err);
+	const int status = resolve(image, cyc_text_clean(cyc_text_trim(copy)), site, more, err);
 
 	if (site->kind == CYC_SITE_FUNCTION)
 		site->starts = (struct cyc_copies){ .addresses = { site->from }, .count = 1 };
@@ -92,4 +94,9 @@ int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site 
 	cyc_text_clean(site->name);
 	cyc_text_clean(site->note);
 	return status;
+}
+
+int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site *site, struct cyc_error *err)
+{
+	return cyc_site_resolve_copies(image, what, site, NULL, err);
 }

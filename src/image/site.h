@@ -10,6 +10,7 @@ enum cyc_site_kind {
 };
 
 #define CYC_SITE_MAX_COPIES 8
+#define CYC_SITE_MAX_INLINED 64
 
 /* Addresses in order. */
 struct cyc_copies {
@@ -36,10 +37,26 @@ struct cyc_site {
 	 * first of these. A function has one start and no end. */
 	struct cyc_copies starts, ends;
 	char note[512]; /* what the user should know of the choice (inlined copies, lines moved), or "" */
+
+	bool is_inlined;     /* a region that is one copy of an inlined function; every way out is an end */
+	bool starts_at_loop; /* a pass through that copy can come to its start again */
+	bool leaves_caller;  /* it can also end by a return or a tail call, and may have no other end */
+	bool misses_copies;  /* the function has inlined copies that cannot be timed */
+};
+
+struct cyc_site_list {
+	struct cyc_site *items;
+	size_t count, capacity;
 };
 
 /* WHAT is func, file.c:func, a C++ or Rust name, an address, or FROM..TO of two file.c:LINE or addresses.
  * Without an image (NULL) only addresses work. Fails with CYC_INVALID, naming the candidates. */
 int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site *site, struct cyc_error *err);
+
+/* The same, for a method that can time inlined copies too. site is the function if the compiler has kept it,
+ * else its first copy, and has the note on all. more gets the other copies; free its items, also after a
+ * failure. */
+int cyc_site_resolve_copies(struct cyc_image *image, const char *what, struct cyc_site *site,
+			    struct cyc_site_list *more, struct cyc_error *err);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "image/debug.h"
-#include "image/disasm.h"
 #include "image/source.h"
 
 #include <stdlib.h>
@@ -13,8 +12,9 @@
 struct query {
 	struct cyc_image *image;
 	const char *what;
-	const char *name; /* what, without its file */
-	char *file;       /* or NULL */
+	const char *name;           /* what, without its file */
+	char *file;                 /* or NULL */
+	struct cyc_site_list *more; /* or NULL */
 };
 
 /* How well a symbol answers a query. The best wins if it stands alone. */
@@ -88,50 +88,6 @@ static int fail_ambiguous(const struct query *query, enum fit least, struct cyc_
 	return CYC_INVALID;
 }
 
-static bool is_inlined_copy(const struct query *query, const struct cyc_scope *scope)
-{
-	const char *path = NULL;
-	uint32_t line;
-
-	if (!scope->name || cyc_name_match(scope->name, query->name) == CYC_MATCH_NONE)
-		return false;
-	if (!query->file)
-		return true;
-	cyc_debug_line_at(query->image, scope->low, &path, &line);
-	return path && cyc_path_matches(path, query->file);
-}
-
-static void list_inlined_copy(struct cyc_image *image, const struct cyc_scope *scope, struct cyc_error *err)
-{
-	const struct cyc_function *caller = cyc_image_function_at(image, scope->low);
-	const char *path = cyc_debug_path(image, scope->unit, scope->call_file);
-
-	cyc_error_append(err, "\n  in %s", caller->name);
-	if (path)
-		cyc_error_append(err, " at %s:%u", cyc_path_base(path), scope->call_line);
-	if (cyc_image_function_at(image, scope->high) == caller && cyc_disasm_is_start(image, scope->high))
-		cyc_error_append(err, ": region 0x%08x..0x%08x", scope->low, scope->high);
-}
-
-/* False if it was inlined nowhere. */
-static bool explain_inlined(const struct query *query, struct cyc_error *err)
-{
-	const struct cyc_debug *debug = cyc_debug_scopes(query->image);
-	size_t count = 0;
-
-	cyc_error_set(err, CYC_INVALID,
-		      "'%s' was inlined everywhere, so there is no call to time:", query->what);
-	for (size_t i = 0; debug && i < debug->scopes.count; i++)
-		if (is_inlined_copy(query, &debug->scopes.items[i]) && ++count <= CYC_MAX_LISTED)
-			list_inlined_copy(query->image, &debug->scopes.items[i], err);
-	if (count > CYC_MAX_LISTED)
-		cyc_error_append(err, "\n  and %zu more", count - CYC_MAX_LISTED);
-	cyc_error_append(err,
-			 "\nTime a caller or a region (which may hold some of the caller's instructions), "
-			 "or mark the function __attribute__((noinline)).");
-	return count;
-}
-
 static const char *nearest_name(const struct query *query)
 {
 	const struct cyc_debug *debug = cyc_debug_scopes(query->image);
@@ -158,8 +114,6 @@ static int fail_unknown(const struct query *query, struct cyc_error *err)
 {
 	const struct cyc_image *image = query->image;
 
-	if (explain_inlined(query, err))
-		return CYC_INVALID;
 	if (cyc_site_code_symbol(image, query->name) && !query->file)
 		return cyc_fail(err, CYC_INVALID,
 				"'%s' is a label, not a function; it can be one end of a region FROM..TO",
@@ -181,34 +135,6 @@ static int fail_unknown(const struct query *query, struct cyc_error *err)
 	return CYC_INVALID;
 }
 
-static void note_inlined_copies(const struct query *query, const struct cyc_symbol *symbol,
-				struct cyc_site *site)
-{
-	const struct cyc_debug *debug = cyc_debug_scopes(query->image);
-	const struct cyc_function *caller = NULL;
-	size_t count = 0;
-
-	for (size_t i = 0; debug && i < debug->scopes.count; i++) {
-		const struct cyc_scope *scope = &debug->scopes.items[i];
-
-		if (!is_inlined_copy(query, scope))
-			continue;
-
-		const struct cyc_function *holder = cyc_image_function_at(query->image, scope->low);
-		const struct cyc_name *own = &query->image->functions.items[holder->index].symbol->name;
-		/* DWARF has only the plain name of a C++ function that is local to its file. */
-		const bool is_same = cyc_name_match(&symbol->name, scope->name->signature) != CYC_MATCH_NONE;
-
-		/* A function's own pieces show as inlined into it. */
-		if (is_same && strcmp(own->signature, symbol->name.signature) != 0 && !count++)
-			caller = holder;
-	}
-	if (caller)
-		cyc_site_note(site, "%s is also inlined in %zu place%s (%s%s), and those calls are missed",
-			      site->name, count, count == 1 ? "" : "s", caller->name,
-			      count == 1 ? "" : ", ...");
-}
-
 static void note_namesakes(const struct query *query, const struct cyc_symbol *chosen, struct cyc_site *site)
 {
 	for (size_t i = 0; i < query->image->symbols.count; i++) {
@@ -220,8 +146,10 @@ static void note_namesakes(const struct query *query, const struct cyc_symbol *c
 	}
 }
 
-static void choose(const struct query *query, const struct cyc_symbol *symbol, struct cyc_site *site)
+static int choose(const struct query *query, const struct cyc_symbol *symbol, struct cyc_site *site,
+		  struct cyc_error *err)
 {
+	const struct cyc_inlined_query inlined = { .image = query->image, .kept = symbol };
 	const struct cyc_function *function = function_of(query, symbol);
 	const struct cyc_name *primary = &query->image->functions.items[function->index].symbol->name;
 	const bool is_alias = strcmp(primary->base, symbol->name.base) != 0;
@@ -234,8 +162,34 @@ static void choose(const struct query *query, const struct cyc_symbol *symbol, s
 	if (cyc_name_is_piece(&symbol->name))
 		cyc_site_note(site, "%s is only a part that the compiler split off %s", site->name,
 			      symbol->name.base);
-	note_inlined_copies(query, symbol, site);
+
+	/* A clone or a piece that was asked for by its own name stands alone. */
+	const bool takes_copies = query->more && !strchr(query->name, '.');
+
+	if (!takes_copies)
+		cyc_inlined_note_missed(&inlined, site);
 	note_namesakes(query, symbol, site);
+	return takes_copies ? cyc_inlined_collect(&inlined, site, query->more, err) : 0;
+}
+
+static int choose_inlined(const struct cyc_inlined_query *inlined, struct cyc_site *site,
+			  struct cyc_site_list *more, struct cyc_error *err)
+{
+	if (!more)
+		return cyc_inlined_refuse(inlined, "so only `cyccnt measure` with halts can time it by name",
+					  err);
+
+	int status = cyc_inlined_name(inlined, site, err);
+
+	if (!status)
+		status = cyc_inlined_collect(inlined, site, more, err);
+	if (status)
+		return status;
+	cyc_text_copy(more->items->note, sizeof(site->note), site->note);
+	more->items->misses_copies = site->misses_copies;
+	*site = more->items[0];
+	memmove(more->items, more->items + 1, --more->count * sizeof(*site));
+	return 0;
 }
 
 static int answer(const struct query *query, struct cyc_site *site, struct cyc_error *err)
@@ -256,12 +210,19 @@ static int answer(const struct query *query, struct cyc_site *site, struct cyc_e
 			is_tied = true;
 		}
 	}
+
+	const struct cyc_inlined_query inlined = { .image = query->image,
+						   .name = query->name,
+						   .file = query->file };
+
+	/* Where only a piece is kept, the rest was inlined, and calls it. */
+	if ((!best || (best_fit == FIT_PIECE && query->more)) && cyc_inlined_exists(&inlined))
+		return choose_inlined(&inlined, site, query->more, err);
 	if (!best)
 		return fail_unknown(query, err);
 	if (is_tied)
 		return fail_ambiguous(query, CYC_MIN(best_fit, FIT_COPY), err);
-	choose(query, best, site);
-	return 0;
+	return choose(query, best, site, err);
 }
 
 /* The colon after a file's name: one that is neither half of "::", a drive's, nor an ABI tag's. */
@@ -276,10 +237,10 @@ static const char *file_colon(const char *what)
 }
 
 int cyc_site_resolve_name(struct cyc_image *image, const char *what, struct cyc_site *site,
-			  struct cyc_error *err)
+			  struct cyc_site_list *more, struct cyc_error *err)
 {
 	const char *colon = cyc_site_code_symbol(image, what) ? NULL : file_colon(what);
-	struct query query = { .image = image, .what = what, .name = colon ? colon + 1 : what };
+	struct query query = { .image = image, .what = what, .name = colon ? colon + 1 : what, .more = more };
 
 	if (colon && !(query.file = strndup(what, (size_t)(colon - what))))
 		return cyc_fail_memory(err);

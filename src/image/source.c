@@ -70,7 +70,8 @@ static bool add_ranges(struct cyc_image *image, Dwarf_Die *die, struct cyc_scope
 static uint32_t add_scope(struct cyc_image *image, Dwarf_Die *die, uint32_t unit, uint32_t parent)
 {
 	struct cyc_debug *debug = image->debug;
-	struct cyc_scope scope = { .parent = parent, .unit = unit, .low = UINT32_MAX }, *slot = NULL;
+	struct cyc_scope scope = { .parent = parent, .unit = unit, .low = UINT32_MAX, .die = *die },
+			 *slot = NULL;
 	const size_t range_count = debug->ranges.count;
 
 	if (parent != CYC_NO_SCOPE) {
@@ -146,6 +147,16 @@ static const struct cyc_scope *scope_at(const struct cyc_debug *debug, uint32_t 
 	while (range && address >= range->end)
 		range = range->outer;
 	return range ? &debug->scopes.items[range->scope] : NULL;
+}
+
+const struct cyc_scope *cyc_debug_function_scope(struct cyc_image *image, uint32_t address)
+{
+	const struct cyc_debug *debug = cyc_debug_scopes(image);
+	const struct cyc_scope *scope = scope_at(debug, address);
+
+	while (scope && scope->name)
+		scope = &debug->scopes.items[scope->parent];
+	return scope;
 }
 
 size_t cyc_source_at(struct cyc_image *image, uint32_t address, struct cyc_source *chain, size_t capacity)

@@ -11,6 +11,8 @@
 #include "target/pwm.h"
 #include "target/swo.h"
 
+#include <stdlib.h>
+
 int cyc_choose_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err)
 {
 	int status = cyc_request_check(request, err);
@@ -20,9 +22,14 @@ int cyc_choose_check(const struct cyc_request *request, struct cyc_image *image,
 	if (!status && request->kind == CYC_JOB_WATCH)
 		return cyc_variables_check(request, image, err);
 	for (size_t i = 0; request->kind == CYC_JOB_MEASURE && i < request->what_count && !status; i++) {
+		const bool may_halt = !request->no_halt && (request->method == CYC_METHOD_AUTO ||
+							    request->method == CYC_METHOD_HALT);
+		struct cyc_site_list more = { 0 };
 		struct cyc_site site;
 
-		status = cyc_site_resolve(image, request->what[i], &site, err);
+		status =
+			cyc_site_resolve_copies(image, request->what[i], &site, may_halt ? &more : NULL, err);
+		free(more.items);
 	}
 	return status;
 }

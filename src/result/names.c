@@ -20,7 +20,7 @@ static const struct {
 	[CYC_DROP_PENDING] = { "already_pending",
 			       "the interrupt was already pending or active, so its latency is unknown" },
 	[CYC_DROP_INTERRUPTED] = { "interrupted", "an interrupt had to run inside the call" },
-	[CYC_DROP_UNWATCHED] = { "unwatched", "no comparator was left to watch it" },
+	[CYC_DROP_UNWATCHED] = { "unwatched", "it could not be watched" },
 };
 
 _Static_assert(CYC_COUNT(causes) == CYC_DROP_CAUSE_COUNT, "every cause needs a name");

@@ -90,6 +90,10 @@ image_flags_variables_dwarf2 = -gdwarf-2
 image_flags_variables_lto = -flto -flto-partition=one
 image_flags_variables_nodebug = -g0
 
+test_images += inlined inlined-Os inlined-m0
+image_flags_inlined_Os = -Os
+image_flags_inlined_m0 = -mcpu=cortex-m0plus
+
 test_images += zero
 image_flags_zero = -Wl,--defsym=ramfunc_origin=0
 

@@ -61,8 +61,9 @@ const struct cyc_command cyc_command_measure = {
 	.summary = "time calls of functions, handlers or regions",
 	.details = "Times each call from its first instruction to the first one back in its caller.\n"
 		   "Interrupts and other tasks are left out, unless the call waits for them.\n"
-		   "WHAT is a function, file.c:function, an address, or a region FROM..TO of two\n"
-		   "file.c:LINE or two addresses. Without any, it times what the budgets name.\n\n"
+		   "WHAT is a function (inlined too), file.c:function, an address, or a region\n"
+		   "FROM..TO of two file.c:LINE or two addresses. Without any, it times what the\n"
+		   "budgets name.\n\n"
 		   "  cyccnt measure -e firmware.elf crc32 SysTick_Handler\n"
 		   "  cyccnt measure -e firmware.elf -n 1000 pid.c:40..pid.c:52",
 	.run = run,

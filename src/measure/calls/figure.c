@@ -40,6 +40,14 @@ static bool has_waited(const struct cyc_returned_call *returned)
 	}
 }
 
+/* An inlined copy gets the return address that a call at its start would have. */
+static uint32_t caller_of(const struct cyc_open_call *call)
+{
+	if (call->site->site.is_inlined)
+		return call->start + 2;
+	return call->is_handler || call->site->site.kind == CYC_SITE_REGION ? 0 : call->end;
+}
+
 struct cyc_call cyc_figure_of(const struct cyc_returned_call *returned, const struct cyc_figure_facts *facts)
 {
 	const struct cyc_open_call *call = &returned->call;
@@ -58,7 +66,7 @@ struct cyc_call cyc_figure_of(const struct cyc_returned_call *returned, const st
 		.high = bounds.high,
 		.interrupted = waited || (call->interrupted && call->release != CYC_RELEASE_BLIND),
 		.waited = waited,
-		.caller = call->is_handler || call->site->site.kind == CYC_SITE_REGION ? 0 : call->end,
+		.caller = caller_of(call),
 		.task = call->task,
 	};
 

@@ -148,7 +148,7 @@ int cyc_call_site_analyse(struct cyc_call_site *site, const struct cyc_site_cont
 	struct cyc_hazards hazards = { .is_open = true };
 	int status = 0;
 
-	if (function && (is_region ? cyc_function_holds(function, site->site.to)
+	if (function && (is_region ? site->site.is_inlined || cyc_function_holds(function, site->site.to)
 				   : function->address == site->site.from)) {
 		site->function = function;
 		status = cyc_flow_analyse(image, function, &flow, err);
@@ -164,6 +164,11 @@ int cyc_call_site_analyse(struct cyc_call_site *site, const struct cyc_site_cont
 	if (!is_region)
 		return analyse_function(site, context, &flow, err);
 	analyse_region(site, image, &flow);
+	if (site->site.is_inlined) {
+		site->exit_count = 0;
+		site->entry_is_loop = site->site.starts_at_loop;
+		site->may_miss_end = context->jumps_far && site->may_call && !site->entry_is_loop;
+	}
 	return 0;
 }
 

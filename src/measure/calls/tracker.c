@@ -96,6 +96,8 @@ static bool is_at_end(struct cyc_open_call *call, const struct cyc_stop *stop)
 		if (is_at(call, stop, site->site.ends.addresses[i], site->end_frames[i]))
 			return true;
 	}
+	if (site->site.leaves_caller)
+		return stop->pc == call->end && stop->sp == call->return_sp;
 	return !site->site.ends.count && call->pairing != CYC_PAIR_SWITCH && is_at(call, stop, call->end, 0);
 }
 

@@ -42,8 +42,10 @@ struct cyc_open_call {
 	bool on_process_stack;
 	uint32_t start, start_sp, exception, task;
 	enum cyc_pairing pairing;
-	uint32_t end;    /* of a function: its return address */
-	uint32_t end_sp; /* of a region: the stack pointer outside its function's frame */
+	uint32_t end;       /* of a function: its return address */
+	uint32_t end_sp;    /* of a region: the stack pointer outside its function's frame */
+	uint32_t return_sp; /* of an inlined copy that can leave its caller: at end, that caller's return
+			       address */
 	uint64_t at_ns;
 
 	/* So far. */

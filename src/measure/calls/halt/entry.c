@@ -2,6 +2,7 @@
 #include "measure/calls/halt/entry.h"
 
 #include "firmware/machine.h"
+#include "target/comparators.h"
 #include "target/control.h"
 
 /* In a handler LR is EXC_RETURN, which describes the frame that the core stacked. */
@@ -78,6 +79,19 @@ static int end_of_late_call(struct cyc_target *target, struct cyc_image *image, 
 	return status;
 }
 
+static int end_of_caller(struct cyc_target *target, struct cyc_image *image, struct cyc_open_call *call,
+			 bool *is_known, struct cyc_error *err)
+{
+	struct cyc_frame frames[2] = { 0 };
+	size_t count = 0;
+	const int status = cyc_machine_unwind(target, image, frames, 2, &count, err);
+
+	call->end = frames[1].pc & ~1U;
+	call->return_sp = frames[1].sp;
+	*is_known = count == 2 && cyc_breakpoint_reaches(target, call->end);
+	return status;
+}
+
 int cyc_entry_find_end(struct cyc_target *target, struct cyc_image *image, const struct cyc_stop *stop,
 		       struct cyc_open_call *call, bool *is_known, struct cyc_error *err)
 {
@@ -91,8 +105,8 @@ int cyc_entry_find_end(struct cyc_target *target, struct cyc_image *image, const
 						: 0;
 		call->pairing =
 			call->late && site->pairing == CYC_PAIR_BY_SP ? CYC_PAIR_BY_EXCEPTION : site->pairing;
-		*is_known = true;
-		return 0;
+		*is_known = !site->site.leaves_caller;
+		return *is_known || call->late ? 0 : end_of_caller(target, image, call, is_known, err);
 	}
 	if (call->late)
 		return end_of_late_call(target, image, call, is_known, err);

@@ -91,11 +91,12 @@ static void learn_from_drop(struct cyc_halt_site *site, const struct cyc_open_ca
 	site->history.missed_ends += cause == CYC_DROP_NOT_RETURNED && call->counts;
 	/* A region that begins at a loop head comes round like this too, and then no new pass begins. */
 	site->skips_next = cause == CYC_DROP_NOT_RETURNED && site->code.site.kind == CYC_SITE_REGION &&
-			   stop->pc == call->start;
+			   !site->code.site.is_inlined && stop->pc == call->start;
 	/* It recurses through a pointer, which its code does not show. */
 	site->cannot_pass |= cause == CYC_DROP_FOREIGN_STOP;
 	/* It returned to another task. */
-	site->code.switches_stack |= cause == CYC_DROP_UNPAIRED && call->is_handler && !stop->loss;
+	cyc_halt_site_code(site, call->site)->switches_stack |=
+		cause == CYC_DROP_UNPAIRED && call->is_handler && !stop->loss;
 }
 
 static void finish_call(void *context, const struct cyc_open_call *call, enum cyc_drop_cause cause)
@@ -116,10 +117,10 @@ static void finish_call(void *context, const struct cyc_open_call *call, enum cy
 		site->trust.stacks[site->trust.count++ % CYC_TRUSTED_STACKS] = call->start_sp;
 	site->suspected_waits = cyc_figure_suspects_wait(call) ? site->suspected_waits + 1 : 0;
 	if (site->suspected_waits > 1)
-		cyc_places_add(&site->code.spins, call->pause_pc);
+		cyc_places_add(&cyc_halt_site_code(site, call->site)->spins, call->pause_pc);
 	/* A region from one context to another. */
 	if (call->state == CYC_CALL_PAUSED)
-		cyc_places_add(&site->code.yields, call->start);
+		cyc_places_add(&cyc_halt_site_code(site, call->site)->yields, call->start);
 	site->history.passed_over += !call->counts;
 	if (call->counts)
 		halt->unreported[halt->unreported_count++] =
@@ -150,17 +151,17 @@ static enum cyc_release first_release(const struct cyc_halt *halt, const struct 
 		return CYC_RELEASE_NONE;
 	if (site->elapsed)
 		return CYC_RELEASE_ELAPSED;
-	return site->code.may_request && !cyc_traps_have(&halt->stops.traps, CYC_ROLE_SYSTEM)
+	return call->site->may_request && !cyc_traps_have(&halt->stops.traps, CYC_ROLE_SYSTEM)
 		       ? CYC_RELEASE_BLIND
 		       : CYC_RELEASE_NONE;
 }
 
-static int open_call(struct cyc_halt *halt, uint32_t id, uint32_t start, const struct cyc_stop *stop,
-		     struct cyc_error *err)
+static int open_call(struct cyc_halt *halt, uint32_t id, size_t copy, uint32_t start,
+		     const struct cyc_stop *stop, struct cyc_error *err)
 {
 	struct cyc_halt_site *site = &halt->sites.items[id];
 	struct cyc_open_call call = {
-		.site = &site->code,
+		.site = cyc_halt_site_copy(site, copy),
 		.id = id,
 		.late = cyc_stop_is_late_for(stop, start),
 		.on_process_stack = stop->special & SPECIAL_SPSEL,
@@ -183,9 +184,11 @@ static int open_call(struct cyc_halt *halt, uint32_t id, uint32_t start, const s
 	if (site->history.starts++ == site->calls)
 		halt->progress_ns = stop->at_ns;
 	call.counts =
-		!site->skips_next && (!site->code.entry_is_loop || is_trusted(&site->trust, call.start_sp));
+		!site->skips_next && (!call.site->entry_is_loop || is_trusted(&site->trust, call.start_sp));
 	call.release = first_release(halt, site, &call);
 	site->skips_next = false;
+	site->first_copy = copy + 1;
+	site->turn_ns = stop->at_ns;
 	site->is_handler |= call.is_handler;
 	if (is_known && cyc_plan_admits(&halt->plan, &call)) {
 		cyc_tracker_open(&halt->tracker, &call);
@@ -202,6 +205,15 @@ static int open_call(struct cyc_halt *halt, uint32_t id, uint32_t start, const s
 	return 0;
 }
 
+static const uint32_t *find_start(const struct cyc_copies *starts, const struct cyc_stop *stop)
+{
+	for (const uint32_t *start = starts->addresses; start < starts->addresses + starts->count; start++) {
+		if (stop->pc == *start || cyc_stop_is_late_for(stop, *start))
+			return start;
+	}
+	return NULL;
+}
+
 /* The end of one region can be the start of the next. */
 static int open_calls(struct cyc_halt *halt, const struct cyc_stop *stop, struct cyc_error *err)
 {
@@ -210,18 +222,18 @@ static int open_calls(struct cyc_halt *halt, const struct cyc_stop *stop, struct
 	int status = 0;
 
 	for (uint32_t id = 0; id < halt->sites.count && !status; id++) {
-		const struct cyc_halt_site *site = &halt->sites.items[id];
-		const struct cyc_copies *starts = &site->code.site.starts;
+		struct cyc_halt_site *site = &halt->sites.items[id];
 
-		for (const uint32_t *start = starts->addresses;
-		     start < starts->addresses + starts->count && !status; start++) {
-			if ((stop->pc != *start && !cyc_stop_is_late_for(stop, *start)) ||
-			    !cyc_halt_site_wants_call(site))
+		for (size_t copy = 0; copy <= site->more_count && !status; copy++) {
+			const uint32_t *start =
+				find_start(&cyc_halt_site_copy(site, copy)->site.starts, stop);
+
+			if (!start || !cyc_halt_site_wants_call(site))
 				continue;
 			if (site->exception && site->exception != cyc_stop_exception(stop))
 				is_unwanted = true;
 			else
-				status = open_call(halt, id, *start, stop, err);
+				status = open_call(halt, id, copy, *start, stop, err);
 		}
 	}
 	halt->unwanted_stops = halt->tracker.count > open_before ? 0 : halt->unwanted_stops + is_unwanted;

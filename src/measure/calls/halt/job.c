@@ -6,6 +6,7 @@
 #include "job/whereabouts.h"
 #include "measure/calls/halt/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Longer than the pause after which a call is shown at once, so that the call that answers it always is. */
@@ -31,7 +32,7 @@ static void declare(struct measure *measure, uint32_t id)
 		.name = site->code.site.name,
 		.method = CYC_METHOD_HALT,
 		.address = site->code.site.from,
-		.end_address = site->code.site.to,
+		.end_address = site->code.site.is_inlined ? 0 : site->code.site.to,
 		.masked = measure->halt.drops_waits || (site->is_handler && !site->history.waits),
 		.calibrated = overhead->resumes,
 		.overhead = (uint32_t)cyc_overhead_of_stop(overhead).best,
@@ -72,6 +73,22 @@ static void declare_task(void *context, const struct cyc_task_event *task)
 						  .task = { task->id + 1, task->name, false } });
 }
 
+static int resolve_site(struct cyc_image *image, const char *what, struct cyc_halt_site *site,
+			struct cyc_error *err)
+{
+	struct cyc_site_list more = { 0 };
+	int status = cyc_site_resolve_copies(image, what, &site->code.site, &more, err);
+
+	free(site->more);
+	site->more = calloc(more.count + 1, sizeof(*site->more));
+	if (!status && !site->more)
+		status = cyc_fail_memory(err);
+	for (site->more_count = 0; !status && site->more_count < more.count; site->more_count++)
+		site->more[site->more_count].site = more.items[site->more_count];
+	free(more.items);
+	return status;
+}
+
 static int resolve_sites(struct measure *measure, struct cyc_error *err)
 {
 	const struct cyc_request *request = &measure->job.request;
@@ -80,15 +97,16 @@ static int resolve_sites(struct measure *measure, struct cyc_error *err)
 	for (size_t i = 0; i < request->what_count; i++) {
 		struct cyc_halt_site *site = &sites->items[sites->count];
 		const struct cyc_site *named = &site->code.site;
-		const int status =
-			cyc_site_resolve(measure->job.image, request->what[i], &site->code.site, err);
+		const int status = resolve_site(measure->job.image, request->what[i], site, err);
 		bool repeated = false;
 
 		if (status)
 			return status;
 		for (size_t j = 0; j < sites->count; j++)
-			repeated |= sites->items[j].code.site.from == named->from &&
-				    sites->items[j].code.site.to == named->to;
+			repeated |=
+				sites->items[j].code.site.from == named->from &&
+				sites->items[j].code.site.to == named->to &&
+				(!named->is_inlined || !strcmp(sites->items[j].code.site.name, named->name));
 		site->wanted = request->count;
 		site->elapsed =
 			(request->measure.with_irq || request->freeze_timers) && !request->measure.mask_irq;
@@ -195,8 +213,10 @@ static void report(struct measure *measure)
 	}
 	cyc_halt_report_run(halt);
 	for (uint32_t id = 0; id < halt->sites.count; id++) {
+		const struct cyc_halt_site *site = &halt->sites.items[id];
+
 		cyc_halt_report_site(halt, id, timed_out);
-		if (halt->sites.items[id].history.was_unwatched)
+		if (site->history.was_unwatched || site->history.took_turns || site->code.site.misses_copies)
 			take_drop(job, id, CYC_DROP_UNWATCHED);
 	}
 	if (timed_out) {
@@ -211,6 +231,8 @@ static void measure_finish(struct cyc_job *job, bool started)
 
 	if (started)
 		report(measure);
+	for (size_t i = 0; i < CYC_MAX_SITES; i++)
+		free(measure->halt.sites.items[i].more);
 	cyc_tasks_release(&measure->tasks);
 }
 

@@ -35,7 +35,8 @@ static bool add_end(const struct cyc_plan *plan, struct cyc_trap_set *set, const
 	const struct cyc_call_site *site = call->site;
 
 	if (site->site.kind == CYC_SITE_REGION)
-		return add(plan, set, site->site.ends.addresses, site->site.ends.count);
+		return add(plan, set, site->site.ends.addresses, site->site.ends.count) &&
+		       add(plan, set, &call->end, site->site.leaves_caller);
 	if (call->pairing == CYC_PAIR_SWITCH)
 		return true;
 	return (!cyc_trap_is_breakable(plan->stops->target, call->end) && add_exits(plan, set, site)) ||
@@ -183,6 +184,28 @@ static bool may_overlap(const struct cyc_open_call *call, const struct cyc_move 
 	return call->release != CYC_RELEASE_ELAPSED || call->on_process_stack || call->elapsed.resumes;
 }
 
+/* False unless all get a trap. Inlined copies that outnumber the comparators take turns. */
+static bool add_copies(const struct cyc_plan *plan, struct cyc_move *move, struct cyc_halt_site *site,
+		       uint64_t now)
+{
+	const size_t count = site->more_count + 1;
+	size_t added = 0;
+
+	for (; added < count; added++) {
+		const struct cyc_copies *starts =
+			&cyc_halt_site_copy(site, (site->first_copy + added) % count)->site.starts;
+
+		if (!add(plan, &move->traps, starts->addresses, starts->count))
+			break;
+	}
+	site->history.took_turns |= added && added < count && !move->masked;
+	if (added < count && now - site->turn_ns > TURN_NS) {
+		site->first_copy += added;
+		site->turn_ns = now;
+	}
+	return added == count;
+}
+
 static void add_starts(struct cyc_plan *plan, struct cyc_move *move, bool wants_starts)
 {
 	const uint64_t now = cyc_clock_now();
@@ -195,14 +218,13 @@ static void add_starts(struct cyc_plan *plan, struct cyc_move *move, bool wants_
 	for (size_t i = 0; i < plan->sites->count; i++) {
 		const size_t id = (plan->turn + i) % plan->sites->count;
 		struct cyc_halt_site *site = &plan->sites->items[id];
-		const struct cyc_copies *starts = &site->code.site.starts;
 		const struct cyc_open_call *call = open_call_of(plan, id);
 		const bool is_wanted =
 			wants_starts && cyc_halt_site_wants_call(site) && may_overlap(call, move);
 		/* A free call would stop at each turn of that loop. */
-		const bool is_possible = !(call && call->state == CYC_CALL_FREE && site->code.entry_is_loop);
+		const bool is_possible = !(call && call->state == CYC_CALL_FREE && call->site->entry_is_loop);
 
-		if (is_wanted && is_possible && add(plan, &move->traps, starts->addresses, starts->count))
+		if (is_wanted && is_possible && add_copies(plan, move, site, now))
 			continue;
 		plan->sites_wait |= is_wanted && !move->masked;
 		site->history.was_unwatched |= is_wanted && call && !move->masked && call->on_process_stack;
@@ -233,7 +255,7 @@ static struct cyc_pass plan_pass(const struct cyc_plan *plan, const struct cyc_m
 			  move->traps.count == 1 &&
 			  cyc_trap_set_has(&move->traps, is_function ? call->end : code->site.to) &&
 			  !move->traps.watches_system && !code->may_break && !site->cannot_pass &&
-			  code->site.starts.count == 1 &&
+			  code->site.starts.count == 1 && !site->more_count &&
 			  cyc_trap_is_breakable(plan->stops->target, move->traps.addresses[0]) &&
 			  cyc_halt_site_wants_call(site) && count_unfinished(plan->sites) == 1,
 		.is_sure = move->masked && is_function && !call->is_handler && !code->may_recurse,

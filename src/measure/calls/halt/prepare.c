@@ -28,9 +28,13 @@ static int analyse_sites(struct cyc_job *job, struct cyc_halt_sites *sites,
 	findings->tick_handler = vectors.handlers[CYC_EXCEPTION_SYSTICK];
 	for (struct cyc_halt_site *site = sites->items; site < sites->items + sites->count && !status;
 	     site++) {
-		status = cyc_call_site_analyse(&site->code, &context, err);
-		findings->needs.address |= !cyc_trap_is_breakable(job->target, site->code.site.from);
-		findings->needs.system |= site->code.may_request;
+		for (size_t i = 0; i <= site->more_count && !status; i++) {
+			struct cyc_call_site *code = cyc_halt_site_copy(site, i);
+
+			status = cyc_call_site_analyse(code, &context, err);
+			findings->needs.address |= !cyc_trap_is_breakable(job->target, code->site.from);
+			findings->needs.system |= code->may_request;
+		}
 	}
 	return status;
 }
@@ -79,10 +83,9 @@ int cyc_halt_examine(struct cyc_job *job, struct cyc_halt_sites *sites, struct c
 	return status;
 }
 
-static int fit_site(struct cyc_job *job, struct cyc_halt_site *site, const struct cyc_stops *stops,
+static int fit_site(struct cyc_job *job, const struct cyc_call_site *code, const struct cyc_stops *stops,
 		    struct cyc_error *err)
 {
-	const struct cyc_call_site *code = &site->code;
 	const struct cyc_site *named = &code->site;
 
 	if (!cyc_traps_add(&stops->traps, &(struct cyc_trap_set){ 0 }, named->starts.addresses,
@@ -118,8 +121,10 @@ int cyc_halt_fit(struct cyc_job *job, struct cyc_halt_sites *sites, const struct
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"the firmware writes the cycle counter, and no DWT watchpoint is free to "
 				"tell in which calls; remove your debugger's watchpoints");
-	for (size_t i = 0; i < sites->count && !status; i++)
-		status = fit_site(job, &sites->items[i], stops, err);
+	for (size_t i = 0; i < sites->count; i++) {
+		for (size_t copy = 0; copy <= sites->items[i].more_count && !status; copy++)
+			status = fit_site(job, cyc_halt_site_copy(&sites->items[i], copy), stops, err);
+	}
 	if (!status && !is_guarded)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "no DWT watchpoint is free to guard the counter, so a rare write to it by the "

@@ -80,6 +80,12 @@ static void explain_figures(const struct cyc_halt *halt, const struct cyc_halt_s
 	const struct cyc_site_history *history = &site->history;
 	const char *name = site->code.site.name;
 
+	if (history->took_turns)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s has more copies than there are free breakpoints, so they took turns, and calls "
+			"in between were missed",
+			name);
 	if (history->was_late)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "%s: no breakpoint reaches its entry or its return address, so a watchpoint "

@@ -21,13 +21,15 @@ struct cyc_trust {
 /* For the closing words. */
 struct cyc_site_history {
 	uint64_t starts, passed_over, missed_ends, waits, interrupted;
-	bool was_late, had_gap, was_blind, was_held_off, was_unwatched;
+	bool was_late, had_gap, was_blind, was_held_off, was_unwatched, took_turns;
 	enum cyc_drop_cause last_drop;
 };
 
 struct cyc_halt_site {
 	/* From the job. */
 	struct cyc_call_site code;
+	struct cyc_call_site *more; /* the other copies of an inlined function */
+	size_t more_count;
 	uint64_t wanted;    /* calls; it may grow */
 	uint32_t exception; /* only calls in this handler count; 0 for all */
 	bool elapsed;       /* interrupts are let into its calls */
@@ -39,6 +41,8 @@ struct cyc_halt_site {
 	bool is_handler;
 	bool cannot_pass;
 	bool skips_next;
+	size_t first_copy; /* the first to get a comparator, when the copies take turns */
+	uint64_t turn_ns;
 	uint32_t suspected_waits; /* in a row */
 	struct cyc_trust trust;
 	struct cyc_site_history history;
@@ -48,6 +52,19 @@ struct cyc_halt_sites {
 	struct cyc_halt_site items[CYC_MAX_SITES];
 	size_t count;
 };
+
+/* From 0, which is code, to more_count. */
+static inline struct cyc_call_site *cyc_halt_site_copy(struct cyc_halt_site *site, size_t index)
+{
+	return index ? &site->more[index - 1] : &site->code;
+}
+
+/* A copy that an open call points to, for changing it. */
+static inline struct cyc_call_site *cyc_halt_site_code(struct cyc_halt_site *site,
+						       const struct cyc_call_site *copy)
+{
+	return copy == &site->code ? &site->code : &site->more[copy - site->more];
+}
 
 static inline bool cyc_halt_site_wants_call(const struct cyc_halt_site *site)
 {

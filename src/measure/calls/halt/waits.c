@@ -35,7 +35,7 @@ static bool has_come_to_wait(struct cyc_tracker *tracker, uint32_t pc)
 
 static struct cyc_call_site *code_of(const struct cyc_waits *waits, const struct cyc_open_call *call)
 {
-	return &waits->plan->sites->items[call->id].code;
+	return cyc_halt_site_code(&waits->plan->sites->items[call->id], call->site);
 }
 
 /* It has been waiting while we held interrupts off. The next call is set free on coming there. */

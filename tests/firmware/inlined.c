@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Inlined functions. Labels around a call give the simulator the same stretch of code. */
+#include "field.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define LABEL(name) __asm__ volatile(".global " name "\n" name ":" ::: "memory")
+
+static volatile uint32_t output, stopped, turn;
+
+KEEP void work(uint32_t turns)
+{
+	burn(turns);
+}
+
+/* Its early return lies apart from the rest. */
+INLINE void drive(uint32_t level)
+{
+	if (__builtin_expect(stopped, 0)) {
+		output = 0;
+		return;
+	}
+	work(level);
+	output = level;
+}
+
+KEEP void left(uint32_t level)
+{
+	work(1);
+	LABEL("left_from");
+	drive(level);
+	LABEL("left_to");
+	work(2);
+	sink = 1;
+}
+
+KEEP void right(uint32_t level)
+{
+	for (uint32_t i = 0; i < level / 20; i++) {
+		drive(level);
+		work(500);
+	}
+}
+
+INLINE void hand_over(uint32_t turns)
+{
+	output = turns;
+	work(turns + 1);
+}
+
+KEEP void ends_in_copy(uint32_t turns)
+{
+	hand_over(turns);
+}
+
+INLINE void pulse(uint32_t turns)
+{
+	work(turns);
+	output = turns;
+}
+
+#define PULSE(turns) (pulse(turns), work(0))
+
+KEEP void many(void)
+{
+	PULSE(1), PULSE(2), PULSE(3), PULSE(4), PULSE(5), PULSE(6), PULSE(7), PULSE(8), PULSE(9), PULSE(10);
+}
+
+INLINE void tick(void)
+{
+	output = sink;
+}
+
+KEEP void unrolled(void)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++)
+		tick();
+}
+
+__attribute__((used)) INLINE void both(uint32_t turns)
+{
+	work(turns);
+	output = turns;
+}
+
+static void (*volatile pointer)(uint32_t) = both;
+
+KEEP void calls_both(void)
+{
+	both(100);
+	pointer(3);
+	sink = 1;
+}
+
+int main(void)
+{
+	for (;; turn++) {
+		stopped = turn % 4 == 3;
+		left(10);
+		right(40);
+		ends_in_copy(turn % 2 ? 5 : 50);
+		many();
+		unrolled();
+		calls_both();
+	}
+}

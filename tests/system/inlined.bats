@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# An inlined function is timed by its name.
+# shellcheck disable=SC2016,SC2154 # jq's variables; those that run sets
+load helpers
+load sim
+
+INLINED=$FIRMWARE/inlined.elf
+
+@test "inlined: every copy is timed through all its ranges, and callers are told apart" {
+	local core elf region
+	for core in m4 m0plus; do
+		elf=$INLINED
+		[[ $core == m4 ]] || elf=$FIRMWARE/inlined-m0.elf
+		region=$(address_of "$elf" left_from)..$(address_of "$elf" left_to)
+		measure_on --core "$core" --region "$region" "$elf" -- --clock 16MHz -n 24 --by caller --budget 'drive:max<=400' drive
+		assert_json result.json '.timings[0] | .dropped == 0 and .exact
+			and (.callers | map([.name, .count])) == [["right", 16], ["left", 8]]'
+		assert_truth '(.calls | map(select(.name == "region").cycles) | unique) as $true | ($true | length) == 2
+			and ($result.timings[0].calls | map(select(.caller == "left").cycles) | unique) == $true'
+		assert_contains "$stderr" "inlined in 2 places"
+		assert_untouched
+	done
+}
+
+@test "inlined: a copy that ends in a tail call includes that call, and mixing is named" {
+	measure_on --watch ends_in_copy "$INLINED" -- --clock 16MHz -n 4 hand_over
+	assert_truth '(.calls | map(select(.name == "ends_in_copy").cycles) | unique) == ($result.timings[0].calls | map(.cycles) | unique)'
+	assert_contains "$stderr" "mixed it with its caller's code"
+}
+
+@test "inlined: a function that is kept too has both kinds of call" {
+	measure_on "$INLINED" -- --clock 16MHz -n 6 both
+	assert_json result.json '.timings[0].calls | map(.cycles > 500) | sort == [false, false, false, true, true, true]'
+}
+
+@test "inlined: copies that outnumber the breakpoints take turns, and no max budget passes" {
+	STATUS=1 measure_on "$INLINED" -- --clock 16MHz -n 20 --budget 'pulse:max<=1000' pulse
+	assert_json result.json '(.timings[0].calls | map(.cycles) | unique | length) == 10 and .budgets[0].verdict == "undecided"'
+	assert_contains "$stderr" "took turns"
+}
+
+@test "inlined: merged calls, and a method without halts, are refused with the cause" {
+	run -2 cyccnt measure -e "$INLINED" tick
+	assert_contains "$output" "several calls of it are merged"
+	run -2 cyccnt measure -e "$INLINED" --no-halt pulse
+	assert_contains "$output" "with halts"
+	assert_contains "$output" ": region 0x"
+}
