@@ -158,6 +158,8 @@ static struct cyc_request make_request(const struct cyc_worker *worker)
 	request.method =
 		is_irq_turn(worker) && config->method == CYC_METHOD_POLL ? CYC_METHOD_SAMPLE : config->method;
 	request.no_halt = !worker->config->allow_halt;
+	if (request.kind == CYC_JOB_MEASURE)
+		request.measure.spares_link = config->timed[turns->index].budget;
 	request.timeout_ns = 0;
 	request.image_checked = true;
 	request.clock_hz = worker->config->clock_hz ? worker->config->clock_hz : worker->clock_hz;

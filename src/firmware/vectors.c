@@ -40,6 +40,11 @@ int cyc_vectors_read(struct cyc_target *target, struct cyc_vectors *vectors, str
 		return status;
 	status = cyc_target_read(target, *vtor & ~(TABLE_ALIGNMENT - 1), vectors->handlers, count, err);
 	vectors->reset = handler_in(vectors->handlers[1]);
+	/* A table may be shorter than the NVIC allows. What follows it can hold pointers to functions too. */
+	for (uint32_t i = CYC_EXCEPTION_IRQ0; i < count; i++) {
+		if (vectors->handlers[i] && !handler_in(vectors->handlers[i]))
+			memset(&vectors->handlers[i], 0, (count - i) * sizeof(uint32_t));
+	}
 	for (uint32_t i = 0; i < count; i++) {
 		vectors->has_handler[i] = !status && i >= FIRST_HANDLER && vectors->handlers[i] & 1;
 		vectors->handlers[i] = vectors->has_handler[i] ? handler_in(vectors->handlers[i]) : 0;

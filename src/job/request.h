@@ -26,8 +26,9 @@ struct cyc_sample_request {
 };
 
 struct cyc_measure_request {
-	bool mask_irq; /* a call that needs an interrupt is dropped */
-	bool with_irq; /* elapsed time, also by halts */
+	bool mask_irq;    /* a call that needs an interrupt is dropped */
+	bool with_irq;    /* elapsed time, also by halts */
+	bool spares_link; /* a lost call costs a verdict, so SWO carries nothing that is only good to know */
 };
 
 /* An irq job takes its interrupts from what (none for all), and ends at count or duration_ns. */

@@ -35,6 +35,7 @@ static const struct field fields[] = {
 	{ "no_halt", FIELD_SWITCH, ANY_JOB, AT(no_halt), 0 },
 	{ "count", FIELD_NUMBER, ANY_JOB, AT(count), CYC_MAX_CALLS },
 	{ "timeout_seconds", FIELD_SECONDS, ANY_JOB, AT(timeout_ns), MAX_SECONDS },
+	{ "spares_link", FIELD_SWITCH, CYC_JOB_MEASURE, AT(measure.spares_link), 0 },
 	{ "mask_irq", FIELD_SWITCH, CYC_JOB_MEASURE, AT(measure.mask_irq), 0 },
 	{ "with_irq", FIELD_SWITCH, CYC_JOB_MEASURE, AT(measure.with_irq), 0 },
 	{ "freeze_timers", FIELD_SWITCH, ANY_JOB, AT(freeze_timers), 0 },

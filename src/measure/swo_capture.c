@@ -69,15 +69,18 @@ static int check_target(struct cyc_capture *capture, struct cyc_error *err)
 	return restart(capture, was_reset, err);
 }
 
-static int read_once(struct cyc_capture *capture, struct cyc_error *err)
+int cyc_capture_read(struct cyc_capture *capture, struct cyc_error *err)
 {
 	uint8_t bytes[CYC_LINK_SWO_CHUNK];
-	size_t size;
+	size_t size = 0;
 	bool lost;
 	const int status =
 		cyc_link_swo_read(capture->job->target->link, bytes, sizeof(bytes), &size, &lost, err);
 
-	capture->is_drained = size < SMALL_READ;
+	/* A probe that is behind gives its largest answer each time. */
+	capture->is_idle = size < SMALL_READ;
+	capture->is_drained = capture->is_idle || size < capture->largest_read;
+	capture->largest_read = CYC_MAX(capture->largest_read, size);
 	if (status)
 		return status;
 	/* The hole may lie anywhere in what the probe still holds. */
@@ -103,7 +106,7 @@ int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct c
 	for (uint64_t now = cyc_clock_now(); !status && now < deadline_ns && !capture->was_rearmed;
 	     now = cyc_clock_now()) {
 		capture->read_ns = now;
-		status = read_once(capture, err);
+		status = cyc_capture_read(capture, err);
 		if (!status && now - capture->check_ns > CHECK_NS)
 			status = check_target(capture, err);
 		if (!status && now - capture->release_ns > HOLD_NS &&
@@ -112,7 +115,7 @@ int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct c
 			capture->release_count = capture->timeline.count;
 			capture->release_ns = cyc_clock_now();
 		}
-		if (capture->is_drained)
+		if (capture->is_idle)
 			cyc_clock_sleep_until(now + PAUSE_NS);
 	}
 	return status;

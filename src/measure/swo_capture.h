@@ -20,6 +20,8 @@ struct cyc_capture {
 	uint64_t excused_overflows; /* that cost no figure */
 
 	/* The rest is private. */
+	bool is_idle;
+	size_t largest_read;
 	uint64_t resets;
 	uint64_t overruns;
 	uint64_t check_ns;
@@ -35,6 +37,10 @@ int cyc_capture_open(struct cyc_capture *capture, struct cyc_job *job,
 
 /* Events reach the handler a few tenths of a second late, once the target is known not to have reset. */
 int cyc_capture_step(struct cyc_capture *capture, uint64_t deadline_ns, struct cyc_error *err);
+
+/* Empties the probe once. An ST-Link V2 holds only 10 ms of trace, so other work on the link comes in short
+ * pieces, with this between them. */
+int cyc_capture_read(struct cyc_capture *capture, struct cyc_error *err);
 
 /* Hands over all that has been captured so far. */
 int cyc_capture_flush(struct cyc_capture *capture, struct cyc_error *err);

@@ -2,7 +2,6 @@
 /* A control loop: a 10 kHz handler calls a step, one run in 16 of which takes a longer path. It interrupts a
  * main loop at several depths of its stack. Each macro changes one thing:
  *   NESTED  a short and more urgent handler comes at 3.1 kHz
- *   TICK    SysTick runs
  *   LATE    the main loop now and then holds interrupts off for over two periods
  *   MOTOR   TIM1 has live outputs
  *   ASLEEP  there is no main loop: the core sleeps as each handler returns
@@ -46,11 +45,6 @@ void TIM3_IRQHandler(void)
 	spin(10);
 }
 
-void SysTick_Handler(void)
-{
-	sink++;
-}
-
 #ifdef GUARD
 void EXTI0_IRQHandler(void)
 {
@@ -85,9 +79,6 @@ int main(void)
 	NVIC_IPR[TIM2_IRQn] = 0x80;
 	irq_enable(EXTI0_IRQn);
 	timer_start(TIM2, TIM2_IRQn, 10000);
-#ifdef TICK
-	systick_start(100);
-#endif
 #ifdef NESTED
 	timer_start(TIM3, TIM3_IRQn, 3100);
 #endif

@@ -59,7 +59,7 @@ image_flags_control_nested = -DNESTED
 image_flags_control_motor = -DMOTOR
 image_flags_control_asleep = -DASLEEP
 image_flags_control_guard = -DGUARD
-image_flags_control_m0 = -mcpu=cortex-m0plus -DTICK
+image_flags_control_m0 = -mcpu=cortex-m0plus
 image_flags_nohalt_varied = -DVARIED
 image_flags_nohalt_fast = -DFAST
 image_flags_nohalt_flood = -DFLOOD

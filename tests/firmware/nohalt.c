@@ -54,7 +54,7 @@ CASE void tail_caller(void)
 	callee();
 }
 
-/* Its address is taken, so neither its exits nor its callers tell where it ends. */
+/* Its address is taken, so only the return of its callee tells where it ends. */
 CASE void hooked(void)
 {
 	sink++;

@@ -36,8 +36,9 @@ assert_sampled() {
 	assert_never_halted
 }
 
+# bats test_tags=realtime
 @test "control loop: so does an ST-Link V2 at 2 Mbaud, and a Cortex-M7 that reports every word" {
-	measure_on --probe stlink-v2 --watch control_step "$LOOP" -- --swo 2M --clock 16MHz -n 200 control_step
+	measure_on --probe stlink-v2 --latency 1ms --watch control_step "$LOOP" -- --swo 2M --clock 16MHz -n 200 control_step
 	assert_held control_step
 	measure_on --core m7 --data-trace every-word --watch control_step "$LOOP" -- --swo 8M --clock 16MHz -n 200 control_step
 	assert_held control_step
@@ -73,10 +74,10 @@ assert_sampled() {
 	assert_contains "$stderr" "ICSR does not show the handler"
 }
 
-@test "control loop: a Cortex-M0+ is sampled too" {
+@test "control loop: a Cortex-M0+ is sampled too, with its SysTick borrowed" {
 	on_board --core m0plus --watch-irqs "$FIRMWARE/control-m0.elf" -- cyccnt irq --no-halt --clock 16MHz --format json 28
 	assert_sampled 44 1600
-	assert_truth '.debugger | .halts == 0 and .memory_writes == 0'
+	assert_truth '.debugger.halts == 0'
 }
 
 @test "control loop: with live PWM outputs nothing halts, unless --method halt insists" {

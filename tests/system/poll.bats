@@ -34,9 +34,9 @@ poll_a_while() {
 }
 
 @test "poll: tail calls, conditional returns and several exits take turns" {
-	poll_on --watch tail_caller --watch conditional --watch two_exits "$SHAPES" -- -n 15 \
-		tail_caller conditional two_exits
-	for name in tail_caller conditional two_exits; do
+	poll_on --watch tail_caller --watch conditional --watch two_exits --watch hooked "$SHAPES" -- -n 15 \
+		tail_caller conditional two_exits hooked
+	for name in tail_caller conditional two_exits hooked; do
 		assert_polled $name 15
 	done
 	assert_never_halted

@@ -22,6 +22,13 @@ TRACE=(--swo 8M --clock 16MHz --timeout 0)
 	assert_never_halted
 }
 
+@test "trace: an interrupted call has its own time beside" {
+	measure_on --core m33 --watch-irqs "$FIRMWARE/nohalt-sleep.elf" -- "${TRACE[@]}" -n 10 nap
+	assert_json result.json '.timings[0]
+		| .interrupted.count == 10 and .own.count > 0 and ([.own.calls[].cycles + $handler + 22] - [.calls[].cycles] == [])' \
+		--argjson handler "$(jq '.boards[0].exceptions[0].cycles' truth.json)"
+}
+
 @test "trace: a tail call is timed to its caller, and each of two exits to its own end" {
 	measure_on --core m33 --watch tail_caller --watch two_exits "$FIRMWARE/nohalt.elf" -- "${TRACE[@]}" -n 10 \
 		tail_caller two_exits

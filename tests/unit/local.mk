@@ -15,6 +15,7 @@ tests_unit_run_SOURCES += tests/unit/test_ports.c
 tests_unit_run_SOURCES += tests/unit/test_trace.c tests/unit/test_captures.c
 if FIRMWARE
 tests_unit_run_SOURCES += tests/unit/images.c tests/unit/images.h
+tests_unit_run_SOURCES += tests/unit/test_ends.c
 tests_unit_run_SOURCES += tests/unit/test_image.c tests/unit/test_site.c tests/unit/test_flow.c
 tests_unit_run_SOURCES += tests/unit/test_image_files.c
 tests_unit_run_SOURCES += tests/unit/test_variable.c

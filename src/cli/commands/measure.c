@@ -49,6 +49,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 		status = cyc_request_add(&session.request, operands.items[i], err);
 	for (size_t i = 0; !operands.count && i < budgets->count && !status; i++)
 		status = add_budgeted(&session.request, &budgets->items[i], err);
+	session.request.measure.spares_link = budgets->count;
 	if (!status)
 		status = cyc_session_run(&session, err);
 	cyc_session_release(&session);

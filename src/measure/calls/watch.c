@@ -2,6 +2,8 @@
 #include "measure/calls/watch.h"
 
 #include "base/array.h"
+#include "job/whereabouts.h"
+#include "result/result.h"
 #include "trace/calls.h"
 
 #include <inttypes.h>
@@ -372,6 +374,9 @@ void cyc_watch_report(struct cyc_watch *watch, bool in_call)
 {
 	for (size_t i = 0; i < watch->site_count; i++)
 		report_site(watch, &watch->sites[i], in_call && watch->site == &watch->sites[i]);
+	if (watch->job->done && !watch->job->failed && count_open(watch) &&
+	    !cyc_drops_total(watch->site->drops))
+		cyc_job_say_whereabouts(watch->job, NULL);
 	if (in_call && watch->job->done)
 		cyc_watch_drop(watch, CYC_DROP_NOT_RETURNED);
 }

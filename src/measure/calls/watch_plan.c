@@ -119,6 +119,20 @@ static int plan_ends(struct cyc_image *image, const struct cyc_function *functio
 	return 0;
 }
 
+static int plan_region(const struct cyc_site *site, size_t room, struct cyc_watch_plan *plan,
+		       struct cyc_error *err)
+{
+	if (cyc_copies_hold(&site->ends, site->from))
+		return cyc_fail(err, CYC_UNSUPPORTED, "it ends where it starts");
+	if (site->starts.count > 1 || site->ends.count > room)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"the compiler has copied its %s line onto more paths than can be watched",
+				site->starts.count > 1 ? "first" : "last");
+	for (size_t i = 0; i < site->ends.count; i++)
+		plan->exits[plan->exit_count++].address = site->ends.addresses[i];
+	return 0;
+}
+
 static int plan_by_pc(struct cyc_image *image, const struct cyc_site *site,
 		      const struct cyc_function *function, const struct cyc_watch_means *means,
 		      struct cyc_watch_plan *plan, struct cyc_error *err)
@@ -139,10 +153,8 @@ static int plan_by_pc(struct cyc_image *image, const struct cyc_site *site,
 
 	if (function)
 		status = plan_ends(image, function, means, room, plan, err);
-	else if (site->from == site->to)
-		status = cyc_fail(err, CYC_UNSUPPORTED, "it ends where it starts");
 	else
-		plan->exits[plan->exit_count++].address = site->to;
+		status = plan_region(site, room, plan, err);
 	plan->has_strays |= !function;
 	plan->watched_exits = CYC_MIN(plan->exit_count, room);
 	return status;

@@ -15,7 +15,6 @@
 /* A read is taken between two instructions at the soonest, and a WAIT makes it late. */
 #define READ_JITTER 32
 #define MOST_UNEVENNESS 4
-#define SYST_CSR_CLKSOURCE (1U << 2)
 
 int cyc_blocks_read(struct cyc_blocks *blocks, uint32_t address, struct cyc_error *err)
 {
@@ -40,10 +39,10 @@ int cyc_blocks_read(struct cyc_blocks *blocks, uint32_t address, struct cyc_erro
 
 static uint32_t step_at(const struct cyc_blocks *blocks, size_t i)
 {
-	const uint32_t period = blocks->systick_period;
+	const uint32_t before = blocks->values[i - 1], after = blocks->values[i];
+	const uint32_t period = blocks->systick.period;
 
-	return period ? (blocks->values[i - 1] + period - blocks->values[i]) % period
-		      : blocks->values[i] - blocks->values[i - 1];
+	return period ? (before + period - after) % period * blocks->systick.scale : after - before;
 }
 
 /* False if the counter stood still for a part of the block, as in sleep, or was written. */
@@ -78,10 +77,30 @@ static bool take_counter(struct cyc_blocks *blocks)
 	return true;
 }
 
+/* The control register is read as seldom as can be, since that may take COUNTFLAG from the firmware. */
+static int follow_systick(struct cyc_blocks *blocks, struct cyc_error *err)
+{
+	struct cyc_systick *systick = &blocks->systick;
+	uint32_t reload = 0;
+	int status = systick->period ? cyc_target_read(blocks->target, SYST_RVR, &reload, 1, err) : 0;
+
+	if (!status && (!systick->period || (systick->is_borrowed && reload + 1 != systick->period)))
+		status = cyc_systick_examine(blocks->target, systick, false, err);
+	else if (!status && reload)
+		systick->period = reload + 1;
+	if (status || systick->period)
+		return status;
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"samples cannot be dated: no cycle counter runs all the time, and the firmware has "
+			"paused SysTick");
+}
+
 int cyc_blocks_calibrate(struct cyc_blocks *blocks, struct cyc_error *err)
 {
-	int status = cyc_blocks_read(blocks, blocks->systick_period ? SYST_CVR : DWT_CYCCNT, err);
+	int status = blocks->systick.period ? follow_systick(blocks, err) : 0;
 
+	if (!status)
+		status = cyc_blocks_read(blocks, blocks->systick.period ? SYST_CVR : DWT_CYCCNT, err);
 	if (status || !blocks->count)
 		return status;
 	blocks->uneven_in_a_row = take_counter(blocks) ? 0 : blocks->uneven_in_a_row + 1;
@@ -93,31 +112,13 @@ int cyc_blocks_calibrate(struct cyc_blocks *blocks, struct cyc_error *err)
 		"pauses, or the counter stands still in sleep");
 }
 
-/* SysTick runs on in sleep, and every core has it. Its control register is read once, and last. */
-static int use_systick(struct cyc_blocks *blocks, struct cyc_error *err)
-{
-	uint32_t words[2] = { 0 }, control = 0;
-	int status = cyc_target_read(blocks->target, SYST_RVR, words, 2, err);
-
-	if (!status && words[0])
-		status = cyc_target_read(blocks->target, SYST_CSR, &control, 1, err);
-	if (status)
-		return status;
-	if (!(control & SYST_CSR_ENABLE) || !(control & SYST_CSR_CLKSOURCE))
-		return cyc_fail(err, CYC_UNSUPPORTED,
-				"samples cannot be dated: there is no cycle counter that always runs, and "
-				"SysTick does not count core cycles");
-	blocks->systick_period = words[0] + 1;
-	return 0;
-}
-
 static int calibrate_first(struct cyc_blocks *blocks, struct cyc_error *err)
 {
 	int status = 0;
 
 	*blocks = (struct cyc_blocks){ .target = blocks->target,
 				       .random = blocks->random,
-				       .systick_period = blocks->systick_period };
+				       .systick = blocks->systick };
 	for (uint32_t tries = 0; !status && blocks->blocks < FIRST_BLOCKS; tries++) {
 		status = cyc_blocks_calibrate(blocks, err);
 		if (tries < 4 * TOLERATED_UNEVEN && cyc_link_may_recover(status))
@@ -150,7 +151,8 @@ int cyc_blocks_start(struct cyc_blocks *blocks, struct cyc_target *target, struc
 		status = calibrate_first(blocks, err);
 	if ((status && status != CYC_UNSUPPORTED) || blocks->blocks >= FIRST_BLOCKS || target->state.halted)
 		return status;
-	status = use_systick(blocks, err);
+	/* SysTick runs on in sleep, and nearly every core has it. */
+	status = follow_systick(blocks, err);
 	return status ? status : calibrate_first(blocks, err);
 }
 

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "measure/handlers/runs.h"
 #include "target/comparators.h"
+#include "target/systick.h"
 
 /* Zero-initialise it. */
 struct cyc_blocks {
@@ -19,7 +20,7 @@ struct cyc_blocks {
 	/* The rest is private. */
 	struct cyc_target *target;
 	struct cyc_random random;
-	uint32_t systick_period; /* 0 if the counter is CYCCNT */
+	struct cyc_systick systick; /* its period is 0 if the counter is CYCCNT */
 	double blocks, steps, cycles, mean_squares;
 	uint32_t uneven_in_a_row;
 };

@@ -22,6 +22,7 @@
 struct cyc_irq_line {
 	bool is_wanted;
 	bool is_declared;
+	bool has_drops;
 	uint64_t counts[CYC_IRQ_SERIES_COUNT];
 };
 

@@ -56,6 +56,7 @@ void cyc_irq_drop(struct cyc_irq_job *irq, uint32_t exception, enum cyc_drop_cau
 
 	if (!takes(irq, exception, irq->is_triggering ? CYC_IRQ_LATENCY : CYC_IRQ_DURATION))
 		return;
+	irq->lines[exception].has_drops = true;
 	cyc_irq_declare(irq, exception);
 	cyc_job_emit(&irq->job, (struct cyc_event){ .kind = CYC_EVENT_IRQ_DROP, .irq_drop = drop });
 }

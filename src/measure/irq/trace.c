@@ -4,7 +4,15 @@
 
 static void take_event(void *context, const struct cyc_trace_event *event)
 {
-	cyc_irq_pair_take(context, event);
+	struct cyc_irq_job *irq = context;
+
+	cyc_irq_pair_take(&irq->pair, event);
+	/* Whole runs may be lost in a gap. One drop stands for them, so that no budget passes without them.
+	 */
+	for (uint32_t i = 0; event->after_gap && i < CYC_MAX_EXCEPTIONS; i++) {
+		if (irq->lines[i].counts[CYC_IRQ_DURATION] && !irq->lines[i].has_drops)
+			cyc_irq_drop(irq, i, event->gap_cause);
+	}
 }
 
 static void take_figure(void *context, uint32_t exception, enum cyc_irq_series series, struct cyc_call figure,
@@ -29,7 +37,7 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 				"the core is halted, so no handler runs; resume it in your debugger");
 	irq->pair.client = (struct cyc_irq_client){ take_figure, take_drop, irq };
 
-	const int status = cyc_capture_open(&irq->capture, job, take_event, &irq->pair, err);
+	const int status = cyc_capture_open(&irq->capture, job, take_event, irq, err);
 
 	return status ? status : cyc_swo_port_trace_exceptions(job->target, true, err);
 }

@@ -7,10 +7,15 @@
 #include "measure/handlers/blocks.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define COUNTING_NS (60 * CYC_NS_PER_MS)
+/* Where calls are seen, counting goes on for this many, up to so many times as long. */
+#define COUNTED_CALLS 200
+#define MOST_COUNTING 5
 #define CHUNK_WORDS 256U
+#define PIECE_WORDS 128U
 #define CHUNK_BYTES (4 * CHUNK_WORDS)
 /* Of the main stack: the part that is read again and again, and the part that is read now and then. */
 #define HOT_CHUNKS 2
@@ -22,6 +27,7 @@
 #define SEEKING_ROUND_NS (200 * CYC_NS_PER_MS)
 #define ROUND_NS CYC_NS_PER_S
 #define CALLS_PER_TOLERATED_LOSS 50
+#define PLAIN_SHARE_POINTS 12
 #define SCANS_WITHOUT_CALLS 6
 
 static struct cyc_frame_site *site_of(struct cyc_frames *frames)
@@ -32,12 +38,16 @@ static struct cyc_frame_site *site_of(struct cyc_frames *frames)
 static int count_calls(struct cyc_frames *frames, struct cyc_blocks *blocks, enum cyc_watch_purpose purpose,
 		       size_t index, struct cyc_error *err)
 {
-	const uint64_t deadline_ns = cyc_clock_now() + COUNTING_NS;
+	const uint64_t start_ns = cyc_clock_now();
 	struct cyc_interval *rate = &frames->sites[index].rate;
 	struct cyc_run_counts counts = { 0 };
 	int status = 0;
 
-	for (int i = 0; (!status || cyc_link_may_recover(status)) && (i < 8 || cyc_clock_now() < deadline_ns);
+	for (int i = 0;
+	     (!status || cyc_link_may_recover(status)) &&
+	     (i < 8 ||
+	      cyc_clock_now() - start_ns <
+		      COUNTING_NS * (counts.flags > 0 && counts.flags < COUNTED_CALLS ? MOST_COUNTING : 1));
 	     i++)
 		status = cyc_blocks_count(blocks, frames->watch->comparators[0], purpose,
 					  frames->watch->sites[index].plan.entry, &counts, err);
@@ -90,8 +100,14 @@ static int scan_chunk(struct cyc_frames *frames, uint32_t address, uint32_t end,
 	if (!count || !cyc_machine_is_memory(address))
 		return 0;
 
-	const int status = cyc_target_read(job->target, address, words, count, err);
+	int status = 0;
 
+	for (size_t at = 0; at < count && !status; at += PIECE_WORDS) {
+		status = cyc_capture_read(frames->capture, err);
+		if (!status)
+			status = cyc_target_read(job->target, address + 4 * (uint32_t)at, words + at,
+						 CYC_MIN(count - at, PIECE_WORDS), err);
+	}
 	for (size_t i = 0; !status && i < count; i++)
 		for (size_t clue = 0; words[i] & 1 && clue < layout->clue_count; clue++)
 			if (cyc_frame_clue_fits(job->image, &layout->clues[clue], words[i]))
@@ -219,9 +235,8 @@ int cyc_frames_begin_turn(struct cyc_frames *frames, struct cyc_error *err)
 		status = scan(frames, err);
 	site->was_scanned = !status;
 	cyc_slots_next_round(slots, frames->pair.slots, 0, false);
-	/* The probe's buffer may have run over meanwhile. */
 	if (!status)
-		status = cyc_capture_restart(frames->capture, CYC_DROP_OVERFLOW, err);
+		status = cyc_capture_flush(frames->capture, err);
 	return status ? status : begin_round(frames, err);
 }
 
@@ -317,16 +332,15 @@ int cyc_frames_step(struct cyc_frames *frames, uint64_t deadline_ns, struct cyc_
 {
 	struct cyc_capture *capture = frames->capture;
 	const uint64_t due_ns = frames->drained_ns ? frames->drained_ns : round_end(frames);
+	const uint32_t scans =
+		site_of(frames)->timed > 0 || site_of(frames)->slots.kept_yield > 0 ? 1 : SCANS_WITHOUT_CALLS;
 	int status = 0;
 
-	for (uint32_t i = 0; !status && i < (site_of(frames)->timed > 0 ? 1 : SCANS_WITHOUT_CALLS); i++) {
+	for (uint32_t i = 0; !status && i < scans && cyc_clock_now() + CYC_JOB_STEP_NS / 2 < deadline_ns; i++)
 		status = scan(frames, err);
-		if (!status)
-			status = cyc_capture_step(capture, cyc_clock_now() + CYC_NS_PER_MS / 2, err);
-	}
 	if (!status)
 		status = cyc_capture_step(
-			capture, CYC_MIN(deadline_ns, CYC_MAX(due_ns, cyc_clock_now()) + 2 * CYC_NS_PER_MS),
+			capture, CYC_MAX(CYC_MIN(deadline_ns, due_ns), cyc_clock_now()) + 2 * CYC_NS_PER_MS,
 			err);
 	if (status || capture->was_rearmed || capture->read_ns < due_ns)
 		return status;
@@ -352,6 +366,24 @@ bool cyc_frames_is_searching(const struct cyc_frames *frames)
 	return !frames->reports;
 }
 
+static struct cyc_label share_of(const struct cyc_frame_site *site)
+{
+	struct cyc_label label = { "an unknown share" };
+
+	if (site->expected <= 0)
+		return label;
+
+	const double share = 100 * site->timed / site->expected;
+	const double low = fmin(share * site->rate.best / site->rate.high, 100);
+	const double high = fmin(share * site->rate.best / site->rate.low, 100);
+
+	if (high - low > PLAIN_SHARE_POINTS)
+		snprintf(label.text, sizeof(label.text), "%.0f%% to %.0f%%", low, high);
+	else
+		snprintf(label.text, sizeof(label.text), "about %.0f%%", fmin(share, 100));
+	return label;
+}
+
 void cyc_frames_report(const struct cyc_frames *frames)
 {
 	const struct cyc_watch *watch = frames->watch;
@@ -365,16 +397,11 @@ void cyc_frames_report(const struct cyc_frames *frames)
 
 		if (watch->sites[i].plan.kind != CYC_WATCH_BY_FRAME)
 			continue;
-		if (watch->sites[i].calls && site->expected > 0)
-			cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
-				       "%s: about %.0f%% of its calls were timed; calls at other stack "
-				       "depths%s are not seen",
-				       name, 100 * fmin(site->timed / site->expected, 1), others);
-		else if (watch->sites[i].calls)
-			cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
-				       "%s: an unknown share of its calls was timed; calls at other stack "
-				       "depths%s are not seen",
-				       name, others);
+		if (watch->sites[i].calls)
+			cyc_job_notice(
+				watch->job, CYC_NOTICE_NOTE,
+				"%s: %s of its calls were timed; calls at other stack depths%s are not seen",
+				name, share_of(site).text, others);
 		else if (site->rate.best > 0)
 			cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
 				       "%s: it runs, but %s; time its caller, or use --method halt", name,

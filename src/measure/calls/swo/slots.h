@@ -28,11 +28,11 @@ struct cyc_slots {
 	struct cyc_slot items[CYC_MAX_SLOTS];
 	size_t count;
 	struct cyc_slot *watched[CYC_TRACE_COMPARATORS]; /* NULL for none */
+	double kept_yield;                               /* of those that were last kept, together */
 	bool has_settled; /* the best slots have been found, so calls can be reported */
 
 	/* The rest is private. */
 	uint32_t round;
-	double kept_yield;
 	bool tries_singly;
 };
 

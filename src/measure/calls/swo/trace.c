@@ -8,6 +8,9 @@
 
 #include <string.h>
 
+/* With more calls lost than this, the exception trace is not worth its room on the link. */
+#define FEW_DROPS 3
+#define CALLS_PER_TOLERATED_DROP 10
 #define TURN_NS (600 * CYC_NS_PER_MS)
 
 struct trace {
@@ -20,7 +23,6 @@ struct trace {
 	struct cyc_call own; /* of the run of a handler whose duration comes next; all 0 if unknown */
 	bool wants_own;      /* the link has room for the exception trace beside a function's packets */
 	bool is_armed;
-	uint64_t overflows;
 	uint64_t drained_ns; /* between turns: when the last site's packets will all have come; else 0 */
 };
 
@@ -32,6 +34,7 @@ static enum cyc_watch_kind kind_of(const struct trace *trace)
 static void take_event(void *context, const struct cyc_trace_event *event)
 {
 	struct trace *trace = context;
+	const struct cyc_watch_site *site = trace->watch.site;
 
 	if (!trace->is_armed)
 		return;
@@ -41,6 +44,10 @@ static void take_event(void *context, const struct cyc_trace_event *event)
 		cyc_frames_take(&trace->frames, event);
 	else
 		cyc_irq_pair_take(&trace->handlers, event);
+	/* Whole calls may be lost in a gap. One drop stands for them, so that no budget passes without them.
+	 */
+	if (event->after_gap && site->calls && !site->drops[event->gap_cause])
+		cyc_watch_drop(&trace->watch, event->gap_cause);
 }
 
 static void take_call(void *context, const struct cyc_paired_call *call)
@@ -150,7 +157,7 @@ static int trace_start(struct cyc_job *job, struct cyc_error *err)
 		status = cyc_frames_prepare(&trace->frames, err);
 	if (!status)
 		status = cyc_capture_open(&trace->capture, job, take_event, trace, err);
-	if (!status)
+	if (!status && !job->request.measure.spares_link)
 		status = cyc_swo_check_exceptions(job->target, &trace->capture.port, &trace->wants_own, err);
 	if (!status)
 		status = cyc_capture_restart(&trace->capture, CYC_DROP_OVERFLOW, err);
@@ -229,12 +236,16 @@ static int keep_set_up(struct trace *trace, struct cyc_error *err)
 
 	const bool is_searching =
 		kind_of(trace) == CYC_WATCH_BY_FRAME && cyc_frames_is_searching(&trace->frames);
-	const bool is_crowded = trace->capture.timeline.overflows != trace->overflows && !is_searching;
+	const struct cyc_watch_site *site = trace->watch.site;
+	const bool is_crowded = !is_searching && site->drops[CYC_DROP_OVERFLOW] >
+							 FEW_DROPS + site->calls / CALLS_PER_TOLERATED_DROP;
 
-	trace->overflows = trace->capture.timeline.overflows;
 	if (status || !trace->wants_own || !is_crowded)
 		return status;
 	trace->wants_own = false;
+	cyc_job_notice(&trace->job, CYC_NOTICE_NOTE,
+		       "the link was too full to go on tracing interrupts, so later calls have no own time, "
+		       "and count as clean");
 	return trace_exceptions(trace, err);
 }
 
