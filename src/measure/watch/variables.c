@@ -28,6 +28,7 @@ struct watched_variable {
 struct watch_batch {
 	struct cyc_read_plan plans[CYC_MAX_VARIABLES];
 	size_t samples;
+	bool has_first_stamp;
 	bool has_status;
 };
 
@@ -36,6 +37,7 @@ struct variable_job {
 	struct watched_variable variables[CYC_MAX_VARIABLES];
 	size_t count;
 	bool is_one_word;
+	bool is_unbroken; /* one word at the link's limit: a batch's last stamp is the next one's first */
 	size_t samples_per_batch;
 
 	struct cyc_stream *stream;
@@ -107,9 +109,14 @@ static void fill(void *context, struct cyc_batch *batch)
 
 	filled->has_status = now >= watch->status_due_ns;
 	filled->samples = watch->samples_per_batch;
+	/* So that the batch still fits one packet. */
+	if (watch->is_unbroken && filled->has_status && filled->samples > 2)
+		filled->samples -= 2;
 	for (size_t i = 0; i < watch->count; i++)
 		filled->plans[i] = watch->variables[i].plan;
-	cyc_batch_read(batch, stamp_address(watch));
+	filled->has_first_stamp = !watch->is_unbroken || (has_counter(watch) && !watch->cycles.running);
+	if (filled->has_first_stamp)
+		cyc_batch_read(batch, stamp_address(watch));
 	if (watch->is_one_word)
 		cyc_batch_read_repeated(batch, watch->variables[0].variable.address & ~3U, filled->samples);
 	for (size_t sample = 0; !watch->is_one_word && sample < filled->samples; sample++)
@@ -182,9 +189,11 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 		take_status(watch, last[1], last[2]);
 
 	/* Until it is known what this chip does in sleep, a stamp of 0 may be the first sign. */
-	const bool distrusts_zero = cyc_target_reads_zero(target) ||
-				    (target->sleep_bus == CYC_SLEEP_UNKNOWN && (!*words || !*last));
-	const uint64_t from = advance(watch, *words++, item), span = advance(watch, *last, item) - from;
+	const bool distrusts_zero =
+		cyc_target_reads_zero(target) ||
+		(target->sleep_bus == CYC_SLEEP_UNKNOWN && (!*last || (filled->has_first_stamp && !*words)));
+	const uint64_t from = filled->has_first_stamp ? advance(watch, *words++, item) : watch->cycles.total;
+	const uint64_t span = advance(watch, *last, item) - from;
 	/* A batch waits for those before it. */
 	const uint64_t start_ns = CYC_MAX(item->sent_ns, watch->last_done_ns);
 	const uint64_t parts = filled->samples + 1;
@@ -259,16 +268,17 @@ static void declare(struct variable_job *watch, uint32_t id)
 /* Returns the time from one batch to the next, or 0 for the link's limit. */
 static uint64_t plan_batches(struct variable_job *watch)
 {
-	const size_t room = CYC_MIN(watch->job.target->link->info.reads_per_packet, CYC_BATCH_MAX_VALUES - 2);
+	const size_t room = CYC_MIN(watch->job.target->link->info.reads_per_packet, CYC_BATCH_MAX_VALUES - 3);
 	const uint64_t rate_hz = watch->job.request.watch.rate_hz;
 	size_t accesses = 0;
 
 	for (size_t i = 0; i < watch->count; i++)
 		accesses += cyc_read_plan_accesses(&watch->variables[i].variable);
 	watch->is_one_word = accesses == 1;
+	watch->is_unbroken = watch->is_one_word && !rate_hz;
 
 	const size_t fitting = watch->is_one_word
-				       ? room - CYC_MIN(room, 2)
+				       ? room - CYC_MIN(room, watch->is_unbroken ? 1U : 2U)
 				       : CYC_MIN(room / ACCESS_COST, CYC_BATCH_MAX_ACCESSES - OWN_ACCESSES) /
 						 CYC_MAX(accesses, 1);
 
