@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "firmware/sampler.h"
+#include "firmware/systick_clock.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -95,8 +96,11 @@ int cyc_core_clock_measure(struct cyc_target *target, const struct cyc_image *im
 	struct cyc_sampler sampler = { 0 };
 
 	*clock = (struct cyc_core_clock){ .firmware_hz = cyc_core_clock_read_firmware(target, image) };
-	if (target->state.halted || target->core.counter != CYC_COUNTER_READY ||
-	    target->sleep_bus == CYC_SLEEP_STALLS)
+	if (target->state.halted || target->sleep_bus == CYC_SLEEP_STALLS)
+		return 0;
+	if (target->core.counter == CYC_COUNTER_ABSENT)
+		return cyc_systick_clock_measure(target, &clock->measured, err);
+	if (target->core.counter != CYC_COUNTER_READY)
 		return 0;
 
 	int status = cyc_sampler_start(&sampler, target, image, 0, 0, err);

@@ -1,3 +1,4 @@
+libcyccnt_a_SOURCES += src/firmware/systick_clock.c src/firmware/systick_clock.h
 libcyccnt_a_SOURCES += src/firmware/core_clock.c src/firmware/core_clock.h
 libcyccnt_a_SOURCES += src/firmware/machine.c src/firmware/machine.h
 libcyccnt_a_SOURCES += src/firmware/rate.c src/firmware/rate.h

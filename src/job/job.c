@@ -7,6 +7,7 @@
 #include "firmware/core_clock.h"
 #include "firmware/verify.h"
 #include "probe/speed.h"
+#include "target/semihosting.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -286,6 +287,8 @@ int cyc_job_step(struct cyc_job *job, struct cyc_error *err)
 	const bool mending = job->broken;
 	int status = mending ? mend(job, err) : job->ops->step(job, cyc_clock_now() + CYC_JOB_STEP_NS, err);
 
+	if (!status)
+		status = cyc_semihosting_pass_on(job->target, err);
 	if (status)
 		status = note_failure(job, status, err);
 	else if (!mending)

@@ -10,6 +10,7 @@
 #include "probe/speed.h"
 #include "result/names.h"
 #include "target/comparators.h"
+#include "target/counter.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -133,19 +134,21 @@ static void judge_halting(struct survey *survey)
 	const struct cyc_target *target = survey->target;
 	const struct cyc_chip *chip = target->core.chip;
 	const uint32_t watchpoints = cyc_watchpoints_free(target, CYC_WATCH_HALT_ON_PC);
+	enum cyc_counter_kind counter;
 	struct cyc_error why;
 
-	if (cyc_target_need_counter(target, &why)) {
+	if (cyc_counter_choose(target, &counter, &why)) {
 		ability(survey, "measure", false, "%s", why.message);
 		return;
 	}
 	if (cyc_breakpoints_free(target))
-		ability(survey, "measure", true, "exact cycles, at two halts a call%s",
+		ability(survey, "measure", true, "exact cycles%s, at two halts a call%s",
+			counter == CYC_COUNTER_SYSTICK ? " by SysTick" : "",
 			cyc_breakpoint_reaches(target, FIRST_RAM_ADDRESS) ? "" : "; code in RAM gets bounds");
 	else
-		ability(survey, "measure", watchpoints >= 2, "%s; remove your debugger's breakpoints",
-			watchpoints >= 2 ? "bounds only, since no breakpoint is free"
-					 : "no breakpoint or pair of watchpoints is free");
+		ability(survey, "measure", watchpoints > 0, "%s; remove your debugger's breakpoints",
+			watchpoints ? "bounds only, since no breakpoint is free"
+				    : "no breakpoint or watchpoint is free");
 	if (chip && (chip->pauses_itself || chip->watchdogs[0].address))
 		ability(survey, "freeze_watchdog", true,
 			"the chip's watchdogs stop while the core is halted");
@@ -154,8 +157,7 @@ static void judge_halting(struct survey *survey)
 			"cyccnt cannot stop this chip's watchdog; if it resets the chip in a halt, use "
 			"--no-halt");
 	if (chip && (chip->pauses_itself || chip->timers[0].address))
-		ability(survey, "freeze_timers", true,
-			"--freeze timers keeps their interrupts out of timed calls");
+		ability(survey, "freeze_timers", true, "--freeze timers stops them while the core is halted");
 	else
 		ability(survey, "freeze_timers", false, "cyccnt cannot stop this chip's timers");
 }

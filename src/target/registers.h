@@ -35,6 +35,7 @@
 
 #define SCR 0xe000ed10U
 #define SCR_SLEEPONEXIT (1U << 1)
+#define SCR_SLEEPDEEP (1U << 2)
 
 #define DFSR 0xe000ed30U
 #define DFSR_BKPT (1U << 1)

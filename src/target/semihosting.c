@@ -131,6 +131,27 @@ int cyc_semihosting_serve(struct cyc_target *target, uint32_t pc, char *text, st
 					   "the firmware has ended, and said so through semihosting");
 }
 
+int cyc_semihosting_pass_on(struct cyc_target *target, struct cyc_error *err)
+{
+	struct cyc_link *link = target->link;
+	bool is_call = false;
+	bool served = false;
+	uint32_t pc = 0;
+
+	if (!target->state.halted || !link->ops->serve_semihosting ||
+	    cyc_journal_find(&target->journal, DHCSR))
+		return 0;
+
+	int status = cyc_target_poll(target, err);
+
+	if (status || !target->state.halted)
+		return status;
+	status = cyc_control_read_registers(target, CYC_REG_PC, &pc, 1, err);
+	if (!status)
+		status = cyc_semihosting_is_at(target, pc, &is_call, err);
+	return status || !is_call ? status : link->ops->serve_semihosting(link, &served, err);
+}
+
 int cyc_semihosting_pass(struct cyc_target *target, bool *is_near, struct cyc_error *err)
 {
 	char text[CYC_SEMIHOSTING_TEXT];

@@ -16,6 +16,10 @@ int cyc_semihosting_is_at(struct cyc_target *target, uint32_t pc, bool *is_call,
  * cut to CYC_SEMIHOSTING_TEXT. Fails if the firmware says that it has ended. */
 int cyc_semihosting_serve(struct cyc_target *target, uint32_t pc, char *text, struct cyc_error *err);
 
+/* For a job that does not halt, beside a debugger that has been told to stop polling: lets that debugger
+ * answer a call at which the core was last seen halted. */
+int cyc_semihosting_pass_on(struct cyc_target *target, struct cyc_error *err);
+
 /* Before halting debug is turned off: moves the core past any BKPT instruction that it stands at. *is_near
  * says whether firmware that uses semihosting has another call within the next few instructions. */
 int cyc_semihosting_pass(struct cyc_target *target, bool *is_near, struct cyc_error *err);

@@ -93,6 +93,7 @@ image_flags_variables_nodebug = -g0
 test_images += inlined inlined-Os inlined-m0
 image_flags_inlined_Os = -Os
 image_flags_inlined_m0 = -mcpu=cortex-m0plus
+test_images += ticking
 
 test_images += zero
 image_flags_zero = -Wl,--defsym=ramfunc_origin=0

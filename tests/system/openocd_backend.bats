@@ -242,3 +242,15 @@ is_gone() {
 	assert_truth '.debugger.halts == 0'
 	assert_equal "$(cat tpiu.txt)" sync
 }
+
+@test "a running OpenOCD goes on serving semihosting while calls are timed, and while samples are taken" {
+	CASES=$FIRMWARE/needs-talks.elf
+	with_server 'tcl "reset halt; arm semihosting enable; resume" >&2
+		said() { grep -c "still here" openocd.log; }
+		measure -n 4 plain talks && said >timed.txt && cyccnt sample -p $probe --rate 500 -t 700ms >&2 && said >sampled.txt'
+	assert_exact plain 4
+	assert_json result.json '.timings[1] | .count == 4 and .exact'
+	assert_json timed.txt '. >= 4'
+	assert_json sampled.txt '. >= $timed + 4' --argjson timed "$(cat timed.txt)"
+	assert_truth '.faults == 0'
+}

@@ -8,10 +8,11 @@ load nohalt
 load soak
 
 # The short run has the first ten jobs on each of WAYS, each later one on one, and four on an ST-Link.
-SEEDS=$(seeds {1..49} 50 56 62 66 73 75 81 85 89 93 94)
+SEEDS=$(seeds {1..49} 50 56 62 66 73 75 81 86 90 98 100 105 109 113 114)
 
 WAYS=(cmsis-dap small-packets cmsis-dap-v1 jlink openocd)
-JOBS=(halt handler masked ram sample stacks tasks poll trace irq region top irq-halt trigger info recording selftest)
+JOBS=(halt handler masked ram sample stacks tasks poll trace irq region top irq-halt trigger info recording selftest
+	kernel waits talks systick)
 EVENTS=(none reset unplug signal kill wipe)
 
 plan_job() {
@@ -33,17 +34,25 @@ plan_job() {
 	info) arguments=(info --clock 16MHz) packets=$((packets / 6)) ;;
 	recording) name=recurse arguments=(-o run.cyc) ;;
 	selftest) elf=$FIRMWARE/straight.elf arguments=(selftest) packets=$((packets * 8)) board+=(--clock 2MHz) ;;
+	kernel) elf=$FIRMWARE/rtos.elf name=copy_small alive=crunch ;;
+	waits) elf=$FIRMWARE/needs.elf alive=sleeps && pick name yields raises sleeps lengthy ;;
+	talks) elf=$FIRMWARE/needs-talks.elf name=plain alive=talks ;;
+	systick) elf=$FIRMWARE/needs-m0tick.elf alive=sleeps board+=(--core m0plus) && pick name plain yields ;;
 	esac
+	# These stop some time after calibrating, and a function that cyccnt does not time shows that they still run.
+	[[ -z $alive ]] || board+=(--watch "$alive") arguments=(-n 8) packets=$((packets + 150))
 	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 3s -n 30 "${arguments[@]}" "$name")
 }
 
 plan() {
 	RANDOM=$1
-	board=(--seed "$1") arguments=() name='' elf=$FIRMWARE/cases.elf
+	board=(--seed "$1") arguments=() name='' alive='' elf=$FIRMWARE/cases.elf
 	# Every job on each of WAYS, then every job on an ST-Link, and so on.
 	local turn=$(($1 % ((${#WAYS[@]} + 1) * ${#JOBS[@]})))
 	way=stlink job=${JOBS[turn % ${#JOBS[@]}]}
 	((turn >= ${#WAYS[@]} * ${#JOBS[@]})) || way=${WAYS[turn % ${#WAYS[@]}]} job=${JOBS[turn / ${#WAYS[@]}]}
+	# OpenOCD leaves halting debug on, and with it the firmware's next semihosting call would stop the core for good.
+	[[ $job/$way != talks/openocd ]] || way=cmsis-dap
 	CYC_WAY=$way
 	pick event "${EVENTS[@]}"
 	pick wait 0 5 25
@@ -87,6 +96,7 @@ script='sim() { cyccnt-sim --control "$*"; }
 	# The OpenOCD of a killed run dies a moment after it, and holds the probe until then.
 	for _ in {1..50}; do [[ $CYC_WAY/$event == openocd/kill ]] && ! cyccnt info --clock 16MHz >&2 || break; done
 	[[ $status == [04] && $event != unplug ]] || cyccnt info --clock 16MHz >&2 || exit 100
+	[[ -z $alive ]] || timeout 20 cyccnt-sim --control "wait calls_returned +3" || exit 101
 	exit $status'
 
 judge() {
@@ -98,7 +108,7 @@ judge() {
 	esac
 	# A trigger writes to the NVIC, as it was asked to.
 	if [[ $job == trigger ]]; then assert_left_as_found; else assert_untouched; fi
-	[[ $job =~ halt|handler|masked|ram|stacks|region|trigger|recording|selftest ]] || assert_truth '.debugger.halts == 0'
+	[[ $alive || $job =~ halt|handler|masked|ram|stacks|region|trigger|recording|selftest ]] || assert_truth '.debugger.halts == 0'
 	[[ $job != recording ]] || judge_recording
 	# Only a run that failed, or that a signal met before it had begun, may have no result.
 	[[ $status == 0 ]] || json_holds result.json 'type == "object"' 2>/dev/null || return 0
@@ -148,7 +158,7 @@ judge_figures() {
 		plan "$seed"
 		rm -f run.cyc* pid
 		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
-		export CYC_WAY event wait fault garble signal packets
+		export CYC_WAY event wait fault garble signal packets alive
 		STATUS='0|3|4|137' on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
 		judge
 	done

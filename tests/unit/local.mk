@@ -28,6 +28,7 @@ tests_unit_run_SOURCES += tests/unit/test_result.c tests/unit/test_sleep.c
 tests_unit_run_SOURCES += tests/unit/test_speed.c
 tests_unit_run_SOURCES += tests/unit/test_stlink.c
 tests_unit_run_SOURCES += tests/unit/test_swd.c tests/unit/test_openocd.c
+tests_unit_run_SOURCES += tests/unit/test_hazards.c tests/unit/test_systick.c tests/unit/test_tracker.c
 tests_unit_run_SOURCES += tests/unit/test_adi_pack.c tests/unit/test_cycles.c
 tests_unit_run_SOURCES += tests/unit/test_poll.c tests/unit/test_timeline.c
 tests_unit_run_SOURCES += tests/unit/test_daemon.c

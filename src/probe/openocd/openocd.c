@@ -98,6 +98,16 @@ static const char return_running_script[] =
 	"if {[$core curstate] eq {halted}} {catch {$core arp_poll}}\n"
 	"if {[dict exists $::_cyccnt moved $core]} {dict unset ::_cyccnt moved $core}";
 
+/* OpenOCD serves a call when a poll finds the core newly halted by a BKPT and by nothing else. Its resume
+ * masks no interrupts. A core that it knows to be halted has been stopped by the user. */
+static const char semihosting_script[] = "set core [target current]\n"
+					 "if {![string match *enabled* [arm semihosting]]} {return no}\n"
+					 "if {[$core curstate] eq {halted}} {return no}\n"
+					 "write_memory 0xe000ed30 32 0x15\n"
+					 "$core arp_poll\n"
+					 "if {[$core curstate] eq {halted}} resume\n"
+					 "return yes";
+
 static int explain(struct cyc_openocd *openocd, int status, struct cyc_error *err)
 {
 	if (status && status != CYC_FAULT && status != CYC_INVALID)
@@ -210,6 +220,16 @@ static int openocd_return_core(struct cyc_link *link, bool halted, bool *halted_
 	return status;
 }
 
+static int openocd_serve_semihosting(struct cyc_link *link, bool *served, struct cyc_error *err)
+{
+	struct cyc_openocd *openocd = (struct cyc_openocd *)link;
+	char *result;
+	const int status = call(openocd, semihosting_script, &result, err);
+
+	*served = !status && strcmp(result, "yes") == 0;
+	return explain(openocd, status, err);
+}
+
 static void openocd_close(struct cyc_link *link)
 {
 	struct cyc_openocd *openocd = (struct cyc_openocd *)link;
@@ -308,6 +328,7 @@ static int open_link(const struct cyc_link_info *info, const struct cyc_openocd_
 		.sample = cyc_openocd_sample,
 		.borrow_core = openocd_borrow_core,
 		.return_core = openocd_return_core,
+		.serve_semihosting = openocd_serve_semihosting,
 	};
 	struct cyc_openocd *openocd = calloc(1, sizeof(*openocd));
 

@@ -65,8 +65,15 @@ function chart({title, detail, keys = [], height = 130, across, up}, draw) {
 		keys.filter(Boolean).map(([kind, text]) => html('span.key', html(`i.${kind}`), text))), plot);
 }
 
+/* What the two groups of calls are called. */
+function groupNames(stats) {
+	return stats.counts === 'own' ? ['own', 'waited'] : ['clean', 'interrupted'];
+}
+
 function groupKeys(stats) {
-	return stats.interrupted.count ? [['clean', 'clean'], ['interrupted', 'interrupted']] : [];
+	const [first, second] = groupNames(stats);
+
+	return stats.interrupted.count ? [['clean', first], ['interrupted', second]] : [];
 }
 
 /* Gives the axis, and the left and right edge of each bin as values on it. */
@@ -100,18 +107,18 @@ function histogram(stats, data, hz, noun) {
 		const range = low === high ? format.cycles(low, hz) : `${format.number(low)} to ${format.cycles(high, hz)}`;
 
 		return clean + interrupted > 0 && svg('g.bin', {'data-tip': `${range}\n` +
-			joined(format.count(clean + interrupted, noun), interrupted && `${format.number(interrupted)} interrupted`)},
+			joined(format.count(clean + interrupted, noun), interrupted && `${format.number(interrupted)} ${groupNames(stats)[1]}`)},
 			clean > 0 && svg('rect.clean', {...place, y: height - lower, height: lower}),
 			interrupted > 0 && svg('rect.interrupted', {...place, y: height - lower - upper, height: upper}),
 			svg('rect.hover', {...place, y: 0, height}));
 	}));
 }
 
-function markTip([at, count, min, max, low, high, interrupted], data, hz, noun) {
+function markTip([at, count, min, max, low, high, interrupted], stats, data, hz, noun) {
 	return [
 		min === max ? format.cycles(max, hz) : `${format.number(min)} to ${format.cycles(max, hz)}`,
 		(low < min || high > max) && `at least ${format.number(low)}, at most ${format.number(high)}`,
-		joined(format.count(count, noun), interrupted && 'interrupted',
+		joined(format.count(count, noun), interrupted && groupNames(stats)[1],
 			data.timed ? `at ${format.duration(at)}` : `number ${format.number(at)}`),
 	].filter(Boolean).join('\n');
 }
@@ -137,7 +144,7 @@ function timeSeries(stats, data, hz, noun) {
 			const line = (classes, from, to) =>
 				svg(`line.mark.${classes}`, {x1: x(at), x2: x(at), y1: y(from), y2: y(to), 'stroke-width': shared ? 2.2 : 4.5});
 
-			return svg(shared ? 'g.shared' : 'g', {'data-tip': markTip(mark, data, hz, noun)},
+			return svg(shared ? 'g.shared' : 'g', {'data-tip': markTip(mark, stats, data, hz, noun)},
 				(atLeast < min || atMost > max) && line(`bounds.${kind}`, atLeast, atMost), line(kind, min, max));
 		})));
 }

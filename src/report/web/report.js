@@ -40,10 +40,14 @@ function timingFigures(timing, data, hz) {
 
 	return [
 		statisticsTable('', [seriesRows('cycles', timing, data, hz), clean.count > 0 && interrupted.count > 0 && [
-			statisticsRow('', 'clean', clean.count, clean), statisticsRow('', 'interrupted', interrupted.count, interrupted)]]),
+			[clean, interrupted].map((group, i) => statisticsRow('', groupNames(timing)[i], group.count, group))]]),
+		[['Caller', timing.callers], ['Task', timing.tasks]].map(([title, origins]) => origins &&
+			statisticsTable(title, origins.map(origin => statisticsRow('', origin.name, origin.count, origin)))),
 		seriesCharts(timing, data, hz, timing.method === 'readings' ? 'reading' : 'call'),
 		timing.cores?.length > 1 && coresView(timing, hz),
-		!clean.count && notice('warn', 'Every call was interrupted,', 'so the figures include handlers.'),
+		!clean.count && (timing.counts === 'own'
+			? notice('warn', 'Every call waited,', 'so the figures include the wait, with handlers and other tasks.')
+			: notice('warn', 'Every call was interrupted,', 'so the figures include handlers.')),
 		slowest && html('p', 'The slowest call came from ', html('code', slowest.caller), ' with r0 to r3 = ',
 			html('code', slowest.arguments.map(value => `0x${value.toString(16)}`).join(', ')), '.'),
 		timing.overhead > 0 && remark(`A halt overhead of ${format.count(timing.overhead, 'cycle')} a stop is subtracted.`),
