@@ -181,6 +181,8 @@ static int begin(struct cyc_job *job, struct cyc_error *err)
 	/* An earlier job may have found the need for it, and has undone it. */
 	int status = cyc_target_keep_clock_in_sleep(target, err);
 
+	if (!status)
+		status = cyc_semihosting_pass_on(target, err);
 	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "the chip cannot be read while it sleeps, so its clock is kept on in sleep "

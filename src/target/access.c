@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reading and writing a target through passing faults, and following its state. */
+/* Reading and writing a target through passing faults and sleep, and following its state. */
 #include "target/target.h"
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/random.h"
 
 #include <string.h>
 
@@ -11,6 +12,10 @@
 #define ID_ATTEMPTS 4
 #define ATTEMPTS_NS (2 * CYC_NS_PER_S)
 #define READ_CHUNK 1024
+#define WAKEFUL_BURSTS 4
+#define SYSTEM_REGION 0xe0000000U
+#define VENDOR_BLOCK 0x100U
+#define WAKE_NS CYC_NS_PER_S
 
 static int run_with_attempts(struct cyc_target *target, struct cyc_batch *batch, uint32_t fault_attempts,
 			     struct cyc_error *err)
@@ -67,12 +72,87 @@ static int read_words(struct cyc_target *target, uint32_t address, uint32_t *val
 	return 0;
 }
 
+static bool slept_through(uint32_t dhcsr)
+{
+	return (dhcsr & (DHCSR_S_SLEEP | DHCSR_S_RETIRE_ST)) == DHCSR_S_SLEEP;
+}
+
+bool cyc_target_slept_between(uint32_t before, uint32_t after)
+{
+	return before & DHCSR_S_SLEEP && slept_through(after);
+}
+
+bool cyc_target_reads_zero(const struct cyc_target *target)
+{
+	return target->sleep_bus == CYC_SLEEP_READS_ZERO;
+}
+
+bool cyc_target_is_hidden(const struct cyc_target *target, uint32_t value)
+{
+	return !value && cyc_target_reads_zero(target);
+}
+
+bool cyc_target_sleep_spoils_reads(const struct cyc_target *target)
+{
+	return cyc_target_reads_zero(target) || target->sleep_bus == CYC_SLEEP_STALLS;
+}
+
+void cyc_target_pause_at_random(void)
+{
+	struct cyc_random random = { cyc_clock_now() };
+
+	cyc_clock_sleep_until(cyc_clock_now() + cyc_random_below(&random, CYC_NS_PER_MS));
+}
+
+int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value, struct cyc_error *err)
+{
+	const size_t count = CYC_MIN(target->link->info.reads_per_packet, 64);
+	const uint64_t deadline = cyc_clock_now() + WAKE_NS;
+	uint32_t wakeful = 0;
+
+	for (*value = 0; !*value && wakeful < WAKEFUL_BURSTS && cyc_clock_now() < deadline;) {
+		struct cyc_batch batch = { 0 };
+		const uint32_t *before = cyc_target_queue_status(&batch);
+		const uint32_t *reads = cyc_batch_read_repeated(&batch, address, count - 2);
+		const uint32_t *after = cyc_target_queue_status(&batch);
+		const int status = cyc_target_run(target, &batch, err);
+
+		if (status)
+			return status;
+		cyc_target_take_status(target, *before);
+		cyc_target_take_status(target, *after);
+		for (size_t i = 0; i < count - 2 && !*value; i++)
+			*value = reads[i];
+		/* Awake at one end only, it may have slept through all the reads between. */
+		wakeful += !slept_through(*after) && !((*before ^ *after) & DHCSR_S_SLEEP);
+		if (!*value && (*before | *after) & DHCSR_S_SLEEP)
+			cyc_target_pause_at_random();
+	}
+	return 0;
+}
+
+/* Reads those debug registers again that may be hidden. */
+static int confirm_zeros(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
+			 struct cyc_error *err)
+{
+	const struct cyc_chip *chip = target->core.chip;
+	/* Some vendors' debug registers lie among the peripherals, behind the chip's ID. */
+	const bool is_debug = address >= SYSTEM_REGION || (chip && address - chip->id.address < VENDOR_BLOCK);
+	int status = 0;
+
+	for (uint32_t i = 0; is_debug && i < count && !status; i++) {
+		if (cyc_target_is_hidden(target, values[i]))
+			status = cyc_target_read_awake(target, address + 4 * i, &values[i], err);
+	}
+	return status;
+}
+
 int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
 		    struct cyc_error *err)
 {
 	const int status = read_words(target, address, values, count, err);
 
-	return status ? status : cyc_target_confirm_zeros(target, address, values, count, err);
+	return status ? status : confirm_zeros(target, address, values, count, err);
 }
 
 int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err)

@@ -96,6 +96,33 @@ static int undo(struct cyc_target *target, const struct cyc_journal_entry *entry
 	return put_bits(target, entry->address, entry->mask, current, entry->original, err);
 }
 
+static bool holds_clock_on(const struct cyc_target *target)
+{
+	const struct cyc_chip *chip = target->core.chip;
+	const struct cyc_journal_entry *entry =
+		chip ? cyc_journal_find(&target->journal, chip->sleep_clock.address) : NULL;
+
+	return entry && entry->mask & chip->sleep_clock.mask;
+}
+
+static void note_restored(struct cyc_target *target)
+{
+	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT && !holds_clock_on(target))
+		target->sleep_bus = target->unclocked_bus;
+}
+
+/* Halts a claimed core in whose sleep nothing could be put back. */
+static int wake(struct cyc_target *target, struct cyc_error *err)
+{
+	if (target->sleep_bus == CYC_SLEEP_WORKS || holds_clock_on(target))
+		return 0;
+
+	const int status = cyc_target_poll(target, err);
+	const bool may_sleep = target->state.asleep || target->sleep_bus != CYC_SLEEP_UNKNOWN;
+
+	return status || target->state.halted || !may_sleep ? status : cyc_control_halt(target, err);
+}
+
 int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_error *err)
 {
 	struct cyc_journal_file *file = target->journal.file;
@@ -103,7 +130,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 
 	/* The entry for DHCSR lets the core run again. If this fails, so does what follows, and says more. */
 	if (control && control >= file->entries + mark)
-		cyc_target_wake(target, err);
+		wake(target, err);
 
 	for (; file->count > mark; file->count--) {
 		const int status = undo(target, &file->entries[file->count - 1], false, err);
@@ -117,7 +144,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 			return status;
 		}
 	}
-	cyc_target_note_restored(target);
+	note_restored(target);
 	return 0;
 }
 

@@ -131,12 +131,24 @@ int cyc_semihosting_serve(struct cyc_target *target, uint32_t pc, char *text, st
 					   "the firmware has ended, and said so through semihosting");
 }
 
+static int waits_for_debugger(struct cyc_target *target, bool *waits, struct cyc_error *err)
+{
+	uint32_t pc = 0;
+
+	*waits = false;
+	if (!target->state.halted || !target->link->ops->serve_semihosting)
+		return 0;
+
+	const int status = cyc_control_read_registers(target, CYC_REG_PC, &pc, 1, err);
+
+	return status ? status : cyc_semihosting_is_at(target, pc, waits, err);
+}
+
 int cyc_semihosting_pass_on(struct cyc_target *target, struct cyc_error *err)
 {
 	struct cyc_link *link = target->link;
-	bool is_call = false;
+	bool waits = false;
 	bool served = false;
-	uint32_t pc = 0;
 
 	if (!target->state.halted || !link->ops->serve_semihosting ||
 	    cyc_journal_find(&target->journal, DHCSR))
@@ -144,12 +156,21 @@ int cyc_semihosting_pass_on(struct cyc_target *target, struct cyc_error *err)
 
 	int status = cyc_target_poll(target, err);
 
-	if (status || !target->state.halted)
-		return status;
-	status = cyc_control_read_registers(target, CYC_REG_PC, &pc, 1, err);
 	if (!status)
-		status = cyc_semihosting_is_at(target, pc, &is_call, err);
-	return status || !is_call ? status : link->ops->serve_semihosting(link, &served, err);
+		status = waits_for_debugger(target, &waits, err);
+	return status || !waits ? status : link->ops->serve_semihosting(link, &served, err);
+}
+
+int cyc_semihosting_excuse_halt(struct cyc_target *target, bool *was_halted, struct cyc_error *err)
+{
+	bool waits;
+	const int status = waits_for_debugger(target, &waits, err);
+
+	if (!status && waits) {
+		cyc_journal_find(&target->journal, DHCSR)->original &= ~DHCSR_C_HALT;
+		*was_halted = false;
+	}
+	return status;
 }
 
 int cyc_semihosting_pass(struct cyc_target *target, bool *is_near, struct cyc_error *err)

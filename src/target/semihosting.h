@@ -20,6 +20,10 @@ int cyc_semihosting_serve(struct cyc_target *target, uint32_t pc, char *text, st
  * answer a call at which the core was last seen halted. */
 int cyc_semihosting_pass_on(struct cyc_target *target, struct cyc_error *err);
 
+/* For a core that was just claimed, halted. If it only waits for another debugger to answer a call, it is to
+ * run afterwards, and *was_halted is cleared. */
+int cyc_semihosting_excuse_halt(struct cyc_target *target, bool *was_halted, struct cyc_error *err);
+
 /* Before halting debug is turned off: moves the core past any BKPT instruction that it stands at. *is_near
  * says whether firmware that uses semihosting has another call within the next few instructions. */
 int cyc_semihosting_pass(struct cyc_target *target, bool *is_near, struct cyc_error *err);

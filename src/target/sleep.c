@@ -3,51 +3,11 @@
 #include "target/target.h"
 
 #include "base/array.h"
-#include "base/clock.h"
-#include "base/random.h"
-#include "target/control.h"
 
 #define LOOKS 24
 #define CONVINCING_LOOKS 8
 /* As long on the wire as a read elsewhere and the way back. */
 #define CONTROL_READS 6
-#define WAKEFUL_BURSTS 4
-#define SYSTEM_REGION 0xe0000000U
-#define VENDOR_BLOCK 0x100U
-#define WAKE_NS CYC_NS_PER_S
-
-static bool slept_through(uint32_t dhcsr)
-{
-	return (dhcsr & (DHCSR_S_SLEEP | DHCSR_S_RETIRE_ST)) == DHCSR_S_SLEEP;
-}
-
-bool cyc_target_slept_between(uint32_t before, uint32_t after)
-{
-	return before & DHCSR_S_SLEEP && slept_through(after);
-}
-
-bool cyc_target_reads_zero(const struct cyc_target *target)
-{
-	return target->sleep_bus == CYC_SLEEP_READS_ZERO;
-}
-
-bool cyc_target_is_hidden(const struct cyc_target *target, uint32_t value)
-{
-	return !value && cyc_target_reads_zero(target);
-}
-
-bool cyc_target_sleep_spoils_reads(const struct cyc_target *target)
-{
-	return cyc_target_reads_zero(target) || target->sleep_bus == CYC_SLEEP_STALLS;
-}
-
-/* Without it, looks can keep step with the firmware's tick, and always miss the time when it is awake. */
-static void pause_at_random(void)
-{
-	struct cyc_random random = { cyc_clock_now() };
-
-	cyc_clock_sleep_until(cyc_clock_now() + cyc_random_below(&random, CYC_NS_PER_MS));
-}
 
 struct evidence {
 	uint32_t asleep;
@@ -68,7 +28,7 @@ static int look(struct cyc_target *target, struct evidence *evidence, struct cyc
 	if (status)
 		return status;
 	for (size_t i = 1; i < CONTROL_READS; i++)
-		slept &= slept_through(before[i]);
+		slept &= cyc_target_slept_between(DHCSR_S_SLEEP, before[i]);
 	for (size_t i = 0; i < CONTROL_READS; i++)
 		cyc_target_take_status(target, before[i]);
 	cyc_target_take_status(target, *after);
@@ -90,7 +50,7 @@ int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_
 			return status;
 		if (evidence.zero || evidence.works || evidence.long_sleeps >= CONVINCING_LOOKS)
 			break;
-		pause_at_random();
+		cyc_target_pause_at_random();
 	}
 	if (evidence.zero)
 		target->sleep_bus = CYC_SLEEP_READS_ZERO;
@@ -158,7 +118,7 @@ static int is_memory_spoilt(struct cyc_target *target, bool *is_spoilt, struct c
 		for (size_t j = 0; j < count; j++)
 			*is_spoilt |= stack[j] != first;
 		if (sleeps)
-			pause_at_random();
+			cyc_target_pause_at_random();
 	}
 	return status == CYC_FAULT ? 0 : status;
 }
@@ -177,74 +137,6 @@ int cyc_target_need_memory(struct cyc_target *target, struct cyc_error *err)
 		err, CYC_UNSUPPORTED,
 		"this chip's memory cannot be read while the core sleeps; have the firmware keep the debug "
 		"clock on in sleep, or not sleep");
-}
-
-static bool holds_clock_on(const struct cyc_target *target)
-{
-	const struct cyc_chip *chip = target->core.chip;
-	const struct cyc_journal_entry *entry =
-		chip ? cyc_journal_find(&target->journal, chip->sleep_clock.address) : NULL;
-
-	return entry && entry->mask & chip->sleep_clock.mask;
-}
-
-void cyc_target_note_restored(struct cyc_target *target)
-{
-	if (target->sleep_bus == CYC_SLEEP_CLOCK_KEPT && !holds_clock_on(target))
-		target->sleep_bus = target->unclocked_bus;
-}
-
-int cyc_target_wake(struct cyc_target *target, struct cyc_error *err)
-{
-	if (target->sleep_bus == CYC_SLEEP_WORKS || holds_clock_on(target))
-		return 0;
-
-	const int status = cyc_target_poll(target, err);
-	const bool may_sleep = target->state.asleep || target->sleep_bus != CYC_SLEEP_UNKNOWN;
-
-	return status || target->state.halted || !may_sleep ? status : cyc_control_halt(target, err);
-}
-
-int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value, struct cyc_error *err)
-{
-	const size_t count = CYC_MIN(target->link->info.reads_per_packet, 64);
-	const uint64_t deadline = cyc_clock_now() + WAKE_NS;
-	uint32_t wakeful = 0;
-
-	for (*value = 0; !*value && wakeful < WAKEFUL_BURSTS && cyc_clock_now() < deadline;) {
-		struct cyc_batch batch = { 0 };
-		const uint32_t *before = cyc_target_queue_status(&batch);
-		const uint32_t *reads = cyc_batch_read_repeated(&batch, address, count - 2);
-		const uint32_t *after = cyc_target_queue_status(&batch);
-		const int status = cyc_target_run(target, &batch, err);
-
-		if (status)
-			return status;
-		cyc_target_take_status(target, *before);
-		cyc_target_take_status(target, *after);
-		for (size_t i = 0; i < count - 2 && !*value; i++)
-			*value = reads[i];
-		/* Awake at one end only, it may have slept through all the reads between. */
-		wakeful += !slept_through(*after) && !((*before ^ *after) & DHCSR_S_SLEEP);
-		if (!*value && (*before | *after) & DHCSR_S_SLEEP)
-			pause_at_random();
-	}
-	return 0;
-}
-
-int cyc_target_confirm_zeros(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
-			     struct cyc_error *err)
-{
-	const struct cyc_chip *chip = target->core.chip;
-	/* Some vendors' debug registers lie among the peripherals, behind the chip's ID. */
-	const bool is_debug = address >= SYSTEM_REGION || (chip && address - chip->id.address < VENDOR_BLOCK);
-	int status = 0;
-
-	for (uint32_t i = 0; is_debug && i < count && !status; i++) {
-		if (cyc_target_is_hidden(target, values[i]))
-			status = cyc_target_read_awake(target, address + 4 * i, &values[i], err);
-	}
-	return status;
 }
 
 int cyc_target_read_cpuid(struct cyc_target *target, uint32_t *cpuid, struct cyc_error *err)

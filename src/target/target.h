@@ -115,11 +115,6 @@ void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr);
 /* Updates target->state and target->resets. */
 int cyc_target_poll(struct cyc_target *target, struct cyc_error *err);
 
-/* sleep.c */
-
-/* Sets target->sleep_bus; unless it is known to sleep, only if it is seen to. */
-int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_error *err);
-
 bool cyc_target_reads_zero(const struct cyc_target *target);
 bool cyc_target_sleep_spoils_reads(const struct cyc_target *target);
 
@@ -128,6 +123,18 @@ bool cyc_target_is_hidden(const struct cyc_target *target, uint32_t value);
 
 /* Whether two reads of DHCSR, with none between them, prove that the core slept from one to the other. */
 bool cyc_target_slept_between(uint32_t before, uint32_t after);
+
+/* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
+int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
+			  struct cyc_error *err);
+
+/* Without it, looks can keep step with the firmware's tick, and always miss the time when it is awake. */
+void cyc_target_pause_at_random(void);
+
+/* sleep.c */
+
+/* Sets target->sleep_bus; unless it is known to sleep, only if it is seen to. */
+int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_error *err);
 
 /* A register that is never 0 has read as 0. */
 void cyc_target_met_zeros(struct cyc_target *target);
@@ -142,18 +149,8 @@ int cyc_target_keep_clock_in_sleep(struct cyc_target *target, struct cyc_error *
  * chip's clock on in sleep, or fails with CYC_UNSUPPORTED. */
 int cyc_target_need_memory(struct cyc_target *target, struct cyc_error *err);
 
-/* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
-int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
-			  struct cyc_error *err);
-
-/* For this layer: reads those debug registers again that may be hidden; and CPUID, which never is 0. */
-int cyc_target_confirm_zeros(struct cyc_target *target, uint32_t address, uint32_t *values, size_t count,
-			     struct cyc_error *err);
+/* CPUID never is 0, so this waits for a chip that reads as 0 in sleep. */
 int cyc_target_read_cpuid(struct cyc_target *target, uint32_t *cpuid, struct cyc_error *err);
-
-/* Before restoring: halts a claimed core in whose sleep nothing could be put back. And after it. */
-int cyc_target_wake(struct cyc_target *target, struct cyc_error *err);
-void cyc_target_note_restored(struct cyc_target *target);
 
 /* dwt.c */
 

@@ -245,12 +245,13 @@ is_gone() {
 
 @test "a running OpenOCD goes on serving semihosting while calls are timed, and while samples are taken" {
 	CASES=$FIRMWARE/needs-talks.elf
-	with_server 'tcl "reset halt; arm semihosting enable; resume" >&2
+	with_server 'tcl "reset halt; arm semihosting enable; resume" >&2; set -m
 		said() { grep -c "still here" openocd.log; }
-		measure -n 4 plain talks && said >timed.txt && cyccnt sample -p $probe --rate 500 -t 700ms >&2 && said >sampled.txt'
+		measure -n 4 plain talks && said >timed.txt && sim wait calls_returned +1 &&
+		{ cyccnt sample -p $probe --rate 500 -t 60s >&2 & } && sim wait pcsr_reads +1 && sim wait calls_returned +5 && kill -INT $! && { wait $!; (($? == 4)); }' \
+		--watch talks
 	assert_exact plain 4
 	assert_json result.json '.timings[1] | .count == 4 and .exact'
 	assert_json timed.txt '. >= 4'
-	assert_json sampled.txt '. >= $timed + 4' --argjson timed "$(cat timed.txt)"
 	assert_truth '.faults == 0'
 }

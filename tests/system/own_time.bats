@@ -9,8 +9,8 @@ SLOW=(--clock 4MHz)
 
 # assert_waits NAME...: those have waited in every call, and no other timing in any.
 assert_waits() {
-	assert_json result.json '[.timings[] | select(.waited == .count) | .name] == $ARGS.positional
-		and all(.timings[]; .counts == "own" and (.waited == 0 or .waited == .count))' --args "$@"
+	assert_json result.json '[.timings[] | select(any(.calls[]; .waited)) | .name] == ($names | split(" "))
+		and all(.timings[]; (.calls | map(.waited) | unique) == [.counts == "elapsed"])' --arg names "$*"
 }
 
 @test "own time: a timer that is pending at every stop is left out, also of a long call" {
@@ -22,12 +22,11 @@ assert_waits() {
 }
 
 @test "own time: a call that needs an interrupt gets it, and is timed with its wait" {
-	for name in yields raises; do
-		measure_on "$NEEDS" -- --clock 16MHz -n 3 $name
-		assert_exact $name 3
-		assert_waits $name
-		assert_untouched
-	done
+	measure_on "$NEEDS" -- --clock 16MHz -n 3 yields raises
+	assert_exact yields 3
+	assert_exact raises 3
+	assert_waits yields
+	assert_untouched
 	for name in spins sleeps; do
 		measure_on "$NEEDS" -- --clock 16MHz -n 3 $name
 		assert_exact $name 3 1
@@ -46,10 +45,10 @@ assert_waits() {
 }
 
 @test "own time: diff does not compare it with elapsed time" {
-	on_board "$NEEDS" -- bash -c 'cyccnt measure -e "$1" --clock 16MHz -n 3 -o own.cyc plain &&
-		cyccnt measure -e "$1" --clock 16MHz -n 3 --with-irq -o elapsed.cyc lengthy plain' - "$NEEDS"
-	run -1 cyccnt diff own.cyc elapsed.cyc
-	assert_contains "$output" "elapsed"
+	on_board "$NEEDS" -- bash -c 'cyccnt measure -e "$1" --clock 16MHz -n 3 -o own.cyc lengthy &&
+		cyccnt measure -e "$1" --clock 16MHz -n 3 --with-irq -o elapsed.cyc lengthy' - "$NEEDS"
+	run -1 cyccnt diff --max-regression 5% own.cyc elapsed.cyc
+	assert_contains "$output" unlike
 }
 
 @test "own time: a named function inside another, and calls by caller" {
@@ -89,7 +88,7 @@ assert_waits() {
 		assert_bounded plain 50 1
 	done
 	STATUS=3 measure_on --halt-counter runs "$NEEDS" -- --clock 16MHz plain
-	assert_contains "$stderr" "while the core is halted"
+	assert_contains "$stderr" "runs on in a halt"
 }
 
 @test "when calls stop coming, the message says where the core is" {

@@ -61,7 +61,7 @@ static int sample_start(struct cyc_job *job, struct cyc_error *err)
 	sample->sampler.in_blocks = !job->request.sample.stacks;
 	status = cyc_sampler_start(&sample->sampler, job->target, job->image, job->request.sample.rate_hz,
 				   job->request.sample.packets_per_second, err);
-	if (!status && job->target->state.halted)
+	if (!status && job->target->state.halted && !job->target->uses_semihosting)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"the core was found halted, and sampling leaves it so; resume it in your debugger");

@@ -45,9 +45,7 @@ function timingFigures(timing, data, hz) {
 			statisticsTable(title, origins.map(origin => statisticsRow('', origin.name, origin.count, origin)))),
 		seriesCharts(timing, data, hz, timing.method === 'readings' ? 'reading' : 'call'),
 		timing.cores?.length > 1 && coresView(timing, hz),
-		!clean.count && (timing.counts === 'own'
-			? notice('warn', 'Every call waited,', 'so the figures include the wait, with handlers and other tasks.')
-			: notice('warn', 'Every call was interrupted,', 'so the figures include handlers.')),
+		!clean.count && notice('warn', 'Every call was interrupted,', 'so the figures include handlers.'),
 		slowest && html('p', 'The slowest call came from ', html('code', slowest.caller), ' with r0 to r3 = ',
 			html('code', slowest.arguments.map(value => `0x${value.toString(16)}`).join(', ')), '.'),
 		timing.overhead > 0 && remark(`A halt overhead of ${format.count(timing.overhead, 'cycle')} a stop is subtracted.`),

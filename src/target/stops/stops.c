@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "target/comparators.h"
+#include "target/semihosting.h"
 #include "target/stops/serve.h"
 #include "target/stops/trip.h"
 
@@ -64,6 +65,8 @@ int cyc_stops_start(struct cyc_stops *stops, struct cyc_target *target, const st
 	if (!status)
 		status = cyc_control_claim(target, err);
 	stops->found_halted = stops->expects_any = target->state.halted;
+	if (!status && stops->found_halted)
+		status = cyc_semihosting_excuse_halt(target, &stops->found_halted, err);
 	stops->resets = target->resets;
 	if (status)
 		return status;
