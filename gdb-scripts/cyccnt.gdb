@@ -56,6 +56,7 @@ define _cyc_initialise
   set $_cyc_MOTOR = 18
   set $_cyc_EXITED = 19
   set $_cyc_UNWRITTEN = 20
+  set $_cyc_INSIDE = 21
 
   set $_cyc_FUNCTION = 0
   set $_cyc_REGION = 1
@@ -1400,6 +1401,44 @@ define _cyc_take_tick
   end
 end
 
+# ---- Asking gdb's unwinder about a stop
+
+# The caller's stack pointer, into $_cyc_n. Frames of inlined code share their PC.
+define _cyc_read_caller_sp
+  maintenance flush register-cache
+  # With an RTOS, gdb's thread may not be the one that runs.
+  if (unsigned) $pc != $_cyc_pc
+    _cyc_fail
+  end
+  while (unsigned) $pc == $_cyc_pc
+    up-silently
+  end
+  set $_cyc_n = (unsigned) $sp
+end
+
+# Sets $_cyc_depth to the size of the function's frame at this stop. For that, the server must see the stop.
+define _cyc_measure_frame
+  if $_cyc_server == $_cyc_OPENOCD
+    monitor halt
+    set $_cyc_masked = *$_cyc_DHCSR & $_cyc_C_MASKINTS
+  end
+  _cyc_refresh_pyocd
+  _cyc_try _cyc_read_caller_sp
+  set $_cyc_depth = $_cyc_read_caller_sp_worked ? (long long) $_cyc_n - $_cyc_sp : 0LL
+  if $_cyc_server == $_cyc_OPENOCD
+    _cyc_resume_in_place
+  end
+end
+
+# Only the stack shows whether an address that the user gave is a function's start.
+define _cyc_check_start
+  set $_cyc_is_address = 0
+  _cyc_measure_frame
+  if $_cyc_depth
+    _cyc_lose $_cyc_INSIDE
+  end
+end
+
 # ---- Timing one call
 
 # _cyc_find_handler_end EXC_RETURN: sets $_cyc_return and $_cyc_return_sp from the frame that the core has stacked.
@@ -1541,6 +1580,9 @@ end
 # Follows the call that begins at this stop to its end, and records it.
 define _cyc_time_call
   set $_cyc_start_sp = $_cyc_sp
+  if $_cyc_kind == $_cyc_FUNCTION && $_cyc_is_address
+    _cyc_check_start
+  end
   if $_cyc_kind == $_cyc_REGION
     _cyc_find_region_end
   else
@@ -1761,6 +1803,8 @@ define _cyc_release_core
     monitor halt
   end
   _cyc_put $_cyc_DHCSR $_cyc_DO_HALT|$_cyc_found_mask
+  _cyc_read_register $_cyc_PC
+  set $_cyc_pc = $_cyc_n
   _cyc_each_breakpoint _cyc_put 1
   if $_cyc_dbgmcu_cr && !($_cyc_found_dbgmcu_cr & $_cyc_DBG_SLEEP)
     _cyc_put $_cyc_dbgmcu_cr *(unsigned*)$_cyc_dbgmcu_cr&~$_cyc_DBG_SLEEP
@@ -1878,6 +1922,7 @@ define _cyc_explain
   _cyc_say RUNS_IN_HALT "the cycle counter runs on while the core is halted, so halts cannot time anything on this chip"
   _cyc_say NO_COUNTER "this core has no cycle counter, and the firmware's SysTick is on another clock or wraps without an interrupt; use the cyccnt program"
   _cyc_say NO_COMPARATOR "timing needs two hardware breakpoints and a free watchpoint"
+  _cyc_say INSIDE "that address is not the start of a function; cyc-region times any two places"
   _cyc_say EXITED "the firmware has ended, with a semihosting call"
   _cyc_say UNWRITTEN "the gdb server has not given the core its new registers; step once first"
   if $arg0 == $_cyc_MOTOR
@@ -1897,7 +1942,7 @@ define _cyc_explain_wait
     end
   end
   printf "; the core is at "
-  with print asm-demangle on -- output/a (unsigned) $pc
+  with print asm-demangle on -- output/a $_cyc_pc
 end
 
 define _cyc_explain_shortfall
@@ -2135,29 +2180,6 @@ define _cyc_find_line
   end
   if $_cyc_ok
     set $_cyc_n &= ~1
-  end
-end
-
-# The caller's stack pointer, into $_cyc_n. Frames of inlined code share their PC.
-define _cyc_read_caller_sp
-  maintenance flush register-cache
-  while (unsigned) $pc == $_cyc_pc
-    up-silently
-  end
-  set $_cyc_n = (unsigned) $sp
-end
-
-# Sets $_cyc_depth to the size of the function's frame at this stop. For that, the server must see the stop.
-define _cyc_measure_frame
-  if $_cyc_server == $_cyc_OPENOCD
-    monitor halt
-    set $_cyc_masked = *$_cyc_DHCSR & $_cyc_C_MASKINTS
-  end
-  _cyc_refresh_pyocd
-  _cyc_try _cyc_read_caller_sp
-  set $_cyc_depth = $_cyc_read_caller_sp_worked ? (long long) $_cyc_n - $_cyc_sp : 0LL
-  if $_cyc_server == $_cyc_OPENOCD
-    _cyc_resume_in_place
   end
 end
 

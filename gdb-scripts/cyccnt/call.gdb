@@ -141,6 +141,9 @@ end
 # Follows the call that begins at this stop to its end, and records it.
 define _cyc_time_call
   set $_cyc_start_sp = $_cyc_sp
+  if $_cyc_kind == $_cyc_FUNCTION && $_cyc_is_address
+    _cyc_check_start
+  end
   if $_cyc_kind == $_cyc_REGION
     _cyc_find_region_end
   else

@@ -43,6 +43,7 @@ define _cyc_initialise
   set $_cyc_MOTOR = 18
   set $_cyc_EXITED = 19
   set $_cyc_UNWRITTEN = 20
+  set $_cyc_INSIDE = 21
 
   set $_cyc_FUNCTION = 0
   set $_cyc_REGION = 1

@@ -181,6 +181,8 @@ define _cyc_release_core
     monitor halt
   end
   _cyc_put $_cyc_DHCSR $_cyc_DO_HALT|$_cyc_found_mask
+  _cyc_read_register $_cyc_PC
+  set $_cyc_pc = $_cyc_n
   _cyc_each_breakpoint _cyc_put 1
   if $_cyc_dbgmcu_cr && !($_cyc_found_dbgmcu_cr & $_cyc_DBG_SLEEP)
     _cyc_put $_cyc_dbgmcu_cr *(unsigned*)$_cyc_dbgmcu_cr&~$_cyc_DBG_SLEEP

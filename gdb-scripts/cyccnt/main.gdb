@@ -23,6 +23,7 @@ set confirm off
 #include stops.gdb
 #include calibrate.gdb
 #include interrupts.gdb
+#include frame.gdb
 #include call.gdb
 #include loop.gdb
 #include report.gdb

@@ -55,29 +55,6 @@ define _cyc_find_line
   end
 end
 
-# The caller's stack pointer, into $_cyc_n. Frames of inlined code share their PC.
-define _cyc_read_caller_sp
-  maintenance flush register-cache
-  while (unsigned) $pc == $_cyc_pc
-    up-silently
-  end
-  set $_cyc_n = (unsigned) $sp
-end
-
-# Sets $_cyc_depth to the size of the function's frame at this stop. For that, the server must see the stop.
-define _cyc_measure_frame
-  if $_cyc_server == $_cyc_OPENOCD
-    monitor halt
-    set $_cyc_masked = *$_cyc_DHCSR & $_cyc_C_MASKINTS
-  end
-  _cyc_refresh_pyocd
-  _cyc_try _cyc_read_caller_sp
-  set $_cyc_depth = $_cyc_read_caller_sp_worked ? (long long) $_cyc_n - $_cyc_sp : 0LL
-  if $_cyc_server == $_cyc_OPENOCD
-    _cyc_resume_in_place
-  end
-end
-
 # Within one function, both ends must be in the same call. The stack pointer tells, once both depths are known.
 define _cyc_find_region_end
   if $_cyc_in_one_function && $_cyc_from_depth < 0

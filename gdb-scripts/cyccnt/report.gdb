@@ -64,6 +64,7 @@ define _cyc_explain
   _cyc_say RUNS_IN_HALT "the cycle counter runs on while the core is halted, so halts cannot time anything on this chip"
   _cyc_say NO_COUNTER "this core has no cycle counter, and the firmware's SysTick is on another clock or wraps without an interrupt; use the cyccnt program"
   _cyc_say NO_COMPARATOR "timing needs two hardware breakpoints and a free watchpoint"
+  _cyc_say INSIDE "that address is not the start of a function; cyc-region times any two places"
   _cyc_say EXITED "the firmware has ended, with a semihosting call"
   _cyc_say UNWRITTEN "the gdb server has not given the core its new registers; step once first"
   if $arg0 == $_cyc_MOTOR
@@ -83,7 +84,7 @@ define _cyc_explain_wait
     end
   end
   printf "; the core is at "
-  with print asm-demangle on -- output/a (unsigned) $pc
+  with print asm-demangle on -- output/a $_cyc_pc
 end
 
 define _cyc_explain_shortfall

@@ -30,7 +30,7 @@ _cyccnt_define choose_hold {is_handler} {
 	upvar #0 _cyccnt_run run
 	set icsr [_cyccnt_get %ICSR%]
 	set run(in_handler) [expr {($icsr & %VECTACTIVE%) != 0}]
-	array set run {held_us "" new_irq_us "" slept 0}
+	array set run {held_us "" held_polls 0 new_irq_us "" slept 0}
 	# Unmasked, a handler that is chained to this one would be counted with it. A task switch that is pending
 	# already was asked for in a critical section, which this call may end.
 	set run(holds) [expr {$is_handler || $::_cyccnt(mask) ne "off" && !$run(waits) &&
@@ -62,7 +62,8 @@ _cyccnt_define limit_hold {} {
 		}
 	}
 	set limit_us [expr {$::_cyccnt(mask) eq "on" ? 1000000 : 50000}]
-	if {$run(asleep) && $is_pending || $run(held_us) ne "" && $now_us - $run(held_us) > $limit_us ||
+	if {$run(asleep) && $is_pending ||
+	    $run(held_us) ne "" && [incr run(held_polls)] > 8 && $now_us - $run(held_us) > $limit_us ||
 	    $run(new_irq_us) ne "" && $now_us - $run(new_irq_us) > 2000} {
 		# The call may have ended while this computer was busy.
 		if {!([set dhcsr [_cyccnt_get %DHCSR%]] & %S_HALT%)} {

@@ -252,3 +252,13 @@ interrupt_on() {
 	assert_contains "$output" "Temporary breakpoint 1, "
 	assert_truth '.state | .breakpoints == 0 and .watchpoints == 0 and (.masked | not) and .demcr % 2 == 0'
 }
+
+@test "an address is timed if a function starts there, and refused if it is inside one" {
+	local start
+	start=$(address_of "$CASES" qsort)
+	gdb_on "cyc-measure $((start + 4))
+		cyc-measure $start
+		keep" "$CASES"
+	assert_contains "$output" "0 of 1 calls: that address is not the start of a function"
+	assert_true_figures qsort 1
+}
