@@ -80,6 +80,8 @@ assert_counts() {
 		measure_in $way '' plain --halt-refill 6 --core m33 --secure lengthy "$NEEDS"
 		assert_counts own plain
 		assert_contains "$output" "each stop costs 9 cycles"
+		assert_contains "$output" "stands still in Secure code"
+		assert_contains "$output" "cycles or more"
 		measure_in $way '' plain --halt-counter runs "$NEEDS"
 		assert_refused "runs on while the core is halted"
 	done
