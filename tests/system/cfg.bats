@@ -240,7 +240,7 @@ openocd_with() {
 			sensor::read "<motor::Pwm as core::ops::drop::Drop>::drop" a,b =1+1} {
 			echo "= [dict get [cyccnt measure $name] count]"
 		}
-		foreach name {init Motor::step everywhere uart_stat a..b} {attempt cyccnt measure $name}' "$FIRMWARE/names.elf"
+		foreach name {init Motor::step everywhere uart_stat a..b} {attempt cyccnt measure $name}' --clock 1MHz "$FIRMWARE/names.elf"
 	assert_equal "$(grep -c '^= 1' <<<"$output")" 9
 	for text in names_uart.c:init _ZN5Motor4stepEf "inlined it everywhere" "did you mean 'uart_start'" cyc-region; do
 		assert_contains "$output" "$text"
@@ -252,12 +252,12 @@ openocd_with() {
 	local patient='rename clock real_clock; proc clock {unit} {incr ::now 1000}; cyccnt timeout 1'
 	tcl_on "$patient"'; keep [cyccnt measure fourth_hangs 10]
 		rename clock {}; rename real_clock clock; cyccnt timeout 0.2; attempt cyccnt measure on_button' \
-		--start-halted "$FIRMWARE/product-hangs.elf"
+		--clock 2MHz --start-halted "$FIRMWARE/product-hangs.elf"
 	assert_true_figures fourth_hangs 3
 	assert_contains "$output" "Only 3 of 10 calls: no further call within 1 s (the core is in fourth_hangs)"
 	assert_contains "$output" "never entered"
 	STATUS=1 tcl_on 'cyccnt mask-irq on; keep [cyccnt measure compute 5]; '"${patient/1000/50000}"'; cyccnt timeout 100
-		cyccnt measure delay_ticks' "$PRODUCT"
+		cyccnt measure delay_ticks' --clock 2MHz "$PRODUCT"
 	assert_true_figures compute 5
 	assert_truth 'all(.calls[] | select(.name == "compute" and .return_halts > 0); .interrupted | not)'
 	assert_contains "$output" "needed an interrupt that was held off"

@@ -106,7 +106,7 @@ interrupt_on() {
 	assert_true_figures region 2
 	assert_contains "$output" "$(printf '0x%x' "$(address_of "$CASES" region_from)") <with_region+"
 	assert_contains "$output" " us) on the raw counter"
-	gdb_on "cyc-region names_uart.c:$line names_uart.c:$((line + 3))" "$FIRMWARE/names.elf"
+	gdb_on "cyc-region names_uart.c:$line names_uart.c:$((line + 3))" --clock 1MHz "$FIRMWARE/names.elf"
 	assert_refused "has no code"
 }
 
@@ -130,7 +130,7 @@ interrupt_on() {
 		cyc-measure everywhere
 		cyc-measure names_spi.c:init
 		cyc-measure 'Motor::step(float)'
-		keep" "$FIRMWARE/names.elf"
+		keep" --clock 1MHz "$FIRMWARE/names.elf"
 	assert_true_figures _ZN5Motor4stepEf 1
 	for text in "init is ambiguous" "Motor::step is ambiguous" "everywhere is no function of its own" "<uart_start+" \
 		$'<init>\n          calls'; do

@@ -6,7 +6,6 @@ load sim
 load scripts
 
 NEEDS=$FIRMWARE/needs.elf
-SLOW=(--clock 4MHz)
 
 # measure_in tcl|gdb SETUP "FUNCTION..." [SIM_OPTION...] ELF: two calls of each, after SETUP, which is Tcl.
 # result.json holds, by name, [min, max, whether that is own time] of those with a figure.
@@ -22,7 +21,7 @@ measure_in() {
 		fi
 	done
 	[[ $1 == gdb ]] || script=$'init\n'$script
-	"$1_on" "$script" "${@:4}"
+	"$1_on" "$script" --clock 8MHz "${@:4}"
 	sed -n 's/^= //p' <<<"$output" | jq -Rn '[inputs | split(" ") | {(.[0]): [.[1:][] | tonumber]}] | add // {}' >result.json
 }
 
@@ -61,14 +60,14 @@ assert_counts() {
 
 @test "semihosting is served if OpenOCD is told to, and else skipped" {
 	for way in tcl gdb; do
-		measure_in $way $'reset halt\narm semihosting enable' "plain talks" "${SLOW[@]}" "$FIRMWARE/needs-talks.elf"
+		measure_in $way $'reset halt\narm semihosting enable' "plain talks" "$FIRMWARE/needs-talks.elf"
 		assert_counts own plain
 		assert_json result.json '.talks[2] == 1'
 		served=$(jq -c .talks result.json)
 		assert_lacks "$output" skipped
 		[[ $way == gdb ]] || assert_contains "$output" "still here"
 		assert_truth '.faults == 0'
-		measure_in $way 'reset halt' talks "${SLOW[@]}" "$FIRMWARE/needs-talks.elf"
+		measure_in $way 'reset halt' talks "$FIRMWARE/needs-talks.elf"
 		assert_counts own talks
 		assert_json result.json ".talks == $served"
 		assert_contains "$output" "Semihosting calls that were skipped: 2"
@@ -89,7 +88,7 @@ assert_counts() {
 
 @test "where the counter may stop in sleep a figure is a lower bound, and junk from a sleeping bus is not blamed on the ELF" {
 	for way in tcl gdb; do
-		measure_in $way '' idle --chip unknown --sleep-bus junk-memory "${SLOW[@]}" "$DEMO"
+		measure_in $way '' idle --chip unknown --sleep-bus junk-memory "$DEMO"
 		assert_contains "$output" "cycles or more"
 	done
 }
