@@ -36,7 +36,7 @@ struct cyc_roots {
 struct cyc_reach;
 
 int cyc_reach_new(struct cyc_image *image, const struct cyc_function *function, const struct cyc_roots *roots,
-		  struct cyc_reach **reach, struct cyc_error *err);
+		  struct cyc_reach **made, struct cyc_error *err);
 void cyc_reach_free(struct cyc_reach *reach);
 
 /* Whether other may be called in that time, by the call itself or by an interrupt. The tail calls with which

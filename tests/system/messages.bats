@@ -75,7 +75,7 @@ at_terminal() {
 
 @test "boards says so while polling drops every call of a function" {
 	rack --clock 16MHz "$DEMO"
-	serve -e "$DEMO" --speed 1MHz --measure SysTick_Handler
+	serve -e "$DEMO" --speed 1MHz --method poll --measure SysTick_Handler
 	wait_until board_is default '.timings[0] | .dropped > 0 or .error'
 	run -0 cyccnt boards --remote "$url"
 	[[ $output =~ SysTick_Handler\ (has\ no\ figure\ yet.*too\ short|is\ not\ timed) ]] || fail "$output"

@@ -20,7 +20,7 @@ struct cyc_handler_client {
 struct cyc_handler_sampler;
 
 int cyc_handler_sampler_new(struct cyc_job *job, const struct cyc_vectors *vectors,
-			    const struct cyc_handler_client *client, struct cyc_handler_sampler **sampler,
+			    const struct cyc_handler_client *client, struct cyc_handler_sampler **made,
 			    struct cyc_error *err);
 int cyc_handler_sampler_step(struct cyc_handler_sampler *sampler, uint64_t deadline_ns,
 			     struct cyc_error *err);
