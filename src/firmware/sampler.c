@@ -13,7 +13,7 @@
 /* Looks are spaced so that they take about 1% of the wire at 4 MHz. */
 #define LOOK_NS (20 * CYC_NS_PER_MS)
 /* Where each read costs a round trip. */
-#define BLOCKS_LOOK_NS (200 * CYC_NS_PER_MS)
+#define BLOCKS_LOOK_NS (400 * CYC_NS_PER_MS)
 #define LOOK_COUNTER_READS 3
 #define LOOK_READS (LOOK_COUNTER_READS + 2)
 /* Something that should have shown in this many looks, and has not, does not happen. */

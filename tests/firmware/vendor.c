@@ -2,6 +2,7 @@
 /* Starts a chip as its vendor's code does, says what it finds on a UART, and then waits for an ADC. */
 #include "field.h"
 
+// NOLINTNEXTLINE(performance-no-int-to-ptr): registers at computed addresses
 #define REG(address) (*(volatile uint32_t *)(address))
 #define AWAIT(condition) while (!(condition))
 

@@ -164,7 +164,7 @@ is_gone() {
 
 @test "an OpenOCD that dies or hangs ends the run with what it has" {
 	for row in "KILL has closed the connection" "STOP does not answer"; do
-		STATUS=3 with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait halts 12; kill -'"${row%% *}"' $server; wait $pid' \
+		STATUS=3 with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait calls_returned 3; kill -'"${row%% *}"' $server; wait $pid' \
 			--latency 50us
 		assert_contains "$stderr" "${row#* }"
 		assert_json result.json '.timings[0].count > 0'
@@ -192,7 +192,7 @@ is_gone() {
 	write_pid_config
 	echo 'tcl_port 0; gdb_port 0; telnet_port 0; stm32f4x.cpu configure -gdb-port 0; puts hello; flush stdout
 		log_output elsewhere.log; init' >late.cfg
-	STATUS=4 on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait halts 12; ss -Hanp | grep "pid=$(cat openocd.pid)," >sockets.txt; kill -INT -$pid' \
+	STATUS=4 on_board --clock 4MHz "$CASES" -- "${DURING[@]}" 'sim wait calls_returned 3; ss -Hanp | grep "pid=$(cat openocd.pid)," >sockets.txt; kill -INT -$pid' \
 		cyccnt measure -f pid.cfg "${PRIVATE[@]}" -f late.cfg -e "$CASES" --clock 4MHz --format json --mask-irq -n 100000 leaf
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 1
 	assert_given_back

@@ -235,10 +235,10 @@ static int take_busiest(struct cyc_histogram *histogram, const struct block *blo
 	const bool is_puzzled = !histogram->has_blanks &&
 				block->reads - block->total > plausible * block->reads / CYC_HISTOGRAM_BLOCK;
 	/* Rounds are handed over whole, so that no two slices of a run share the other windows' samples. */
-	const bool is_over =
-		histogram->round_reads / CYC_HISTOGRAM_BLOCK >=
-			CYC_MIN(FIRST_ROUND_BLOCKS * (histogram->rounds + 1), MAX_ROUND_BLOCKS) ||
-		is_puzzled;
+	const uint64_t planned = CYC_MIN(FIRST_ROUND_BLOCKS * (histogram->rounds + 1), MAX_ROUND_BLOCKS);
+	const uint64_t planned_reads =
+		planned * (histogram->takes_long_blocks ? CYC_HISTOGRAM_LONG_BLOCK / 5 : CYC_HISTOGRAM_BLOCK);
+	const bool is_over = histogram->round_reads >= planned_reads || is_puzzled;
 	const int status =
 		is_over || histogram->window_count == 1 ? cyc_histogram_flush(histogram, pcs, err) : 0;
 

@@ -15,7 +15,8 @@
 #define DHCSR_S_RESET_ST (1U << 25)
 /* Each call costs some round trips, which count where a block is quick. OpenOCD 0.12.0 ends a call that has
  * more time after ten blocks; later versions would go on. */
-#define QUICK_BLOCK_NS (40 * CYC_NS_PER_MS)
+#define QUICK_BLOCK_NS (100 * CYC_NS_PER_MS)
+#define QUICK_BLOCK_ACCESSES 40U
 #define LONG_BLOCK_SECONDS 4U
 #define USUAL_BLOCK_NS (15 * CYC_NS_PER_MS)
 
@@ -202,7 +203,9 @@ static int take_block(struct cyc_openocd *openocd, struct cyc_pc_samples *sample
 					     : take_file(profile, &samples->pcs, err);
 
 	profile->block_ns = took_ns * CYC_HISTOGRAM_BLOCK / reads;
-	profile->histogram.takes_long_blocks = profile->has_long_blocks && profile->block_ns < QUICK_BLOCK_NS;
+	profile->histogram.takes_long_blocks =
+		profile->has_long_blocks &&
+		profile->block_ns < CYC_MIN(QUICK_BLOCK_NS, QUICK_BLOCK_ACCESSES * openocd->access_ns);
 	return taken;
 }
 
