@@ -38,11 +38,11 @@ static void declare_again(struct cyc_history *history)
 	for (uint32_t id = 0; id < declared->timings.count; id++) {
 		const struct cyc_timing *timing = &declared->timings.items[id];
 
-		record(history,
-		       (struct cyc_event){ .kind = CYC_EVENT_TIMING,
-					   .timing = { id, timing->name, timing->method, timing->address,
-						       timing->end_address, timing->masked,
-						       timing->calibrated, timing->overhead, timing->own } });
+		record(history, (struct cyc_event){
+					.kind = CYC_EVENT_TIMING,
+					.timing = { id, timing->name, timing->method, timing->address,
+						    timing->end_address, timing->masked, timing->calibrated,
+						    timing->overhead, timing->own, timing->place } });
 	}
 }
 

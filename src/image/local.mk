@@ -28,6 +28,7 @@ libcyccnt_a_SOURCES += src/image/names.h
 libcyccnt_a_SOURCES += src/image/opcodes.h
 libcyccnt_a_SOURCES += src/image/open.c
 libcyccnt_a_SOURCES += src/image/resolve.h
+libcyccnt_a_SOURCES += src/image/masks.c src/image/masks.h
 libcyccnt_a_SOURCES += src/image/site.c
 libcyccnt_a_SOURCES += src/image/site.h
 libcyccnt_a_SOURCES += src/image/site_name.c

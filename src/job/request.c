@@ -44,6 +44,8 @@ const char *cyc_request_halting_option(const struct cyc_request *request)
 {
 	if (request->kind == CYC_JOB_IRQ && (request->irq.trigger || request->irq.trigger_write))
 		return request->irq.trigger_write ? "--trigger-write" : "--trigger";
+	if (request->kind == CYC_JOB_IRQ && request->irq.masked)
+		return "--masked";
 	if (request->kind == CYC_JOB_MEASURE && request->measure.mask_irq)
 		return "--mask-irq";
 	if (request->freeze_timers)
@@ -61,6 +63,8 @@ static int check_irq(const struct cyc_request *request, bool never_halts, struct
 	if (never_halts && cyc_request_halting_option(request))
 		return cyc_fail(err, CYC_INVALID, "%s needs to halt the core, which --no-halt forbids",
 				cyc_request_halting_option(request));
+	if (request->irq.masked && (request->irq.trigger || request->irq.trigger_write))
+		return cyc_fail(err, CYC_INVALID, "choose one of --masked and --trigger");
 	if (request->irq.trigger && !request->what_count)
 		return cyc_fail(err, CYC_INVALID,
 				"--trigger runs handlers, so name each, as in 'cyccnt irq --trigger 28'");

@@ -33,6 +33,7 @@ struct cyc_measure_request {
 
 /* An irq job takes its interrupts from what (none for all), and ends at count or duration_ns. */
 struct cyc_irq_request {
+	bool masked;        /* time what holds interrupts off instead; what has functions then */
 	bool trigger;       /* measure latency too */
 	bool trigger_write; /* by this write, in place of the NVIC; it implies trigger */
 	uint32_t trigger_address;

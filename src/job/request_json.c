@@ -41,6 +41,7 @@ static const struct field fields[] = {
 	{ "freeze_timers", FIELD_SWITCH, ANY_JOB, AT(freeze_timers), 0 },
 	{ "reset", FIELD_SWITCH, ANY_JOB, AT(reset), 0 },
 	{ "wait_reset", FIELD_SWITCH, ANY_JOB, AT(wait_reset), 0 },
+	{ "masked", FIELD_SWITCH, CYC_JOB_IRQ, AT(irq.masked), 0 },
 	{ "trigger", FIELD_SWITCH, CYC_JOB_IRQ, AT(irq.trigger), 0 },
 	{ "tasks", FIELD_SWITCH, CYC_JOB_SAMPLE, AT(sample.tasks), 0 },
 	{ "stacks", FIELD_SWITCH, CYC_JOB_SAMPLE, AT(sample.stacks), 0 },

@@ -17,6 +17,8 @@ int cyc_choose_check(const struct cyc_request *request, struct cyc_image *image,
 {
 	int status = cyc_request_check(request, err);
 
+	if (!status && request->kind == CYC_JOB_IRQ && request->irq.masked)
+		return cyc_masked_check(request, image, err);
 	if (!status && request->kind == CYC_JOB_SAMPLE)
 		return cyc_sample_check(request, image, err);
 	if (!status && request->kind == CYC_JOB_WATCH)
@@ -158,6 +160,8 @@ int cyc_choose_for(const struct cyc_request *request, struct cyc_target *target,
 
 static const struct cyc_job_ops *ops_of(const struct cyc_request *request)
 {
+	if (request->kind == CYC_JOB_IRQ && request->irq.masked)
+		return &cyc_masked_job;
 	if (request->kind == CYC_JOB_WATCH)
 		return &cyc_variables_job;
 	if (request->kind != CYC_JOB_MEASURE)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "report/cores.h"
 #include "report/json_writer.h"
+#include "report/masked.h"
 #include "report/origins.h"
 #include "report/phrases.h"
 #include "report/variables.h"
@@ -242,6 +243,34 @@ static int write_timings(struct cyc_json *json, const struct cyc_report *report,
 	return status;
 }
 
+static int write_masked(struct cyc_json *json, const struct cyc_report *report, struct cyc_error *err)
+{
+	struct cyc_masked_rows rows;
+	const int status = cyc_masked_rows_build(report->result, &rows, err);
+
+	cyc_json_open(json, "masked", '[');
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct cyc_masked_row *row = &rows.items[i];
+
+		cyc_json_open(json, NULL, '{');
+		cyc_json_string(json, "name", row->timing->name);
+		cyc_json_string(json, "file", row->file);
+		if (row->line)
+			cyc_json_count(json, "line", row->line);
+		cyc_json_count(json, "address", row->timing->address);
+		cyc_json_string(json, "mask", row->mask);
+		cyc_json_string(json, "helper", row->helper);
+		cyc_json_count(json, "raised_at", row->timing->end_address);
+		cyc_json_string(json, "state", cyc_place_name(row->timing->place));
+		write_drops(json, row->timing->drops);
+		write_series(json, report, &row->timing->series, false);
+		cyc_json_close(json, '}');
+	}
+	cyc_json_close(json, ']');
+	free(rows.items);
+	return status;
+}
+
 static void write_irqs(struct cyc_json *json, const struct cyc_report *report)
 {
 	cyc_json_open(json, "irqs", '[');
@@ -365,7 +394,9 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 	}
 	if (report->budgets && report->budgets->count)
 		write_budgets(&json, report->budgets);
-	if (result->timings.count)
+	if (cyc_result_has_places(result))
+		status = write_masked(&json, report, err);
+	else if (result->timings.count)
 		status = write_timings(&json, report, err);
 	if (result->irqs.count)
 		write_irqs(&json, report);

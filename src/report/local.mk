@@ -5,6 +5,7 @@ libcyccnt_a_SOURCES += src/report/histogram.c src/report/histogram.h
 libcyccnt_a_SOURCES += src/report/json.c
 libcyccnt_a_SOURCES += src/report/json_writer.c src/report/json_writer.h
 libcyccnt_a_SOURCES += src/report/lookup.c src/report/lookup.h
+libcyccnt_a_SOURCES += src/report/masked.c src/report/masked.h
 libcyccnt_a_SOURCES += src/report/page.c src/report/page.h
 libcyccnt_a_SOURCES += src/report/phrases.c src/report/phrases.h
 libcyccnt_a_SOURCES += src/report/report.c src/report/report.h

@@ -66,6 +66,7 @@ static bool add_timing(struct cyc_result *result, const struct cyc_timing_event 
 	timing->end_address = event->end_address;
 	timing->masked = event->masked;
 	timing->own = event->own;
+	timing->place = event->place;
 	timing->calibrated = event->calibrated;
 	timing->overhead = event->overhead;
 	return set_text(&timing->name, event->name);

@@ -38,6 +38,9 @@ enum cyc_timing_flag {
 	CYC_TIMING_OWN = 2,
 };
 
+/* Four bits of those flags hold an enum cyc_place. */
+#define CYC_TIMING_PLACE_SHIFT 8
+
 enum cyc_call_flag {
 	CYC_CALL_INTERRUPTED = 1,
 	CYC_CALL_BOUNDED = 2,

@@ -119,6 +119,7 @@ static void get_timing(struct cyc_decoder *in)
 
 	timing->masked = flags & CYC_TIMING_MASKED;
 	timing->own = flags & CYC_TIMING_OWN;
+	timing->place = (enum cyc_place)((flags >> CYC_TIMING_PLACE_SHIFT & 0xf) % CYC_PLACE_COUNT);
 	timing->calibrated = get(in);
 	timing->overhead = get32(in);
 	add(in, &event);

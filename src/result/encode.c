@@ -157,7 +157,8 @@ static void put_timing(struct cyc_encoder *out, const struct cyc_result *result,
 	put(out, timing->method);
 	put(out, timing->address);
 	put(out, timing->end_address);
-	put(out, (timing->masked ? CYC_TIMING_MASKED : 0) | (timing->own ? CYC_TIMING_OWN : 0));
+	put(out, (timing->masked ? CYC_TIMING_MASKED : 0) | (timing->own ? CYC_TIMING_OWN : 0) |
+			 (uint64_t)timing->place << CYC_TIMING_PLACE_SHIFT);
 	put(out, timing->calibrated);
 	put(out, timing->overhead);
 	put_figures(out, encoding, &timing->series, 1, timing->drops);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "result/place.h"
 #include "result/values.h"
 
 #include <stdbool.h>
@@ -87,6 +88,7 @@ struct cyc_timing_event {
 	bool calibrated;
 	uint32_t overhead; /* cycles that were subtracted for each stop, if calibrated */
 	bool own;          /* interrupts and other tasks are left out, except from calls that waited */
+	enum cyc_place place;
 };
 
 struct cyc_call {

@@ -10,6 +10,7 @@ libcyccnt_a_SOURCES += src/result/decode.c
 libcyccnt_a_SOURCES += src/result/decoder.h
 libcyccnt_a_SOURCES += src/result/encode.c
 libcyccnt_a_SOURCES += src/result/encoder.h
+libcyccnt_a_SOURCES += src/result/place.h
 libcyccnt_a_SOURCES += src/result/recorder.c src/result/recorder.h
 libcyccnt_a_SOURCES += src/result/store.c src/result/store.h
 libcyccnt_a_SOURCES += src/result/store_read.c

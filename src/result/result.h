@@ -31,6 +31,7 @@ struct cyc_timing {
 	uint32_t end_address; /* of a region, else 0 */
 	bool masked;
 	bool own; /* see cyc_timing_counts_own() */
+	enum cyc_place place;
 	bool calibrated;
 	uint32_t overhead;
 	struct cyc_series series;
@@ -139,6 +140,12 @@ bool cyc_result_has_figures(const struct cyc_result *result);
 
 /* The same, but a dropped call counts too. */
 bool cyc_result_has_findings(const struct cyc_result *result);
+
+/* Whether its timings are the places that hold interrupts off. No job gives both kinds. */
+static inline bool cyc_result_has_places(const struct cyc_result *result)
+{
+	return result->timings.count && result->timings.items[0].place;
+}
 
 /* Cycles as seconds; only where clock.hz is known. */
 static inline double cyc_result_seconds(const struct cyc_result *result, double cycles)

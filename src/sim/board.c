@@ -48,6 +48,7 @@ static void reset_core(struct sim_board *board)
 	sim_peripherals_reset(board);
 	sim_cpu_set_mode(cpu, 0, 0);
 	cpu->primask = cpu->basepri = cpu->faultmask = 0;
+	board->truth.masks.depth = 0;
 	cpu->event = cpu->locked_up = board->reset_due = false;
 	sim_cpu_set(cpu, SIM_SP, cyc_get_le32(vectors));
 	sim_cpu_set(cpu, SIM_LR, UINT32_MAX);

@@ -137,6 +137,7 @@ struct sim_config {
 
 	struct sim_names watches, regions;
 	bool watch_irqs;
+	bool watch_masks;
 	const char *task_var;
 };
 

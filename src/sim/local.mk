@@ -56,6 +56,7 @@ cyccnt_sim_SOURCES += src/sim/probe/stlink.c src/sim/probe/stlink.h
 cyccnt_sim_SOURCES += src/sim/probe/stlink_swd.c
 cyccnt_sim_SOURCES += src/sim/probe/usb.c src/sim/probe/usb.h
 cyccnt_sim_SOURCES += src/sim/truth/calls.c
+cyccnt_sim_SOURCES += src/sim/truth/masks.c
 cyccnt_sim_SOURCES += src/sim/truth/report.c
 cyccnt_sim_SOURCES += src/sim/truth/truth.c src/sim/truth/truth.h
 

@@ -67,6 +67,10 @@ image_flags_nohalt_sleep = -DSLEEP
 image_flags_nohalt_meddle = -DMEDDLE
 image_flags_nohalt_tasks = -DTASKS
 image_flags_interrupts_quiet = -DQUIET
+test_images += critical critical-O0 critical-m0 critical-stuck
+image_flags_critical_O0 = -O0
+image_flags_critical_m0 = -mcpu=cortex-m0plus -Os
+image_flags_critical_stuck = -DSTUCK
 test_images += interrupts-pending
 image_flags_interrupts_pending = -DQUIET -DPENDING
 

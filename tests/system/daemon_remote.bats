@@ -42,6 +42,14 @@ shape() {
 	stop
 }
 
+@test "irq --masked works from elsewhere" {
+	rack "$FIRMWARE/critical.elf"
+	serve -e "$FIRMWARE/critical.elf" --allow-halt
+	cyccnt irq --remote "$url" --masked -n 2 -t 300ms flush_log repair --format json >remote.json
+	assert_json remote.json '[.masked[] | [.name, .state, .count, .line > 0]] == [["flush_log", "ran", 2, true], ["repair", "never_ran", 0, true]]'
+	stop
+}
+
 @test "without allow_halt a job says that it did not halt, and what must halt is refused" {
 	rack --core m33 "$DEMO"
 	serve -e "$DEMO"
@@ -53,6 +61,8 @@ shape() {
 		run -3 cyccnt measure --remote "$url" $option crc32
 		assert_contains "$output" allow_halt
 	done
+	run -3 cyccnt irq --remote "$url" --masked -e "$FIRMWARE/critical.elf" --force
+	assert_contains "$output" allow_halt
 	run -3 cyccnt irq --remote "$url" --trigger TIM2_IRQHandler
 	assert_contains "$output" allow_halt
 	assert_truth 0 '.debugger | .halts == 0 and .resets == 0 and .memory_writes == 0'

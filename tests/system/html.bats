@@ -42,6 +42,15 @@ interrupted|4|1,260|1,260|1,260|1,260|1,260"
 	assert_contains "$(texts '#run')" "200 halts, 310 ms halted"
 }
 
+@test "html: the places that hold interrupts off are listed, longest first" {
+	local elf=$FIRMWARE/critical.elf
+	cyccnt-sim --clock 1MHz "$elf" -- cyccnt irq --masked -e "$elf" --clock 1MHz -n 2 -t 200ms -o run.cyc flush_log repair >/dev/null
+	show run.cyc
+	assert_contains "$(texts '#masked tbody tr')" "600|600 µs|600|2"
+	assert_contains "$(texts '#masked tbody tr')" "PRIMASK|never ran"
+	assert_contains "$(texts .tiles)" "Interrupts off in flush_log"
+}
+
 @test "html: watched variables have a table and a plot each" {
 	local elf=$FIRMWARE/variables.elf
 	cyccnt-sim --clock 1MHz "$elf" -- cyccnt watch -e "$elf" --clock 1MHz -t 200ms -o run.cyc motor.mode motor.energy >/dev/null 2>&1

@@ -7,6 +7,8 @@
 
 /* Without names, nobody can say how many runs to wait for. */
 #define DEFAULT_DURATION_NS (2 * CYC_NS_PER_S)
+/* Places take turns on the breakpoints, and some never run. */
+#define MASKED_DURATION_NS (5 * CYC_NS_PER_S)
 
 static int set_duration(void *settings, const char *text, struct cyc_error *err)
 {
@@ -38,6 +40,7 @@ static int set_trigger_write(void *settings, const char *text, struct cyc_error 
 }
 
 CYC_SWITCH(struct cyc_request, no_halt)
+CYC_SWITCH_AT(struct cyc_request, masked, irq.masked)
 CYC_SWITCH_AT(struct cyc_request, trigger, irq.trigger)
 
 static const struct cyc_option options[] = {
@@ -47,6 +50,7 @@ static const struct cyc_option options[] = {
 	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
 	{ "timeout", 0, "10s", "give up after this long without a run; 0 waits for ever",
 	  cyc_session_set_timeout },
+	{ "masked", 0, NULL, "time the code that holds interrupts off; this halts", set_masked },
 	{ "trigger", 0, NULL, "measure latency too; this halts, and runs the handler", set_trigger },
 	{ "trigger-write", 0, "ADDR=VALUE", "the same, requested by this 32-bit write", set_trigger_write },
 	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
@@ -65,7 +69,9 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 
 	for (size_t i = 0; i < operands.count && !status; i++)
 		status = cyc_request_add(request, operands.items[i], err);
-	if (!request->count && !request->duration_ns && request->what_count)
+	if (!request->duration_ns && request->irq.masked)
+		request->duration_ns = MASKED_DURATION_NS;
+	else if (!request->count && !request->duration_ns && request->what_count)
 		request->count = CYC_DEFAULT_CALLS;
 	else if (!request->count && !request->duration_ns)
 		request->duration_ns = DEFAULT_DURATION_NS;
@@ -80,9 +86,11 @@ const struct cyc_command cyc_command_irq = {
 	.operands = "[IRQ...]",
 	.summary = "time interrupts: duration, period, jitter and latency",
 	.details = "With --swo it follows the exception trace. With --no-halt it samples. Otherwise it\n"
-		   "halts at each handler. IRQ is a handler's name, SysTick, or an IRQ number.\n\n"
+		   "halts at each handler. IRQ is a handler's name, SysTick, or an IRQ number.\n"
+		   "--masked watches for 5s; name functions to watch only the places in them.\n\n"
 		   "  cyccnt irq -e firmware.elf --swo 2M\n"
 		   "  cyccnt irq -e firmware.elf --trigger TIM2_IRQHandler SysTick\n"
+		   "  cyccnt irq -e firmware.elf --masked --budget 'masked:max<=20us'\n"
 		   "  cyccnt irq --trigger-write 0x40013c10=1 6",
 	.run = run,
 };

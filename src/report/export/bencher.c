@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The Bencher Metric Format: benchmarks, their measures, and a value with bounds for each. */
+#include "report/masked.h"
 #include "report/report.h"
 
 #include "report/json_writer.h"
@@ -48,6 +49,18 @@ static int put_irq(struct cyc_json *json, const struct cyc_result *result, const
 	return 0;
 }
 
+static int put_places(struct cyc_json *json, const struct cyc_result *result, struct cyc_error *err)
+{
+	struct cyc_masked_rows rows;
+	const int status = cyc_masked_rows_build(result, &rows, err);
+
+	for (size_t i = 0; i < rows.count; i++)
+		if (rows.items[i].leads)
+			put_series(json, result, rows.items[i].timing->name, &rows.items[i].timing->series);
+	free(rows.items);
+	return status;
+}
+
 static int put_shares(struct cyc_json *json, const struct cyc_report *report, struct cyc_error *err)
 {
 	struct cyc_rows rows;
@@ -73,7 +86,9 @@ static int write_bencher(const struct cyc_report *report, FILE *out, struct cyc_
 	int status = 0;
 
 	cyc_json_open(&json, NULL, '{');
-	for (size_t i = 0; i < result->timings.count; i++)
+	if (cyc_result_has_places(result))
+		status = put_places(&json, result, err);
+	for (size_t i = 0; !cyc_result_has_places(result) && i < result->timings.count; i++)
 		put_series(&json, result, result->timings.items[i].name, &result->timings.items[i].series);
 	for (size_t i = 0; !status && i < result->irqs.count; i++)
 		status = put_irq(&json, result, &result->irqs.items[i], err);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "report/cores.h"
+#include "report/masked.h"
 #include "report/origins.h"
 #include "report/report.h"
 #include "result/names.h"
@@ -86,6 +87,22 @@ static int put_timing(FILE *out, const struct cyc_result *result, size_t index, 
 		end_row(out, result);
 	}
 	free(cores.items);
+	return status;
+}
+
+static int put_masked(FILE *out, const struct cyc_result *result, struct cyc_error *err)
+{
+	struct cyc_masked_rows rows;
+	const int status = cyc_masked_rows_build(result, &rows, err);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct cyc_timing *timing = rows.items[i].timing;
+
+		begin_row(out, timing->place == CYC_PLACE_RAN ? "masked" : cyc_place_name(timing->place),
+			  timing->name, cyc_masked_where(&rows.items[i]).text);
+		put_series(out, result, &timing->series, timing->drops);
+	}
+	free(rows.items);
 	return status;
 }
 
@@ -183,6 +200,8 @@ static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_erro
 		return 0;
 	}
 	fputs(TITLES, out);
+	if (cyc_result_has_places(result))
+		return put_masked(out, result, err);
 	for (size_t i = 0; !status && i < result->timings.count; i++) {
 		status = put_timing(out, result, i, err);
 		if (!status)

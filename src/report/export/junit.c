@@ -49,6 +49,12 @@ static void put_series(FILE *out, const char *class, const char *name, const str
 	put_case(out, class, name, measured ? NULL : "error", stats.count ? text.text : "no call was timed");
 }
 
+/* A place that did not run is no error. */
+static bool lacks_figure(const struct cyc_timing *timing)
+{
+	return timing->place <= CYC_PLACE_RAN && !cyc_series_size(&timing->series, CYC_GROUP_ALL);
+}
+
 static void put_cases(FILE *out, const struct cyc_result *result, const struct cyc_budgets *budgets)
 {
 	put_case(out, "run", "complete", result->incomplete.count ? "error" : NULL,
@@ -56,8 +62,8 @@ static void put_cases(FILE *out, const struct cyc_result *result, const struct c
 	for (size_t i = 0; i < result->timings.count; i++) {
 		const struct cyc_timing *timing = &result->timings.items[i];
 
-		put_series(out, "timing", timing->name, &timing->series,
-			   cyc_series_size(&timing->series, CYC_GROUP_ALL));
+		put_series(out, timing->place ? "masked" : "timing", timing->name, &timing->series,
+			   !lacks_figure(timing));
 	}
 	for (size_t i = 0; i < result->irqs.count; i++) {
 		const struct cyc_irq *irq = &result->irqs.items[i];
@@ -84,7 +90,7 @@ static int write_junit(const struct cyc_report *report, FILE *out, struct cyc_er
 
 	(void)err;
 	for (size_t i = 0; i < result->timings.count; i++)
-		errors += !cyc_series_size(&result->timings.items[i].series, CYC_GROUP_ALL);
+		errors += lacks_figure(&result->timings.items[i]);
 	for (size_t i = 0; i < result->irqs.count; i++)
 		errors += !cyc_irq_count(&result->irqs.items[i]);
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"", out);

@@ -176,6 +176,47 @@ static void judge_share(struct cyc_budget *budget, const struct cyc_result *resu
 		cyc_phrase("%s, give or take %.2f", cyc_format_share(share.share).text, share.error * 100);
 }
 
+static int severity(enum cyc_verdict verdict)
+{
+	return verdict == CYC_VERDICT_OVER ? 2 : verdict != CYC_VERDICT_MET;
+}
+
+/* Each place of that name must meet it; "masked" stands for all places. False if there is none. */
+static bool judge_places(struct cyc_budget *budget, const struct cyc_result *result)
+{
+	const bool takes_all = strcmp(budget->name, "masked") == 0;
+	struct cyc_budget worst = *budget;
+	uint64_t longest = 0;
+	size_t named = 0, judged = 0, unwatched = 0;
+
+	worst.finding = cyc_phrase("it was not seen to mask interrupts");
+	for (size_t i = 0; i < result->timings.count; i++) {
+		const struct cyc_timing *timing = &result->timings.items[i];
+		const uint64_t most = cyc_series_extent(&timing->series, CYC_GROUP_ALL, CYC_SIDE_HIGH).max;
+
+		if (!takes_all && strcmp(timing->name, budget->name) != 0)
+			continue;
+		named++;
+		unwatched += timing->place == CYC_PLACE_NOT_SEEN || timing->place == CYC_PLACE_UNWATCHED;
+		if (timing->place != CYC_PLACE_RAN)
+			continue;
+		judge_series(budget, result, &timing->series, timing->drops, timing->method);
+		if (takes_all)
+			budget->finding = cyc_phrase("%.60s: %s", timing->name, budget->finding.text);
+		if (!judged++ || severity(budget->verdict) > severity(worst.verdict) ||
+		    (severity(budget->verdict) == severity(worst.verdict) && most > longest)) {
+			worst = *budget;
+			longest = most;
+		}
+	}
+	*budget = worst;
+	if (budget->verdict == CYC_VERDICT_MET && unwatched)
+		cyc_budget_leave_undecided(budget, cyc_phrase("but %s may have run unwatched",
+							      cyc_phrase_count(unwatched, "place").text)
+							   .text);
+	return named;
+}
+
 static void judge(struct cyc_budget *budget, const struct cyc_result *result)
 {
 	struct cyc_nearest nearest = { .typed = budget->name };
@@ -185,6 +226,8 @@ static void judge(struct cyc_budget *budget, const struct cyc_result *result)
 		judge_share(budget, result);
 		return;
 	}
+	if (cyc_result_has_places(result) && !budget->names_series && judge_places(budget, result))
+		return;
 	for (size_t i = 0; !budget->names_series && i < result->timings.count; i++) {
 		const struct cyc_timing *timing = &result->timings.items[i];
 

@@ -2,6 +2,7 @@
 #include "report/gate/summary.h"
 
 #include "report/cores.h"
+#include "report/masked.h"
 #include "report/rows.h"
 #include "result/names.h"
 
@@ -81,6 +82,20 @@ static int add_timing(struct cyc_summary *summary, const struct cyc_result *resu
 	return status;
 }
 
+/* A function is compared by its longest place, since lines and addresses change between builds. */
+static int add_places(struct cyc_summary *summary, const struct cyc_result *result, struct cyc_error *err)
+{
+	struct cyc_masked_rows rows;
+	int status = cyc_masked_rows_build(result, &rows, err);
+
+	for (size_t i = 0; !status && i < rows.count; i++)
+		if (rows.items[i].leads)
+			status = add_timing(summary, result,
+					    (size_t)(rows.items[i].timing - result->timings.items), err);
+	free(rows.items);
+	return status;
+}
+
 static int add_irq(struct cyc_summary *summary, const struct cyc_irq *irq, struct cyc_error *err)
 {
 	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
@@ -123,7 +138,9 @@ int cyc_summary_of_result(const struct cyc_result *result, struct cyc_summary *s
 					 .incomplete = result->incomplete.count > 0 };
 	if (result->label && !(summary->label = strdup(result->label)))
 		return cyc_fail_memory(err);
-	for (size_t i = 0; !status && i < result->timings.count; i++)
+	if (cyc_result_has_places(result))
+		status = add_places(summary, result, err);
+	for (size_t i = 0; !status && !cyc_result_has_places(result) && i < result->timings.count; i++)
 		status = add_timing(summary, result, i, err);
 	for (size_t i = 0; !status && i < result->irqs.count; i++)
 		status = add_irq(summary, &result->irqs.items[i], err);

@@ -166,6 +166,20 @@ static bool add_timing(struct cyc_summary *summary, const json_t *timing)
 	return row;
 }
 
+/* They come longest first, and a function is compared by its longest. */
+static bool add_place(struct cyc_summary *summary, const json_t *place)
+{
+	for (size_t i = 0; i < summary->timings.count; i++)
+		if (strcmp(summary->timings.items[i].name, text_of(place, "name")) == 0)
+			return true;
+	if (number(place, "count") <= 0)
+		return true;
+	if (!add_timing(summary, place))
+		return false;
+	summary->timings.items[summary->timings.count - 1].own = CYC_OWN_ALL;
+	return true;
+}
+
 static bool add_irq(struct cyc_summary *summary, const json_t *irq)
 {
 	for (enum cyc_irq_series series = 0; series < CYC_IRQ_SERIES_COUNT; series++) {
@@ -212,6 +226,7 @@ static bool summarise(const json_t *result, struct cyc_summary *summary)
 			json_object_get(json_object_get(result, "states"), cyc_sample_state_name(state)));
 	return (!label || (summary->label = strdup(label))) &&
 	       add_each(summary, json_object_get(result, "timings"), add_timing) &&
+	       add_each(summary, json_object_get(result, "masked"), add_place) &&
 	       add_each(summary, json_object_get(result, "irqs"), add_irq) &&
 	       add_each(summary, json_object_get(result, "functions"), add_function);
 }

@@ -3,6 +3,7 @@
  */
 #include "report/html/html.h"
 
+#include "report/masked.h"
 #include "report/variables.h"
 #include "result/names.h"
 
@@ -42,7 +43,9 @@ static int write_drawing(const struct cyc_report *report, FILE *out, struct cyc_
 	cyc_json_string(&json, "cost", cyc_phrase_cost(report->result).text);
 	cyc_json_open(&json, "causes", '{');
 	for (enum cyc_drop_cause cause = 0; cause < CYC_DROP_CAUSE_COUNT; cause++)
-		cyc_json_string(&json, cyc_drop_cause_name(cause), cyc_drop_cause_text(cause));
+		cyc_json_string(&json, cyc_drop_cause_name(cause),
+				cyc_result_has_places(report->result) ? cyc_masked_drop_text(cause)
+								      : cyc_drop_cause_text(cause));
 	cyc_json_close(&json, '}');
 	cyc_html_charts(&json, report->result);
 	cyc_variables_plots(&json, &report->result->values);

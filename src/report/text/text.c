@@ -2,6 +2,7 @@
 #include "report/text/text.h"
 
 #include "base/clock.h"
+#include "report/masked.h"
 #include "report/phrases.h"
 #include "report/variables.h"
 
@@ -65,7 +66,9 @@ static int write_page(struct cyc_page *page, const struct cyc_report *report, st
 		cyc_page_line(page, CYC_STYLE_FAINT, "From %s to %s",
 			      cyc_format_date(result->started_ns).text,
 			      cyc_format_date(report->ended_ns).text);
-	for (size_t i = 0; !status && i < result->timings.count; i++)
+	if (cyc_result_has_places(result))
+		status = cyc_masked_text(page, result, report->limit, err);
+	for (size_t i = 0; !status && !cyc_result_has_places(result) && i < result->timings.count; i++)
 		status = cyc_text_timing(page, report, i, err);
 	for (size_t i = 0; i < result->irqs.count; i++)
 		cyc_text_irq(page, result, &result->irqs.items[i]);

@@ -93,6 +93,33 @@ function irqsSection(result, drawing) {
 		dropNotices(irq, drawing))));
 }
 
+const PLACE_STATES = {
+	nested: 'ran only with interrupts off already',
+	never_ran: 'never ran',
+	not_seen: 'not seen; watched for a part of the time',
+	unwatched: 'not watched',
+};
+
+function maskedSection({masked, clock_hz: hz}, drawing) {
+	const [ran, others] = [true, false].map(wanted => masked.filter(place => (place.state === 'ran') === wanted));
+	const where = place => place.file ? `${place.file.split(/[\\/]/).pop()}:${place.line}` : `0x${place.address.toString(16)}`;
+	const placeCell = place => nameCell(place.name, ' ', html('span.faint', joined(where(place), place.mask, place.helper && `by ${place.helper}`)));
+	const timed = ran.filter(place => place.count);
+	const row = place => html('tr', placeCell(place), meterCell(place.max / (timed[0].max || 1)),
+		numberCell(place.exact ? format.number(place.max) : `≤ ${format.number(place.high)}`),
+		numberCell(hz ? format.seconds(place.high / hz) : ''), numberCell(format.number(place.min)), numberCell(format.number(place.count)));
+
+	return section('masked', 'Interrupts off', null, [
+		ran.length > 0 && html('div.card',
+			timed.length > 0 && [growingTable(['Place', '=', '>Max cycles', '>Time', '>Min', '>Count'], timed, row, 50),
+				remark('Max is the largest seen; the worst case may be higher.')],
+			ran.map(place => Object.entries(place.drops).map(([cause, count]) =>
+				notice('warn', `${place.name}: ${format.number(count)} dropped:`, `${drawing.causes[cause]}.`)))),
+		others.length > 0 && html('div.card', growingTable(['Place without a figure', 'Why'], others,
+			place => html('tr', placeCell(place), html('td.long', PLACE_STATES[place.state])), 50)),
+	]);
+}
+
 function budgetsSection({budgets}) {
 	return section('budgets', 'Budgets', null, html('div.card', table('budgets', ['Verdict', 'Budget', 'Measured'], budgets.map(budgetRow))));
 }
@@ -139,6 +166,7 @@ function summaryTiles(result) {
 			result.states.asleep.samples ? `${format.error(load.error)} points` : 'never seen asleep'),
 		hottest && tile('Hottest function', hottest.name, `${format.share(hottest.share)} of the time`),
 		...(result.timings ?? []).filter(timing => timing.count).map(timing => worstTile(timing.name, timing, result.clock_hz)),
+		result.masked?.[0].count && worstTile(`Interrupts off in ${result.masked[0].name}`, result.masked[0], result.clock_hz),
 		...(result.irqs ?? []).filter(irq => irq.duration).map(irq => worstTile(irq.name, irq.duration, result.clock_hz)),
 		load && tile('Samples', format.number(result.samples), result.seconds ? `in ${format.duration(result.seconds)}` : ''),
 		result.clock_hz && tile('Clock', format.hertz(result.clock_hz),
@@ -153,7 +181,7 @@ function notices(result) {
 		result.incomplete?.map(text => notice('bad', 'Incomplete:', text)),
 		result.resets > 0 && notice('warn', 'The target reset', result.resets === 1 ? 'once.' : `${format.count(result.resets, 'time')}.`),
 		result.notes?.map(text => notice('faint', 'Note:', text)),
-		!(result.samples || result.timings || result.irqs || result.tasks || result.callers || result.variables) && notice('warn', 'Nothing was measured.', ''),
+		!(result.samples || result.timings || result.masked || result.irqs || result.tasks || result.callers || result.variables) && notice('warn', 'Nothing was measured.', ''),
 	];
 }
 
@@ -173,6 +201,7 @@ function showReport() {
 	const sections = [
 		result.budgets && budgetsSection(result),
 		result.timings && timingsSection(result, drawing),
+		result.masked && maskedSection(result, drawing),
 		result.irqs && irqsSection(result, drawing),
 		result.variables && variablesSection(result, drawing),
 		drawing.load.points.length > 1 && html('section.card', {id: 'load'}, loadChart(drawing.load,

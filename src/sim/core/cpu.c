@@ -177,9 +177,11 @@ static void finish(struct sim_board *board)
 		return;
 	case SIM_MSR:
 		sim_cpu_after_msr(board, instruction->bits);
+		sim_masks_update(board);
 		break;
 	case SIM_CPS:
 		sim_cpu_after_cps(cpu, instruction->bits);
+		sim_masks_update(board);
 		break;
 	case SIM_SVC:
 		sim_exception_svc(board);

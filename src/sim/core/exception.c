@@ -180,6 +180,7 @@ void sim_exception_return(struct sim_board *board, uint32_t exc_return)
 	exc_return |= exc_return >> 6 & 1;
 	if (cpu->exception != SIM_NMI)
 		cpu->faultmask = 0;
+	sim_masks_update(board);
 	sim_board_update(board);
 	sim_itm_exception(board, cpu->exception, SIM_TRACE_EXIT);
 	sim_truth_exit(board);

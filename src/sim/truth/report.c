@@ -154,6 +154,7 @@ json_t *sim_truth_report(struct sim_board *board)
 				    json_integer(number(truth->counts[i])));
 	if (json_object_update_new(report,
 				   json_pack("{so so}", "debugger", debugger, "state", state_of(board))) ||
+	    json_object_set_new(report, "masked", sim_masks_report(board)) ||
 	    json_object_update_new(report, totals_of(board, &zero, &truth->totals, false)) ||
 	    json_object_update_new(
 		    report, json_pack("{so so so}", "sampled",

@@ -77,6 +77,7 @@ void sim_truth_release(struct sim_truth *truth)
 {
 	free(truth->calls.items);
 	free(truth->activations.items);
+	cyc_map_release(&truth->masks.counts);
 }
 
 void sim_truth_switch(struct sim_board *board, struct sim_function *function)

@@ -2,6 +2,7 @@
 #ifndef CYC_SIM_TRUTH_TRUTH_H
 #define CYC_SIM_TRUTH_TRUTH_H
 
+#include "base/map.h"
 #include "sim/config.h"
 #include "sim/core/nvic.h"
 #include "sim/image.h"
@@ -83,6 +84,22 @@ struct sim_activation {
 	uint64_t nested, code_cycles;
 };
 
+#define SIM_MAX_STRETCHES 8U
+#define SIM_NO_THRESHOLD 256
+
+struct sim_stretch {
+	uint32_t address;
+	int threshold_before;
+	uint64_t start;
+};
+
+struct sim_masks {
+	struct sim_stretch open[SIM_MAX_STRETCHES];
+	size_t depth;
+	int threshold;
+	struct cyc_map counts; /* by the address that began a stretch, above its cycles */
+};
+
 struct sim_task {
 	uint32_t value;
 	uint64_t cycles, sleep_cycles;
@@ -112,6 +129,8 @@ struct sim_truth {
 	CYC_ARRAY(struct sim_activation) activations;
 	size_t nest[SIM_EXCEPTIONS]; /* by depth: an index into activations, or SIZE_MAX */
 	bool between_handlers;       /* the cycles are those of an exception return */
+
+	struct sim_masks masks;
 };
 
 /* truth.c: where the cycles go. */
@@ -146,6 +165,10 @@ void sim_calls_abandon(struct sim_board *board);
 
 /* Whether the core has come to a function's entry by a branch from inside it. */
 bool sim_calls_looping(const struct sim_board *board);
+
+/* masks.c: PRIMASK, FAULTMASK or BASEPRI may have changed. */
+void sim_masks_update(struct sim_board *board);
+json_t *sim_masks_report(const struct sim_board *board);
 
 /* report.c: one entry of the truth file's "boards". NULL when memory runs out. */
 json_t *sim_truth_report(struct sim_board *board);
