@@ -53,6 +53,8 @@ if {[command mode] ne "config"} {
 	# This is the last hook before the targets are set up, and unlike init_targets no stock file replaces it.
 	rename init_target_events _cyccnt_init_target_events
 	proc init_target_events {} {
+		# Telnet may connect while OpenOCD starts up, and is then served before any timer.
+		set ::_cyccnt(serves) [expr {[info level] == 1 && [string trim [telnet_port]] ne "disabled"}]
 		if {[target names] eq "" && [catch _cyccnt_declare_target problem]} {
 			return -code error "cyccnt: $problem"
 		}

@@ -58,7 +58,7 @@ openocd_with() {
 @test "it says what to type next, and shows telnet the table alone" {
 	cat >session.sh <<-'END'
 		openocd -c 'gdb_port 0; tcl_port disabled; telnet_port 0' -f "$1" 2>log &
-		until port=$(sed -n 's/.*port \([0-9]*\) for telnet.*/\1/p' log) && [[ $port ]] && grep -q 'lists the rest' log; do
+		until port=$(sed -n 's/.*port \([0-9]*\) for telnet.*/\1/p' log) && [[ $port ]]; do
 			kill -0 $! || exit
 			sleep 0.02
 		done
