@@ -52,9 +52,9 @@ static int set_clock(void *settings, const char *text, struct cyc_error *err)
 }
 
 const struct cyc_option cyc_image_options[] = {
-	{ "elf", 'e', "FILE", "the firmware, for names; may be repeated, as FILE[@OFFSET]", add_elf },
-	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
-	{ "force", 0, NULL, "use it even if its code is not the target's", set_force },
+	{ "elf", 'e', "FILE", "the firmware, as FILE[@OFFSET]; may be repeated", add_elf },
+	{ "offset", 0, "N", "the firmware runs N bytes from its link address", set_offset },
+	{ "force", 0, NULL, "use the ELF even if it differs from the target's flash", set_force },
 	{ "clock", 0, "168MHz", "the core clock, instead of measuring it", set_clock },
 	{ 0 },
 };

@@ -66,8 +66,8 @@ static struct cyc_phrase why_unchecked(const struct cyc_figures *figures,
 	if (timed->decided_ns > since_ns)
 		return cyc_phrase("%s", "");
 	if (timed->too_short_ns > since_ns)
-		return cyc_phrase(
-			"its calls are too short to see; raise 'speed', or set 'swo' or 'method = halt'");
+		return cyc_phrase("its calls are too short to see; raise 'speed', or set 'swo', or 'method = "
+				  "halt' and 'allow_halt = yes'");
 	return timed->decided_ns ? cyc_phrase("no call was timed in the last %s",
 					      cyc_format_seconds(cyc_seconds(patience_ns)).text)
 				 : cyc_phrase("no call has been timed yet");

@@ -110,7 +110,7 @@ static int read_line(struct reader *reader, char *line, struct cyc_error *err)
 	for (char *c = key; *c; c++)
 		*c = (char)(*c == '-' || *c == ' ' ? '_' : tolower((unsigned char)*c));
 	if (!reader->in_section)
-		return cyc_fail(err, CYC_INVALID, "'%s' must stand under [daemon] or [board NAME]", key);
+		return cyc_fail(err, CYC_INVALID, "'%s' must be under [daemon] or [board NAME]", key);
 
 	const int status = note_key(reader, key, err);
 

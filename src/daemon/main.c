@@ -32,7 +32,7 @@ static const char help[] =
 	"      --data-dir DIR     ~/.local/state/cyccnt/history\n"
 	"      --retention 7d     how long history is kept\n"
 	"      --token-file FILE  the bearer token that clients must send; SIGHUP reads it again\n"
-	"      --group NAME       users of this host who may use the daemon, beside you\n"
+	"      --group NAME       a group of this host whose members may use the daemon too\n"
 	"      --rate 1000        samples a second\n"
 	"      --irq IRQ          watch this interrupt too; may be repeated\n"
 	"      --measure WHAT     time this function too; may be repeated\n"

@@ -213,7 +213,7 @@ static const struct family families[] = {
 	{ "call_budget_cycles", "gauge", "The most that one call may take.", .of_timed = budget },
 	{ "calls_over_budget_total", "counter", "Calls whose low bound is over the budget.",
 	  .of_timed = over_budget },
-	{ "budget_checked", "gauge", "1 while recent calls were all held against the budget.",
+	{ "budget_checked", "gauge", "1 while recent calls were all checked against the budget.",
 	  .of_timed = is_checked },
 	{ "calls_dropped_total", "counter", "Calls without a figure, by cause.", .write = write_drops },
 	{ "irq_worst_cycles", "gauge", "The longest run of the handler in this firmware.",

@@ -71,7 +71,7 @@ static int step_to_the_end(struct run *run, struct cyc_job *job, const struct cy
 
 	while (!status && !cyc_job_done(job) && !run->ticket->stop) {
 		if (worker->board->stopping)
-			return notice(run, CYC_NOTICE_INCOMPLETE, "the daemon let go of the board", err);
+			return notice(run, CYC_NOTICE_INCOMPLETE, "the daemon released the board", err);
 		if (cyc_clock_now() >= end_ns)
 			return notice(run, CYC_NOTICE_INCOMPLETE, "a remote job ends after an hour", err);
 		status = cyc_job_step(job, err);
@@ -312,7 +312,7 @@ static void lend(struct cyc_worker *worker, struct cyc_ticket *lease)
 			serve_under_lease(worker, job);
 		cyc_worker_tick(worker);
 		if (board->stopping)
-			status = cyc_fail(&err, CYC_BUSY, "the daemon let go of the board");
+			status = cyc_fail(&err, CYC_BUSY, "the daemon released the board");
 		else if (cyc_clock_now() >= end_ns)
 			status = cyc_fail(&err, CYC_BUSY, "a lease ends after 12 hours");
 	}

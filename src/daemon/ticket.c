@@ -127,7 +127,7 @@ static void follow_queue(struct cyc_board *board, struct cyc_ticket *ticket)
 				      board->name, board->figures.state == CYC_BOARD_LENT ? "lent" : "busy");
 		else
 			cyc_error_set(&err, CYC_BUSY, "%s before the turn on board %s came",
-				      ticket->stop ? "cancelled" : "the daemon let go of the board",
+				      ticket->stop ? "cancelled" : "the daemon released the board",
 				      board->name);
 		append(board, ticket, as_text(cyc_ticket_outcome(CYC_BUSY, &err)));
 		dequeue(board, ticket);

@@ -240,7 +240,6 @@ void cyc_verify_explain(const struct cyc_image *image, const struct cyc_comparis
 		      comparison->address);
 	if (function)
 		cyc_error_append(err, " (in %s)", function->name);
-	cyc_error_append(
-		err,
-		"; flash it or name the right ELF, or give --offset if it runs away from its link address");
+	cyc_error_append(err, "; flash it or name the right ELF, or give --offset if it runs at another "
+			      "address than it was linked for");
 }

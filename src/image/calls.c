@@ -193,7 +193,7 @@ const char *cyc_call_graph_hidden_entry(struct cyc_image *image, const struct cy
 	if (!image->mappings.count)
 		return "the ELF has no mapping symbols to tell code from data";
 	if (image->functions.items[function->index].outer || is_fallen_into(image, function))
-		return "the code before it runs on into it";
+		return "the code before it falls through into it";
 	if (image->call_graph->computes_addresses)
 		return "the image has position-independent code, whose pointers cannot be followed";
 	return cyc_call_graph_is_taken(image, function) ? "its address is taken" : NULL;

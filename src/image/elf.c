@@ -94,7 +94,7 @@ int cyc_elf_check_start(const uint8_t *bytes, size_t size, struct cyc_error *err
 	    (!cyc_get_le16(bytes + offsetof(Elf32_Ehdr, e_shnum)) &&
 	     cyc_get_le32(bytes + offsetof(Elf32_Ehdr, e_shoff))))
 		return cyc_fail(err, CYC_INVALID,
-				"the ELF passes the limit of %d segments or %d sections, or is damaged",
+				"the ELF exceeds the limit of %d segments or %d sections, or is damaged",
 				MAX_SEGMENTS, SHN_LORESERVE - 1);
 	return 0;
 }
@@ -135,7 +135,8 @@ static int add_section(struct cyc_image *image, const struct cyc_elf_file *file,
 	section->bytes = file->code.bytes + header->sh_offset;
 	section->executable = header->sh_flags & SHF_EXECINSTR;
 	if (section->size > UINT32_MAX - section->address)
-		return cyc_fail(err, CYC_INVALID, "a section at 0x%08x passes the end of the address space%s",
+		return cyc_fail(err, CYC_INVALID,
+				"a section at 0x%08x goes past the end of the address space%s",
 				section->address, file->file.offset ? "; check its offset" : "");
 	return 0;
 }
@@ -315,12 +316,12 @@ static int settle_overlaps(struct cyc_image *image, struct cyc_error *err)
 		    sections[i].address - before->address >= before->size)
 			sections[kept++] = sections[i];
 		else if (runs_in_place(before) && runs_in_place(&sections[i]))
-			return cyc_fail(err, CYC_INVALID,
-					"%s and %s both have code at 0x%08x; name only what is on this core, "
-					"or write "
-					"FILE@OFFSET for one that runs away from its link address",
-					before->elf->file.name, sections[i].elf->file.name,
-					sections[i].address);
+			return cyc_fail(
+				err, CYC_INVALID,
+				"%s and %s both have code at 0x%08x; name only what is on this core, "
+				"or write "
+				"FILE@OFFSET for one that runs at another address than it was linked for",
+				before->elf->file.name, sections[i].elf->file.name, sections[i].address);
 		else if (runs_in_place(&sections[i]) ||
 			 (!runs_in_place(before) && sections[i].elf > before->elf))
 			*before = sections[i];

@@ -181,7 +181,7 @@ static int choose(const struct search *exits, const struct search *callers, cons
 		return 0;
 	if (!exits->all.count && !exits->all.is_partial)
 		return cyc_fail(err, CYC_UNSUPPORTED, "it never returns");
-	return cyc_fail(err, CYC_UNSUPPORTED, "%s, and the places that it returns to cannot stand in: %s",
+	return cyc_fail(err, CYC_UNSUPPORTED, "%s, and its return addresses cannot be watched instead: %s",
 			exits->all.is_partial ? exits->why.message
 					      : "it has more exits than there are comparators",
 			callers->all.is_partial ? callers->why.message

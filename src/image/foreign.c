@@ -11,7 +11,7 @@ int cyc_image_load_within(const char *name, const void *bytes, size_t size, uint
 	if (!debug || !debug->passed_limit)
 		return status;
 	cyc_error_set(err, CYC_INVALID,
-		      "%s: its debug information passes the limit of %u source files or %u rows of line "
+		      "%s: its debug information exceeds the limit of %u source files or %u rows of line "
 		      "tables; leave it "
 		      "out with strip --strip-debug",
 		      (*image)->info.name, limit_mib * CYC_UNITS_A_MIB, limit_mib * CYC_ROWS_A_MIB);

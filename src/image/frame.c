@@ -263,7 +263,7 @@ static int find_pops(const struct cyc_image *image, const struct cyc_function *f
 		follow(&paths, op.address, (struct cyc_cost){ 0 }, 0);
 		if (paths.strays || !paths.found || layout->pop_count == CYC_FRAME_MAX_POPS) {
 			layout->has_other_ways = true;
-			why_not = "it gives its stack frame up before its end, as for a tail call";
+			why_not = "it releases its stack frame before its end, as for a tail call";
 		} else {
 			layout->pops[layout->pop_count++] = (struct cyc_frame_pop){ op.address, paths.cost };
 		}

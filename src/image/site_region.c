@@ -146,8 +146,10 @@ static int find_symbol(const struct cyc_image *image, struct end *end, struct cy
 	}
 	if (end->places.count)
 		return 0;
-	return cyc_fail(err, CYC_INVALID,
-			"'%s' is no end of a region; give file.c:LINE, an address or a label", end->text);
+	return cyc_fail(
+		err, CYC_INVALID,
+		"'%s' is not a valid start or end for a region; give file.c:LINE, an address or a label",
+		end->text);
 }
 
 static int find_end(struct cyc_image *image, struct end *end, struct cyc_error *err)

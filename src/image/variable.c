@@ -85,7 +85,7 @@ static int follow_pointer(struct parser *parser)
 	if (!cyc_type_of(parser->image, &parser->object.type, &pointee))
 		return fail_at(parser, "%s", "points to void, so the type of its target is not known");
 	if (parser->variable->pointer_count == CYC_VARIABLE_MAX_POINTERS)
-		return fail_at(parser, "passes the limit of %d pointers in one expression",
+		return fail_at(parser, "exceeds the limit of %d pointers in one expression",
 			       CYC_VARIABLE_MAX_POINTERS);
 	if (settle(parser, 4))
 		return CYC_INVALID;
@@ -263,7 +263,7 @@ static int parse_address(struct parser *parser, const char *expression)
 		if (strcmp(name, types[i].name) != 0)
 			continue;
 		if (address + types[i].size - 1 > UINT32_MAX)
-			return cyc_fail(parser->err, CYC_INVALID, "'%s' passes the end of memory",
+			return cyc_fail(parser->err, CYC_INVALID, "'%s' goes past the end of memory",
 					expression);
 		*parser->variable = (struct cyc_variable){
 			.address = (uint32_t)address,

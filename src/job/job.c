@@ -89,7 +89,7 @@ int cyc_job_freeze(struct cyc_job *job, bool *watchdogs_frozen, struct cyc_error
 	if (status || frozen)
 		return status;
 	return cyc_fail(err, CYC_UNSUPPORTED, "%s; leave out --freeze timers",
-			target->core.chip ? "this chip does not take the bits that freeze its timers"
+			target->core.chip ? "this chip ignores the request to freeze its timers"
 					  : "cyccnt does not know how to freeze this chip's timers");
 }
 
@@ -317,9 +317,8 @@ static void report_link(struct cyc_job *job)
 {
 	if (job->link_drops)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
-			       "the target dropped off the link (%s in all), as in standby or without power, "
-			       "and was "
-			       "reconnected and armed again",
+			       "the target stopped answering (%s in all), as it does in standby or without "
+			       "power; it was reconnected and set up again",
 			       cyc_format_count(job->link_drops).text);
 	if (job->link_errors > job->link_drops && !job->failed)
 		cyc_job_notice(job, CYC_NOTICE_NOTE, "link errors (%s in all) cost some data; the last: %s",

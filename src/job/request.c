@@ -23,7 +23,7 @@ struct cyc_request cyc_request_make(enum cyc_job_kind kind)
 int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err)
 {
 	if (request->what_count == CYC_MAX_SITES)
-		return cyc_fail(err, CYC_INVALID, "at most %d things can be %s in one run", CYC_MAX_SITES,
+		return cyc_fail(err, CYC_INVALID, "at most %d names can be %s in one run", CYC_MAX_SITES,
 				request->kind == CYC_JOB_WATCH ? "watched" : "timed");
 	request->what[request->what_count++] = what;
 	return 0;
@@ -88,9 +88,10 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 			err, CYC_INVALID,
 			"name a variable to watch, as in 'cyccnt watch -e firmware.elf motor.torque'");
 	if (request->no_halt && request->method == CYC_METHOD_HALT)
-		return cyc_fail(err, CYC_INVALID, "--no-halt and --method halt contradict each other");
+		return cyc_fail(err, CYC_INVALID,
+				"--no-halt and --method halt contradict each other; leave one out");
 	if (request->kind == CYC_JOB_SAMPLE && request->method > CYC_METHOD_HALT)
-		return cyc_fail(err, CYC_INVALID, "here --method is auto or halt");
+		return cyc_fail(err, CYC_INVALID, "for this command, --method is auto or halt");
 	if (request->kind == CYC_JOB_IRQ)
 		return check_irq(request, never_halts, err);
 	if (never_halts && cyc_request_halting_option(request))

@@ -194,11 +194,11 @@ int cyc_choose_and_start(const struct cyc_request *request, struct cyc_target *t
 	if (!choice.why_no_halt)
 		return status;
 	if (status == CYC_UNSUPPORTED)
-		cyc_error_append(err, "\nThe core was not halted, because %s; --method halt insists",
+		cyc_error_append(err, "\nThe core was not halted, because %s; --method halt halts it anyway",
 				 choice.why_no_halt);
 	if (!status && !target->link->info.swo_baud)
 		cyc_job_notice(*job, CYC_NOTICE_NOTE,
-			       "the core is not halted, because %s; --method halt insists",
+			       "the core is not halted, because %s; --method halt halts it anyway",
 			       choice.why_no_halt);
 	return status;
 }

@@ -186,7 +186,8 @@ static void report(const struct cyc_capture *capture)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"SWO bytes were lost or damaged without notice (%s in all), so only figures that "
-			"could be checked were kept, which favours short ones; lower --swo, and keep the "
+			"could be checked were kept, and those are more often short; lower --swo, and keep "
+			"the "
 			"core clock steady",
 			cyc_format_count(timeline->losses).text);
 	if (!timeline->proofs && timeline->count && timeline->doubts_stamps)

@@ -389,9 +389,9 @@ int cyc_result_decode(struct cyc_result *result, const uint8_t *bytes, size_t si
 		return cyc_fail_memory(err);
 	if (has_too_many(result))
 		return cyc_fail(err, CYC_INVALID,
-				"it passes the limit of %d timings, interrupts, tasks or variables",
+				"it exceeds the limit of %d timings, interrupts, tasks or variables",
 				DECLARED_MAX);
 	if (in.too_deep)
-		return cyc_fail(err, CYC_INVALID, "a stack passes the limit of %d frames", STACK_DEPTH_MAX);
+		return cyc_fail(err, CYC_INVALID, "a stack exceeds the limit of %d frames", STACK_DEPTH_MAX);
 	return in.damaged ? cyc_fail(err, CYC_INVALID, "a slice makes no sense") : 0;
 }

@@ -12,7 +12,7 @@ static const struct {
 	[CYC_DROP_LINK] = { "link", "an access through the probe failed" },
 	[CYC_DROP_FOREIGN_STOP] = { "foreign_stop", "something else halted the core" },
 	[CYC_DROP_NOT_RETURNED] = { "not_returned", "entered, not returned" },
-	[CYC_DROP_UNPAIRED] = { "unpaired", "entry and exit could not be told from another call's" },
+	[CYC_DROP_UNPAIRED] = { "unpaired", "the entry and exit could not be paired" },
 	[CYC_DROP_TOO_SHORT] = { "too_short", "shorter than the method can see" },
 	[CYC_DROP_OVERFLOW] = { "overflow", "trace data was lost" },
 	[CYC_DROP_HOST_STALLED] = { "host_stalled", "the host or the probe paused at the wrong moment" },

@@ -128,7 +128,7 @@ int cyc_selftest_check_request(const struct cyc_request *request, struct cyc_err
 	for (size_t i = 0; i < request->what_count && !status; i++)
 		status = check_name(request->what[i], err);
 	if (!status && request->method > CYC_METHOD_HALT)
-		return cyc_fail(err, CYC_INVALID, "here --method is auto or halt");
+		return cyc_fail(err, CYC_INVALID, "for this command, --method is auto or halt");
 	if (!status && request->no_halt && request->reset)
 		return cyc_fail(err, CYC_INVALID, "--reset needs to halt the core, which --no-halt forbids");
 	if (!status && is_wanted(request, "countflag") && request->reset && !is_wanted(request, "reset"))

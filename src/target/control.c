@@ -184,7 +184,7 @@ static int read_slowly(struct cyc_target *target, enum cyc_core_register number,
 		if (status || cyc_batch_met(&batch, 0))
 			return status;
 	}
-	return cyc_fail(err, CYC_BUSY, "the core does not hand over its registers; its clock may be off");
+	return cyc_fail(err, CYC_BUSY, "cannot read the core's registers; its clock may be off");
 }
 
 int cyc_control_read_registers(struct cyc_target *target, enum cyc_core_register first, uint32_t *values,
@@ -224,7 +224,7 @@ int cyc_control_write_register(struct cyc_target *target, enum cyc_core_register
 
 	return status || !batch.unmet
 		       ? status
-		       : cyc_fail(err, CYC_BUSY, "the core does not take a register; its clock may be off");
+		       : cyc_fail(err, CYC_BUSY, "cannot write a register of the core; its clock may be off");
 }
 
 int cyc_control_reset(struct cyc_target *target, struct cyc_error *err)

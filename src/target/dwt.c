@@ -135,9 +135,9 @@ int cyc_target_need_pcsr(const struct cyc_target *target, struct cyc_error *err)
 {
 	if (target->core.has_pcsr && target->sleep_bus == CYC_SLEEP_STALLS)
 		return cyc_fail(err, CYC_UNSUPPORTED,
-				"this chip answers WAIT while it sleeps, so samples would miss its sleep and "
-				"crowd after "
-				"each wake-up; have the firmware keep the debug clock on in sleep, or use "
+				"this chip answers WAIT while it sleeps, so samples would miss its sleep, "
+				"and too many would fall just after each wake-up; have the firmware keep the "
+				"debug clock on in sleep, or use "
 				"'cyccnt measure'");
 	if (target->core.has_pcsr)
 		return 0;

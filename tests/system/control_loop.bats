@@ -104,7 +104,7 @@ assert_sampled() {
 		sim wait trace_packets +12000; kill -INT $pid' cyccnt measure -e "$elf" --format json --swo 8M --clock 16MHz \
 		-n 1000000 control_step
 	assert_held control_step
-	assert_contains "$stderr" "the firmware set up a DWT comparator for itself"
+	assert_contains "$stderr" "the firmware took a DWT comparator for itself"
 	assert_truth '.state.watchpoints == 1'
 }
 

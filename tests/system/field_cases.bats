@@ -310,9 +310,9 @@ assert_late_bounds() {
 		echo "$behaviour"
 		measure_on --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf" -- --clock 16MHz -n 400 report
 		assert_exact report 400 40
-		assert_json result.json '.resets > 0 or any(.notes[]?; test("armed again"))'
+		assert_json result.json '.resets > 0 or any(.notes[]?; test("set up again"))'
 		sample_until 50000 --deep-sleep $behaviour "$FIRMWARE/sleepy-deep.elf" --
-		assert_contains "$stderr" "armed again"
+		assert_contains "$stderr" "set up again"
 		assert_truth '$result.cycles <= .cycles'
 	done
 }

@@ -81,3 +81,78 @@ at_terminal() {
 	[[ $output =~ SysTick_Handler\ (has\ no\ figure\ yet.*too\ short|is\ not\ timed) ]] || fail "$output"
 	stop
 }
+
+# advised PATTERN: the part of the last output that matches, as words in $advice.
+advised() {
+	[[ $output =~ $1 ]] || fail "no advice like '$1' in: $output" || return
+	read -ra advice <<<"${BASH_REMATCH[1]}"
+}
+
+@test "advice works: the commands and options that a refusal names give what was asked for" {
+	rack --clock 2MHz "$DEMO"
+	cp "$DEMO" firmware.elf
+	run -2 cyccnt measure -e firmware.elf
+	advised "as in '([^']*)'"
+	at_rack "${advice[@]}" -n 2 --clock 2MHz -o run.json
+	assert_json run.json '.timings[0].count == 2'
+
+	run -2 cyccnt irq --trigger
+	advised "as in '([^']*)'"
+	at_rack "${advice[@]}" -n 2 --clock 2MHz -o run.json
+	assert_json run.json '.irqs[0].latency.count == 2'
+
+	run -2 cyccnt mesure
+	advised "did you mean '([a-z]*)'"
+	run -2 cyccnt "${advice[@]}" --time-out 1s
+	advised 'did you mean (--[a-z-]*)'
+	run -2 at_rack cyccnt measure "${advice[@]}" 100s -e firmware.elf crc23
+	advised "did you mean '?([a-z0-9_]*)"
+	run -3 at_rack cyccnt measure -e firmware.elf "${advice[@]}" --method trace
+	advised 'and add (--swo [0-9A-Z]*)'
+	at_rack cyccnt measure -e firmware.elf TIM2_IRQHandler --method trace "${advice[@]}" -n 2 --clock 2MHz -o run.cyc
+
+	run -2 cyccnt report run.cyc --by stack
+	advised "'(cyccnt [^']*)' takes them"
+	at_rack "${advice[@]}" -e firmware.elf -t 500ms --clock 2MHz -o run.cyc
+	cyccnt report run.cyc --by stack
+}
+
+@test "advice works: a function that runs only at boot, or waits for an interrupt, gets timed" {
+	rack --clock 2MHz "$FIRMWARE/product.elf"
+	measure=(at_rack cyccnt measure -e "$FIRMWARE/product.elf" --clock 2MHz)
+	run -4 "${measure[@]}" clock_init --timeout 200ms
+	advised 'only at boot, try (--reset -n 1)'
+	"${measure[@]}" clock_init "${advice[@]}" -o run.json
+	assert_json run.json '.timings[0].count == 1'
+
+	run -3 "${measure[@]}" board_init -n 1 --reset --swo 2M
+	advised 'add (--method [a-z]*) if'
+	"${measure[@]}" board_init -n 1 --reset --swo 2M "${advice[@]}" -o run.json
+	assert_json run.json '.timings[0].count == 1'
+
+	run -4 "${measure[@]}" delay_ticks -n 2 --mask-irq
+	assert_contains "$output" "leave out --mask-irq"
+	"${measure[@]}" delay_ticks -n 2 -o run.json
+	assert_json run.json '.timings[0].count == 2'
+}
+
+@test "advice works: a handler under SLEEPONEXIT is timed without halts" {
+	elf=$FIRMWARE/detours-sleeponexit.elf
+	rack --clock 2MHz "$elf"
+	run -3 at_rack cyccnt measure -e "$elf" --clock 2MHz -n 2 TIM2_IRQHandler
+	advised 'or use (--[a-z]*) BAUD'
+	at_rack cyccnt measure -e "$elf" --clock 2MHz -n 2 TIM2_IRQHandler "${advice[@]}" 2M -o run.json
+	assert_json run.json '.timings[0].count >= 2'
+}
+
+@test "advice works: a daemon's configuration is accepted once it is followed" {
+	printf '[daemon]\nlisten = 127.0.0.1:0\ntoken_file = token\n[board a]\nmethod = halt\n' >lab.conf
+	echo short >token
+	run -2 cyccntd -c lab.conf --check
+	advised "needs '(allow_halt[^']*)'"
+	echo "${advice[*]}" >>lab.conf
+	run -2 cyccntd -c lab.conf --check
+	advised "'(head [^']*)' makes one"
+	sh -c "${advice[*]}" >token
+	cyccntd -c lab.conf --check
+}

@@ -66,7 +66,7 @@ static const char *const slips[][2] = {
 	{ "[board a]\n\nalow_halt = no", ":3: unknown key 'alow_halt'; did you mean 'allow_halt'?" },
 	{ "[board a]\nfirmware = x", ":2: unknown key 'firmware'; the keys here are probe, " },
 	{ "[board a]\nlisten = 1", ":2: 'listen' belongs under [daemon]" },
-	{ "rate = 1", ":1: 'rate' must stand under" },
+	{ "rate = 1", ":1: 'rate' must be under" },
 	{ "[board a]\nrate = 1\nrate = 2", ":3: 'rate' is set on line 2 already" },
 	{ "[board a]\nrate =", ":2: rate: it has no value" },
 	{ "[board a]\nrate 5", ":2: 'rate 5' is neither" },

@@ -230,7 +230,7 @@ static const struct {
 	{ "cases", "SysTick_Handler", 0, 0, "address is taken" },
 	{ "exits", "called_twice", 2, 1, NULL },
 	{ "exits", "taken_by_movw", 1, 0, "address is taken" },
-	{ "exits", "fallen_into", 1, 0, "runs on into it" },
+	{ "exits", "fallen_into", 1, 0, "falls through into it" },
 	{ "exits", "stops", 0, 0, "does not expect" },
 };
 

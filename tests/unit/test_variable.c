@@ -111,7 +111,7 @@ START_TEST(a_refusal_says_why)
 		{ "turns + 1", "not a valid expression" },
 		{ "", "not a valid expression" },
 		{ "*(long *)0x20000000", "not a type for an address" },
-		{ "0xfffffffe", "passes the end of memory" },
+		{ "0xfffffffe", "goes past the end of memory" },
 	};
 	struct cyc_image *image = test_image_open(builds[_i]);
 

@@ -49,7 +49,7 @@ static const struct cyc_option options[] = {
 	{ "clock", 0, "HZ", "the counter's rate, for another product", set_clock },
 	{ "stride", 0, "N", "64-bit words for each core in a raw dump (16)", set_stride },
 	{ "name", 0, "NAME", "for readings without a label (kernel)", set_name },
-	{ "force", 0, NULL, "take numbers that look rounded by a spreadsheet", set_force },
+	{ "force", 0, NULL, "accept numbers that look rounded by a spreadsheet", set_force },
 	{ 0 },
 };
 

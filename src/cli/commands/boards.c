@@ -57,13 +57,12 @@ static void print_timing_trouble(const json_t *timing)
 	if (*cyc_member_text(timing, "error"))
 		print_trouble(name, " is not timed: ", cyc_member_text(timing, "error"));
 	else if (dropped > 0 && !json_integer_value(json_object_get(timing, "count")))
-		print_trouble(
-			name, " has no figure yet: ",
-			cyc_phrase(
-				"%s dropped%s", cyc_phrase_count((uint64_t)dropped, "call").text,
-				polled ? "; if it is too short to poll, raise 'speed' or set 'method = halt'"
-				       : "")
-				.text);
+		print_trouble(name, " has no figure yet: ",
+			      cyc_phrase("%s dropped%s", cyc_phrase_count((uint64_t)dropped, "call").text,
+					 polled ? "; if it is too short to poll, raise 'speed', or set "
+						  "'method = halt' and 'allow_halt = yes'"
+						: "")
+				      .text);
 	print_trouble(name, "'s budget is not being checked: ", cyc_member_text(timing, "budget_error"));
 }
 
@@ -134,7 +133,7 @@ const struct cyc_command cyc_command_boards = {
 	.name = "boards",
 	.operands = "",
 	.summary = "list a daemon's boards",
-	.details = "Shows each board of a cyccntd, its state, and what troubles it. Without --remote or\n"
+	.details = "Shows each board of a cyccntd, with its state and any errors. Without --remote or\n"
 		   "CYCCNT_REMOTE it asks the daemon on this host.\n\n"
 		   "  cyccnt boards --remote http://lab:9763",
 	.run = run,

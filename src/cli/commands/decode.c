@@ -45,11 +45,11 @@ static int set_calls(void *settings, const char *text, struct cyc_error *err)
 }
 
 static const struct cyc_option options[] = {
-	{ "elf", 'e', "FILE", "the firmware, for names; may be repeated, as FILE[@OFFSET]", add_elf },
-	{ "offset", 0, "N", "it runs N bytes from its link address", set_offset },
+	{ "elf", 'e', "FILE", "the firmware, as FILE[@OFFSET]; may be repeated", add_elf },
+	{ "offset", 0, "N", "the firmware runs N bytes from its link address", set_offset },
 	{ "clock", 0, "168MHz", "the core clock, for times beside the cycles", set_clock },
 	{ "stream", 0, "ID", "the core to decode in a framed capture (the lowest)", set_stream },
-	{ "calls", 0, "WHAT", "comparator 0 is on its entry, and the next on its exits", set_calls },
+	{ "calls", 0, "WHAT", "time WHAT; comparator 0 was on its entry, the next on its exits", set_calls },
 	{ 0 },
 };
 

@@ -57,7 +57,7 @@ static int set_limit(void *context, const char *text, struct cyc_error *err)
 }
 
 static const struct cyc_option options[] = {
-	{ "max-regression", 0, "PERCENT", "exit with 1 if anything got slower by more", set_limit },
+	{ "max-regression", 0, "PERCENT", "exit with 1 if anything got more than PERCENT slower", set_limit },
 	{ "format", 0, "NAME", "text, markdown or json", set_format },
 	{ "output", 'o', "FILE", "also write FILE: .txt, .md or .json", add_file },
 	{ 0 },
@@ -131,8 +131,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 const struct cyc_command cyc_command_diff = {
 	.name = "diff",
 	.operands = "OLD NEW",
-	.summary = "tell what got slower between two results",
-	.details = "Compares two recordings or JSON results, and tells change from noise.\n\n"
+	.summary = "show what got slower between two results",
+	.details = "Compares two recordings or JSON results, and separates real changes from noise.\n\n"
 		   "  cyccnt diff main.cyc branch.cyc --max-regression 5%\n"
 		   "  cyccnt diff main.json branch.json --format markdown",
 	.run = run,

@@ -52,7 +52,8 @@ static const struct cyc_option options[] = {
 	  cyc_session_set_timeout },
 	{ "masked", 0, NULL, "time the code that holds interrupts off; this halts", set_masked },
 	{ "trigger", 0, NULL, "measure latency too; this halts, and runs the handler", set_trigger },
-	{ "trigger-write", 0, "ADDR=VALUE", "the same, requested by this 32-bit write", set_trigger_write },
+	{ "trigger-write", 0, "ADDR=VALUE", "like --trigger, but request the IRQ by this 32-bit write",
+	  set_trigger_write },
 	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
 	{ 0 },
 };

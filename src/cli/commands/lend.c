@@ -218,7 +218,7 @@ const struct cyc_command cyc_command_lend = {
 	.name = "lend",
 	.operands = "-- COMMAND...",
 	.summary = "borrow a daemon's probe while a command runs",
-	.details = "Waits for the board's turn, has the daemon let go of its probe, and runs COMMAND here\n"
+	.details = "Waits for the board's turn, has the daemon release its probe, and runs COMMAND here\n"
 		   "with CYCCNT_PROBE_SERIAL set. A cyccnt inside COMMAND uses that probe. The exit status\n"
 		   "is COMMAND's.\n\n"
 		   "  cyccnt lend --board motor -e new.elf -- sh -c 'make flash && cyccnt measure -e new.elf "

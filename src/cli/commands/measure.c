@@ -22,8 +22,8 @@ static const struct cyc_option options[] = {
 	{ "task-var", 0, "EXPR", "the current-task variable of an unknown kernel, for --by task",
 	  set_task_var },
 	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
-	{ "reset", 0, NULL, "reset the target and catch its boot", set_reset },
-	{ "wait-reset", 0, NULL, "wait for a reset and catch the boot", set_wait_reset },
+	{ "reset", 0, NULL, "reset the target, and measure from boot", set_reset },
+	{ "wait-reset", 0, NULL, "wait for a reset, and measure from boot", set_wait_reset },
 	{ 0 },
 };
 

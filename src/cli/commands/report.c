@@ -38,9 +38,9 @@ static int set_last(void *settings, const char *text, struct cyc_error *err)
 CYC_TEXT_OPTION(struct settings, image)
 
 static const struct cyc_option options[] = {
-	{ "from", 0, "TIME", "leave out what came earlier after the start", set_from },
-	{ "to", 0, "TIME", "leave out what came later after the start", set_to },
-	{ "last", 0, "TIME", "only so much of the end", set_last },
+	{ "from", 0, "TIME", "start of the range, counted from the start of the recording", set_from },
+	{ "to", 0, "TIME", "end of the range, counted in the same way", set_to },
+	{ "last", 0, "TIME", "only the last TIME of the recording", set_last },
 	{ "image", 0, "HASH", "which of several images (the newest)", set_image },
 	{ 0 },
 };

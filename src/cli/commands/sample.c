@@ -23,10 +23,10 @@ const struct cyc_option cyc_sample_options[] = {
 	{ "time", 't', "DURATION", "how long (until Ctrl-C)", set_time },
 	{ "rate", 0, "HZ", "samples a second (the link's limit)", set_rate },
 	{ "tasks", 0, NULL, "load by RTOS task too", set_tasks },
-	{ "task-var", 0, "EXPR", "the same for another kernel, by its current-task variable", set_task_var },
-	{ "stacks", 0, NULL, "callers too, from brief halts", set_stacks },
+	{ "task-var", 0, "EXPR", "like --tasks, for a kernel with this current-task variable", set_task_var },
+	{ "stacks", 0, NULL, "record call stacks too; this halts the core briefly", set_stacks },
 	{ "method", 0, "halt", "halt even with --swo, or with live PWM outputs", cyc_session_set_method },
-	{ "no-halt", 0, NULL, "refuse what would halt the core", set_no_halt },
+	{ "no-halt", 0, NULL, "refuse any option that would halt the core", set_no_halt },
 	{ 0 },
 };
 

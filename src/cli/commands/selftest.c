@@ -140,7 +140,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 const struct cyc_command cyc_command_selftest = {
 	.name = "selftest",
 	.operands = "[CHECK...]",
-	.summary = "check on your board what the manuals leave open, for a bug report",
+	.summary = "check that cyccnt works on your board, for a bug report",
 	.details =
 		"Checks, within a minute and on the firmware that the board runs, what cyccnt assumes of\n"
 		"the chip and the probe. The report names nothing private. It halts the core a few hundred\n"

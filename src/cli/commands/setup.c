@@ -289,7 +289,7 @@ CYC_SWITCH(struct settings, undo)
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	static const struct cyc_option options[] = {
-		{ "undo", 0, NULL, "take back what setup did", set_undo },
+		{ "undo", 0, NULL, "undo what setup did", set_undo },
 		{ 0 },
 	};
 	struct settings settings = { 0 };

@@ -162,7 +162,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	top.output = &session.output;
 	if (!status && cyc_remote_wanted(&session.remote))
 		status = cyc_fail(err, CYC_INVALID,
-				  "top needs a probe on this host (--remote ''); for a daemon's board, open "
+				  "top needs a probe on this host, which --remote '' selects; for a daemon's "
+				  "board, open "
 				  "its status page or use 'cyccnt sample'");
 	if (!status) {
 		session.output.quiet = true;

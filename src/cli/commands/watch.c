@@ -133,7 +133,7 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 const struct cyc_command cyc_command_watch = {
 	.name = "watch",
 	.operands = "EXPR...",
-	.summary = "sample variables of the running firmware without halting it",
+	.summary = "read variables of the running firmware without halting it",
 	.details = "EXPR is a global or static variable, with members, constant indices and ->, or an\n"
 		   "address. A terminal shows the values live, and CSV has a row for each sample.\n\n"
 		   "  cyccnt watch -e firmware.elf motor.torque 'queue->count' 'adc[2]'\n"

@@ -85,10 +85,11 @@ static int add_budget_file(void *context, const char *text, struct cyc_error *er
 
 const struct cyc_option cyc_output_options[] = {
 	{ "format", 0, "NAME", "text, json, csv, markdown, html, pprof, ...", set_format },
-	{ "output", 'o', "FILE", "also write FILE, by its ending; .cyc records", add_file },
-	{ "label", 0, "TEXT", "kept with the result", set_label },
+	{ "output", 'o', "FILE", "also write FILE; its extension sets the format (.cyc: recording)",
+	  add_file },
+	{ "label", 0, "TEXT", "a label to save with the result", set_label },
 	{ "by", 0, "VIEW", "function, inlined, line, instruction, task, stack, caller", set_view },
-	{ "annotate", 0, "FUNCTION", "its instructions and lines, with their samples", set_annotate },
+	{ "annotate", 0, "FUNCTION", "show samples for each of its lines and instructions", set_annotate },
 	{ "source-dir", 0, "DIR", "where the sources are now, if they have moved", set_source_dir },
 	{ "limit", 0, "N|all", "rows in a table of the text report", set_limit },
 	{ "budget", 0, "NAME:STAT<=LIMIT", "fail unless, say, 'pid_step:max<=50us'", add_budget },

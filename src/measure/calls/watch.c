@@ -148,7 +148,7 @@ int cyc_watch_yield(struct cyc_watch *watch, bool *has_yielded, struct cyc_error
 	*has_yielded = true;
 	watch->means.comparators = kept;
 	cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
-		       "the firmware set up a DWT comparator for itself, and keeps it");
+		       "the firmware took a DWT comparator for itself, so cyccnt no longer uses it");
 	for (size_t i = 0; i < watch->site_count && !status; i++)
 		status = cyc_watch_plan_make(watch->job->image, &watch->sites[i].site, &watch->means,
 					     &watch->sites[i].plan, err);
@@ -306,13 +306,13 @@ static const char *advice(const struct cyc_watch *watch, const struct cyc_watch_
 		return watch->means.method == CYC_METHOD_POLL
 			       ? "they come too close together to tell apart; raise "
 				 "--speed, time a caller, or use --swo BAUD or --method halt"
-			       : "they overlap, or end unseen; use --method halt";
+			       : "they overlap, or their ends were not seen; use --method halt";
 	case CYC_DROP_OVERFLOW:
 		return "the SWO link lost or delayed their packets; raise --swo, or time something that is "
 		       "longer or rarer";
 	case CYC_DROP_COUNTER_CHANGED:
-		return "the cycle counter was written, or stood still as it can in sleep; use --method trace "
-		       "or halt";
+		return "the cycle counter was written, or stood still as it can in sleep; use --swo BAUD or "
+		       "--method halt";
 	case CYC_DROP_RESET:
 		return "the target keeps resetting, or losing its debug set-up in sleep";
 	case CYC_DROP_FOREIGN_STOP:

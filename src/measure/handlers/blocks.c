@@ -91,7 +91,8 @@ static int follow_systick(struct cyc_blocks *blocks, struct cyc_error *err)
 	if (status || systick->period)
 		return status;
 	return cyc_fail(err, CYC_UNSUPPORTED,
-			"samples cannot be dated: no cycle counter runs all the time, and the firmware has "
+			"the time of the samples is unknown: no cycle counter runs all the time, and the "
+			"firmware has "
 			"paused SysTick");
 }
 
@@ -106,10 +107,10 @@ int cyc_blocks_calibrate(struct cyc_blocks *blocks, struct cyc_error *err)
 	blocks->uneven_in_a_row = take_counter(blocks) ? 0 : blocks->uneven_in_a_row + 1;
 	if (blocks->uneven_in_a_row < TOLERATED_UNEVEN)
 		return 0;
-	return cyc_fail(
-		err, CYC_UNSUPPORTED,
-		"samples cannot be dated, since the counter does not advance evenly between them: the probe "
-		"pauses, or the counter stands still in sleep");
+	return cyc_fail(err, CYC_UNSUPPORTED,
+			"the time of the samples is unknown, since the counter does not advance evenly "
+			"between them: the probe "
+			"pauses, or the counter stands still in sleep");
 }
 
 static int calibrate_first(struct cyc_blocks *blocks, struct cyc_error *err)
@@ -141,9 +142,9 @@ int cyc_blocks_start(struct cyc_blocks *blocks, struct cyc_target *target, struc
 				"through OpenOCD, samples come too slowly to time handlers; let cyccnt drive "
 				"the probe itself");
 	if (target->sleep_bus == CYC_SLEEP_STALLS)
-		return cyc_fail(
-			err, CYC_UNSUPPORTED,
-			"this chip answers WAIT while it sleeps, so samples would crowd after each wake-up");
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"this chip answers WAIT while it sleeps, so too many samples would fall just "
+				"after each wake-up");
 
 	int status = cyc_target_count_sleep(target, err);
 

@@ -170,8 +170,8 @@ static void report_oddities(struct sample *sample)
 			       cyc_format_count(sampler->counter_jumps).text);
 	if (sampler->setup_losses)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
-			       "the DWT was turned off (%s seen), by standby or by the firmware, and was "
-			       "armed again",
+			       "the DWT was turned off (%s seen), by standby or by the firmware, and was set "
+			       "up again",
 			       cyc_format_count(sampler->setup_losses).text);
 	if (sampler->slowed_down)
 		cyc_job_notice(

@@ -70,11 +70,11 @@ int cyc_task_load_start(struct cyc_task_load *load, struct cyc_job *job, struct 
 		return err->status;
 	load->job = job;
 	if (rtos->name && !rtos->has_names)
-		cyc_job_notice(
-			job, CYC_NOTICE_NOTE,
-			"tasks go by their variable or address, since the ELF does not describe their names; "
-			"build %s with -g and with task names turned on",
-			rtos->name);
+		cyc_job_notice(job, CYC_NOTICE_NOTE,
+			       "tasks are shown by their variable or address, since the ELF does not "
+			       "describe their names; "
+			       "build %s with -g and with task names turned on",
+			       rtos->name);
 	sampler->extra = (struct cyc_sampler_extra){ .fill = fill, .take = take, .context = load };
 	return cyc_tasks_start(&load->tasks, job->target, job->image, declare, job, err);
 }

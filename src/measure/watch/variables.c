@@ -77,7 +77,7 @@ static int resolve(const struct cyc_request *request, struct cyc_image *image,
 	if (accesses > CYC_BATCH_MAX_ACCESSES)
 		return cyc_fail(
 			err, CYC_INVALID,
-			"these variables need %zu reads a sample, which passes the limit of %d; name fewer "
+			"these variables need %zu reads a sample, which exceeds the limit of %d; name fewer "
 			"that lie behind pointers",
 			accesses - OWN_ACCESSES, CYC_BATCH_MAX_ACCESSES - OWN_ACCESSES);
 	return 0;
@@ -360,7 +360,8 @@ static void report_misses(struct variable_job *watch, size_t index)
 		[CYC_MISS_NULL] = "a pointer to it was null",
 		[CYC_MISS_NOT_MEMORY] =
 			"a pointer to it led to a peripheral or to no memory, and only RAM is read",
-		[CYC_MISS_MOVED] = "a pointer to it had just moved, so its brief targets count too little",
+		[CYC_MISS_MOVED] =
+			"a pointer to it had just moved, so its short-lived targets are undercounted",
 		[CYC_MISS_TORN] = "it changed between the reads of its words",
 		[CYC_MISS_ASLEEP] = "the chip read as 0 while its core slept",
 	};
@@ -386,9 +387,8 @@ static void watch_finish(struct cyc_job *job, bool started)
 		report_misses(watch, i);
 	if (watch->counter_breaks && has_counter(watch))
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
-			       "the cycle counter was reset, written or stopped (%s seen), so later stamps "
-			       "lack some "
-			       "cycles; the seconds are not affected",
+			       "the cycle counter was reset, written or stopped (%s seen), so later "
+			       "timestamps are short by some cycles; the seconds are not affected",
 			       cyc_format_count(watch->counter_breaks).text);
 	if (job->done && !watch->samples)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,

@@ -136,7 +136,7 @@ static int learn_limits(struct cyc_dap *dap, struct cyc_error *err)
 	if (status)
 		return status;
 	if (size < CYC_DAP_MIN_PACKET || !count)
-		return cyc_dap_fail_garbled(dap, "it claims packets that hold nothing", err);
+		return cyc_dap_fail_garbled(dap, "it reports an impossible packet size or count", err);
 	dap->capabilities = (uint8_t)capabilities;
 	dap->pipe->packet_size = CYC_MIN(size, CYC_DAP_MAX_PACKET);
 	info->depth = CYC_MIN(count, CYC_LINK_MAX_DEPTH);

@@ -53,7 +53,7 @@ static int end_of_handler(struct cyc_target *target, const struct cyc_stop *stop
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"the firmware sets SLEEPONEXIT, so %s never returns to an instruction at "
 				"which the core could stop; "
-				"time a region of it, or use --no-halt",
+				"time a region of it, or use --swo BAUD or --no-halt",
 				call->site->site.name);
 	end_at(call, words[0],
 	       frame + (lr & EXC_RETURN_NO_FP ? FRAME_SIZE : FRAME_SIZE_FP) +

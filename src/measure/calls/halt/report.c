@@ -14,7 +14,7 @@ static const char *explain_drops(enum cyc_drop_cause cause, bool drops_waits)
 		return "the firmware writes or stops the cycle counter inside it; time a region that leaves "
 		       "that out";
 	case CYC_DROP_TOO_SHORT:
-		return "it is over before a watchpoint stops the core; time its caller";
+		return "it ends before a watchpoint can stop the core; time its caller";
 	case CYC_DROP_UNPAIRED:
 		return "its return cannot be paired with its entry; time its caller, or a region of it";
 	case CYC_DROP_HOST_STALLED:
@@ -22,7 +22,7 @@ static const char *explain_drops(enum cyc_drop_cause cause, bool drops_waits)
 	case CYC_DROP_INTERRUPTED:
 		return drops_waits
 			       ? "it waits for an interrupt; leave out --mask-irq to time it with its wait"
-			       : "an NMI or a fault comes in each; --with-irq times it with them";
+			       : "an NMI or a fault interrupts every call; --with-irq times it with them";
 	default:
 		return "something else keeps halting the core";
 	}
@@ -99,7 +99,7 @@ static void explain_figures(const struct cyc_halt *halt, const struct cyc_halt_s
 	else if (history->had_gap)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "%s sleeps, and this chip's counter stops in sleep: the figures are cycles "
-			       "awake, and the high bounds, from the host's clock, take in the sleep",
+			       "awake, and the high bounds, from the host's clock, include the sleep",
 			       name);
 	if (history->was_blind)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,

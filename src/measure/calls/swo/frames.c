@@ -405,9 +405,10 @@ void cyc_frames_report(const struct cyc_frames *frames)
 		else if (site->rate.best > 0)
 			cyc_job_notice(watch->job, CYC_NOTICE_NOTE,
 				       "%s: it runs, but %s; time its caller, or use --method halt", name,
-				       !site->slots.count  ? "its frame was not found on a stack"
-				       : site->had_packets ? "no call was seen whole at the places where its "
-							     "frame may be; a higher --swo may help"
-							   : "this core sent no packet for its stack frame");
+				       !site->slots.count ? "its frame was not found on a stack"
+				       : site->had_packets
+					       ? "no complete call was seen at the likely addresses of its "
+						 "stack frame; a higher --swo may help"
+					       : "this core sent no packet for its stack frame");
 	}
 }
