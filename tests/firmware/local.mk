@@ -5,6 +5,8 @@
 test_images = cases pending
 test_images += cases-O0 cases-Os cases-lto cases-hardfloat cases-dwarf4z cases-nodebug cases-gc cases-at0
 test_images += servo servo-slow
+test_images += nucleo pico
+image_flags_pico = -mcpu=cortex-m0plus -Wl,--defsym=flash_origin=0x10000100
 image_flags_servo_slow = -DTAPS=72
 test_images += gate gate-slow
 image_flags_gate_slow = -DROUNDS=220

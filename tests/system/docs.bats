@@ -22,13 +22,23 @@ OPTIONS_ONLY=(
 	'-p openocd'      # an OpenOCD on a fixed port
 	'--args ./add'    # a program built with Huawei's toolkit
 )
-NOT_CHECKED=(text cpp nginx)
+NOT_CHECKED=(text cpp nginx powershell)
 FOREIGN_OPTIONS=(--version --gc-sections --adapter --enable- --disable- --enable-)
 
 BATS_TEST_TIMEOUT=500
 
 stage_deadline() {
 	board 16MHz "$FIRMWARE/servo.elf"
+}
+
+stage_nucleo() {
+	board 16MHz --probe stlink "$FIRMWARE/nucleo.elf"
+	install -D nucleo.elf Release/motor.elf
+}
+
+stage_pico() {
+	board 2MHz --chip rp2040 --packet-size 64 "$FIRMWARE/pico.elf"
+	install -D pico.elf build/filter.elf
 }
 
 stage_watching() {

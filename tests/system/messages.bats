@@ -107,7 +107,7 @@ advised() {
 	advised 'did you mean (--[a-z-]*)'
 	run -2 at_rack cyccnt measure "${advice[@]}" 100s -e firmware.elf crc23
 	advised "did you mean '?([a-z0-9_]*)"
-	run -3 at_rack cyccnt measure -e firmware.elf "${advice[@]}" --method trace
+	run -2 at_rack cyccnt measure -e firmware.elf "${advice[@]}" --method trace
 	advised 'and add (--swo [0-9A-Z]*)'
 	at_rack cyccnt measure -e firmware.elf TIM2_IRQHandler --method trace "${advice[@]}" -n 2 --clock 2MHz -o run.cyc
 
