@@ -77,15 +77,26 @@ void cyc_gauges_read(struct cyc_gauge_sources *sources, struct cyc_target *targe
 	}
 }
 
+static bool is_named(const struct cyc_board_config *config, const char *expression)
+{
+	for (size_t i = 0; i < config->watched_count; i++) {
+		if (strcmp(config->watched[i], expression) == 0)
+			return true;
+	}
+	return false;
+}
+
+void cyc_gauges_restrict(const struct cyc_board_config *config, struct cyc_request *request)
+{
+	for (size_t i = 0; request->kind == CYC_JOB_MEASURE && i < request->measure.record_count; i++)
+		request->measure.restricted |= (uint32_t)!is_named(config, request->measure.record[i]) << i;
+}
+
 int cyc_gauges_permit(const struct cyc_board_config *config, const struct cyc_request *request,
 		      struct cyc_error *err)
 {
 	for (size_t i = 0; request->kind == CYC_JOB_WATCH && i < request->what_count; i++) {
-		bool is_named = false;
-
-		for (size_t k = 0; k < config->watched_count; k++)
-			is_named |= !strcmp(config->watched[k], request->what[i]);
-		if (!is_named)
+		if (!is_named(config, request->what[i]))
 			return cyc_fail(err, CYC_UNSUPPORTED,
 					"board %s shows only the variables that its configuration names; add "
 					"'watch = %.300s' there, or run the command under 'cyccnt lend'",

@@ -36,4 +36,7 @@ void cyc_gauges_read(struct cyc_gauge_sources *sources, struct cyc_target *targe
 int cyc_gauges_permit(const struct cyc_board_config *config, const struct cyc_request *request,
 		      struct cyc_error *err);
 
+/* The same for recorded expressions, of which only the job can tell whether they name a parameter. */
+void cyc_gauges_restrict(const struct cyc_board_config *config, struct cyc_request *request);
+
 #endif

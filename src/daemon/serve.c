@@ -94,6 +94,7 @@ static int run_job(struct run *run, struct cyc_request request, struct cyc_image
 	struct cyc_error late;
 
 	request.no_halt |= !worker->config->allow_halt;
+	cyc_gauges_restrict(worker->config, &request);
 
 	int status = cyc_result_new(image, NULL, cyc_clock_wall(), &run->result, err);
 

@@ -51,3 +51,4 @@ libcyccnt_a_SOURCES += src/image/variable.c
 libcyccnt_a_SOURCES += src/image/variable.h
 libcyccnt_a_SOURCES += src/image/passes.c src/image/passes.h
 libcyccnt_a_SOURCES += src/image/site_inlined.c
+libcyccnt_a_SOURCES += src/image/parameters.c src/image/parameters.h

@@ -427,8 +427,10 @@ int cyc_passes_find(struct cyc_image *image, const struct cyc_scope *scope, stru
 	FOR_NODES(node, &graph) {
 		struct cyc_site *site = NULL;
 
-		if (ok && !why && node->is_start && (ok = (site = cyc_array_push(sites))))
-			why = make_site(&graph, node, site);
+		if (!ok || why || !node->is_start || !(ok = (site = cyc_array_push(sites))))
+			continue;
+		why = make_site(&graph, node, site);
+		site->scope = (uint32_t)(scope - image->debug->scopes.items);
 	}
 	FOR_NODES(node, &graph) {
 		found.foreign += !why && node->piece && !node->is_own;

@@ -39,6 +39,7 @@ struct cyc_site {
 	char note[512]; /* what the user should know of the choice (inlined copies, lines moved), or "" */
 
 	bool is_inlined;     /* a region that is one copy of an inlined function; every way out is an end */
+	uint32_t scope;      /* which copy, for this folder */
 	bool starts_at_loop; /* a pass through that copy can come to its start again */
 	bool leaves_caller;  /* it can also end by a return or a tail call, and may have no other end */
 	bool misses_copies;  /* the function has inlined copies that cannot be timed */

@@ -15,6 +15,7 @@
 
 struct parser {
 	struct cyc_image *image;
+	const struct cyc_parameter *root; /* or NULL */
 	const char *start, *at;
 	int done; /* how much of the text, from start, names the object in hand */
 	struct cyc_global global;
@@ -309,7 +310,10 @@ static int parse(struct parser *parser, const char *expression, bool needs_scala
 		return fail_syntax(parser, expression);
 	if (!parser->image)
 		return cyc_fail(parser->err, CYC_INVALID, "finding '%s' needs the firmware's ELF", name);
-	if (cyc_global_find(parser->image, has_file ? file : NULL, name, &parser->global, parser->err))
+	if (parser->root)
+		parser->global.has_die =
+			dwarf_die_addr_die(parser->root->dwarf, parser->root->die, &parser->global.die);
+	else if (cyc_global_find(parser->image, has_file ? file : NULL, name, &parser->global, parser->err))
 		return CYC_INVALID;
 	parser->done = (int)(parser->at - parser->start);
 	if (!parser->global.has_die || !cyc_type_of(parser->image, &parser->global.die, &parser->object.type))
@@ -319,10 +323,12 @@ static int parse(struct parser *parser, const char *expression, bool needs_scala
 	return finish(parser, needs_scalar);
 }
 
-static int resolve(struct cyc_image *image, const char *expression, bool needs_scalar,
-		   struct cyc_variable *variable, struct cyc_error *err)
+static int resolve(struct cyc_image *image, const struct cyc_parameter *root, const char *expression,
+		   bool needs_scalar, struct cyc_variable *variable, struct cyc_error *err)
 {
-	struct parser parser = { .image = image, .at = expression, .variable = variable, .err = err };
+	struct parser parser = {
+		.image = image, .root = root, .at = expression, .variable = variable, .err = err
+	};
 
 	*variable = (struct cyc_variable){ 0 };
 	if (strlen(expression) > CYC_EXPRESSION_MAX)
@@ -337,13 +343,32 @@ static int resolve(struct cyc_image *image, const char *expression, bool needs_s
 int cyc_variable_resolve(struct cyc_image *image, const char *expression, struct cyc_variable *variable,
 			 struct cyc_error *err)
 {
-	return resolve(image, expression, true, variable, err);
+	return resolve(image, NULL, expression, true, variable, err);
 }
 
 int cyc_variable_locate(struct cyc_image *image, const char *expression, struct cyc_variable *variable,
 			struct cyc_error *err)
 {
-	return resolve(image, expression, false, variable, err);
+	return resolve(image, NULL, expression, false, variable, err);
+}
+
+const struct cyc_parameter *cyc_variable_root(const struct cyc_parameters *parameters, const char *expression)
+{
+	const char *name = expression + strspn(expression, "* \t");
+	const size_t length = strspn(name, NAME_CHARACTERS);
+
+	for (size_t i = 0; i < parameters->count && !strchr(name, ':'); i++) {
+		if (strlen(parameters->items[i].name) == length &&
+		    !strncmp(parameters->items[i].name, name, length))
+			return &parameters->items[i];
+	}
+	return NULL;
+}
+
+int cyc_variable_resolve_from(struct cyc_image *image, const struct cyc_parameter *root,
+			      const char *expression, struct cyc_variable *variable, struct cyc_error *err)
+{
+	return resolve(image, root, expression, true, variable, err);
 }
 
 union cyc_value cyc_variable_value(const struct cyc_variable *variable, uint32_t address,

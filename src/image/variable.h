@@ -2,8 +2,7 @@
 #ifndef CYC_IMAGE_VARIABLE_H
 #define CYC_IMAGE_VARIABLE_H
 
-#include "image/image.h"
-#include "image/value.h"
+#include "image/parameters.h"
 
 #define CYC_EXPRESSION_MAX 255
 #define CYC_VARIABLE_MAX_POINTERS 4
@@ -35,6 +34,14 @@ int cyc_variable_resolve(struct cyc_image *image, const char *expression, struct
 /* The same, but arrays and structs pass too. */
 int cyc_variable_locate(struct cyc_image *image, const char *expression, struct cyc_variable *variable,
 			struct cyc_error *err);
+
+/* The parameter that an expression begins with, or NULL. */
+const struct cyc_parameter *cyc_variable_root(const struct cyc_parameters *parameters,
+					      const char *expression);
+
+/* Resolves a scalar that begins with that parameter. Its address counts from the parameter's first byte. */
+int cyc_variable_resolve_from(struct cyc_image *image, const struct cyc_parameter *root,
+			      const char *expression, struct cyc_variable *variable, struct cyc_error *err);
 
 /* For a scalar whose pointers have led to address: how many words hold it, from address & ~3 on. If there is
  * more than one, firmware that runs may change it between two reads. */

@@ -29,6 +29,31 @@ int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_er
 	return 0;
 }
 
+int cyc_request_record(struct cyc_request *request, const char *expression, struct cyc_error *err)
+{
+	struct cyc_measure_request *measure = &request->measure;
+
+	for (size_t i = 0; i < measure->record_count; i++) {
+		if (strcmp(measure->record[i], expression) == 0)
+			return 0;
+	}
+	if (measure->record_count == CYC_MAX_RECORDED)
+		return cyc_fail(err, CYC_INVALID, "at most %d values can be recorded", CYC_MAX_RECORDED);
+	measure->record[measure->record_count++] = expression;
+	return 0;
+}
+
+bool cyc_request_stops_at(const struct cyc_request *request, uint64_t cycles, uint64_t clock_hz)
+{
+	const struct cyc_measure_request *measure = &request->measure;
+
+	if (request->kind != CYC_JOB_MEASURE || !measure->stop_over)
+		return false;
+	return measure->stop_over_is_ns
+		       ? (long double)cycles * CYC_NS_PER_S > (long double)measure->stop_over * clock_hz
+		       : cycles > measure->stop_over;
+}
+
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err)
 {
 	for (enum cyc_method method = CYC_METHOD_AUTO; method <= CYC_METHOD_SAMPLE; method++) {
@@ -48,6 +73,8 @@ const char *cyc_request_halting_option(const struct cyc_request *request)
 		return "--masked";
 	if (request->kind == CYC_JOB_MEASURE && request->measure.mask_irq)
 		return "--mask-irq";
+	if (request->kind == CYC_JOB_MEASURE && (request->measure.record_count || request->measure.stop_over))
+		return request->measure.stop_over ? "--stop-over" : "--record";
 	if (request->freeze_timers)
 		return "--freeze";
 	if (request->reset)

@@ -26,8 +26,13 @@ struct cyc_sample_request {
 };
 
 struct cyc_measure_request {
-	bool mask_irq;    /* a call that needs an interrupt is dropped */
-	bool with_irq;    /* elapsed time, also by halts */
+	bool mask_irq;                        /* a call that needs an interrupt is dropped */
+	bool with_irq;                        /* elapsed time, also by halts */
+	const char *record[CYC_MAX_RECORDED]; /* expressions to read at each call's start */
+	size_t record_count;
+	uint32_t restricted;  /* a bit for each that a daemon lets be a parameter's name only */
+	uint64_t stop_over;   /* the core stays halted after a longer call; 0 for no limit */
+	bool stop_over_is_ns; /* else cycles */
 	bool spares_link; /* a lost call costs a verdict, so SWO carries nothing that is only good to know */
 };
 
@@ -78,6 +83,11 @@ struct cyc_request cyc_request_make(enum cyc_job_kind kind);
 
 /* Adds a function, region, interrupt or variable. */
 int cyc_request_add(struct cyc_request *request, const char *what, struct cyc_error *err);
+
+int cyc_request_record(struct cyc_request *request, const char *expression, struct cyc_error *err);
+
+/* Whether a call of so many cycles is over the request's stop_over. */
+bool cyc_request_stops_at(const struct cyc_request *request, uint64_t cycles, uint64_t clock_hz);
 
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err);
 

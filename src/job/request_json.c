@@ -95,6 +95,11 @@ int cyc_request_to_json(const struct cyc_request *request, json_t **json, struct
 {
 	if (request->kind == CYC_JOB_IRQ && request->irq.trigger_write)
 		return refuse_write(err);
+	if (request->kind == CYC_JOB_MEASURE && request->measure.stop_over)
+		return cyc_fail(
+			err, CYC_INVALID,
+			"--stop-over is refused remotely, since a daemon never leaves a core halted; run the "
+			"command and your debugger under 'cyccnt lend'");
 	if (request->task_var)
 		return cyc_fail(err, CYC_INVALID,
 				"--task-var is refused remotely, since a daemon shows no variable that a "
@@ -108,6 +113,11 @@ int cyc_request_to_json(const struct cyc_request *request, json_t **json, struct
 	for (size_t i = 0; i < request->what_count; i++)
 		failed |= json_array_append_new(json_object_get(object, "what"),
 						json_string(request->what[i])) != 0;
+	if (request->kind == CYC_JOB_MEASURE && request->measure.record_count)
+		failed |= json_object_set_new(object, "record", json_array()) != 0;
+	for (size_t i = 0; request->kind == CYC_JOB_MEASURE && i < request->measure.record_count; i++)
+		failed |= json_array_append_new(json_object_get(object, "record"),
+						json_string(request->measure.record[i])) != 0;
 	for (size_t i = 0; i < CYC_COUNT(fields); i++) {
 		json_t *value = field_to_json(&fields[i], request, &failed);
 
@@ -141,14 +151,16 @@ static int read_field(const struct field *field, const json_t *json, struct cyc_
 	return 0;
 }
 
-static int read_what(const json_t *json, struct cyc_request *request, struct cyc_error *err)
+static int read_names(const json_t *json, struct cyc_request *request,
+		      int (*add)(struct cyc_request *, const char *, struct cyc_error *),
+		      struct cyc_error *err)
 {
 	int status = json_is_array(json) ? 0 : cyc_fail(err, CYC_INVALID, "must be an array of names");
 
 	for (size_t i = 0; !status && i < json_array_size(json); i++) {
 		const char *name = json_string_value(json_array_get(json, i));
 
-		status = name ? cyc_request_add(request, name, err)
+		status = name ? add(request, name, err)
 			      : cyc_fail(err, CYC_INVALID, "must be an array of names");
 	}
 	return status;
@@ -165,7 +177,9 @@ static int read_member(const char *key, const json_t *json, struct cyc_request *
 	if (strcmp(key, "trigger_write") == 0)
 		return refuse_write(err);
 	if (strcmp(key, "what") == 0)
-		return read_what(json, request, err);
+		return read_names(json, request, cyc_request_add, err);
+	if (strcmp(key, "record") == 0 && request->kind == CYC_JOB_MEASURE)
+		return read_names(json, request, cyc_request_record, err);
 	if (strcmp(key, "method") == 0)
 		return cyc_request_set_method(request, json_is_string(json) ? json_string_value(json) : "",
 					      err);

@@ -41,3 +41,4 @@ libcyccnt_a_SOURCES += src/measure/masked/stretches.c src/measure/masked/stretch
 libcyccnt_a_SOURCES += src/measure/masked/turns.c src/measure/masked/turns.h
 libcyccnt_a_SOURCES += src/measure/irq/sample.c
 libcyccnt_a_SOURCES += src/measure/swo_check.c src/measure/swo_check.h
+libcyccnt_a_SOURCES += src/measure/calls/halt/values.c src/measure/calls/halt/values.h

@@ -7,6 +7,7 @@
 #include "report/masked.h"
 #include "report/origins.h"
 #include "report/phrases.h"
+#include "report/slowest.h"
 #include "report/variables.h"
 #include "result/names.h"
 
@@ -123,6 +124,7 @@ static void write_series(struct cyc_json *json, const struct cyc_report *report,
 			cyc_json_bool(json, "waited", call->waited);
 			cyc_json_string(json, "caller", cyc_call_caller(report->result, call, &spare));
 			cyc_json_string(json, "task", cyc_call_task(report->result, call));
+			cyc_recorded_write_json(json, report->result, call);
 		}
 		cyc_json_close(json, '}');
 	}
@@ -136,22 +138,6 @@ static void write_drops(struct cyc_json *json, const uint64_t *drops)
 	for (enum cyc_drop_cause cause = 0; cause < CYC_DROP_CAUSE_COUNT; cause++)
 		if (drops[cause])
 			cyc_json_count(json, cyc_drop_cause_name(cause), drops[cause]);
-	cyc_json_close(json, '}');
-}
-
-static void write_slowest(struct cyc_json *json, const struct cyc_result *result,
-			  const struct cyc_slowest *slowest)
-{
-	struct cyc_label spare;
-
-	cyc_json_open_flat(json, "slowest", '{');
-	cyc_json_count(json, "cycles", slowest->cycles);
-	cyc_json_string(json, "caller", cyc_slowest_caller(result, slowest, &spare));
-	cyc_json_count(json, "return_address", slowest->return_address);
-	cyc_json_open(json, "arguments", '[');
-	for (size_t i = 0; i < CYC_COUNT(slowest->arguments); i++)
-		cyc_json_count(json, NULL, slowest->arguments[i]);
-	cyc_json_close(json, ']');
 	cyc_json_close(json, '}');
 }
 
@@ -226,7 +212,7 @@ static int write_timings(struct cyc_json *json, const struct cyc_report *report,
 			cyc_json_count(json, "overhead", timing->overhead);
 		write_drops(json, timing->drops);
 		if (cyc_timing_slowest(timing))
-			write_slowest(json, result, &timing->slowest);
+			cyc_slowest_write_json(json, result, &timing->slowest);
 		status = write_cores(json, result, i, err);
 		if (!status)
 			status = write_origins(json, report, timing, err);

@@ -59,3 +59,4 @@ CLEANFILES += $(web_lists)
 src/report/web/%.inc: src/report/web/%
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< >$@.tmp && sed 's/[0-9][0-9]*/&,/g' $@.tmp >$@ && rm $@.tmp
 src/report/html/page.$(OBJEXT): $(web_lists)
+libcyccnt_a_SOURCES += src/report/slowest.c src/report/slowest.h

@@ -121,14 +121,21 @@ static bool add_call(struct cyc_result *result, uint64_t at_ns, const struct cyc
 {
 	struct cyc_timing *timing = &result->timings.items[event->id];
 	struct cyc_slowest *slowest = &timing->slowest;
+	struct cyc_call call = event->call;
 
 	if (event->has_context && (!slowest->known || event->call.cycles > slowest->cycles)) {
+		cyc_call_details_release(&slowest->details);
 		*slowest = (struct cyc_slowest){ .known = true,
 						 .cycles = event->call.cycles,
 						 .return_address = event->return_address };
 		memcpy(slowest->arguments, event->arguments, sizeof(slowest->arguments));
+		if (event->details && !cyc_call_details_copy(&slowest->details, event->details))
+			return false;
 	}
-	return add_figure(result, &timing->series, at_ns, &event->call) &&
+	if (result->kept < CYC_RESULT_KEPT_MAX &&
+	    !cyc_recorded_add(&result->recorded, event->values, event->value_count, &call.values))
+		return false;
+	return add_figure(result, &timing->series, at_ns, &call) &&
 	       (!event->has_own || add_figure(result, &timing->own_series, at_ns, &event->own));
 }
 

@@ -30,6 +30,7 @@ enum cyc_record {
 	CYC_RECORD_SAMPLES,
 	CYC_RECORD_OWN, /* the records that follow are about the timing's own time */
 	CYC_RECORD_ESTIMATE,
+	CYC_RECORD_DETAILS, /* of the slowest call just before it */
 };
 
 /* Stored flags of a timing, and of a single call. */
@@ -46,7 +47,8 @@ enum cyc_call_flag {
 	CYC_CALL_BOUNDED = 2,
 	CYC_CALL_WAITED = 4,
 	CYC_CALL_NEW_ORIGIN = 8, /* its caller or task is not that of the call before */
-	CYC_CALL_FLAGS = 15,
+	CYC_CALL_HAS_VALUES = 16,
+	CYC_CALL_FLAGS = 31,
 };
 
 enum cyc_encoding {

@@ -165,8 +165,11 @@ static void get_slowest(struct cyc_decoder *in)
 	slowest.return_address = get32(in);
 	for (size_t i = 0; i < CYC_COUNT(slowest.arguments); i++)
 		slowest.arguments[i] = get32(in);
-	if (!in->timing->slowest.known || slowest.cycles > in->timing->slowest.cycles)
-		in->timing->slowest = slowest;
+	in->took_slowest = !in->timing->slowest.known || slowest.cycles > in->timing->slowest.cycles;
+	if (!in->took_slowest)
+		return;
+	cyc_call_details_release(&in->timing->slowest.details);
+	in->timing->slowest = slowest;
 }
 
 static void get_tally(struct cyc_decoder *in)
@@ -237,7 +240,8 @@ static void get_calls(struct cyc_decoder *in)
 			call.caller = get32(in);
 			call.task = get32(in);
 		}
-		in->starved = !cyc_result_keep(in->result, series, shifted(in, at_ns), &call);
+		call.values = flags & CYC_CALL_HAS_VALUES ? cyc_decode_recorded(in) : 0;
+		in->starved |= !cyc_result_keep(in->result, series, shifted(in, at_ns), &call);
 	}
 }
 
@@ -358,6 +362,7 @@ static void get_record(struct cyc_decoder *in)
 		[CYC_RECORD_LOAD] = get_load,
 		[CYC_RECORD_VARIABLE] = cyc_decode_variable,
 		[CYC_RECORD_SAMPLES] = cyc_decode_samples,
+		[CYC_RECORD_DETAILS] = cyc_decode_details,
 		[CYC_RECORD_OWN] = get_own,
 		[CYC_RECORD_ESTIMATE] = get_estimate,
 	};

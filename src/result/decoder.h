@@ -20,6 +20,7 @@ struct cyc_decoder {
 	struct cyc_series *series;
 	size_t series_count;
 	uint64_t *drops;
+	bool took_slowest; /* the last such record was the slowest so far */
 };
 
 static inline bool is_fine(const struct cyc_decoder *in)
@@ -88,6 +89,10 @@ static inline uint64_t shifted(const struct cyc_decoder *in, uint64_t at_ns)
 
 	return wall_ns - CYC_MIN(wall_ns, in->result->started_ns);
 }
+
+/* details_codec.c. The first returns the number of the values. */
+uint32_t cyc_decode_recorded(struct cyc_decoder *in);
+void cyc_decode_details(struct cyc_decoder *in);
 
 /* values_codec.c */
 void cyc_decode_variable(struct cyc_decoder *in);

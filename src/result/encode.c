@@ -100,7 +100,8 @@ static void put_calls(struct cyc_encoder *out, size_t index, const struct cyc_se
 		put(out, kept->call.cycles);
 		put(out,
 		    (kept->call.interrupted ? CYC_CALL_INTERRUPTED : 0) | (bounded ? CYC_CALL_BOUNDED : 0) |
-			    (kept->call.waited ? CYC_CALL_WAITED : 0) | (is_new ? CYC_CALL_NEW_ORIGIN : 0));
+			    (kept->call.waited ? CYC_CALL_WAITED : 0) | (is_new ? CYC_CALL_NEW_ORIGIN : 0) |
+			    (kept->call.values ? CYC_CALL_HAS_VALUES : 0));
 		if (bounded) {
 			put(out, kept->call.cycles - kept->call.low);
 			put(out, kept->call.high - kept->call.cycles);
@@ -109,6 +110,8 @@ static void put_calls(struct cyc_encoder *out, size_t index, const struct cyc_se
 			put(out, kept->call.caller);
 			put(out, kept->call.task);
 		}
+		if (kept->call.values)
+			cyc_encode_recorded(out, kept->call.values);
 	}
 }
 
@@ -175,6 +178,7 @@ static void put_timing(struct cyc_encoder *out, const struct cyc_result *result,
 		put(out, timing->slowest.return_address);
 		for (size_t i = 0; i < CYC_COUNT(timing->slowest.arguments); i++)
 			put(out, timing->slowest.arguments[i]);
+		cyc_encode_details(out, &timing->slowest);
 	}
 }
 
@@ -255,7 +259,7 @@ static void put_profile(struct cyc_encoder *out, const struct cyc_result *result
 int cyc_result_encode(const struct cyc_result *result, enum cyc_encoding encoding, struct cyc_blob *blob,
 		      struct cyc_error *err)
 {
-	struct cyc_encoder out = { 0 };
+	struct cyc_encoder out = { .recorded = &result->recorded };
 	uint8_t checksum[4];
 
 	if (encoding == CYC_ENCODE_SUMS) {

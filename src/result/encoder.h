@@ -11,6 +11,7 @@
 struct cyc_encoder {
 	struct cyc_blob blob;
 	size_t capacity;
+	const struct cyc_recorded *recorded;
 	bool failed; /* memory ran out */
 };
 
@@ -47,6 +48,10 @@ static inline void put_text(struct cyc_encoder *out, const char *text)
 	if (text)
 		put_bytes(out, text, strlen(text) + 1);
 }
+
+/* details_codec.c */
+void cyc_encode_recorded(struct cyc_encoder *out, uint32_t number);
+void cyc_encode_details(struct cyc_encoder *out, const struct cyc_slowest *slowest);
 
 /* values_codec.c */
 void cyc_encode_values(struct cyc_encoder *out, const struct cyc_values *values, enum cyc_encoding encoding);

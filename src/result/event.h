@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "result/details.h"
 #include "result/place.h"
 #include "result/values.h"
 
@@ -99,6 +100,7 @@ struct cyc_call {
 	bool waited;     /* it blocked, slept or spun until an interrupt; so it is interrupted too */
 	uint32_t caller; /* its return address; 0 if unknown */
 	uint32_t task;   /* the id of a task event; 0 if unknown */
+	uint32_t values; /* of a kept call, for cyc_recorded_get(); else 0 */
 };
 
 struct cyc_call_event {
@@ -107,8 +109,11 @@ struct cyc_call_event {
 	/* Sent with a call that is the slowest so far, where the method can see them. */
 	bool has_context;
 	uint32_t return_address;
-	uint32_t arguments[4]; /* r0 to r3 at the entry */
-	bool has_own;          /* call is elapsed time, and this is the same without interrupts */
+	uint32_t arguments[4];                  /* r0 to r3 at the entry */
+	const struct cyc_call_details *details; /* may be NULL */
+	const struct cyc_recorded_value *values;
+	size_t value_count;
+	bool has_own; /* call is elapsed time, and this is the same without interrupts */
 	struct cyc_call own;
 };
 

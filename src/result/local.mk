@@ -17,3 +17,4 @@ libcyccnt_a_SOURCES += src/result/store_read.c
 libcyccnt_a_SOURCES += src/result/store_write.c
 libcyccnt_a_SOURCES += src/result/values.c src/result/values.h
 libcyccnt_a_SOURCES += src/result/values_codec.c
+libcyccnt_a_SOURCES += src/result/details.c src/result/details.h src/result/details_codec.c

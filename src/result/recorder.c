@@ -65,6 +65,7 @@ static void forget_calls(struct cyc_result *result)
 	for (size_t i = 0; i < result->irqs.count; i++)
 		for (size_t series = 0; series < CYC_IRQ_SERIES_COUNT; series++)
 			result->irqs.items[i].series[series].kept.count = 0;
+	cyc_recorded_release(&result->recorded);
 	result->kept = 0;
 }
 

@@ -57,6 +57,7 @@ void cyc_result_clear(struct cyc_result *result)
 		cyc_series_release(&timing->series);
 		cyc_series_release(&timing->own_series);
 		memset(timing->drops, 0, sizeof(timing->drops));
+		cyc_call_details_release(&timing->slowest.details);
 		timing->slowest = (struct cyc_slowest){ 0 };
 	}
 	for (size_t i = 0; i < result->irqs.count; i++) {
@@ -70,6 +71,7 @@ void cyc_result_clear(struct cyc_result *result)
 		free(result->readings.items[i].core);
 	release_texts(&result->notes);
 	release_texts(&result->incomplete);
+	cyc_recorded_release(&result->recorded);
 	cyc_values_clear(&result->values);
 	cyc_map_clear(&result->pcs);
 	cyc_map_clear(&result->stacks);

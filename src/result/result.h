@@ -22,6 +22,7 @@ struct cyc_slowest {
 	uint64_t cycles;
 	uint32_t return_address;
 	uint32_t arguments[4];
+	struct cyc_call_details details;
 };
 
 struct cyc_timing {
@@ -103,6 +104,7 @@ struct cyc_result {
 	CYC_ARRAY(struct cyc_reading) readings;
 	size_t kept; /* calls, over all series */
 	struct cyc_values values;
+	struct cyc_recorded recorded;
 
 	/* For rows with names, in order, see report/rows.h. */
 	struct cyc_map pcs; /* samples by address */

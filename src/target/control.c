@@ -48,6 +48,11 @@ int cyc_control_claim(struct cyc_target *target, struct cyc_error *err)
 	return cyc_control_enable(target, err);
 }
 
+void cyc_control_keep_halted(struct cyc_target *target)
+{
+	cyc_journal_find(&target->journal, DHCSR)->original |= DHCSR_C_DEBUGEN | DHCSR_C_HALT;
+}
+
 void cyc_control_queue_halt(struct cyc_target *target, struct cyc_batch *batch)
 {
 	queue_control(batch, DHCSR_C_HALT, target->state.masked);

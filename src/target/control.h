@@ -10,6 +10,9 @@
  * halted, as it was found. */
 int cyc_control_claim(struct cyc_target *target, struct cyc_error *err);
 
+/* For a claimed core: cyc_target_restore() will leave it halted. */
+void cyc_control_keep_halted(struct cyc_target *target);
+
 /* Each keeps target->state.masked as it will be once the batch has run. */
 void cyc_control_queue_halt(struct cyc_target *target, struct cyc_batch *batch);
 /* These three are for a halted core. A step always masks interrupts. */

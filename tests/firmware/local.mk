@@ -96,6 +96,11 @@ image_flags_variables_dwarf2 = -gdwarf-2
 image_flags_variables_lto = -flto -flto-partition=one
 image_flags_variables_nodebug = -g0
 
+test_images += arguments arguments-O0 arguments-hardfloat arguments-hardO0
+image_flags_arguments_O0 = -O0
+image_flags_arguments_hardfloat = -mfloat-abi=hard -mfpu=fpv4-sp-d16
+image_flags_arguments_hardO0 = $(image_flags_arguments_hardfloat) -O0
+
 test_images += inlined inlined-Os inlined-m0
 image_flags_inlined_Os = -Os
 image_flags_inlined_m0 = -mcpu=cortex-m0plus

@@ -50,6 +50,20 @@ shape() {
 	stop
 }
 
+@test "--record shows parameters but no variable that the configuration lacks, and --stop-over is refused" {
+	rack "$FIRMWARE/arguments.elf"
+	serve -e "$FIRMWARE/arguments.elf" --allow-halt
+	export CYCCNT_REMOTE=$url
+	cyccnt measure --clock 16MHz -n 8 --record bias -o remote.json decode
+	assert_json remote.json '.timings[0] | (.calls | map(.values.bias) | unique) == [-7] and .slowest.parameters[1].value == "MODE_FULL"'
+	run -3 cyccnt measure --record turn decode
+	assert_contains "$output" "watch = turn"
+	run -3 cyccnt measure --record 'packet->id' decode
+	run -2 cyccnt measure --stop-over 1000 decode
+	assert_contains "$output" "cyccnt lend"
+	stop
+}
+
 @test "without allow_halt a job says that it did not halt, and what must halt is refused" {
 	rack --core m33 "$DEMO"
 	serve -e "$DEMO"

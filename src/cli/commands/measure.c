@@ -11,6 +11,20 @@ CYC_TEXT_OPTION(struct cyc_request, task_var)
 CYC_SWITCH(struct cyc_request, reset)
 CYC_SWITCH(struct cyc_request, wait_reset)
 
+static int add_record(void *settings, const char *text, struct cyc_error *err)
+{
+	return cyc_request_record(settings, text, err);
+}
+
+static int set_stop_over(void *settings, const char *text, struct cyc_error *err)
+{
+	struct cyc_measure_request *measure = &((struct cyc_request *)settings)->measure;
+	const int status = cyc_budget_parse_limit(text, &measure->stop_over, &measure->stop_over_is_ns, err);
+
+	return status || measure->stop_over ? status
+					    : cyc_fail(err, CYC_INVALID, "the limit must be above 0");
+}
+
 static const struct cyc_option options[] = {
 	{ "count", 'n', "COUNT", "calls to time of each (100)", cyc_session_set_count },
 	{ "method", 0, "NAME", "auto, halt, poll, trace or sample", cyc_session_set_method },
@@ -19,6 +33,9 @@ static const struct cyc_option options[] = {
 	  cyc_session_set_timeout },
 	{ "with-irq", 0, NULL, "elapsed time, with interrupts and other tasks", set_with_irq },
 	{ "mask-irq", 0, NULL, "own time only: drop a call that needs an interrupt", set_mask_irq },
+	{ "record", 0, "EXPR", "keep this variable or parameter with each call; repeatable", add_record },
+	{ "stop-over", 0, "LIMIT", "leave the core halted after a call over LIMIT (5000, 50us)",
+	  set_stop_over },
 	{ "task-var", 0, "EXPR", "the current-task variable of an unknown kernel, for --by task",
 	  set_task_var },
 	{ "freeze", 0, "timers", "stop the chip's timers while the core is halted", cyc_session_set_freeze },
@@ -38,6 +55,18 @@ static int add_budgeted(struct cyc_request *request, const struct cyc_budget *bu
 	return cyc_request_add(request, budget->name, err);
 }
 
+static bool has_stopped(const struct cyc_request *request, const struct cyc_result *result)
+{
+	for (size_t i = 0; result && i < result->timings.count; i++) {
+		const struct cyc_series *series = &result->timings.items[i].series;
+
+		if (cyc_request_stops_at(request, cyc_series_extent(series, CYC_GROUP_ALL, CYC_SIDE_BEST).max,
+					 result->clock.hz))
+			return true;
+	}
+	return false;
+}
+
 static int run(const struct cyc_command *command, int argc, char **argv, struct cyc_error *err)
 {
 	struct cyc_session session = { .request = cyc_request_make(CYC_JOB_MEASURE) };
@@ -52,6 +81,8 @@ static int run(const struct cyc_command *command, int argc, char **argv, struct 
 	session.request.measure.spares_link = budgets->count;
 	if (!status)
 		status = cyc_session_run(&session, err);
+	if (status >= 0 && has_stopped(&session.request, session.output.result))
+		status = CYC_STATUS_OVER_BUDGET;
 	cyc_session_release(&session);
 	return status;
 }

@@ -10,6 +10,7 @@
  * it is back there is not the call's. Calls that are nested in one task are held and paused together. A call
  * that needs an interrupt is set free, and all time counts until it ends. */
 
+#include "image/parameters.h"
 #include "measure/calls/sites.h"
 #include "result/event.h"
 #include "target/stops/stop.h"
@@ -32,6 +33,14 @@ enum cyc_release {
 	CYC_RELEASE_BLIND,   /* no comparator is left to hold it safely */
 };
 
+/* What was read at a call's start, if the job asks for that. */
+struct cyc_entry_values {
+	bool has_parameter[CYC_MAX_PARAMETERS];
+	uint64_t parameters[CYC_MAX_PARAMETERS];
+	struct cyc_recorded_value recorded[CYC_MAX_RECORDED];
+	size_t recorded_count;
+};
+
 struct cyc_open_call {
 	/* From the stop at its start. */
 	const struct cyc_call_site *site;
@@ -47,6 +56,7 @@ struct cyc_open_call {
 	uint32_t return_sp; /* of an inlined copy that can leave its caller: at end, that caller's return
 			       address */
 	uint64_t at_ns;
+	struct cyc_entry_values values;
 
 	/* So far. */
 	enum cyc_call_state state;
@@ -63,6 +73,10 @@ struct cyc_open_call {
 	uint64_t doubtful_own; /* own.cycles at a pause in a loop that might be waiting; else 0 */
 	bool has_arguments;
 	uint32_t arguments[CYC_STOP_ARGUMENTS];
+
+	/* From the stop at its end, if it may be the slowest; see cyc_call_details. */
+	uint32_t backtrace[CYC_MAX_BACKTRACE];
+	size_t depth;
 };
 
 /* cause is CYC_DROP_CAUSE_COUNT for a call that has returned at this stop. The call is no longer open. */

@@ -91,7 +91,7 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 		"and includes its exception return, and there are no periods; --swo BAUD gives them, with no "
 		"halt");
 	irq->halt.job = &irq->job;
-	irq->halt.sink = (struct cyc_halt_sink){ take_call, take_drop, irq };
+	irq->halt.sink = (struct cyc_halt_sink){ .call = take_call, .drop = take_drop, .context = irq };
 	if (!status && irq->halt.sites.count)
 		status = cyc_halt_start(&irq->halt, err);
 	start_round(irq);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One table with the same columns for every job; the first tells what a row is. Watched variables
- * have a table of their own, with a row for each sample. */
+ * have a table of their own, with a row for each sample, and so have calls with recorded values. */
 #include "report/export/csv.h"
 
 #include "base/clock.h"
@@ -188,6 +188,48 @@ static void put_samples(FILE *out, const struct cyc_values *values)
 	}
 }
 
+static void put_call(FILE *out, const struct cyc_result *result, const char *name,
+		     const struct cyc_kept_call *kept)
+{
+	const struct cyc_call *call = &kept->call;
+	struct cyc_recorded_value values[CYC_MAX_RECORDED];
+	const size_t count = cyc_recorded_get(&result->recorded, call->values, values);
+	struct cyc_label spare;
+	const char *caller = cyc_call_caller(result, call, &spare), *task = cyc_call_task(result, call);
+
+	fprintf(out, "%.6f", cyc_seconds(kept->at_ns));
+	put_text(out, name);
+	fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%d,%d", call->cycles, call->low, call->high,
+		call->interrupted, call->waited);
+	put_text(out, caller ? caller : "");
+	put_text(out, task ? task : "");
+	for (size_t column = 0; column < result->recorded.names.count; column++) {
+		size_t i = 0;
+
+		while (i < count && values[i].name != result->recorded.names.items[column])
+			i++;
+		fprintf(out, ",%s",
+			i < count && values[i].is_known
+				? cyc_value_digits(&values[i].type, values[i].value).text
+				: "");
+	}
+	putc('\n', out);
+}
+
+static void put_calls(FILE *out, const struct cyc_result *result)
+{
+	fputs("seconds,name,cycles,low,high,interrupted,waited,caller,task", out);
+	for (size_t i = 0; i < result->recorded.names.count; i++)
+		put_text(out, result->recorded.names.items[i]);
+	putc('\n', out);
+	for (size_t i = 0; i < result->timings.count; i++) {
+		const struct cyc_timing *timing = &result->timings.items[i];
+
+		for (size_t k = 0; k < timing->series.kept.count; k++)
+			put_call(out, result, timing->name, &timing->series.kept.items[k]);
+	}
+}
+
 static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_error *err)
 {
 	const struct cyc_result *result = report->result;
@@ -197,6 +239,10 @@ static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_erro
 		return copy_rows(report->csv_rows, out, err);
 	if (result->values.variables.count) {
 		put_samples(out, &result->values);
+		return 0;
+	}
+	if (result->recorded.names.count) {
+		put_calls(out, result);
 		return 0;
 	}
 	fputs(TITLES, out);

@@ -102,6 +102,18 @@ static int parse_limit(struct cyc_budget *budget, char *text, struct cyc_error *
 	return cyc_parse_duration(text, &budget->limit, err);
 }
 
+int cyc_budget_parse_limit(const char *text, uint64_t *limit, bool *in_time, struct cyc_error *err)
+{
+	struct cyc_budget budget = { .statistic = CYC_STAT_MAX };
+	char *copy = strdup(text);
+	const int status = copy ? parse_limit(&budget, copy, err) : cyc_fail_memory(err);
+
+	free(copy);
+	*limit = budget.limit;
+	*in_time = budget.in_time;
+	return status;
+}
+
 static char *find_last(char *text, const char *part)
 {
 	char *last = NULL;

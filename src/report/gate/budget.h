@@ -46,6 +46,9 @@ struct cyc_budgets {
 
 int cyc_budgets_add(struct cyc_budgets *budgets, const char *text, struct cyc_error *err);
 
+/* A limit alone: cycles, or with in_time nanoseconds. */
+int cyc_budget_parse_limit(const char *text, uint64_t *limit, bool *in_time, struct cyc_error *err);
+
 /* One budget a line; '#' begins a comment. A file without any is an error. */
 int cyc_budgets_read(struct cyc_budgets *budgets, const char *path, struct cyc_error *err);
 void cyc_budgets_release(struct cyc_budgets *budgets);

@@ -4,6 +4,7 @@
 #include "report/histogram.h"
 #include "report/origins.h"
 #include "report/phrases.h"
+#include "report/slowest.h"
 #include "result/names.h"
 
 #include <inttypes.h>
@@ -166,17 +167,6 @@ static void write_estimate(struct cyc_page *page, const struct cyc_result *resul
 			      cyc_format_count((uint64_t)mean->high + 1).text);
 }
 
-static void write_slowest(struct cyc_page *page, const struct cyc_result *result,
-			  const struct cyc_slowest *slowest)
-{
-	const uint32_t *r = slowest->arguments;
-	struct cyc_label spare;
-
-	cyc_page_text(page, CYC_STYLE_PLAIN,
-		      "Slowest: from %s, r0-r3 0x%" PRIx32 " 0x%" PRIx32 " 0x%" PRIx32 " 0x%" PRIx32,
-		      cyc_slowest_caller(result, slowest, &spare), r[0], r[1], r[2], r[3]);
-}
-
 static void write_heading(struct cyc_page *page, const struct cyc_result *result,
 			  const struct cyc_timing *timing, const struct cyc_stats *all)
 {
@@ -252,8 +242,8 @@ int cyc_text_timing(struct cyc_page *page, const struct cyc_report *report, size
 			      timing->own ? "Every call waited, so the figures include the wait, with "
 					    "handlers and other tasks."
 					  : "Every call was interrupted, so the figures include handlers.");
-	if (varies && cyc_timing_slowest(timing))
-		write_slowest(page, result, &timing->slowest);
+	if ((varies || result->recorded.names.count) && cyc_timing_slowest(timing))
+		cyc_slowest_write_text(page, result, &timing->slowest);
 	write_drops(page, timing->drops);
 	if (all.count && timing->calibrated && timing->overhead)
 		cyc_page_text(page, CYC_STYLE_FAINT, "Halt overhead of %s a stop is subtracted.",

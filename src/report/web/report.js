@@ -35,6 +35,18 @@ function coresView(timing, hz) {
 	];
 }
 
+function slowestView({caller, parameters, recorded = [], backtrace, arguments: registers}) {
+	const named = ({name, type, value}) => `${type ? `${type} ` : ''}${name}${value ? ` = ${value}` : ' (not read)'}`;
+	const place = ({function: name, file, line}) => file ? `${name} (${file.split(/[/\\]/).pop()}:${line ?? 0})` : name;
+	const raw = parameters || !registers.length ? [] : [`r0 to r3 = ${registers.map(value => `0x${value.toString(16)}`).join(', ')}`];
+	const values = [...raw, ...[...parameters ?? [], ...recorded].map(named)];
+
+	return [
+		html('p', 'The slowest call came from ', html('code', caller), values.length > 0 && [' with ', html('code', values.join(', '))], '.'),
+		backtrace.length > 0 && html('p', 'Backtrace: ', html('code', backtrace.map(place).join(' ← '))),
+	];
+}
+
 function timingFigures(timing, data, hz) {
 	const {clean, interrupted, slowest} = timing;
 
@@ -46,8 +58,7 @@ function timingFigures(timing, data, hz) {
 		seriesCharts(timing, data, hz, timing.method === 'readings' ? 'reading' : 'call'),
 		timing.cores?.length > 1 && coresView(timing, hz),
 		!clean.count && notice('warn', 'Every call was interrupted,', 'so the figures include handlers.'),
-		slowest && html('p', 'The slowest call came from ', html('code', slowest.caller), ' with r0 to r3 = ',
-			html('code', slowest.arguments.map(value => `0x${value.toString(16)}`).join(', ')), '.'),
+		slowest && slowestView(slowest),
 		timing.overhead > 0 && remark(`A halt overhead of ${format.count(timing.overhead, 'cycle')} a stop is subtracted.`),
 		timing.method !== 'readings' && maximumRemark(timing.count, 'call'),
 		approximation(timing),

@@ -120,3 +120,20 @@ int cyc_entry_find_end(struct cyc_target *target, struct cyc_image *image, const
 	*is_known = call->is_handler || (stop->lr < FIRST_NON_ADDRESS && stop->lr & 1);
 	return 0;
 }
+
+void cyc_entry_trace_back(struct cyc_target *target, struct cyc_image *image, struct cyc_open_call *call)
+{
+	struct cyc_frame frames[CYC_MAX_BACKTRACE];
+	struct cyc_error ignored;
+	size_t count = 0;
+
+	if (!image || call->late_end ||
+	    cyc_machine_unwind(target, image, frames, CYC_MAX_BACKTRACE, &count, &ignored))
+		return;
+	frames[0].interrupted = call->is_handler;
+	if (call->site->site.is_inlined)
+		call->backtrace[call->depth++] = call->start;
+	/* Unless it has returned, the first frame is still the function that holds the copy. */
+	for (size_t i = frames[0].pc != call->end; i < count && call->depth < CYC_MAX_BACKTRACE; i++)
+		call->backtrace[call->depth++] = (frames[i].pc & ~1U) - (frames[i].interrupted ? 0 : 2);
+}

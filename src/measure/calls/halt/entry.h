@@ -10,4 +10,7 @@
 int cyc_entry_find_end(struct cyc_target *target, struct cyc_image *image, const struct cyc_stop *stop,
 		       struct cyc_open_call *call, bool *is_known, struct cyc_error *err);
 
+/* Fills in the backtrace of a call that has just ended. It stays empty if the stack cannot be read. */
+void cyc_entry_trace_back(struct cyc_target *target, struct cyc_image *image, struct cyc_open_call *call);
+
 #endif

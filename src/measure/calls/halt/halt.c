@@ -34,11 +34,16 @@ static void drop(struct cyc_halt *halt, uint32_t id, enum cyc_drop_cause cause)
 	site->history.last_drop = cause;
 }
 
+static struct cyc_figure_facts facts_of(const struct cyc_halt *halt)
+{
+	return (struct cyc_figure_facts){ &halt->stops.overhead, halt->job->clock_hz,
+					  halt->stops.counts_sleep, halt->counts_secure };
+}
+
 static void report_call(struct cyc_halt *halt, const struct cyc_returned_call *returned)
 {
 	const struct cyc_open_call *call = &returned->call;
-	const struct cyc_figure_facts facts = { &halt->stops.overhead, halt->job->clock_hz,
-						halt->stops.counts_sleep, halt->counts_secure };
+	const struct cyc_figure_facts facts = facts_of(halt);
 	const struct cyc_call figure = cyc_figure_of(returned, &facts);
 	struct cyc_halt_site *site = &halt->sites.items[call->id];
 	struct cyc_site_history *history = &site->history;
@@ -99,6 +104,15 @@ static void learn_from_drop(struct cyc_halt_site *site, const struct cyc_open_ca
 		cause == CYC_DROP_UNPAIRED && call->is_handler && !stop->loss;
 }
 
+static bool offer_end(struct cyc_halt *halt)
+{
+	struct cyc_returned_call *returned = &halt->unreported[halt->unreported_count - 1];
+	const struct cyc_figure_facts facts = facts_of(halt);
+
+	return halt->sink.end &&
+	       halt->sink.end(halt->sink.context, &returned->call, cyc_figure_of(returned, &facts));
+}
+
 static void finish_call(void *context, const struct cyc_open_call *call, enum cyc_drop_cause cause)
 {
 	struct cyc_halt *halt = context;
@@ -125,7 +139,8 @@ static void finish_call(void *context, const struct cyc_open_call *call, enum cy
 	if (call->counts)
 		halt->unreported[halt->unreported_count++] =
 			(struct cyc_returned_call){ *call, stop->at_ns, stop->icsr & ICSR_PENDSVSET };
-	if (stop->passed || halt->unreported_count == CYC_HALT_UNREPORTED)
+	if (stop->passed || (call->counts && offer_end(halt)) ||
+	    halt->unreported_count == CYC_HALT_UNREPORTED)
 		cyc_halt_finish(halt);
 }
 
@@ -176,9 +191,10 @@ static int open_call(struct cyc_halt *halt, uint32_t id, size_t copy, uint32_t s
 	if (cyc_tracker_is_inside(&halt->tracker, &call))
 		return 0;
 
-	const int status =
-		cyc_entry_find_end(halt->job->target, halt->job->image, stop, &call, &is_known, err);
+	int status = cyc_entry_find_end(halt->job->target, halt->job->image, stop, &call, &is_known, err);
 
+	if (!status && halt->sink.start)
+		status = halt->sink.start(halt->sink.context, &call, err);
 	if (status)
 		return status;
 	if (site->history.starts++ == site->calls)

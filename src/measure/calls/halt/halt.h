@@ -18,6 +18,10 @@ struct cyc_halt_sink {
 	void (*call)(void *context, const struct cyc_open_call *call, struct cyc_call figure);
 	void (*drop)(void *context, uint32_t id, enum cyc_drop_cause cause);
 	void *context;
+	/* Optional, and only for a core that is halted there: at a call's start, and at its end. The second
+	 * gets a first figure, and returns true to have the call reported before the core moves on. */
+	int (*start)(void *context, struct cyc_open_call *call, struct cyc_error *err);
+	bool (*end)(void *context, struct cyc_open_call *call, struct cyc_call figure);
 };
 
 /* Calls that were passed in a row, from one place. After enough of them they are timed several at once. */

@@ -4,7 +4,10 @@
 
 #include "base/units.h"
 #include "job/whereabouts.h"
+#include "measure/calls/halt/entry.h"
 #include "measure/calls/halt/report.h"
+#include "measure/calls/halt/values.h"
+#include "target/control.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +21,8 @@ struct measure {
 	struct cyc_tasks tasks;
 	struct cyc_timing_event timings[CYC_MAX_SITES];
 	uint64_t slowest[CYC_MAX_SITES];
+	struct cyc_recorded_globals globals;
+	bool has_stopped; /* at the end of a call that was over the limit */
 	bool said_armed;
 };
 
@@ -46,19 +51,64 @@ static void declare(struct measure *measure, uint32_t id)
 	cyc_job_emit(&measure->job, (struct cyc_event){ .kind = CYC_EVENT_TIMING, .timing = timing });
 }
 
+static bool has_context(const struct cyc_open_call *call)
+{
+	return call->has_arguments || call->site->site.is_inlined;
+}
+
+static int take_start(void *context, struct cyc_open_call *call, struct cyc_error *err)
+{
+	struct measure *measure = context;
+
+	return cyc_call_values_read(&measure->job, &measure->globals, call, err);
+}
+
+static bool take_end(void *context, struct cyc_open_call *call, struct cyc_call figure)
+{
+	struct measure *measure = context;
+	struct cyc_job *job = &measure->job;
+
+	if (figure.cycles > measure->slowest[call->id] && has_context(call))
+		cyc_entry_trace_back(job->target, job->image, call);
+	return cyc_request_stops_at(&job->request, figure.high, job->clock_hz);
+}
+
+static void stop_at(struct measure *measure, const struct cyc_open_call *call, uint64_t cycles)
+{
+	measure->has_stopped = true;
+	cyc_control_keep_halted(measure->job.target);
+	cyc_job_notice(
+		&measure->job, CYC_NOTICE_NOTE,
+		"a call of %s took %s cycles, which is over the limit; the core is left halted at 0x%08x, "
+		"so attach a debugger without a reset",
+		call->site->site.name, cyc_format_count(cycles).text, measure->halt.stops.stop.pc);
+}
+
 static void take_call(void *context, const struct cyc_open_call *call, struct cyc_call figure)
 {
 	struct measure *measure = context;
-	struct cyc_event event = { .kind = CYC_EVENT_CALL, .call = { .id = call->id, .call = figure } };
+	struct cyc_job *job = &measure->job;
+	struct cyc_event event = { .kind = CYC_EVENT_CALL,
+				   .call = { .id = call->id,
+					     .call = figure,
+					     .values = call->values.recorded,
+					     .value_count = call->values.recorded_count } };
+	struct cyc_call_details details = { .lacks_registers = !call->has_arguments, .depth = call->depth };
+	struct cyc_call_texts texts;
 
-	if (figure.cycles > measure->slowest[call->id]) {
-		measure->slowest[call->id] = figure.cycles;
-		event.call.has_context = call->has_arguments;
-		event.call.return_address = call->end;
+	if (figure.cycles > measure->slowest[call->id] && has_context(call)) {
+		event.call.has_context = true;
+		event.call.return_address = figure.caller;
+		event.call.details = &details;
 		memcpy(event.call.arguments, call->arguments, sizeof(call->arguments));
+		memcpy(details.pcs, call->backtrace, sizeof(details.pcs));
+		cyc_call_values_name(job, call, &texts, &details);
 	}
+	measure->slowest[call->id] = CYC_MAX(measure->slowest[call->id], figure.cycles);
 	declare(measure, call->id);
-	cyc_job_emit_at(&measure->job, call->at_ns, event);
+	cyc_job_emit_at(job, call->at_ns, event);
+	if (!measure->has_stopped && cyc_request_stops_at(&job->request, figure.cycles, job->clock_hz))
+		stop_at(measure, call, figure.cycles);
 }
 
 static void take_drop(void *context, uint32_t id, enum cyc_drop_cause cause)
@@ -89,6 +139,12 @@ static int resolve_site(struct cyc_image *image, const char *what, struct cyc_ha
 	return status;
 }
 
+/* The core must then stay at the start and at the end of each call until we have looked. */
+static bool inspects_calls(const struct cyc_request *request)
+{
+	return request->measure.record_count || request->measure.stop_over;
+}
+
 static int resolve_sites(struct measure *measure, struct cyc_error *err)
 {
 	const struct cyc_request *request = &measure->job.request;
@@ -108,6 +164,7 @@ static int resolve_sites(struct measure *measure, struct cyc_error *err)
 				sites->items[j].code.site.to == named->to &&
 				(!named->is_inlined || !strcmp(sites->items[j].code.site.name, named->name));
 		site->wanted = request->count;
+		site->cannot_pass = inspects_calls(request);
 		site->elapsed =
 			(request->measure.with_irq || request->freeze_timers) && !request->measure.mask_irq;
 		sites->count += !repeated;
@@ -138,12 +195,18 @@ static int measure_start(struct cyc_job *job, struct cyc_error *err)
 	int status = resolve_sites(measure, err);
 
 	halt->job = job;
-	halt->sink = (struct cyc_halt_sink){ take_call, take_drop, measure };
+	halt->sink = (struct cyc_halt_sink){ take_call, take_drop, measure,
+					     inspects_calls(&job->request) ? take_start : NULL, take_end };
 	halt->drops_waits = job->request.measure.mask_irq;
+	if (!status)
+		status = cyc_call_values_prepare(job, &halt->sites, &measure->globals, err);
 	if (!status)
 		status = find_tasks(measure, err);
 	if (!status)
 		status = cyc_halt_start(halt, err);
+	if (!status && job->request.measure.stop_over_is_ns && !job->clock_hz)
+		status = cyc_fail(err, CYC_INVALID,
+				  "the clock is unknown, so give the limit in cycles, or give --clock");
 	for (uint32_t id = 0; !status && id < halt->sites.count; id++) {
 		struct cyc_halt_site *site = &halt->sites.items[id];
 
@@ -181,7 +244,8 @@ static int measure_step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_er
 	halt->stops.word_address = halt->tasks ? halt->tasks->address : 0;
 	while (!status && !job->done && cyc_clock_now() < deadline_ns) {
 		status = cyc_halt_advance(halt, deadline_ns, err);
-		job->done = !status && (!cyc_halt_is_busy(halt) || has_timed_out(measure));
+		job->done = !status &&
+			    (measure->has_stopped || !cyc_halt_is_busy(halt) || has_timed_out(measure));
 	}
 	if (!measure->said_armed && !halt->tracker.count &&
 	    cyc_clock_now() - CYC_MAX(halt->stop_ns, halt->progress_ns) > SAY_ARMED_NS) {
@@ -203,7 +267,7 @@ static void report(struct measure *measure)
 {
 	struct cyc_job *job = &measure->job;
 	struct cyc_halt *halt = &measure->halt;
-	const bool timed_out = job->done && cyc_halt_is_busy(halt);
+	const bool timed_out = job->done && cyc_halt_is_busy(halt) && !measure->has_stopped;
 
 	cyc_halt_finish(halt);
 	if (halt->awaits_reset && timed_out) {
@@ -213,8 +277,10 @@ static void report(struct measure *measure)
 	}
 	cyc_halt_report_run(halt);
 	for (uint32_t id = 0; id < halt->sites.count; id++) {
-		const struct cyc_halt_site *site = &halt->sites.items[id];
+		struct cyc_halt_site *site = &halt->sites.items[id];
 
+		if (measure->has_stopped)
+			site->wanted = site->calls;
 		cyc_halt_report_site(halt, id, timed_out);
 		if (site->history.was_unwatched || site->history.took_turns || site->code.site.misses_copies)
 			take_drop(job, id, CYC_DROP_UNWATCHED);
