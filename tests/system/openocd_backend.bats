@@ -164,7 +164,7 @@ is_gone() {
 
 @test "an OpenOCD that dies or hangs ends the run with what it has" {
 	for row in "KILL has closed the connection" "STOP does not answer"; do
-		STATUS=3 with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait calls_returned 3; kill -'"${row%% *}"' $server; wait $pid' \
+		STATUS=3 with_server '"${measure[@]}" -n 100000 leaf & pid=$!; sim wait calls_returned 40; kill -'"${row%% *}"' $server; wait $pid' \
 			--latency 50us
 		assert_contains "$stderr" "${row#* }"
 		assert_json result.json '.timings[0].count > 0'

@@ -42,7 +42,7 @@ CASES=$FIRMWARE/cases.elf
 
 @test "promise 4: the target is left as found after each signal" {
 	for signal in INT TERM HUP; do
-		STATUS=4 on_board "$FIRMWARE/pending.elf" -- "${DURING[@]}" "sim wait halts 40; kill -$signal \$pid" \
+		STATUS=4 on_board "$FIRMWARE/pending.elf" -- "${DURING[@]}" "sim wait halts 140; kill -$signal \$pid" \
 			cyccnt measure -e "$FIRMWARE/pending.elf" --format json --clock 16MHz --mask-irq -n 1000000 recurse
 		assert_json result.json '.timings[0].count > 0'
 		assert_exact recurse "$(jq '.timings[0].count' result.json)" 1
@@ -68,7 +68,7 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "promise 4: after kill -9 the next command undoes what was left" {
-	for halts in 21 40 77; do
+	for halts in 21 100 137; do
 		on_board --packet-size 64 --latency 1ms "$CASES" -- "${DURING[@]}" \
 			"sim wait halts $halts; kill -KILL \$pid; wait \$pid; sim truth >left.json; exec cyccnt info" \
 			cyccnt measure -e "$CASES" --clock 16MHz --mask-irq --freeze timers -n 1000000 recurse

@@ -183,11 +183,11 @@ static bool can_jump_far(const struct cyc_image *image)
 	return false;
 }
 
-int cyc_site_context_make(struct cyc_image *image, uint32_t svc_handler, struct cyc_site_context *context,
-			  struct cyc_error *err)
+int cyc_site_context_make(struct cyc_image *image, const uint32_t *svc_handler,
+			  struct cyc_site_context *context, struct cyc_error *err)
 {
 	const struct cyc_function *handler =
-		image && svc_handler ? cyc_image_function_at(image, svc_handler) : NULL;
+		image && svc_handler ? cyc_image_function_at(image, *svc_handler) : NULL;
 
 	*context = (struct cyc_site_context){ .image = image, .sleeps = { .has_more = true } };
 	if (!image)

@@ -57,9 +57,9 @@ struct cyc_site_context {
 	bool wants_only_return; /* it takes a pass over the whole image */
 };
 
-/* svc_handler may be 0. */
-int cyc_site_context_make(struct cyc_image *image, uint32_t svc_handler, struct cyc_site_context *context,
-			  struct cyc_error *err);
+/* svc_handler may be NULL. */
+int cyc_site_context_make(struct cyc_image *image, const uint32_t *svc_handler,
+			  struct cyc_site_context *context, struct cyc_error *err);
 
 /* Fills in all but site->site. */
 int cyc_call_site_analyse(struct cyc_call_site *site, const struct cyc_site_context *context,

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 
+#define ICSR_ISRPENDING (1U << 22)
 #define LONGEST_PAUSE_NS (2 * CYC_NS_PER_MS)
 #define MAX_UNPENDED 3
 
@@ -87,15 +88,18 @@ static int request_irq(struct cyc_irq_job *irq, struct cyc_error *err)
 				request->trigger_address);
 	if (status)
 		return status;
-	/* A request of the firmware's own was made at some unknown earlier time. It may wait longest of all.
-	 */
-	if ((*active | *before) & NVIC_BIT(number) ||
+	/* A request of the firmware's own from before the halt has waited for an unknown time, perhaps
+	 * longest of all. One that came in the halt falls on the same cycle as ours. */
+	const bool is_firmwares = *before & NVIC_BIT(number);
+
+	if (*active & NVIC_BIT(number) || (is_firmwares && irq->stops.stop.icsr & ICSR_ISRPENDING) ||
 	    cyc_stop_exception(&irq->stops.stop) == trials->exception) {
 		cyc_irq_drop(irq, trials->exception, CYC_DROP_PENDING);
 		return 0;
 	}
 	status = check_pended(irq, *after & NVIC_BIT(number), err);
-	trials->is_running = trials->may_be_pending = !status && !trials->unpended;
+	trials->is_running = !status && !trials->unpended;
+	trials->may_be_pending = trials->is_running && !is_firmwares;
 	trials->was_queued = ICSR_VECTPENDING(*icsr) != trials->exception;
 	trials->request_pc = irq->stops.stop.pc;
 	return status;

@@ -19,8 +19,11 @@ static int analyse_sites(struct cyc_job *job, struct cyc_halt_sites *sites,
 	if (!vectors.count || !(job->request.reset || job->request.wait_reset || job->target->state.halted))
 		status = cyc_vectors_read(job->target, &vectors, err);
 	if (!status)
-		status = cyc_site_context_make(job->image, vectors.handlers[CYC_EXCEPTION_SVCALL], &context,
-					       err);
+		status = cyc_site_context_make(job->image,
+					       vectors.has_handler[CYC_EXCEPTION_SVCALL]
+						       ? &vectors.handlers[CYC_EXCEPTION_SVCALL]
+						       : NULL,
+					       &context, err);
 	if (status)
 		return status;
 	context.wants_only_return = !job->target->link->info.waits_on_probe;
