@@ -228,9 +228,18 @@ static void leave(struct sim_cpu *cpu, bool in_it_block)
 	uc_emu_stop(cpu->uc);
 }
 
+/* A return is a branch even if it leads to the next address, as that of a call made by gdb can. */
+static inline bool is_return(const struct sim_instruction *instruction)
+{
+	const uint32_t first = instruction->bits & 0xffff;
+
+	return first == 0x4770 || first >> 8 == 0xbd;
+}
+
 static void __attribute__((noinline)) step_with_care(struct sim_board *board, uint32_t address)
 {
 	struct sim_cpu *cpu = &board->cpu;
+	bool has_returned = false;
 
 	if (cpu->phase == SIM_LEAVING)
 		return;
@@ -241,6 +250,7 @@ static void __attribute__((noinline)) step_with_care(struct sim_board *board, ui
 			return;
 		}
 	} else {
+		has_returned = is_return(cpu->last);
 		finish(board);
 	}
 
@@ -248,7 +258,7 @@ static void __attribute__((noinline)) step_with_care(struct sim_board *board, ui
 
 	pass_skipped(board, address);
 	if (cpu->phase == SIM_FLOWING) {
-		if (address != cpu->pc)
+		if (address != cpu->pc || has_returned)
 			cpu->now += SIM_BRANCH_CYCLES;
 		cpu->pc = relocate(&board->image, address);
 		in_it_block = cpu->itstate;
@@ -283,7 +293,7 @@ static void on_instruction(uc_engine *uc, uint64_t wide_address, uint32_t size, 
 		const struct sim_instruction *instruction = fetch(board, address);
 
 		if (instruction->kind != SIM_BKPT) {
-			cpu->now += address == cpu->pc ? 0 : SIM_BRANCH_CYCLES;
+			cpu->now += address == cpu->pc && !is_return(cpu->last) ? 0 : SIM_BRANCH_CYCLES;
 			cpu->pc = address;
 			begin(board, instruction);
 			return;
