@@ -169,6 +169,74 @@ static bool examine(struct cyc_masks *masks, const struct cyc_function *function
 	       ((last.kind != CYC_OP_PLAIN && !last.conditional) || add_edge(masks, function, end, edges));
 }
 
+static bool is_plain_call(const struct cyc_masks *masks, const struct cyc_op *op)
+{
+	const struct cyc_function *callee =
+		op->kind == CYC_OP_CALL ? cyc_image_function_at(masks->image, op->target) : NULL;
+
+	return callee && callee->address == op->target && masks->is_plain[callee->index];
+}
+
+/* Whether a critical section could end at this instruction of the function, or in what it calls. */
+static bool may_end(const struct cyc_masks *masks, const struct cyc_function *function,
+		    const struct cyc_op *op)
+{
+	if (op->kind == CYC_OP_BRANCH)
+		return !cyc_function_holds(function, op->target);
+	if (op->kind == CYC_OP_CALL)
+		return !is_plain_call(masks, op);
+	return mask_of(op) && !(is_cps(op) && op->first & CPS_DISABLES);
+}
+
+/* The first raise of a function that can only raise masks, and calls nothing before that; else 0. */
+static uint32_t find_helper_raise(const struct cyc_masks *masks, const struct cyc_function *function)
+{
+	struct cyc_walk walk = { .image = masks->image,
+				 .at = function->address,
+				 .end = function->address + function->size };
+	uint32_t raise = 0;
+	bool returns = false;
+
+	for (struct cyc_op op, before = { 0 }; cyc_walk_next(&walk, &op); before = op) {
+		if (mask_of(&op) && effect_of(masks->image, &op, &before, false) == CYC_MASK_RAISES)
+			raise = raise ? raise : op.address;
+		else if (is_opaque(&op) || may_end(masks, function, &op) ||
+			 (op.kind == CYC_OP_CALL && !raise))
+			return 0;
+		returns |= op.kind == CYC_OP_RETURN;
+	}
+	return returns ? raise : 0;
+}
+
+static bool list_calls(struct cyc_masks *masks)
+{
+	struct cyc_walk walk = { .image = masks->image, .end = UINT32_MAX };
+	struct cyc_map raises = { 0 }; /* by a helper's address */
+	const struct cyc_function *last = NULL;
+	bool fine = true;
+
+	for (size_t i = 0; fine && i < masks->writes.count; i++) {
+		const struct cyc_function *function =
+			cyc_image_function_at(masks->image, masks->writes.items[i].address);
+
+		if (function && function != last)
+			fine = cyc_map_add(&raises, function->address, find_helper_raise(masks, function));
+		last = function;
+	}
+	for (struct cyc_op op; fine && cyc_walk_next(&walk, &op);) {
+		const uint32_t raise = op.kind == CYC_OP_CALL && !op.conditional
+					       ? (uint32_t)cyc_map_get(&raises, op.target)
+					       : 0;
+		struct cyc_mask_call *call = raise ? cyc_array_push(&masks->calls) : NULL;
+
+		if (call)
+			*call = (struct cyc_mask_call){ op.address, raise };
+		fine = call || !raise;
+	}
+	cyc_map_release(&raises);
+	return fine;
+}
+
 int cyc_masks_find(struct cyc_image *image, struct cyc_masks *masks, struct cyc_error *err)
 {
 	struct cyc_map edges = { 0 };
@@ -192,33 +260,15 @@ int cyc_masks_find(struct cyc_image *image, struct cyc_masks *masks, struct cyc_
 		}
 	}
 	cyc_map_release(&edges);
-	return fine ? 0 : cyc_fail_memory(err);
+	return fine && list_calls(masks) ? 0 : cyc_fail_memory(err);
 }
 
 void cyc_masks_release(struct cyc_masks *masks)
 {
 	free(masks->writes.items);
+	free(masks->calls.items);
 	free(masks->is_plain);
 	*masks = (struct cyc_masks){ 0 };
-}
-
-static bool is_plain_call(const struct cyc_masks *masks, const struct cyc_op *op)
-{
-	const struct cyc_function *callee =
-		op->kind == CYC_OP_CALL ? cyc_image_function_at(masks->image, op->target) : NULL;
-
-	return callee && callee->address == op->target && masks->is_plain[callee->index];
-}
-
-/* Whether a critical section could end at this instruction of the function, or in what it calls. */
-static bool may_end(const struct cyc_masks *masks, const struct cyc_function *function,
-		    const struct cyc_op *op)
-{
-	if (op->kind == CYC_OP_BRANCH)
-		return !cyc_function_holds(function, op->target);
-	if (op->kind == CYC_OP_CALL)
-		return !is_plain_call(masks, op);
-	return mask_of(op) && !(is_cps(op) && op->first & CPS_DISABLES);
 }
 
 const char *cyc_masks_owner(const struct cyc_masks *masks, uint32_t address)

@@ -19,9 +19,16 @@ struct cyc_mask_write {
 	enum cyc_mask_effect effect;
 };
 
+/* A direct call of a helper that raises a mask and returns so, such as vPortEnterCritical. */
+struct cyc_mask_call {
+	uint32_t address;
+	uint32_t raised_at;
+};
+
 struct cyc_masks {
 	struct cyc_image *image;
 	CYC_ARRAY(struct cyc_mask_write) writes; /* in order of address */
+	CYC_ARRAY(struct cyc_mask_call) calls;
 	/* By function: it returns to its caller, and neither it nor a callee writes a mask or sleeps. */
 	bool *is_plain;
 };

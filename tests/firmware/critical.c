@@ -73,6 +73,16 @@ APART void idle(void)
 	__asm__ volatile("cpsid i\n\twfi\n\tcpsie i" : : : "memory");
 }
 
+APART void lock_out_faults(void)
+{
+	RAISE();
+	spin(10);
+	__asm__ volatile("cpsid f" : : : "memory");
+	spin(20);
+	__asm__ volatile("cpsie f" : : : "memory");
+	LOWER();
+}
+
 APART void call_hooks(void)
 {
 	const uint32_t old = lock();
@@ -88,6 +98,7 @@ int main(void)
 	for (;; rounds++) {
 		await_tick();
 		idle();
+		lock_out_faults();
 		call_hooks();
 	}
 }
@@ -148,6 +159,22 @@ APART void repair(void)
 	__asm__ volatile("cpsie i" : : : "memory");
 }
 
+APART void rotate_keys(void)
+{
+	enter_critical();
+	spin(700);
+	exit_critical();
+	sink++;
+}
+
+APART void erase(void)
+{
+	enter_critical();
+	spin(2000);
+	exit_critical();
+	sink++;
+}
+
 int main(void)
 {
 	systick_start(100);
@@ -157,6 +184,10 @@ int main(void)
 		rebalance();
 		if (wants_repair)
 			repair();
+		if (wants_repair > 1)
+			erase();
+		if (rounds % 256 == 255)
+			rotate_keys();
 		spin(100 + rounds % 7);
 	}
 }

@@ -106,6 +106,18 @@ stage_interrupts() {
 	printf '\x0e\x2c\x10\xc0\xe7\x07\x0e\x2c\x20\xc0\x63\x0e\x00\x30\xc0\x09%.0s' {1..50} >swo.bin
 }
 
+# The demo never masks interrupts.
+before_interrupts() {
+	if [[ $1 == *--masked* ]]; then
+		cp "$FIRMWARE/critical.elf" firmware.elf
+	elif ! cmp -s "$DEMO" firmware.elf; then
+		cp "$DEMO" firmware.elf
+	else
+		return 0
+	fi
+	sim 0 load "$PWD/firmware.elf"
+}
+
 stage_html_report() {
 	board 2MHz "$DEMO"
 	at_rack cyccnt measure -e demo.elf --clock 2MHz -n 3 crc32 -o run.cyc >/dev/null

@@ -24,8 +24,9 @@ line_of() {
 }
 
 @test "masked: each place has its true cycles, longest first, and a helper's caller is named" {
-	masked_on "$CRITICAL" -- -n 6 -t 1s
-	assert_json result.json '[.masked[] | [.name, .mask, .helper, .state]] | sort == [
+	masked_on --breakpoints 8 "$CRITICAL" -- -n 6 -t 1s
+	assert_json result.json '[.masked[] | select(.name != "rotate_keys") | [.name, .mask, .helper, .state]] | sort == [
+		["erase", "BASEPRI", "enter_critical", "never_ran"],
 		["flush_log", "PRIMASK", null, "ran"], ["queue_send", "BASEPRI", "enter_critical", "ran"],
 		["rebalance", "BASEPRI", "enter_critical", "ran"], ["repair", "PRIMASK", null, "never_ran"]]'
 	assert_json result.json '[.masked[].max // 0] | . == (sort | reverse)'
@@ -35,11 +36,16 @@ line_of() {
 }
 
 @test "masked: it is exact without optimisation, on a Cortex-M0+, and where stops cost cycles" {
-	masked_on --halt-overhead 5 "$FIRMWARE/critical-O0.elf" -- -n 6 enter_critical
+	masked_on --halt-overhead 5 "$FIRMWARE/critical-O0.elf" -- -n 4 queue_send rebalance
 	assert_json result.json '([.masked[].name] | sort == ["queue_send", "rebalance"]) and all(.masked[]; .exact and .dropped == 0)'
-	masked_on --halt-refill 2 --halt-jitter 1 "$CRITICAL" -- -n 3 flush_log enter_critical
-	masked_on --chip stm32g0 "$FIRMWARE/critical-m0.elf" -- -n 16 enter_critical
+	masked_on --halt-refill 2 --halt-jitter 1 "$CRITICAL" -- -n 3 flush_log rebalance
+	masked_on --chip stm32g0 "$FIRMWARE/critical-m0.elf" -- -n 8 queue_send rebalance
 	assert_json result.json '([.masked[].name] | sort == ["queue_send", "rebalance"]) and all(.masked[]; .exact and .dropped == 0)'
+}
+
+@test "masked: a rare caller of a busy helper is found" {
+	masked_on "$CRITICAL" -- -n 1 -t 60s rotate_keys queue_send rebalance
+	assert_json result.json '.masked[0] | .name == "rotate_keys" and .count == 1 and .max > 2800'
 }
 
 @test "masked: a place that had to share its breakpoint is not said to have never run" {
@@ -65,7 +71,7 @@ never_ran,repair,0,"
 	assert_json <(cyccnt report run.cyc --format bencher) 'keys == ["flush_log"]'
 	jq '.masked[0] |= ((., .clean) |= (.mean *= 2 | .min *= 2 | .max *= 2))' result.json >slower.json
 	run -0 cyccnt diff run.cyc result.json
-	run cyccnt diff run.cyc slower.json
+	run -0 cyccnt diff run.cyc slower.json
 	assert_contains "$output" "flush_log"
 	assert_contains "$output" "+100"
 }
@@ -76,6 +82,16 @@ never_ran,repair,0,"
 	assert_json result.json '.masked[] | select(.name == "await_tick") | .drops == {interrupted: 1} and .count == 2 and .max < 20000'
 }
 
+@test "masked: a stricter mask inside BASEPRI is a stretch of its own" {
+	masked_on "$FIRMWARE/critical-stuck.elf" -- -n 2 lock_out_faults
+	assert_json result.json '[.masked[] | [.mask, .count, .exact]] == [["BASEPRI", 2, true], ["FAULTMASK", 2, true]]'
+}
+
+@test "masked: a reset drops the stretch that it meets" {
+	masked_on --reset-at-halt 300 "$FIRMWARE/critical-stuck.elf" -- -n 1 call_hooks lock_out_faults
+	assert_json result.json '.resets == 1 and (.masked[] | select(.name == "call_hooks") | .drops == {reset: 1} and .count == 0)'
+}
+
 @test "masked: what cannot work is refused before a probe is opened" {
 	run -2 cyccnt irq --masked
 	assert_contains "$output" "-e"
@@ -84,6 +100,6 @@ never_ran,repair,0,"
 	run -2 cyccnt irq --masked -e "$CRITICAL" --trigger SysTick
 	run -2 cyccnt irq --masked -e "$CRITICAL" flush_lgo
 	assert_contains "$output" "did you mean flush_log?"
-	run -2 cyccnt irq --masked -e "$CRITICAL" queue_send
-	assert_contains "$output" "name the helper"
+	run -2 cyccnt irq --masked -e "$CRITICAL" checksum
+	assert_contains "$output" "no instruction in checksum"
 }

@@ -15,7 +15,11 @@
 #include <stdlib.h>
 
 #define MAX_PLACES 4000 /* as many as a recording holds */
+/* One that is open for so long when the run is cancelled may be the longest. */
+#define LONG_STRETCH_NS (200 * CYC_NS_PER_MS)
 #define MAX_HELD 32
+#define MAX_STEPS_INTO_HELPER 32
+#define CALL_BYTES 4
 #define QUIET_POLL_NS CYC_NS_PER_MS
 /* So many resets, each so soon after a stop, are taken for a watchdog's. */
 #define MAX_RESETS 4
@@ -31,9 +35,11 @@ struct masked {
 	struct cyc_map ids;                /* by place and raising instruction: the timing's, plus 1 */
 	struct cyc_stretch held[MAX_HELD]; /* until the cost of a stop is known */
 	size_t held_count;
+	uint32_t steps_left; /* from a call into its helper, as far as this address: */
+	uint32_t steps_to;
 	uint64_t progress_ns, stop_ns;
 	uint64_t resets, suspect_resets;
-	bool saw_sleep, saw_too_many_stops, lacks_places;
+	bool has_figure, saw_sleep, saw_too_many_stops, lacks_places;
 };
 
 int cyc_masked_check(const struct cyc_request *request, struct cyc_image *image, struct cyc_error *err)
@@ -100,6 +106,7 @@ static void report_stretch(struct masked *masked, const struct cyc_stretch *stre
 
 	if (!declare(masked, stretch->place, stretch->raised_at, CYC_PLACE_RAN, &id))
 		return;
+	masked->has_figure |= stretch->cause == CYC_DROP_CAUSE_COUNT;
 	if (stretch->cause == CYC_DROP_CAUSE_COUNT)
 		cyc_job_emit_at(
 			&masked->job, stretch->at_ns,
@@ -116,10 +123,20 @@ static void report_held(struct masked *masked)
 	masked->held_count = 0;
 }
 
+/* The one that a stretch counts for, or NULL if it is not wanted. */
+static struct cyc_raiser *raiser_of(const struct masked *masked, const struct cyc_stretch *stretch)
+{
+	struct cyc_raiser *call = cyc_turns_find(&masked->turns, stretch->returns_to - CALL_BYTES);
+
+	return call && call->raised_at == stretch->raised_at
+		       ? call
+		       : cyc_turns_find(&masked->turns, stretch->raised_at);
+}
+
 static void take_stretch(void *context, const struct cyc_stretch *stretch)
 {
 	struct masked *masked = context;
-	struct cyc_raiser *raiser = cyc_turns_find(&masked->turns, stretch->raised_at);
+	struct cyc_raiser *raiser = raiser_of(masked, stretch);
 
 	if (stretch->interrupted || stretch->cause == CYC_DROP_INTERRUPTED ||
 	    stretch->cause == CYC_DROP_UNPAIRED)
@@ -201,16 +218,27 @@ static int advance(struct masked *masked, struct cyc_error *err)
 	const struct cyc_stop *stop = &stops->stop;
 	const uint64_t timeout_ns = masked->job.request.timeout_ns;
 	struct cyc_raiser *raiser = stop->halted ? cyc_turns_find(&masked->turns, stop->pc) : NULL;
+	struct cyc_raiser *call =
+		stop->halted ? cyc_turns_find(&masked->turns, (stop->lr & ~1U) - CALL_BYTES) : NULL;
 
 	if (raiser)
 		raiser->ran = true;
+	/* Inside another stretch, the core does not stop at the call itself. */
+	if (call && call->raised_at == stop->pc)
+		call->ran = true;
 	if (stop->halted)
 		masked->stop_ns = stop->at_ns;
 	if (masked->stretches.count && timeout_ns &&
 	    cyc_clock_now() - masked->stretches.open[0].at_ns > timeout_ns)
 		cyc_stretches_drop(&masked->stretches, CYC_DROP_NOT_RETURNED);
+	if (masked->stretches.count || !stop->halted || stop->loss)
+		masked->steps_left = 0;
 	if (masked->stretches.count)
 		return cyc_stretches_advance(&masked->stretches, err);
+	if (masked->steps_left) {
+		masked->steps_left = stop->pc == masked->steps_to ? 0 : masked->steps_left - 1;
+		return cyc_stretches_advance(&masked->stretches, err);
+	}
 	if (!raiser || !raiser->is_reachable || stop->masked)
 		return await_raiser(masked, err);
 	if (!stops->overhead.resumes) {
@@ -220,6 +248,8 @@ static int advance(struct masked *masked, struct cyc_error *err)
 			return status;
 	}
 	cyc_turns_take_hit(&masked->turns, raiser);
+	masked->steps_to = raiser->raised_at;
+	masked->steps_left = raiser->raised_at == stop->pc ? 0 : MAX_STEPS_INTO_HELPER;
 	return cyc_stretches_advance(&masked->stretches, err);
 }
 
@@ -248,7 +278,7 @@ static bool is_over(const struct masked *masked)
 	const uint64_t now = cyc_clock_now();
 
 	/* An open stretch may be the longest. But a sleep may last for ever. */
-	if (masked->stretches.count && !masked->stretches.wakes_at)
+	if (masked->steps_left || (masked->stretches.count && !masked->stretches.wakes_at))
 		return false;
 	if (request->count && cyc_turns_have_enough(&masked->turns))
 		return true;
@@ -288,7 +318,7 @@ static void masked_interrupt(struct cyc_job *job)
  */
 static enum cyc_place state_of(const struct cyc_raiser *raiser)
 {
-	if (raiser->stretches || raiser->write.effect == CYC_MASK_RESTORES)
+	if (raiser->stretches || raiser->has_callers || raiser->write.effect == CYC_MASK_RESTORES)
 		return CYC_PLACE_NONE;
 	if (raiser->ran)
 		return raiser->write.effect == CYC_MASK_RAISES ? CYC_PLACE_NESTED : CYC_PLACE_NONE;
@@ -303,7 +333,6 @@ static void report_places(struct masked *masked)
 	const struct cyc_turns *turns = &masked->turns;
 	const struct cyc_stop *stop = &masked->stops.stop;
 	size_t reachable = 0;
-	bool any = false;
 
 	/* The run ended before the core could begin a stretch there. */
 	struct cyc_raiser *last = stop->halted ? cyc_turns_find(turns, stop->pc) : NULL;
@@ -315,9 +344,8 @@ static void report_places(struct masked *masked)
 		uint32_t id;
 
 		reachable += raiser->is_reachable;
-		any |= raiser->stretches > 0;
 		if (state_of(raiser))
-			declare(masked, raiser->write.address, raiser->write.address, state_of(raiser), &id);
+			declare(masked, raiser->write.address, raiser->raised_at, state_of(raiser), &id);
 	}
 	if (reachable > turns->breakpoints)
 		cyc_job_notice(
@@ -329,9 +357,9 @@ static void report_places(struct masked *masked)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "this core's breakpoints do not reach code in RAM, so no stretch that begins "
 			       "there was waited for");
-	if (!any && !job->failed)
+	if (!masked->has_figure && !job->failed)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
-			       "no place was seen to mask interrupts; a longer -t waits for one");
+			       "no stretch with interrupts off was timed; a longer -t waits for one");
 	if (masked->lacks_places)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
 			       "only the first %d places are listed; name some functions", MAX_PLACES);
@@ -342,13 +370,14 @@ static void report(struct masked *masked)
 	struct cyc_job *job = &masked->job;
 	const struct cyc_bounds overhead = cyc_overhead_of_stop(&masked->stops.overhead);
 
-	if (!masked->stretches.wakes_at)
+	if (masked->stretches.count && !masked->stretches.wakes_at &&
+	    cyc_clock_now() - masked->stretches.open[0].at_ns > LONG_STRETCH_NS)
 		cyc_stretches_drop(&masked->stretches, CYC_DROP_NOT_RETURNED);
 	report_held(masked);
-	/* Asleep in its first stretch, it has run, and has no figure. */
+	/* Any other that the end cut short matters only as the first of its place. */
 	for (size_t i = 0; i < masked->stretches.count; i++) {
 		struct cyc_stretch *stretch = &masked->stretches.open[i];
-		struct cyc_raiser *raiser = cyc_turns_find(&masked->turns, stretch->raised_at);
+		struct cyc_raiser *raiser = raiser_of(masked, stretch);
 
 		stretch->cause = CYC_DROP_NOT_RETURNED;
 		if (raiser && !raiser->stretches++)

@@ -144,6 +144,7 @@ static void take_stop(struct cyc_stretches *stretches, const struct cyc_stop *st
 		if (!stretches->count)
 			stretches->stop_count = stretches->held_runs = 0;
 		stretches->open[stretches->count++] = (struct cyc_stretch){ .raised_at = before->pc,
+									    .returns_to = before->lr & ~1U,
 									    .place = before->pc,
 									    .sp = before->sp,
 									    .level_before = level_of(before),

@@ -16,8 +16,9 @@
 
 struct cyc_stretch {
 	uint32_t raised_at;
-	uint32_t place; /* the same, or within the call of a helper that returned with the mask raised */
-	uint32_t sp;    /* at the place */
+	uint32_t returns_to; /* by lr, at that instruction */
+	uint32_t place;      /* the same, or within the call of a helper that returned with the mask raised */
+	uint32_t sp;         /* at the place */
 	uint32_t level_before;
 	uint64_t at_ns;
 	struct cyc_span span; /* without sleep */

@@ -23,6 +23,17 @@ static bool lies_in(struct cyc_image *image, uint32_t address, const char *name,
 	return false;
 }
 
+static bool add_raiser(struct cyc_turns *turns, struct cyc_mask_write write, uint32_t raised_at)
+{
+	struct cyc_raiser *raiser = cyc_turns_find(turns, write.address);
+
+	if (!raiser && !(raiser = cyc_array_push(&turns->raisers)))
+		return false;
+	raiser->write = write;
+	raiser->raised_at = raised_at;
+	return true;
+}
+
 /* name is NULL for all. */
 static int add_raisers(struct cyc_turns *turns, const struct cyc_masks *masks, const char *name,
 		       struct cyc_error *err)
@@ -37,14 +48,22 @@ static int add_raisers(struct cyc_turns *turns, const struct cyc_masks *masks, c
 		    (name && !lies_in(masks->image, write->address, name, &nearest)))
 			continue;
 		any = true;
-		if (name && cyc_turns_find(turns, write->address))
-			continue;
-
-		struct cyc_raiser *raiser = cyc_array_push(&turns->raisers);
-
-		if (!raiser)
+		if (!add_raiser(turns, *write, write->address))
 			return cyc_fail_memory(err);
-		raiser->write = *write;
+	}
+	for (size_t i = 0; i < masks->calls.count; i++) {
+		const struct cyc_mask_call *call = &masks->calls.items[i];
+		struct cyc_raiser *helper = cyc_turns_find(turns, call->raised_at);
+
+		if (name && !lies_in(masks->image, call->address, name, &nearest) &&
+		    !lies_in(masks->image, call->raised_at, name, &nearest))
+			continue;
+		if (helper)
+			helper->has_callers = true;
+		any = true;
+		if (!add_raiser(turns, (struct cyc_mask_write){ call->address, CYC_MASK_RAISES },
+				call->raised_at))
+			return cyc_fail_memory(err);
 	}
 	if (any)
 		return 0;
@@ -80,13 +99,26 @@ static bool wants_more(const struct cyc_turns *turns, const struct cyc_raiser *r
 	return raiser->is_reachable && (!turns->wanted || raiser->stretches < turns->wanted);
 }
 
+/* It seems to put back an old value only. After its first turn it gets the breakpoints that are left over. */
+static bool is_unlikely(const struct cyc_raiser *raiser)
+{
+	return raiser->write.effect == CYC_MASK_RESTORES && raiser->was_watched && !raiser->stretches;
+}
+
+static bool is_unseen(const struct cyc_raiser *raiser)
+{
+	return raiser->is_reachable && !raiser->ran && raiser->write.effect != CYC_MASK_RESTORES;
+}
+
 static void begin_turn(struct cyc_turns *turns)
 {
 	const size_t count = turns->raisers.count, first = turns->next;
 	size_t spare = turns->breakpoints, unseen = 0;
 
-	for (size_t i = 0; i < count; i++)
-		unseen += turns->raisers.items[i].is_reachable && !turns->raisers.items[i].ran;
+	for (size_t i = 0; i < count; i++) {
+		turns->raisers.items[i].had_turn = turns->raisers.items[i].was_watched;
+		unseen += is_unseen(&turns->raisers.items[i]);
+	}
 
 	/* Once those that have not run yet are few, they keep their breakpoints. */
 	const bool keeps_unseen = unseen < spare;
@@ -94,13 +126,21 @@ static void begin_turn(struct cyc_turns *turns)
 	spare -= keeps_unseen ? unseen : 0;
 	for (size_t i = 0; i < count; i++) {
 		struct cyc_raiser *raiser = &turns->raisers.items[(first + i) % count];
-		const bool keeps = keeps_unseen && !raiser->ran;
+		const bool keeps = keeps_unseen && is_unseen(raiser);
 
 		raiser->hits = 0;
-		raiser->is_armed = wants_more(turns, raiser) && (keeps || spare);
+		raiser->is_armed = wants_more(turns, raiser) && !is_unlikely(raiser) && (keeps || spare);
 		if (raiser->is_armed && !keeps) {
 			spare--;
 			turns->next = (first + i + 1) % count;
+		}
+	}
+	for (size_t i = 0; i < count && spare; i++) {
+		struct cyc_raiser *raiser = &turns->raisers.items[i];
+
+		if (wants_more(turns, raiser) && is_unlikely(raiser)) {
+			raiser->is_armed = true;
+			spare--;
 		}
 	}
 	turns->ran_ns = 0;
@@ -166,7 +206,7 @@ bool cyc_turns_went_round(const struct cyc_turns *turns)
 	for (size_t i = 0; i < turns->raisers.count; i++) {
 		const struct cyc_raiser *raiser = &turns->raisers.items[i];
 
-		if (wants_more(turns, raiser) && !raiser->was_watched)
+		if (wants_more(turns, raiser) && !raiser->had_turn)
 			return false;
 	}
 	return true;
@@ -177,7 +217,7 @@ bool cyc_turns_have_enough(const struct cyc_turns *turns)
 	for (size_t i = 0; i < turns->raisers.count; i++) {
 		const struct cyc_raiser *raiser = &turns->raisers.items[i];
 
-		if (wants_more(turns, raiser) &&
+		if (wants_more(turns, raiser) && !raiser->has_callers &&
 		    (raiser->write.effect == CYC_MASK_RAISES || raiser->stretches || !raiser->ran))
 			return false;
 	}

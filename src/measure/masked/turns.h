@@ -9,12 +9,16 @@
 #include "job/request.h"
 #include "target/stops/traps.h"
 
+/* Such an instruction, or a call of a helper that has one: so a rare caller of a busy helper is found too. */
 struct cyc_raiser {
 	struct cyc_mask_write write;
-	bool is_reachable; /* by a breakpoint */
+	uint32_t raised_at; /* another address for a call */
+	bool has_callers;   /* among the raisers; they are the places then */
+	bool is_reachable;  /* by a breakpoint */
 	bool is_armed;
 	bool was_left_out; /* the core has run without a breakpoint on it */
 	bool was_watched;
+	bool had_turn; /* a whole one */
 	bool ran;
 	uint32_t hits;      /* in this turn */
 	uint64_t stretches; /* timed or dropped */
