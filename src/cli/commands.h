@@ -11,6 +11,7 @@
 	X(probes) \
 	X(info) \
 	X(measure) \
+	X(tree) \
 	X(sample) \
 	X(top) \
 	X(irq) \

@@ -28,6 +28,7 @@ cyccnt_SOURCES += src/cli/commands/sample.c
 cyccnt_SOURCES += src/cli/commands/selftest.c
 cyccnt_SOURCES += src/cli/commands/setup.c
 cyccnt_SOURCES += src/cli/commands/top.c
+cyccnt_SOURCES += src/cli/commands/tree.c
 cyccnt_SOURCES += src/cli/commands/watch.c
 cyccnt_SOURCES += src/cli/output/file.c src/cli/output/file.h
 cyccnt_SOURCES += src/cli/output/live_table.c src/cli/output/live_table.h

@@ -48,9 +48,10 @@ int cyc_session_parse(struct cyc_session *session, const struct cyc_command *com
 		      const struct cyc_option *options, int argc, char **argv, struct cyc_operands *operands,
 		      struct cyc_error *err);
 
-/* Options that `measure` and `irq` share; their settings are a struct cyc_request. */
+/* Options that `measure`, `tree` and `irq` share; their settings are a struct cyc_request. */
 int cyc_session_set_method(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_count(void *settings, const char *text, struct cyc_error *err);
+int cyc_session_set_duration(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_timeout(void *settings, const char *text, struct cyc_error *err);
 int cyc_session_set_freeze(void *settings, const char *text, struct cyc_error *err);
 

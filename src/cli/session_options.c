@@ -137,6 +137,14 @@ int cyc_session_set_count(void *settings, const char *text, struct cyc_error *er
 	return cyc_parse_integer(text, 1, CYC_MAX_CALLS, &((struct cyc_request *)settings)->count, err);
 }
 
+int cyc_session_set_duration(void *settings, const char *text, struct cyc_error *err)
+{
+	uint64_t *ns = &((struct cyc_request *)settings)->duration_ns;
+	const int status = cyc_parse_duration(text, ns, err);
+
+	return status || *ns ? status : cyc_fail(err, CYC_INVALID, "the time must be above zero");
+}
+
 int cyc_session_set_timeout(void *settings, const char *text, struct cyc_error *err)
 {
 	return cyc_parse_duration(text, &((struct cyc_request *)settings)->timeout_ns, err);

@@ -21,6 +21,7 @@ libcyccnt_a_SOURCES += src/image/globals.h
 libcyccnt_a_SOURCES += src/image/image.c
 libcyccnt_a_SOURCES += src/image/image.h
 libcyccnt_a_SOURCES += src/image/internal.h
+libcyccnt_a_SOURCES += src/image/instruction.c src/image/instruction.h
 libcyccnt_a_SOURCES += src/image/lines.c
 libcyccnt_a_SOURCES += src/image/lookup.c
 libcyccnt_a_SOURCES += src/image/names.c

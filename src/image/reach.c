@@ -211,3 +211,25 @@ bool cyc_reach_may_intrude(const struct cyc_reach *reach, const struct cyc_funct
 
 	return marks & INSIDE || (marks & HANDLERS && contexts & (contexts - 1));
 }
+
+int cyc_reach_uses(struct cyc_image *image, const struct cyc_function *handler, const struct cyc_roots *roots,
+		   enum cyc_use *uses, struct cyc_error *err)
+{
+	struct cyc_reach *direct = follow(image, handler);
+	struct cyc_reach *all = NULL;
+	const int status = direct ? cyc_reach_new(image, handler, roots, &all, err) : cyc_fail_memory(err);
+
+	for (size_t i = 0; direct && all && i < image->functions.count; i++) {
+		const uint32_t contexts = all->marks[i] & (THREAD | HANDLERS);
+		/* The marks of the many handlers that come last cannot be told apart. */
+		const bool is_shared = contexts & (contexts - 1) && i != handler->index;
+
+		if (direct->marks[i])
+			uses[i] = is_shared || contexts & THREAD ? CYC_USE_SHARED : CYC_USE_ONLY;
+		else
+			uses[i] = all->marks[i] & INSIDE ? CYC_USE_BY_POINTER : CYC_USE_NONE;
+	}
+	cyc_reach_free(direct);
+	cyc_reach_free(all);
+	return status;
+}

@@ -43,4 +43,15 @@ void cyc_reach_free(struct cyc_reach *reach);
  * the call ends do not count. */
 bool cyc_reach_may_intrude(const struct cyc_reach *reach, const struct cyc_function *other);
 
+enum cyc_use {
+	CYC_USE_NONE,
+	CYC_USE_ONLY,       /* the handler leads to it, and nothing else does */
+	CYC_USE_SHARED,     /* other code may call it too */
+	CYC_USE_BY_POINTER, /* the handler may lead to it through a pointer, and so may other code */
+};
+
+/* Fills in how a handler uses each function of the image. */
+int cyc_reach_uses(struct cyc_image *image, const struct cyc_function *handler, const struct cyc_roots *roots,
+		   enum cyc_use *uses, struct cyc_error *err);
+
 #endif

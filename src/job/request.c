@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define DEFAULT_PACKETS_PER_SECOND 2000
+#define DEFAULT_TREE_STOPS 5000
 
 struct cyc_request cyc_request_make(enum cyc_job_kind kind)
 {
@@ -17,6 +18,8 @@ struct cyc_request cyc_request_make(enum cyc_job_kind kind)
 
 	if (kind == CYC_JOB_SAMPLE)
 		request.sample.packets_per_second = DEFAULT_PACKETS_PER_SECOND;
+	if (kind == CYC_JOB_MEASURE)
+		request.measure.max_stops = DEFAULT_TREE_STOPS;
 	return request;
 }
 
@@ -107,6 +110,12 @@ int cyc_request_check(const struct cyc_request *request, struct cyc_error *err)
 {
 	const bool never_halts = request->no_halt || request->method > CYC_METHOD_HALT;
 
+	if (cyc_request_wants_tree(request) && request->what_count != 1)
+		return cyc_fail(err, CYC_INVALID,
+				"name one function to follow, as in 'cyccnt tree -e firmware.elf decode'");
+	if (cyc_request_wants_tree(request) && request->method > CYC_METHOD_HALT &&
+	    request->method != CYC_METHOD_SAMPLE)
+		return cyc_fail(err, CYC_INVALID, "for a tree --method is auto, halt or sample");
 	if (request->kind == CYC_JOB_MEASURE && !request->what_count)
 		return cyc_fail(err, CYC_INVALID,
 				"name a function to time, as in 'cyccnt measure -e firmware.elf crc32'");

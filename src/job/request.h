@@ -8,6 +8,7 @@
 #define CYC_MAX_SITES 32
 #define CYC_MAX_CALLS 100000000
 #define CYC_DEFAULT_CALLS 100
+#define CYC_MAX_TREE_STOPS 1000000
 #define CYC_DEFAULT_TIMEOUT_NS (10 * CYC_NS_PER_S)
 
 enum cyc_job_kind {
@@ -34,6 +35,9 @@ struct cyc_measure_request {
 	uint64_t stop_over;   /* the core stays halted after a longer call; 0 for no limit */
 	bool stop_over_is_ns; /* else cycles */
 	bool spares_link; /* a lost call costs a verdict, so SWO carries nothing that is only good to know */
+	bool tree;        /* find where each call's cycles go, too */
+	uint64_t depth;   /* of the tree; 0 for all levels */
+	uint64_t max_stops; /* in one call of a tree */
 };
 
 /* An irq job takes its interrupts from what (none for all), and ends at count or duration_ns. */
@@ -90,6 +94,11 @@ int cyc_request_record(struct cyc_request *request, const char *expression, stru
 bool cyc_request_stops_at(const struct cyc_request *request, uint64_t cycles, uint64_t clock_hz);
 
 int cyc_request_set_method(struct cyc_request *request, const char *name, struct cyc_error *err);
+
+static inline bool cyc_request_wants_tree(const struct cyc_request *request)
+{
+	return request->kind == CYC_JOB_MEASURE && request->measure.tree;
+}
 
 /* The first of its options that cannot work without a halt, or NULL. */
 const char *cyc_request_halting_option(const struct cyc_request *request);

@@ -19,6 +19,8 @@ int cyc_choose_check(const struct cyc_request *request, struct cyc_image *image,
 
 	if (!status && request->kind == CYC_JOB_IRQ && request->irq.masked)
 		return cyc_masked_check(request, image, err);
+	if (!status && cyc_request_wants_tree(request) && !image)
+		return cyc_fail(err, CYC_INVALID, "a tree needs the firmware's ELF; give it with -e");
 	if (!status && request->kind == CYC_JOB_SAMPLE)
 		return cyc_sample_check(request, image, err);
 	if (!status && request->kind == CYC_JOB_WATCH)
@@ -70,6 +72,8 @@ struct cyc_choice cyc_choose(const struct cyc_request *request, const struct cyc
 		offer(&choice, may_halt, CYC_METHOD_HALT);
 	} else if (request->kind == CYC_JOB_SAMPLE || request->kind == CYC_JOB_WATCH) {
 		return (struct cyc_choice){ .count = 1 };
+	} else if (cyc_request_wants_tree(request)) {
+		offer(&choice, true, may_halt ? CYC_METHOD_HALT : CYC_METHOD_SAMPLE);
 	} else if (request->kind == CYC_JOB_IRQ) {
 		offer(&choice, facts->has_swo && facts->has_trace, CYC_METHOD_TRACE);
 		offer(&choice, avoids_halts, CYC_METHOD_SAMPLE);
@@ -137,7 +141,7 @@ int cyc_choose_for(const struct cyc_request *request, struct cyc_target *target,
 	const bool only_samples = request->kind == CYC_JOB_WATCH ||
 				  (request->kind == CYC_JOB_SAMPLE && !request->sample.stacks);
 	const bool has_sites = request->kind == CYC_JOB_MEASURE && request->method == CYC_METHOD_AUTO &&
-			       !halting_option(request);
+			       !halting_option(request) && !request->measure.tree;
 	struct cyc_watch_fit fit = { 0 };
 	int status = only_samples ? 0 : find_dangers(request, target, &facts, err);
 
@@ -179,7 +183,8 @@ int cyc_choose_and_start(const struct cyc_request *request, struct cyc_target *t
 {
 	struct cyc_request chosen = *request;
 	struct cyc_choice choice;
-	int status = cyc_request_check(request, err);
+	int status = cyc_request_wants_tree(request) ? cyc_choose_check(request, image, err)
+						     : cyc_request_check(request, err);
 
 	if (!status)
 		status = cyc_choose_for(request, target, image, false, &choice, err);

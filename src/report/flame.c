@@ -112,6 +112,22 @@ static void add_series(struct builder *builder, const char *name, const struct c
 		weigh(builder, child(builder, 0, name), sum < 0x1p63 ? (uint64_t)sum : INT64_MAX);
 }
 
+/* Sums of means are whole numbers but for their rounding. */
+static void add_call_tree(struct builder *builder, const struct cyc_trees *trees)
+{
+	const struct cyc_tree *mean = &trees->views[CYC_TREE_MEAN];
+	size_t *ours = calloc(mean->nodes.count, sizeof(*ours));
+
+	builder->failed |= !ours;
+	for (size_t i = 0; ours && i < mean->nodes.count; i++) {
+		const struct cyc_tree_node *node = &mean->nodes.items[i];
+
+		ours[i] = child(builder, i ? ours[node->parent] : 0, node->name);
+		weigh(builder, ours[i], (uint64_t)CYC_MIN(node->self * (double)trees->count + 0.5, 0x1p48));
+	}
+	free(ours);
+}
+
 static void add_timings(struct builder *builder)
 {
 	const struct cyc_result *result = builder->result;
@@ -129,7 +145,9 @@ static void add_timings(struct builder *builder)
 			      child(builder, child(builder, 0, timing->name), cyc_text_clean(name.text)),
 			      cores.items[core].cycles);
 		}
-		if (!cores.count)
+		if (cyc_trees_exist(&timing->trees))
+			add_call_tree(builder, &timing->trees);
+		else if (!cores.count)
 			add_series(builder, timing->name, &timing->series);
 		free(cores.items);
 	}

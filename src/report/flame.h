@@ -27,7 +27,7 @@ struct cyc_flame {
 int cyc_flame_build(const struct cyc_result *result, bool inlined, struct cyc_flame *tree,
 		    struct cyc_error *err);
 
-/* For a result without samples: each timing, core and handler, weighed by all its cycles. */
+/* For a result without samples: each timing, callee, core and handler, weighed by all its cycles. */
 int cyc_flame_of_timings(const struct cyc_result *result, struct cyc_flame *tree, struct cyc_error *err);
 void cyc_flame_release(struct cyc_flame *tree);
 

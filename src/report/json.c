@@ -8,6 +8,7 @@
 #include "report/origins.h"
 #include "report/phrases.h"
 #include "report/slowest.h"
+#include "report/tree/write.h"
 #include "report/variables.h"
 #include "result/names.h"
 
@@ -384,6 +385,8 @@ static int write_json(const struct cyc_report *report, FILE *out, struct cyc_err
 		status = write_masked(&json, report, err);
 	else if (result->timings.count)
 		status = write_timings(&json, report, err);
+	if (!status)
+		status = cyc_trees_json(&json, result, err);
 	if (result->irqs.count)
 		write_irqs(&json, report);
 	cyc_variables_json(&json, &result->values);

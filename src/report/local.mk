@@ -10,6 +10,8 @@ libcyccnt_a_SOURCES += src/report/page.c src/report/page.h
 libcyccnt_a_SOURCES += src/report/phrases.c src/report/phrases.h
 libcyccnt_a_SOURCES += src/report/report.c src/report/report.h
 libcyccnt_a_SOURCES += src/report/rows.c src/report/rows.h
+libcyccnt_a_SOURCES += src/report/tree/compare.c src/report/tree/compare.h
+libcyccnt_a_SOURCES += src/report/tree/json.c src/report/tree/text.c src/report/tree/write.h
 libcyccnt_a_SOURCES += src/report/variables.c src/report/variables.h
 libcyccnt_a_SOURCES += src/report/export/bencher.c
 libcyccnt_a_SOURCES += src/report/export/csv.c src/report/export/csv.h
@@ -50,7 +52,7 @@ generated/pprof.pb-c.h: generated/pprof.pb-c.c
 src/report/export/pprof.$(OBJEXT): generated/pprof.pb-c.h
 
 # The pages. Each file of web/ becomes a list of bytes, which html/page.c includes.
-web_files = style.css basics.js charts.js tables.js profile.js variables.js report.js status.js
+web_files = style.css basics.js charts.js tables.js profile.js trees.js variables.js report.js status.js
 web_lists = $(web_files:%=src/report/web/%.inc)
 EXTRA_DIST += $(web_files:%=src/report/web/%)
 BUILT_SOURCES += $(web_lists)

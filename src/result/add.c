@@ -330,6 +330,8 @@ static bool add(struct cyc_result *result, const struct cyc_event *event)
 		return true;
 	case CYC_EVENT_READING:
 		return add_reading(result, event->at_ns, &event->reading);
+	case CYC_EVENT_TREES:
+		return cyc_trees_replace(&result->timings.items[event->trees.id].trees, event->trees.trees);
 	case CYC_EVENT_VARIABLE:
 		return cyc_values_declare(&result->values, &event->variable);
 	case CYC_EVENT_VALUES:
@@ -351,6 +353,8 @@ static bool makes_sense(const struct cyc_result *result, const struct cyc_event 
 		       is_bounded(&event->call.own);
 	case CYC_EVENT_ESTIMATE:
 		return estimated_series(result, &event->estimate) && event->estimate.estimate.runs.best > 0;
+	case CYC_EVENT_TREES:
+		return event->trees.id < result->timings.count;
 	case CYC_EVENT_DROP:
 		return event->drop.id < result->timings.count && event->drop.cause < CYC_DROP_CAUSE_COUNT;
 	case CYC_EVENT_READING:

@@ -365,6 +365,7 @@ static void get_record(struct cyc_decoder *in)
 		[CYC_RECORD_DETAILS] = cyc_decode_details,
 		[CYC_RECORD_OWN] = get_own,
 		[CYC_RECORD_ESTIMATE] = get_estimate,
+		[CYC_RECORD_TREES] = cyc_decode_trees,
 	};
 	const uint64_t record = get_up_to(in, CYC_COUNT(getters) - 1);
 	const bool needs_owner =

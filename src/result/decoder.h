@@ -93,6 +93,8 @@ static inline uint64_t shifted(const struct cyc_decoder *in, uint64_t at_ns)
 /* details_codec.c. The first returns the number of the values. */
 uint32_t cyc_decode_recorded(struct cyc_decoder *in);
 void cyc_decode_details(struct cyc_decoder *in);
+/* tree_codec.c */
+void cyc_decode_trees(struct cyc_decoder *in);
 
 /* values_codec.c */
 void cyc_decode_variable(struct cyc_decoder *in);

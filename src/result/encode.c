@@ -165,6 +165,8 @@ static void put_timing(struct cyc_encoder *out, const struct cyc_result *result,
 	put(out, timing->calibrated);
 	put(out, timing->overhead);
 	put_figures(out, encoding, &timing->series, 1, timing->drops);
+	if (encoding == CYC_ENCODE_SUMS)
+		cyc_encode_trees(out, &timing->trees);
 	if (cyc_series_size(&timing->own_series, CYC_GROUP_ALL) ||
 	    cyc_series_is_estimated(&timing->own_series)) {
 		put(out, CYC_RECORD_OWN);

@@ -52,6 +52,8 @@ static inline void put_text(struct cyc_encoder *out, const char *text)
 /* details_codec.c */
 void cyc_encode_recorded(struct cyc_encoder *out, uint32_t number);
 void cyc_encode_details(struct cyc_encoder *out, const struct cyc_slowest *slowest);
+/* tree_codec.c */
+void cyc_encode_trees(struct cyc_encoder *out, const struct cyc_trees *trees);
 
 /* values_codec.c */
 void cyc_encode_values(struct cyc_encoder *out, const struct cyc_values *values, enum cyc_encoding encoding);

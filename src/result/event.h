@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "result/details.h"
 #include "result/place.h"
+#include "result/tree.h"
 #include "result/values.h"
 
 #include <stdbool.h>
@@ -227,6 +228,7 @@ enum cyc_event_kind {
 	CYC_EVENT_VARIABLE,
 	CYC_EVENT_VALUES,
 	CYC_EVENT_ESTIMATE,
+	CYC_EVENT_TREES,
 };
 
 struct cyc_event {
@@ -250,6 +252,7 @@ struct cyc_event {
 		struct cyc_variable_event variable;
 		struct cyc_values_event values;
 		struct cyc_estimate_event estimate;
+		struct cyc_trees_event trees;
 	};
 };
 

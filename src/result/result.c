@@ -56,6 +56,7 @@ void cyc_result_clear(struct cyc_result *result)
 
 		cyc_series_release(&timing->series);
 		cyc_series_release(&timing->own_series);
+		cyc_trees_release(&timing->trees);
 		memset(timing->drops, 0, sizeof(timing->drops));
 		cyc_call_details_release(&timing->slowest.details);
 		timing->slowest = (struct cyc_slowest){ 0 };
@@ -155,6 +156,14 @@ bool cyc_result_has_figures(const struct cyc_result *result)
 		if (cyc_irq_count(&result->irqs.items[i]))
 			return true;
 	return result->functions.total || result->task_shares.total || result->stack_count;
+}
+
+bool cyc_result_has_trees(const struct cyc_result *result)
+{
+	for (size_t i = 0; i < result->timings.count; i++)
+		if (cyc_trees_exist(&result->timings.items[i].trees))
+			return true;
+	return false;
 }
 
 struct cyc_irq *cyc_result_irq(const struct cyc_result *result, uint32_t exception)

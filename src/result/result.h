@@ -39,6 +39,7 @@ struct cyc_timing {
 	struct cyc_series own_series; /* beside elapsed time, of those calls whose interrupts were traced */
 	uint64_t drops[CYC_DROP_CAUSE_COUNT];
 	struct cyc_slowest slowest; /* see cyc_timing_slowest() */
+	struct cyc_trees trees;
 };
 
 struct cyc_irq {
@@ -148,6 +149,8 @@ static inline bool cyc_result_has_places(const struct cyc_result *result)
 {
 	return result->timings.count && result->timings.items[0].place;
 }
+
+bool cyc_result_has_trees(const struct cyc_result *result);
 
 /* Cycles as seconds; only where clock.hz is known. */
 static inline double cyc_result_seconds(const struct cyc_result *result, double cycles)

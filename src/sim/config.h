@@ -136,6 +136,7 @@ struct sim_config {
 	bool exact_timestamps;
 
 	struct sim_names watches, regions;
+	bool instructions;
 	bool watch_irqs;
 	bool watch_masks;
 	const char *task_var;

@@ -141,6 +141,7 @@ static const struct option table[] = {
 	SECTION("Truth"),
 	VALUE("watch", NAMES, "FUNC", watches, "record every call of FUNC, or every pass of FROM..TO"),
 	VALUE("region", NAMES, "FROM..TO", regions, "record from each halt at FROM to the next TO"),
+	SWITCH("instructions", instructions, "record each instruction of the first recorded function"),
 	SWITCH("watch-irqs", watch_irqs, "record every exception"),
 	SWITCH("watch-masks", watch_masks, "record how long interrupts are masked"),
 	VALUE("task-var", TEXT, "SYMBOL", task_var, "count thread cycles by the value of this word"),

@@ -132,15 +132,23 @@ image_flags_vendor_g0 = -mcpu=cortex-m0plus -DSTM32G0
 image_flags_vendor_nrf52 = -DNRF52
 image_flags_vendor_rp2040 = -mcpu=cortex-m0plus -DRP2040
 
+test_images += callees callees-O0 callees-m0 callees-slow callees-million objects objects-m33 shares
+image_flags_callees_O0 = -O0
+image_flags_callees_m0 = -mcpu=cortex-m0plus -Os -flto -flto-partition=one
+image_flags_callees_slow = -DROWS=400
+image_flags_callees_million = -DTURNS=1000000
+image_flags_objects = -fno-exceptions -fno-rtti
+image_flags_objects_m33 = $(image_flags_objects) -mcpu=cortex-m33 -Os -flto -flto-partition=one
+
 if CLANG
-test_images += cases-clang
+test_images += cases-clang callees-clang
 endif
 
 test_image_files = $(test_images:%=tests/firmware/%.elf)
 if FIRMWARE
 check_DATA += $(test_image_files)
 endif
-CLEANFILES += $(test_image_files) tests/firmware/cases-clang.o
+CLEANFILES += $(test_image_files) tests/firmware/cases-clang.o tests/firmware/callees-clang.o
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/firmware/*.,c cpp h S ld)))
 
 image_setting = $(image_$(1)_$(subst -,_,$(2)))
@@ -152,7 +160,7 @@ tests/firmware/%.elf: $$(call image_inputs,$$*) $(board_files)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(ARM_CC) $(firmware_cflags) $(call image_setting,flags,$*) -o $@ $(filter %.c %.cpp %.S,$^) $(firmware_ldflags)
 
-tests/firmware/cases-clang.elf: tests/firmware/cases.c $(board_files)
+tests/firmware/cases-clang.elf tests/firmware/callees-clang.elf: tests/firmware/%-clang.elf: tests/firmware/%.c $(board_files)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && \
 	$(CLANG) --target=arm-none-eabi $(firmware_cflags) -mfloat-abi=soft -fshort-enums -fno-unroll-loops \
 		-isystem "$$($(ARM_CC) -print-file-name=../../../arm-none-eabi/include)" -c -o $(@:.elf=.o) $< && \

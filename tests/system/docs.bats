@@ -31,6 +31,16 @@ stage_deadline() {
 	board 16MHz "$FIRMWARE/servo.elf"
 }
 
+stage_call_trees() {
+	board 16MHz "$FIRMWARE/callees.elf"
+	cp "$FIRMWARE/shares.elf" .
+}
+
+before_call_trees() {
+	[[ $1 != *shares.elf* ]] || sim 0 load "$FIRMWARE/shares.elf"
+	[[ $1 != *tree.html* ]] || sim 0 load "$FIRMWARE/callees.elf"
+}
+
 stage_nucleo() {
 	board 16MHz --probe stlink "$FIRMWARE/nucleo.elf"
 	install -D nucleo.elf Release/motor.elf

@@ -10,14 +10,6 @@
 /* Places take turns on the breakpoints, and some never run. */
 #define MASKED_DURATION_NS (5 * CYC_NS_PER_S)
 
-static int set_duration(void *settings, const char *text, struct cyc_error *err)
-{
-	uint64_t *ns = &((struct cyc_request *)settings)->duration_ns;
-	const int status = cyc_parse_duration(text, ns, err);
-
-	return status || *ns ? status : cyc_fail(err, CYC_INVALID, "the time must be above zero");
-}
-
 static int set_trigger_write(void *settings, const char *text, struct cyc_error *err)
 {
 	struct cyc_request *request = settings;
@@ -45,7 +37,7 @@ CYC_SWITCH_AT(struct cyc_request, trigger, irq.trigger)
 
 static const struct cyc_option options[] = {
 	{ "count", 'n', "COUNT", "runs to time of each (100 of those named)", cyc_session_set_count },
-	{ "time", 't', "DURATION", "how long to watch (2s, if none is named)", set_duration },
+	{ "time", 't', "DURATION", "how long to watch (2s, if none is named)", cyc_session_set_duration },
 	{ "method", 0, "NAME", "auto, halt, trace or sample", cyc_session_set_method },
 	{ "no-halt", 0, NULL, "never halt the core", set_no_halt },
 	{ "timeout", 0, "10s", "give up after this long without a run; 0 waits for ever",

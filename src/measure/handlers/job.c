@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The job behind `cyccnt measure --method sample`. */
+/* The job behind `cyccnt measure --method sample`, and `cyccnt tree --no-halt`. */
 #include "measure/handlers/job.h"
 
 #include "image/site.h"
 #include "measure/handlers/sampler.h"
 #include "measure/jobs.h"
+#include "measure/tree/sampled.h"
 
 #include <inttypes.h>
+
+#define TREE_DURATION_NS (4 * CYC_NS_PER_S)
+/* Of a tree's time, this part goes to counting runs, and the rest to samples of the PC. */
+#define TREE_COUNTING_PART 4
 
 struct handlers {
 	struct cyc_job job;
 	struct cyc_vectors vectors;
 	struct cyc_handler_sampler *sampler;
+	struct cyc_sampled_tree *tree;      /* NULL unless it was asked for */
 	uint32_t exceptions[CYC_MAX_SITES]; /* by the id of the timing */
 	uint64_t calls[CYC_MAX_SITES];
 	bool was_seen[CYC_MAX_SITES];
@@ -73,6 +79,8 @@ static void take_estimate(void *context, uint32_t exception, enum cyc_irq_series
 						  .estimate = *estimate };
 
 	handlers->was_seen[event.id] = true;
+	if (handlers->tree)
+		cyc_sampled_tree_take_estimate(handlers->tree, series, estimate);
 	if (series != CYC_IRQ_PERIOD)
 		cyc_job_emit(&handlers->job,
 			     (struct cyc_event){ .kind = CYC_EVENT_ESTIMATE, .estimate = event });
@@ -107,6 +115,16 @@ static int add_handler(struct handlers *handlers, const char *what, struct cyc_e
 	return 0;
 }
 
+static int start_tree(struct handlers *handlers, struct cyc_error *err)
+{
+	struct cyc_request *request = &handlers->job.request;
+
+	request->count = 0;
+	request->duration_ns = request->duration_ns ? request->duration_ns : TREE_DURATION_NS;
+	return cyc_sampled_tree_new(&handlers->job, &handlers->vectors, handlers->exceptions[0],
+				    &handlers->tree, err);
+}
+
 static int start(struct cyc_job *job, struct cyc_error *err)
 {
 	struct handlers *handlers = (struct handlers *)job;
@@ -115,8 +133,12 @@ static int start(struct cyc_job *job, struct cyc_error *err)
 
 	for (size_t i = 0; i < job->request.what_count && !status; i++)
 		status = add_handler(handlers, job->request.what[i], err);
+	if (status == CYC_UNSUPPORTED && job->request.measure.tree)
+		cyc_error_prefix(err, "without halts a tree comes from samples, but ");
 	if (!status)
 		status = cyc_job_find_clock(job, err);
+	if (!status && job->request.measure.tree)
+		status = start_tree(handlers, err);
 	return status ? status
 		      : cyc_handler_sampler_new(job, &handlers->vectors, &client, &handlers->sampler, err);
 }
@@ -124,8 +146,17 @@ static int start(struct cyc_job *job, struct cyc_error *err)
 static int step(struct cyc_job *job, uint64_t deadline_ns, struct cyc_error *err)
 {
 	struct cyc_handler_sampler *sampler = ((struct handlers *)job)->sampler;
-	const int status = cyc_handler_sampler_step(sampler, deadline_ns, err);
+	struct cyc_sampled_tree *tree = ((struct handlers *)job)->tree;
+	int status =
+		tree ? cyc_sampled_tree_step(tree, deadline_ns - CYC_JOB_STEP_NS / TREE_COUNTING_PART, err)
+		     : 0;
 
+	/* The batches that were in flight have taken some of the time. */
+	if (tree)
+		deadline_ns =
+			CYC_MAX(deadline_ns, cyc_clock_now() + CYC_JOB_STEP_NS / TREE_COUNTING_PART / 2);
+	if (!status)
+		status = cyc_handler_sampler_step(sampler, deadline_ns, err);
 	job->done = cyc_handler_sampler_is_done(sampler);
 	return status;
 }
@@ -142,7 +173,8 @@ static void finish(struct cyc_job *job, bool started)
 
 	if (started)
 		cyc_handler_sampler_report(handlers->sampler);
-	for (size_t i = 0; started && !job->failed && job->request.count && i < handlers->count; i++) {
+	for (size_t i = 0;
+	     started && !job->failed && (job->request.count || handlers->tree) && i < handlers->count; i++) {
 		struct cyc_label spare;
 		const char *name =
 			cyc_vectors_name(&handlers->vectors, job->image, handlers->exceptions[i], &spare);
@@ -156,6 +188,7 @@ static void finish(struct cyc_job *job, bool started)
 				       job->done ? "timed out" : "interrupted", handlers->calls[i],
 				       job->request.count);
 	}
+	cyc_sampled_tree_free(handlers->tree);
 	cyc_handler_sampler_free(handlers->sampler);
 }
 

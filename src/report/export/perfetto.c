@@ -84,6 +84,65 @@ static void put_series(struct timeline *timeline, const char *name, const char *
 	}
 }
 
+static bool is_within(const struct cyc_tree *tree, uint32_t node, uint32_t outer)
+{
+	while (node != CYC_NO_NODE && node != outer)
+		node = tree->nodes.items[node].parent;
+	return node == outer;
+}
+
+/* Viewers count in whole nanoseconds, and drop a slice that sticks out of its parent by rounding. */
+static double nanoseconds_at(const struct timeline *timeline, uint64_t cycles)
+{
+	return round((double)cycles * timeline->us_a_cycle * 1000);
+}
+
+/* The slice of a node that begins with a segment, and lasts while the core runs it or its callees. */
+static void put_callee(struct timeline *timeline, uint64_t track, const struct cyc_tree *tree, uint32_t node,
+		       size_t first, uint64_t start)
+{
+	struct cyc_json *json = &timeline->json;
+	uint64_t end = start;
+
+	for (size_t i = first;
+	     i < tree->segments.count && is_within(tree, tree->segments.items[i].node, node); i++)
+		end += tree->segments.items[i].cycles;
+	open_event(timeline, "X", tree->nodes.items[node].name, track);
+	cyc_json_number(json, "ts", nanoseconds_at(timeline, start) / 1000);
+	cyc_json_number(json, "dur",
+			(nanoseconds_at(timeline, end) - nanoseconds_at(timeline, start)) / 1000);
+	cyc_json_open(json, "args", '{');
+	cyc_json_count(json, "cycles", end - start);
+	if (tree->nodes.items[node].inlined)
+		cyc_json_bool(json, "inlined", true);
+	close_event(timeline);
+}
+
+/* One call, callee by callee. Each such track begins at 0, so that two calls lie side by side. */
+static void put_tree(struct timeline *timeline, const struct cyc_timing *timing, enum cyc_tree_view view)
+{
+	const struct cyc_tree *tree = &timing->trees.views[view];
+	const uint64_t track = tree->segments.count
+				       ? add_track(timeline, cyc_phrase("%s: %s call", timing->name,
+									cyc_tree_view_name(view)))
+				       : 0;
+	uint32_t previous = CYC_NO_NODE;
+	uint64_t start = 0;
+
+	for (size_t i = 0; i < tree->segments.count; i++) {
+		uint32_t entered[CYC_TREE_MAX_DEPTH + 1];
+		size_t count = 0;
+
+		for (uint32_t node = tree->segments.items[i].node; !is_within(tree, previous, node);
+		     node = tree->nodes.items[node].parent)
+			entered[count++] = node;
+		while (count)
+			put_callee(timeline, track, tree, entered[--count], i, start);
+		previous = tree->segments.items[i].node;
+		start += tree->segments.items[i].cycles;
+	}
+}
+
 static int put_readings(struct timeline *timeline, struct cyc_error *err)
 {
 	const struct cyc_result *result = timeline->result;
@@ -178,6 +237,10 @@ static int write_perfetto(const struct cyc_report *report, FILE *out, struct cyc
 		if (result->timings.items[i].method != CYC_METHOD_READINGS)
 			put_series(&timeline, result->timings.items[i].name, "",
 				   &result->timings.items[i].series);
+	for (size_t i = 0; i < result->timings.count; i++) {
+		put_tree(&timeline, &result->timings.items[i], CYC_TREE_TYPICAL);
+		put_tree(&timeline, &result->timings.items[i], CYC_TREE_SLOWEST);
+	}
 	for (size_t i = 0; i < result->irqs.count; i++) {
 		const struct cyc_irq *irq = &result->irqs.items[i];
 

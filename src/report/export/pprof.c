@@ -209,14 +209,14 @@ static void put_timings(struct writer *writer)
 {
 	struct cyc_error ignored;
 	struct cyc_flame tree;
-	uint64_t locations[2] = { 0 }; /* a core, and its timing */
+	uint64_t locations[DEPTH_MAX] = { 0 }; /* the outermost is the last */
 
 	writer->failed |= cyc_flame_of_timings(writer->result, &tree, &ignored) != 0;
 	for (size_t i = 1; !writer->failed && i < tree.count; i++) {
-		const size_t depth = tree.items[i].depth == 1 ? 1 : 2;
+		const size_t depth = CYC_MIN(tree.items[i].depth, DEPTH_MAX);
 
-		locations[2 - depth] = location_named(writer, 0, tree.items[i].name);
-		put_sample(writer, locations + 2 - depth, depth, tree.items[i].self);
+		locations[DEPTH_MAX - depth] = location_named(writer, 0, tree.items[i].name);
+		put_sample(writer, locations + DEPTH_MAX - depth, depth, tree.items[i].self);
 	}
 	cyc_flame_release(&tree);
 }

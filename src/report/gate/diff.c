@@ -294,8 +294,13 @@ static void compare_lists(struct comparison *comparison, const struct cyc_summar
 	struct entry *partners = find_partners(before, after);
 
 	comparison->failed |= !partners;
-	for (size_t i = 0; partners && i < after->count; i++)
-		compare(comparison, change_of(&after->items[i]), partners[i].row, &after->items[i]);
+	for (size_t i = 0; partners && i < after->count; i++) {
+		struct cyc_change change = change_of(&after->items[i]);
+
+		if (partners[i].row)
+			change.cause = cyc_tree_find_cause(&partners[i].row->tree, &after->items[i].tree);
+		compare(comparison, change, partners[i].row, &after->items[i]);
+	}
 	for (size_t i = 0; partners && i < before->count; i++)
 		if (!partners[after->count + i].row)
 			compare(comparison, change_of(&before->items[i]), &before->items[i], NULL);

@@ -4,6 +4,7 @@
 
 #include "report/gate/summary.h"
 #include "report/page.h"
+#include "report/tree/compare.h"
 
 /* What changed between two results. */
 
@@ -30,6 +31,7 @@ struct cyc_change {
 	double noise;
 	enum cyc_change_kind kind;
 	bool fails;
+	struct cyc_tree_cause cause; /* where both results have a tree */
 };
 
 struct cyc_diff {

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define CLOCK_TOLERANCE 0.02
+#define NOTABLE_CHANGE 0.01
 
 static const char *const kind_names[] = { "same", "unclear", "faster", "slower", "new",
 					  "gone", "untimed", "unlike", "dropped" };
@@ -64,6 +65,21 @@ static void write_table(const struct cyc_diff *diff, struct cyc_page *page, bool
 		if (diff->changes.items[i].is_share == shares)
 			write_row(page, &diff->changes.items[i]);
 	cyc_page_table_end(page);
+}
+
+/* A path that is seldom taken makes the noise great, and its callee is still worth naming. */
+static bool has_cause(const struct cyc_change *change)
+{
+	return change->cause.node && change->kind < CYC_CHANGE_NEW &&
+	       (change->kind == CYC_CHANGE_SLOWER || change->change >= NOTABLE_CHANGE);
+}
+
+static void write_causes(const struct cyc_diff *diff, struct cyc_page *page)
+{
+	for (size_t i = 0; i < diff->changes.count; i++)
+		if (has_cause(&diff->changes.items[i]))
+			cyc_page_heading(page, diff->changes.items[i].name, "a mean call now spends %s",
+					 cyc_tree_cause_phrase(&diff->changes.items[i].cause).text);
 }
 
 static const char *title_of(const struct cyc_summary *summary, const char *otherwise)
@@ -143,6 +159,7 @@ int cyc_diff_write_page(const struct cyc_diff *diff, struct cyc_page *page, stru
 		      counts[CYC_CHANGE_FASTER], counts[CYC_CHANGE_SAME] + counts[CYC_CHANGE_UNCLEAR]);
 	write_table(diff, page, false);
 	write_table(diff, page, true);
+	write_causes(diff, page);
 	write_remarks(diff, page, counts);
 	return cyc_page_finish(page, err);
 }
@@ -176,6 +193,10 @@ void cyc_diff_write_json(const struct cyc_diff *diff, FILE *out)
 		if (change->kind < CYC_CHANGE_NEW) {
 			cyc_json_number(&json, "change", change->change);
 			cyc_json_number(&json, "noise", change->noise);
+		}
+		if (has_cause(change)) {
+			cyc_json_string(&json, "callee", change->cause.node->name);
+			cyc_json_number(&json, "callee_cycles", change->cause.cycles);
 		}
 		cyc_json_string(&json, "verdict", kind_names[change->kind]);
 		cyc_json_bool(&json, "fails", change->fails);

@@ -61,7 +61,7 @@ static int add_timing(struct cyc_summary *summary, const struct cyc_result *resu
 	struct cyc_summary_row *row = add_series(&summary->timings, timing->name, &timing->series);
 	struct cyc_cores cores;
 
-	if (!row)
+	if (!row || !cyc_tree_copy(&row->tree, &timing->trees.views[CYC_TREE_MEAN]))
 		return cyc_fail_memory(err);
 
 	memcpy(row->drops, timing->drops, sizeof(row->drops));
@@ -155,6 +155,7 @@ static void release_rows(struct cyc_summary_rows *rows)
 		for (size_t core = 0; core < row->cores.count; core++)
 			free(row->cores.items[core].name);
 		free(row->cores.items);
+		cyc_tree_release(&row->tree);
 		free(row->name);
 	}
 	free(rows->items);

@@ -38,6 +38,7 @@ struct cyc_summary_row {
 	bool untimed;   /* no figure at all; of an interrupt's rows, only the first says so */
 	bool has_drops; /* of an interrupt */
 	uint64_t drops[CYC_DROP_CAUSE_COUNT]; /* of a timing */
+	struct cyc_tree tree;                 /* of a timing: its mean call, or empty */
 	struct cyc_share share;               /* of a function */
 };
 

@@ -205,6 +205,34 @@ static bool add_function(struct cyc_summary *summary, const json_t *function)
 	return row;
 }
 
+static bool add_node(struct cyc_tree *tree, uint32_t parent, const json_t *json)
+{
+	const json_t *children = json_object_get(json, "children");
+	const struct cyc_tree_node like = { .name = text_of(json, "name"),
+					    .file = json_string_value(json_object_get(json, "file")),
+					    .line = (uint32_t)fmin(fmax(number(json, "line"), 0), UINT32_MAX),
+					    .folded = json_is_true(json_object_get(json, "folded")),
+					    .calls = number(json, "calls"),
+					    .self = number(json, "self"),
+					    .error = number(json, "error") };
+	const uint32_t node = cyc_tree_add_node(tree, parent, &like);
+	bool fine = node != CYC_NO_NODE;
+
+	for (size_t i = 0; fine && i < json_array_size(children); i++)
+		fine = add_node(tree, node, json_array_get(children, i));
+	return fine;
+}
+
+/* It belongs to the timing of its name. */
+static bool add_tree(struct cyc_summary *summary, const json_t *tree)
+{
+	for (size_t i = 0; i < summary->timings.count; i++)
+		if (strcmp(summary->timings.items[i].name, text_of(tree, "name")) == 0)
+			return add_node(&summary->timings.items[i].tree, CYC_NO_NODE,
+					json_object_get(tree, "mean"));
+	return true;
+}
+
 static bool add_each(struct cyc_summary *summary, const json_t *list,
 		     bool (*add)(struct cyc_summary *, const json_t *))
 {
@@ -227,6 +255,7 @@ static bool summarise(const json_t *result, struct cyc_summary *summary)
 	return (!label || (summary->label = strdup(label))) &&
 	       add_each(summary, json_object_get(result, "timings"), add_timing) &&
 	       add_each(summary, json_object_get(result, "masked"), add_place) &&
+	       add_each(summary, json_object_get(result, "trees"), add_tree) &&
 	       add_each(summary, json_object_get(result, "irqs"), add_irq) &&
 	       add_each(summary, json_object_get(result, "functions"), add_function);
 }

@@ -21,6 +21,7 @@ static const unsigned char shared_script[] = {
 
 static const unsigned char report_script[] = {
 #include "report/web/profile.js.inc"
+#include "report/web/trees.js.inc"
 #include "report/web/variables.js.inc"
 /* It draws the page, so it comes last. */
 #include "report/web/report.js.inc"

@@ -125,7 +125,9 @@ static int write_tree(const struct writer *writer, struct cyc_error *err)
 {
 	struct cyc_json *json = writer->json;
 	struct cyc_flame tree;
-	const int status = cyc_flame_build(writer->result, true, &tree, err);
+	const int status = cyc_result_has_trees(writer->result)
+				   ? cyc_flame_of_timings(writer->result, &tree, err)
+				   : cyc_flame_build(writer->result, true, &tree, err);
 	uint64_t least = 1;
 
 	while (least < UINT64_MAX / 2 && tree_bytes(&tree, least) > TREE_BYTES)
@@ -217,6 +219,8 @@ int cyc_html_profile(struct cyc_json *json, const struct cyc_report *report, str
 	struct cyc_result condensed = *report->result;
 	struct writer writer = { .json = json, .result = &condensed, .reads_sources = report->reads_sources };
 
+	if (cyc_result_has_trees(&condensed))
+		return write_tree(&writer, err);
 	if (!condensed.functions.total && !condensed.stack_count)
 		return 0;
 	condensed.pcs = (struct cyc_map){ 0 };

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "report/masked.h"
 #include "report/phrases.h"
+#include "report/tree/write.h"
 #include "report/variables.h"
 
 static void write_head(struct cyc_page *page, const struct cyc_result *result)
@@ -68,8 +69,10 @@ static int write_page(struct cyc_page *page, const struct cyc_report *report, st
 			      cyc_format_date(report->ended_ns).text);
 	if (cyc_result_has_places(result))
 		status = cyc_masked_text(page, result, report->limit, err);
-	for (size_t i = 0; !status && !cyc_result_has_places(result) && i < result->timings.count; i++)
+	for (size_t i = 0; !status && !cyc_result_has_places(result) && i < result->timings.count; i++) {
+		cyc_tree_text(page, &result->timings.items[i], report->limit);
 		status = cyc_text_timing(page, report, i, err);
+	}
 	for (size_t i = 0; i < result->irqs.count; i++)
 		cyc_text_irq(page, result, &result->irqs.items[i]);
 	cyc_variables_text(page, &result->values);

@@ -123,7 +123,7 @@ function frameHue(name) {
 function flameSection(result, drawing) {
 	const root = linkFrames(drawing.tree);
 	const all = drawing.tree[0][2];
-	const noun = result.stack_samples ? 'stack' : 'sample';
+	const noun = result.trees ? 'cycle' : result.stack_samples ? 'stack' : 'sample';
 	const graph = html('div.flame', {role: 'group', 'aria-label': 'Flame graph', keydown: navigate});
 	const detail = html('p.small', {id: 'frame'}, 'Click a frame, or press Enter on it, to zoom in. Arrow keys move, and Escape zooms out.');
 	const omitted = remark('');
@@ -216,7 +216,8 @@ function flameSection(result, drawing) {
 		return null;
 	show(root, null);
 	return section('flame', 'Flame graph', [
-		html('span.faint', result.stack_samples ? `who calls whom, from ${format.count(all, noun)}`
+		html('span.faint', result.trees ? 'the cycles of all calls together'
+			: result.stack_samples ? `who calls whom, from ${format.count(all, noun)}`
 			: 'functions and the code inlined in them; --stacks adds the callers'),
 		searchBox('highlight', 'Highlight', test => show(focus, test)),
 	], html('div.card', graph, detail, omitted));

@@ -211,6 +211,7 @@ function showReport() {
 	const drawing = JSON.parse(document.getElementById('drawing').textContent);
 	const sections = [
 		result.budgets && budgetsSection(result),
+		result.trees && treesSection(result),
 		result.timings && timingsSection(result, drawing),
 		result.masked && maskedSection(result, drawing),
 		result.irqs && irqsSection(result, drawing),

@@ -136,6 +136,8 @@ static const struct sim_instruction *clear_to_run(struct sim_board *board)
 		sim_calls_execute(board);
 		sim_dwt_execute(board);
 	}
+	if (board->config.instructions && sim_calls_log(board, instruction))
+		cpu->deadline = 0;
 	if (cpu->stale && !cpu->itstate)
 		cpu->phase = SIM_LEAVING;
 	return instruction;

@@ -107,10 +107,49 @@ static void add_watched(struct sim_board *board, bool halted)
 	}
 }
 
+static void add_step(struct sim_board *board, const struct sim_call *call, struct sim_step step)
+{
+	struct sim_truth *truth = &board->truth;
+	struct sim_step *added = truth->steps.count < SIM_MAX_RECORDS ? cyc_array_push(&truth->steps) : NULL;
+
+	step.start = sim_cpu_cycles(&board->cpu) - call->start.cycles - call->away;
+	if (added)
+		*added = step;
+	else
+		truth->counts[SIM_RECORDS_OMITTED]++;
+}
+
+/* Among the calls of the function that was recorded first. */
+static const struct sim_call *oldest_running(struct sim_truth *truth)
+{
+	for (size_t i = 0; i < truth->open_count; i++)
+		if (open_call(truth, i)->state == SIM_CALL_RUNNING &&
+		    open_call(truth, i)->entry == truth->calls.items[0].entry)
+			return open_call(truth, i);
+	return NULL;
+}
+
+bool sim_calls_log(struct sim_board *board, const struct sim_instruction *instruction)
+{
+	const struct sim_call *call = oldest_running(&board->truth);
+
+	if (call && !call->frame)
+		add_step(board, call,
+			 (struct sim_step){ .pc = board->cpu.pc,
+					    .size = instruction->size,
+					    .sp = sim_cpu_get(&board->cpu, SIM_SP),
+					    .function = instruction->function->address,
+					    .is_call = instruction->kind == SIM_CALL ||
+						       instruction->kind == SIM_SVC });
+	return call;
+}
+
 static void arrive(struct sim_board *board, struct sim_call *call)
 {
 	const struct sim_cpu *cpu = &board->cpu;
 
+	if (board->config.instructions && call == oldest_running(&board->truth))
+		add_step(board, call, (struct sim_step){ 0 });
 	call->end = moment(board);
 	call->last_instruction = call->end.cycles - call->start.cycles - (cpu->now - cpu->busy_since);
 	board->truth.counts[SIM_CALLS_RETURNED]++;

@@ -94,6 +94,24 @@ static json_t *calls_of(const struct sim_truth *truth)
 	return list;
 }
 
+static json_t *instructions_of(const struct sim_truth *truth)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < truth->steps.count; i++) {
+		const struct sim_step *step = &truth->steps.items[i];
+
+		if (!step->size)
+			json_array_append_new(list, json_null());
+		else if (i + 1 < truth->steps.count)
+			json_array_append_new(list,
+					      json_pack("[IIIIiI]", number(step->pc), number(step->size),
+							number(step->sp), number(step[1].start - step->start),
+							step->is_call, number(step->function)));
+	}
+	return list;
+}
+
 static json_t *exceptions_of(const struct sim_truth *truth)
 {
 	json_t *list = json_array();
@@ -152,6 +170,8 @@ json_t *sim_truth_report(struct sim_board *board)
 	for (size_t i = 0; i < SIM_COUNTS; i++)
 		json_object_set_new(i < SIM_RESETS ? debugger : report, sim_count_names[i],
 				    json_integer(number(truth->counts[i])));
+	if (board->config.instructions)
+		json_object_set_new(report, "instructions", instructions_of(truth));
 	if (json_object_update_new(report,
 				   json_pack("{so so}", "debugger", debugger, "state", state_of(board))) ||
 	    json_object_set_new(report, "masked", sim_masks_report(board)) ||

@@ -76,6 +76,7 @@ int sim_truth_bind(struct sim_board *board, struct cyc_error *err)
 void sim_truth_release(struct sim_truth *truth)
 {
 	free(truth->calls.items);
+	free(truth->steps.items);
 	free(truth->activations.items);
 	cyc_map_release(&truth->masks.counts);
 }

@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "sim/config.h"
 #include "sim/core/nvic.h"
+#include "sim/core/thumb.h"
 #include "sim/image.h"
 
 #include <jansson.h>
@@ -70,6 +71,13 @@ struct sim_call {
 	uint64_t away, away_since; /* the cycles of interrupts and other tasks */
 };
 
+/* An instruction that a call has run; a size of 0 marks the end of the call. */
+struct sim_step {
+	uint32_t pc, size, sp, function;
+	uint64_t start; /* in the call's own time */
+	bool is_call;
+};
+
 /* A function or a region that an option names. */
 struct sim_watch {
 	const char *name;
@@ -125,6 +133,7 @@ struct sim_truth {
 	size_t watch_count;
 	CYC_ARRAY(struct sim_call) calls;
 	size_t open[SIM_MAX_OPEN_CALLS], open_count; /* indexes into calls, oldest first */
+	CYC_ARRAY(struct sim_step) steps;
 
 	CYC_ARRAY(struct sim_activation) activations;
 	size_t nest[SIM_EXCEPTIONS]; /* by depth: an index into activations, or SIZE_MAX */
@@ -154,6 +163,9 @@ void sim_truth_exit(struct sim_board *board);
 void sim_calls_arrive(struct sim_board *board);
 void sim_calls_halt(struct sim_board *board);
 void sim_calls_execute(struct sim_board *board);
+
+/* Records the instruction if it is in a call of the first recorded function. False if none is running. */
+bool sim_calls_log(struct sim_board *board, const struct sim_instruction *instruction);
 
 /* An interrupt has stacked the running code in this frame; and that frame has been unstacked. */
 void sim_calls_preempt(struct sim_board *board, uint32_t frame);

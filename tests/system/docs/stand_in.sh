@@ -44,7 +44,7 @@ run_cyccnt() {
 	fi
 	if [[ ${1:-} == selftest && ! $DOCS_SHOWN ]]; then
 		more+=(round_trip)
-	elif has 'measure|irq|sample|top' "${1:-}"; then
+	elif has 'measure|tree|irq|sample|top' "${1:-}"; then
 		# A busy host slows the virtual clock, and with it every time.
 		has --clock "$@" || more+=(--clock "$DOCS_CLOCK")
 		has 'sample|top' "$1" || more+=(--timeout 100s)

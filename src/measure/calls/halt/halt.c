@@ -303,7 +303,8 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 		cyc_waits_take(&halt->waits, stop);
 	if (stop->halted && (had_call || halt->tracker.count))
 		halt->stop_ns = stop->at_ns;
-	return status;
+	return status || !halt->observer.take ? status
+					      : halt->observer.take(halt->observer.context, stop, err);
 }
 
 static void print_line(void *context, const char *line)
@@ -426,7 +427,9 @@ static int make_move(struct cyc_halt *halt, uint64_t deadline_ns, struct cyc_err
 	struct cyc_move move = cyc_plan_move(&halt->plan, !halt->awaits_reset);
 	const struct cyc_open_call before = halt->tracker.calls[0];
 
-	move.pass.wanted &= !cyc_overhead_wants_step(&halt->stops.overhead);
+	move.pass.wanted &= !cyc_overhead_wants_step(&halt->stops.overhead) && !halt->observer.plan;
+	if (halt->observer.plan)
+		halt->observer.plan(halt->observer.context, &move);
 	if (steps) {
 		move.motion = CYC_MOVE_STEP;
 		move.traps.watches_system = true;

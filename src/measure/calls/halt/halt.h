@@ -24,6 +24,14 @@ struct cyc_halt_sink {
 	bool (*end)(void *context, struct cyc_open_call *call, struct cyc_call figure);
 };
 
+/* Sees more of a held call than its ends. take gets each stop after the tracker, and plan may add traps to
+ * each move, or make it a step. */
+struct cyc_halt_observer {
+	int (*take)(void *context, const struct cyc_stop *stop, struct cyc_error *err);
+	void (*plan)(void *context, struct cyc_move *move);
+	void *context;
+};
+
 /* Calls that were passed in a row, from one place. After enough of them they are timed several at once. */
 struct cyc_like_calls {
 	uint32_t count;
@@ -34,6 +42,7 @@ struct cyc_halt {
 	/* The job sets these before the start; of each site, code.site and what follows it. */
 	struct cyc_job *job;
 	struct cyc_halt_sink sink;
+	struct cyc_halt_observer observer; /* may be empty */
 	struct cyc_halt_sites sites;
 	struct cyc_tasks *tasks; /* may be NULL */
 	bool drops_waits;

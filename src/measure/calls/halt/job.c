@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The job behind `cyccnt measure --method halt`. */
+/* The job behind `cyccnt measure --method halt`, and `cyccnt tree`. */
 #include "measure/jobs.h"
 
 #include "base/units.h"
@@ -7,6 +7,7 @@
 #include "measure/calls/halt/entry.h"
 #include "measure/calls/halt/report.h"
 #include "measure/calls/halt/values.h"
+#include "measure/tree/halted.h"
 #include "target/control.h"
 
 #include <stdlib.h>
@@ -19,6 +20,7 @@ struct measure {
 	struct cyc_job job;
 	struct cyc_halt halt;
 	struct cyc_tasks tasks;
+	struct cyc_halted_trees *trees; /* NULL unless they were asked for */
 	struct cyc_timing_event timings[CYC_MAX_SITES];
 	uint64_t slowest[CYC_MAX_SITES];
 	struct cyc_recorded_globals globals;
@@ -109,6 +111,8 @@ static void take_call(void *context, const struct cyc_open_call *call, struct cy
 	cyc_job_emit_at(job, call->at_ns, event);
 	if (!measure->has_stopped && cyc_request_stops_at(&job->request, figure.cycles, job->clock_hz))
 		stop_at(measure, call, figure.cycles);
+	if (measure->trees)
+		cyc_halted_trees_take_call(measure->trees, call, figure);
 }
 
 static void take_drop(void *context, uint32_t id, enum cyc_drop_cause cause)
@@ -202,6 +206,8 @@ static int measure_start(struct cyc_job *job, struct cyc_error *err)
 		status = cyc_call_values_prepare(job, &halt->sites, &measure->globals, err);
 	if (!status)
 		status = find_tasks(measure, err);
+	if (!status && job->request.measure.tree)
+		status = cyc_halted_trees_new(halt, &measure->trees, err);
 	if (!status)
 		status = cyc_halt_start(halt, err);
 	if (!status && job->request.measure.stop_over_is_ns && !job->clock_hz)
@@ -275,6 +281,8 @@ static void report(struct measure *measure)
 			       cyc_format_seconds(cyc_seconds(job->request.timeout_ns)).text);
 		return;
 	}
+	if (measure->trees)
+		cyc_halted_trees_report(measure->trees);
 	cyc_halt_report_run(halt);
 	for (uint32_t id = 0; id < halt->sites.count; id++) {
 		struct cyc_halt_site *site = &halt->sites.items[id];
@@ -299,6 +307,7 @@ static void measure_finish(struct cyc_job *job, bool started)
 		report(measure);
 	for (size_t i = 0; i < CYC_MAX_SITES; i++)
 		free(measure->halt.sites.items[i].more);
+	cyc_halted_trees_free(measure->trees);
 	cyc_tasks_release(&measure->tasks);
 }
 

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "measure/tree/halted.h"
+
+#include "base/units.h"
+#include "firmware/vectors.h"
+#include "measure/tree/collection.h"
+#include "measure/tree/walker.h"
+#include "target/comparators.h"
+
+#include <stdlib.h>
+
+/* About 40 MB at most. */
+#define KEPT_NODES 200000
+/* So that a recording that is cut off has trees. */
+#define EMIT_EVERY_NS (2 * CYC_NS_PER_S)
+
+/* A call is known by the time of its first stop. */
+struct walk {
+	uint64_t at_ns;
+	struct cyc_walker *walker;
+};
+
+struct cyc_halted_trees {
+	struct cyc_halt *halt;
+	struct cyc_walks walks;
+	struct walk open[CYC_MAX_OPEN_CALLS + CYC_HALT_UNREPORTED];
+	size_t open_count;
+	struct cyc_tree_collection collection;
+	uint64_t emitted_ns;
+	uint64_t waits, cut_short;
+	bool has_read_vectors;
+	bool failed; /* memory ran out */
+};
+
+static struct cyc_walker *walker_of(const struct cyc_halted_trees *trees, const struct cyc_open_call *call)
+{
+	for (size_t i = 0; i < trees->open_count; i++)
+		if (trees->open[i].at_ns == call->at_ns)
+			return trees->open[i].walker;
+	return NULL;
+}
+
+static bool awaits_figure(const struct cyc_halt *halt, uint64_t at_ns)
+{
+	for (size_t i = 0; i < halt->tracker.count; i++)
+		if (halt->tracker.calls[i].at_ns == at_ns)
+			return true;
+	for (size_t i = 0; i < halt->unreported_count; i++)
+		if (halt->unreported[i].call.at_ns == at_ns)
+			return true;
+	return false;
+}
+
+/* Not at the start of the job, which may come before the boot. */
+static int find_svc_handler(struct cyc_halted_trees *trees, struct cyc_error *err)
+{
+	struct cyc_vectors vectors;
+	const int status = cyc_vectors_read(trees->halt->job->target, &vectors, err);
+
+	trees->walks.svc_handler = status ? 0 : vectors.handlers[CYC_EXCEPTION_SVCALL];
+	trees->has_read_vectors = !status;
+	return status;
+}
+
+static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_error *err)
+{
+	struct cyc_halted_trees *trees = context;
+	const struct cyc_tracker *tracker = &trees->halt->tracker;
+
+	for (size_t i = trees->open_count; i-- > 0;) {
+		if (!awaits_figure(trees->halt, trees->open[i].at_ns)) {
+			cyc_walker_free(trees->open[i].walker);
+			trees->open[i] = trees->open[--trees->open_count];
+		}
+	}
+	for (size_t i = 0; stop->halted && i < tracker->count; i++) {
+		const struct cyc_open_call *call = &tracker->calls[i];
+		struct cyc_walker *walker = walker_of(trees, call);
+
+		if (walker) {
+			cyc_walker_take(walker, stop, call->own);
+		} else if (call->counts) {
+			walker = cyc_walker_new(&trees->walks, call->site->site.name, stop);
+			trees->open[trees->open_count++] = (struct walk){ call->at_ns, walker };
+			trees->failed |= !walker;
+		}
+	}
+	if (trees->failed)
+		return cyc_fail_memory(err);
+	return trees->open_count && !trees->has_read_vectors ? find_svc_handler(trees, err) : 0;
+}
+
+struct room {
+	const struct cyc_stops *stops;
+	const struct cyc_trap_set *taken;
+};
+
+/* A watchpoint would stop the core too late. */
+static bool fits(void *context, const uint32_t *addresses, size_t count)
+{
+	const struct room *room = context;
+	struct cyc_trap_set set = *room->taken;
+
+	for (size_t i = 0; i < count; i++)
+		if (!cyc_trap_is_breakable(room->stops->target, addresses[i]))
+			return false;
+	return cyc_traps_add(&room->stops->traps, &set, addresses, count);
+}
+
+static void plan_move(void *context, struct cyc_move *move)
+{
+	struct cyc_halted_trees *trees = context;
+	const struct cyc_stops *stops = &trees->halt->stops;
+	const struct cyc_open_call *call = cyc_tracker_top(&trees->halt->tracker, CYC_CALL_HELD);
+	struct cyc_walker *walker = call ? walker_of(trees, call) : NULL;
+
+	if (!walker)
+		return;
+
+	const struct cyc_edges edges = cyc_walker_plan(
+		walker, &(struct cyc_breakpoint_room){ fits, &(struct room){ stops, &move->traps } });
+
+	if (edges.steps)
+		move->motion = CYC_MOVE_STEP;
+	else
+		cyc_traps_add(&stops->traps, &move->traps, edges.addresses, edges.count);
+}
+
+int cyc_halted_trees_new(struct cyc_halt *halt, struct cyc_halted_trees **made, struct cyc_error *err)
+{
+	const struct cyc_job *job = halt->job;
+	const struct cyc_site *site = &halt->sites.items[0].code.site;
+	struct cyc_halted_trees *trees = *made = calloc(1, sizeof(*trees));
+
+	if (!trees)
+		return cyc_fail_memory(err);
+	if (job->request.duration_ns)
+		return cyc_fail(err, CYC_INVALID,
+				"a time is for a tree without halts; give a number of calls");
+	if (!cyc_image_function_at(job->image, site->from))
+		return cyc_fail(err, CYC_INVALID, "the image has no function at %s", site->name);
+	if (!cyc_breakpoint_reaches(job->target, site->from))
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"no breakpoint of this core reaches %s, which runs from RAM; ask for the "
+				"tree of its caller",
+				site->name);
+	trees->halt = halt;
+	trees->walks = (struct cyc_walks){ .code.image = job->image,
+					   .depth = (uint32_t)job->request.measure.depth,
+					   .max_stops = job->request.measure.max_stops };
+	trees->collection.room = KEPT_NODES;
+	halt->observer = (struct cyc_halt_observer){ take_stop, plan_move, trees };
+	return 0;
+}
+
+void cyc_halted_trees_free(struct cyc_halted_trees *trees)
+{
+	if (!trees)
+		return;
+	for (size_t i = 0; i < trees->open_count; i++)
+		cyc_walker_free(trees->open[i].walker);
+	cyc_walks_release(&trees->walks);
+	cyc_tree_collection_release(&trees->collection);
+	free(trees);
+}
+
+static void emit(struct cyc_halted_trees *trees)
+{
+	struct cyc_trees views;
+
+	if (!trees->collection.calls || trees->failed)
+		return;
+	trees->failed = !cyc_tree_collection_sum_up(&trees->collection, &views);
+	if (!trees->failed)
+		cyc_job_emit(trees->halt->job,
+			     (struct cyc_event){ .kind = CYC_EVENT_TREES, .trees = { 0, &views } });
+	cyc_trees_release(&views);
+	trees->emitted_ns = cyc_clock_now();
+}
+
+void cyc_halted_trees_take_call(struct cyc_halted_trees *trees, const struct cyc_open_call *call,
+				struct cyc_call figure)
+{
+	const struct cyc_walk_end end = { call->own, figure.cycles, call->release, figure.waited };
+	struct cyc_walker *walker = walker_of(trees, call);
+	struct cyc_tree tree = { 0 };
+
+	trees->waits += figure.waited;
+	trees->cut_short += call->release && !figure.waited;
+	if (walker && cyc_walker_finish(walker, &end, &trees->halt->stops.overhead, &tree)) {
+		trees->failed |= !cyc_tree_collection_add(&trees->collection, &tree);
+	} else {
+		cyc_tree_release(&tree);
+		trees->failed = true;
+	}
+	if (cyc_clock_now() - trees->emitted_ns > EMIT_EVERY_NS)
+		emit(trees);
+}
+
+void cyc_halted_trees_report(struct cyc_halted_trees *trees)
+{
+	struct cyc_job *job = trees->halt->job;
+	const char *name = trees->halt->sites.items[0].code.site.name;
+	const struct cyc_map *heavy = &trees->walks.heavy;
+
+	emit(trees);
+	for (size_t i = 0; i < heavy->size; i++)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s makes too many calls to follow with %s stops, so it is folded: its self cycles "
+			"include its callees; --max-stops raises the limit",
+			cyc_image_function_at(job->image, (uint32_t)heavy->entries[i].key)->name,
+			cyc_format_count(trees->walks.max_stops).text);
+	if (trees->walks.lost_track)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s: a callee did not return to its caller, or a fault came, so that call is folded: "
+			"its total is right, and it shows no callees",
+			name);
+	if (trees->waits)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s waited for an interrupt in %s of the calls. Such a call is followed up to its "
+			"first wait. The wait and all that comes after it are one node, in elapsed time",
+			name, cyc_format_count(trees->waits).text);
+	if (trees->cut_short)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s: interrupts could not be held off to the end of %s of the calls, so the rest of "
+			"each is the node [not followed]",
+			name, cyc_format_count(trees->cut_short).text);
+	if (trees->failed)
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "%s: there was not enough memory for its trees",
+			       name);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_MEASURE_TREE_WALKER_H
+#define CYC_MEASURE_TREE_WALKER_H
+
+/* Follows one call through its callees: stops go in, and a tree comes out. It touches no target.
+ *
+ * It says where the core must stop so that all cycles between two stops belong to one node. Further stops do
+ * no harm, wherever they are. Only the call's own code may run between two stops. */
+
+#include "measure/tree/code.h"
+#include "result/tree.h"
+#include "target/stops/overhead.h"
+#include "target/stops/stop.h"
+
+/* What the walkers of one job share. Set code.image and the next three, and zero the rest. */
+struct cyc_walks {
+	struct cyc_code code;
+	uint32_t depth;       /* of the deepest node that is wanted; 0 for all */
+	uint64_t max_stops;   /* in one function and its callees, before it is folded */
+	uint32_t svc_handler; /* 0 if unknown */
+	/* The functions that have taken more, by address. Later calls give up on them early. */
+	struct cyc_map heavy;
+	bool lost_track; /* of some call, whose root was then folded */
+};
+
+void cyc_walks_release(struct cyc_walks *walks);
+
+struct cyc_walker;
+
+/* At the call's first stop. NULL when memory runs out. */
+struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, const struct cyc_stop *stop);
+void cyc_walker_free(struct cyc_walker *walker);
+
+/* own is the call's own time up to this stop. A stop that adds nothing to it is not the call's. */
+void cyc_walker_take(struct cyc_walker *walker, const struct cyc_stop *stop, struct cyc_span own);
+
+/* The caller sees to a stop at the end of the whole call. */
+struct cyc_edges cyc_walker_plan(struct cyc_walker *walker, const struct cyc_breakpoint_room *room);
+
+struct cyc_walk_end {
+	struct cyc_span own;
+	uint64_t cycles;   /* the call's figure */
+	bool was_released; /* it ran on with interrupts on, and own ends there */
+	bool waited;
+};
+
+/* Gives the call's tree, to be released. False when memory ran out, now or before. */
+bool cyc_walker_finish(struct cyc_walker *walker, const struct cyc_walk_end *end,
+		       const struct cyc_overhead *overhead, struct cyc_tree *tree);
+
+#endif
