@@ -174,12 +174,14 @@ size_t cyc_source_at(struct cyc_image *image, uint32_t address, struct cyc_sourc
 	for (const struct cyc_scope *scope = scope_at(debug, address); scope && scope->name;
 	     scope = &debug->scopes.items[scope->parent]) {
 		here.function = scope->name->base;
+		here.copy = (uint32_t)(scope - debug->scopes.items) + 1;
 		if (count + 1 < capacity)
 			chain[count++] = here;
 		here.file = cyc_debug_path(image, scope->unit, scope->call_file);
 		here.line = scope->call_line;
 	}
 	here.function = function->name;
+	here.copy = 0;
 	chain[count++] = here;
 	return count;
 }

@@ -12,6 +12,7 @@ struct cyc_source {
 	const char *function; /* never NULL */
 	const char *file;     /* the path on the machine that built it, or NULL if unknown */
 	uint32_t line;        /* from 1, or 0 if unknown */
+	uint32_t copy;        /* tells the inlined copies of a function apart; 0 for a function itself */
 };
 
 /* Where the instruction at an address comes from, as `addr2line -i` tells it. chain[0] is the innermost

@@ -64,6 +64,17 @@ shape() {
 	stop
 }
 
+@test "a remote tree is the one at the desk" {
+	rack "$FIRMWARE/callees.elf"
+	tree=(tree -e "$FIRMWARE/callees.elf" --clock 16MHz -n 4 --depth 1 --format json decode)
+	at_rack cyccnt "${tree[@]}" >desk.json
+	serve --allow-halt
+	cyccnt --remote "$url" "${tree[@]}" >remote.json
+	assert_equal "$(jq -c '.trees[0] | .typical, .slowest' remote.json)" "$(jq -c '.trees[0] | .typical, .slowest' desk.json)"
+	assert_json remote.json '.trees[0].difference.name == "rebuild_table"'
+	stop
+}
+
 @test "without allow_halt a job says that it did not halt, and what must halt is refused" {
 	rack --core m33 "$DEMO"
 	serve -e "$DEMO"

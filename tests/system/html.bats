@@ -318,3 +318,23 @@ fake_many() {
 	assert_readable
 	assert_sound_page
 }
+
+@test "html: a call tree leads with the difference, opens and closes, and has a flame graph" {
+	cyccnt-sim --clock 1MHz "$FIRMWARE/callees.elf" -- cyccnt tree -e "$FIRMWARE/callees.elf" --clock 1MHz -n 4 decode \
+		-o run.cyc --format json >result.json
+	slow=$(jq '.trees[0].difference.cycles' result.json)
+	show run.cyc
+	assert_contains "$(texts '#trees p')" "decode: the slowest call spent $slow more cycles in rebuild_table"
+	assert_contains "$(texts '#trees tbody tr:not([hidden])')" "rebuild_table|-|$slow|$slow|1|+$slow"
+	assert_contains "$(frames)" rebuild_table
+	rows=$(evaluate 'all("#trees tbody tr:not([hidden])").length')
+	click '#trees button.link[aria-expanded=false]'
+	assert_equal "$(evaluate 'all("#trees tbody tr:not([hidden])").length')" $((rows + 1))
+	click '#trees button.link'
+	assert_equal "$(evaluate 'all("#trees tbody tr").filter(row => row.offsetHeight).length')" 1
+	click '#trees button.link'
+	assert_readable
+	window_width 360
+	assert_nothing_clipped
+	window_width 0
+}

@@ -57,6 +57,12 @@ assert_path() {
 	assert_json result.json '.trees[0].difference | .name == "spin" and .cycles == 60 * 4'
 }
 
+@test "tree: an inlined function can be the root" {
+	tree_on --clock 1MHz "$FIRMWARE/callees-O0.elf" -- --clock 1MHz -n 4 scale
+	assert_json result.json '.trees[0].slowest | .name == "scale" and .inlined and
+		(.children | map([.name, .calls]) | sort == [["clamp", 2], ["leaf", 1]])'
+}
+
 @test "tree: --depth keeps the totals, with fewer halts" {
 	follow callees
 	mv result.json whole.json

@@ -186,7 +186,7 @@ START_TEST(a_callee_that_is_not_seen_to_return_folds_the_call)
 	struct cyc_walks walks = { .code.image = test_image_open("callees"), .max_stops = 100 };
 	const uint32_t start = test_function(walks.code.image, "thirty")->address;
 	struct cyc_walker *walker =
-		cyc_walker_new(&walks, "thirty", &(struct cyc_stop){ .pc = start, .sp = STACK });
+		cyc_walker_new(&walks, "thirty", false, &(struct cyc_stop){ .pc = start, .sp = STACK });
 	uint32_t call = start;
 	struct cyc_tree tree;
 

@@ -1,26 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/tree/code.h"
 
-#include "base/text.h"
-
 #include <stdlib.h>
 
-#define KEY_MIXER UINT64_C(0x9e3779b97f4a7c15)
-
-/* The innermost scope at an address. Copies are told apart by the lines from which they were called. */
+/* The innermost scope at an address. */
 static uint32_t find_scope(struct cyc_code *code, const struct cyc_function *function, uint32_t address)
 {
 	struct cyc_source chain[CYC_SOURCE_MAX_DEPTH];
 	const size_t length = cyc_source_at(code->image, address, chain, CYC_COUNT(chain));
-	uint64_t key = function->address;
 	uint32_t index = 0;
 
 	for (uint32_t depth = 0; depth < length && !code->failed; depth++) {
 		const struct cyc_source *source = &chain[length - 1 - depth];
-
-		key = (key + (depth ? source[1].line : 0)) * KEY_MIXER + cyc_text_hash(source->function);
-
-		uint64_t *number = cyc_map_at(&code->scope_numbers, key);
+		uint64_t *number =
+			cyc_map_at(&code->scope_numbers, (uint64_t)source->copy << 32 | function->address);
 		struct cyc_code_scope *added = number && !*number ? cyc_array_push(&code->scopes) : NULL;
 
 		if (added) {

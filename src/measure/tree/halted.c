@@ -80,7 +80,8 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 		if (walker) {
 			cyc_walker_take(walker, stop, call->own);
 		} else if (call->counts) {
-			walker = cyc_walker_new(&trees->walks, call->site->site.name, stop);
+			walker = cyc_walker_new(&trees->walks, trees->halt->sites.items[0].code.site.name,
+						call->site->site.is_inlined, stop);
 			trees->open[trees->open_count++] = (struct walk){ call->at_ns, walker };
 			trees->failed |= !walker;
 		}
@@ -107,19 +108,37 @@ static bool fits(void *context, const uint32_t *addresses, size_t count)
 	return cyc_traps_add(&room->stops->traps, &set, addresses, count);
 }
 
+/* The core goes on from a return without waiting for the host, which saves half of the round trips. It must
+ * not pass a request for an interrupt, or a place that the halt method watches. */
+static struct cyc_pass plan_pass(const struct cyc_stops *stops, const struct cyc_move *move, uint32_t back,
+				 const struct cyc_edges *onward)
+{
+	struct cyc_pass pass = { .pc = back, .onward = move->traps };
+
+	pass.wanted = !onward->steps && stops->target->link->info.waits_on_probe &&
+		      !cyc_overhead_wants_step(&stops->overhead) && !move->traps.watches_system &&
+		      cyc_traps_add(&stops->traps, &pass.onward, onward->addresses, onward->count) &&
+		      !cyc_trap_set_has(&pass.onward, back);
+	for (size_t i = 0; i < move->traps.count; i++)
+		pass.wanted &= cyc_trap_is_breakable(stops->target, move->traps.addresses[i]);
+	return pass.wanted ? pass : (struct cyc_pass){ 0 };
+}
+
 static void plan_move(void *context, struct cyc_move *move)
 {
 	struct cyc_halted_trees *trees = context;
 	const struct cyc_stops *stops = &trees->halt->stops;
 	const struct cyc_open_call *call = cyc_tracker_top(&trees->halt->tracker, CYC_CALL_HELD);
 	struct cyc_walker *walker = call ? walker_of(trees, call) : NULL;
+	const struct cyc_breakpoint_room room = { fits, &(struct room){ stops, &move->traps } };
 
 	if (!walker)
 		return;
 
-	const struct cyc_edges edges = cyc_walker_plan(
-		walker, &(struct cyc_breakpoint_room){ fits, &(struct room){ stops, &move->traps } });
+	const struct cyc_edges edges = cyc_walker_plan(walker, &room);
+	const struct cyc_edges onward = cyc_walker_plan_ahead(walker, &edges, &room);
 
+	move->pass = plan_pass(stops, move, edges.addresses[0], &onward);
 	if (edges.steps)
 		move->motion = CYC_MOVE_STEP;
 	else

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Frames below the deepest node have no node of their own, and few of them are followed. */
 #define MAX_FRAMES (CYC_TREE_MAX_DEPTH + 8)
@@ -16,8 +17,9 @@ struct frame {
 	const struct cyc_function *function; /* NULL for code that the image lacks */
 	uint32_t return_address, return_sp;  /* 0 if it ends with the whole call */
 	uint32_t entry_sp, exception;
-	uint32_t node, scope;
-	bool is_opaque; /* nothing is seen of it until it returns */
+	uint32_t node;
+	uint32_t base, scope; /* the scope that node stands for, and the one that the core is in */
+	bool is_opaque;       /* nothing is seen of it until it returns */
 	uint64_t serial;
 	uint64_t stops_before;
 };
@@ -61,6 +63,12 @@ static uint32_t levels_below(const struct cyc_walker *walker, uint32_t node)
 	return deepest - walker->tree.nodes.items[node].depth;
 }
 
+/* The depth of the innermost scopes that get a node in this frame. */
+static uint32_t deepest_scope(const struct cyc_walker *walker, const struct frame *frame)
+{
+	return walker->walks->code.scopes.items[frame->base].depth + levels_below(walker, frame->node);
+}
+
 static uint32_t add_node(struct cyc_walker *walker, uint32_t parent, struct cyc_source source, bool inlined,
 			 bool is_call)
 {
@@ -98,10 +106,14 @@ static void enter_scope(struct cyc_walker *walker, uint32_t pc)
 	if (frame->is_opaque || !place.function)
 		return;
 
+	const uint32_t base = code->scopes.items[frame->base].depth;
+	/* What the compiler has mixed into an inlined root counts as the root's own. */
 	const uint32_t depth =
-		CYC_MIN(code->scopes.items[place.scope].depth, levels_below(walker, frame->node));
+		cyc_code_outer_scope(code, place.scope, base) == frame->base
+			? CYC_MIN(code->scopes.items[place.scope].depth, deepest_scope(walker, frame))
+			: 0;
 
-	for (uint32_t level = 1; level <= depth; level++) {
+	for (uint32_t level = base + 1; level <= depth; level++) {
 		const uint32_t scope = cyc_code_outer_scope(code, place.scope, level);
 		const bool is_entered = scope != cyc_code_outer_scope(code, frame->scope, level);
 
@@ -157,6 +169,7 @@ static void push(struct cyc_walker *walker, const char *name, const struct cyc_s
 		.entry_sp = stop->sp,
 		.exception = cyc_stop_exception(stop),
 		.node = walker->node,
+		.base = scope,
 		.scope = scope,
 		.is_opaque =
 			!place.function || (!outer.returns_elsewhere &&
@@ -166,7 +179,27 @@ static void push(struct cyc_walker *walker, const char *name, const struct cyc_s
 	};
 }
 
-struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, const struct cyc_stop *stop)
+/* The name may have a file or a class before it. */
+static void find_inlined_root(struct cyc_walker *walker, const char *name, uint32_t pc)
+{
+	struct cyc_code *code = &walker->walks->code;
+	struct frame *root = walker->frames;
+	size_t longest = 0;
+
+	for (uint32_t scope = cyc_code_at(code, pc).scope; root->function && code->scopes.items[scope].depth;
+	     scope = code->scopes.items[scope].parent) {
+		const char *function = code->scopes.items[scope].source.function;
+
+		if (strstr(name, function) && strlen(function) >= longest) {
+			longest = strlen(function);
+			root->base = root->scope = scope;
+		}
+	}
+	walker->tree.nodes.items[0].inlined = true;
+}
+
+struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, bool is_inlined,
+				  const struct cyc_stop *stop)
 {
 	struct cyc_walker *walker = calloc(1, sizeof(*walker));
 
@@ -180,6 +213,8 @@ struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, con
 		cyc_walker_free(walker);
 		return NULL;
 	}
+	if (is_inlined)
+		find_inlined_root(walker, name, stop->pc);
 	enter_scope(walker, stop->pc);
 	return walker;
 }
@@ -340,10 +375,31 @@ struct cyc_edges cyc_walker_plan(struct cyc_walker *walker, const struct cyc_bre
 	    room->fits(room->context, handler.addresses, 1))
 		return handler;
 	if (!top->is_opaque)
-		return cyc_code_edges(&walker->walks->code, walker->last.pc, levels_below(walker, top->node),
+		return cyc_code_edges(&walker->walks->code, walker->last.pc, deepest_scope(walker, top),
 				      top->return_address, room);
 	return room->fits(room->context, back.addresses, back.count) ? back
 								     : (struct cyc_edges){ .steps = true };
+}
+
+struct cyc_edges cyc_walker_plan_ahead(struct cyc_walker *walker, const struct cyc_edges *edges,
+				       const struct cyc_breakpoint_room *room)
+{
+	struct cyc_code *code = &walker->walks->code;
+	const struct frame *top = top_of(walker);
+	const struct frame *caller = top;
+	const struct cyc_edges unknown = { .steps = true };
+
+	if (edges->count != 1 || edges->addresses[0] != top->return_address || walker->frame_count == 1)
+		return unknown;
+	while (caller > walker->frames && caller->return_address == top->return_address &&
+	       caller->return_sp == top->return_sp)
+		caller--;
+	/* With recursion, a stop at that address need not be this return. */
+	if (top->is_opaque || top->function == caller->function || top->exception != caller->exception ||
+	    cyc_code_at(code, top->return_address).function != caller->function)
+		return unknown;
+	return cyc_code_edges(code, top->return_address, deepest_scope(walker, caller),
+			      caller->return_address, room);
 }
 
 static void add_time(struct cyc_walker *walker, uint32_t node, uint64_t cycles)

@@ -27,8 +27,10 @@ void cyc_walks_release(struct cyc_walks *walks);
 
 struct cyc_walker;
 
-/* At the call's first stop. NULL when memory runs out. */
-struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, const struct cyc_stop *stop);
+/* At the call's first stop. With is_inlined, name is that of a function that is inlined there. NULL when
+ * memory runs out. */
+struct cyc_walker *cyc_walker_new(struct cyc_walks *walks, const char *name, bool is_inlined,
+				  const struct cyc_stop *stop);
 void cyc_walker_free(struct cyc_walker *walker);
 
 /* own is the call's own time up to this stop. A stop that adds nothing to it is not the call's. */
@@ -36,6 +38,10 @@ void cyc_walker_take(struct cyc_walker *walker, const struct cyc_stop *stop, str
 
 /* The caller sees to a stop at the end of the whole call. */
 struct cyc_edges cyc_walker_plan(struct cyc_walker *walker, const struct cyc_breakpoint_room *room);
+
+/* If those edges are only the return from a callee: the edges that will follow it. Else a step. */
+struct cyc_edges cyc_walker_plan_ahead(struct cyc_walker *walker, const struct cyc_edges *edges,
+				       const struct cyc_breakpoint_room *room);
 
 struct cyc_walk_end {
 	struct cyc_span own;

@@ -276,7 +276,8 @@ static int explain(struct cyc_stops *stops, const struct cyc_move *move, struct 
 
 	const bool is_ours = is_late || stop->wrote_system || stop->requested || stops->is_stepping ||
 			     cyc_trap_set_has(&move->traps, stop->pc) ||
-			     (move->pass.wanted && stop->pc == move->pass.next);
+			     (move->pass.wanted && (stop->pc == move->pass.next ||
+						    cyc_trap_set_has(&move->pass.onward, stop->pc)));
 
 	cyc_control_count_halt(stops->target);
 	if (stops->is_stepping)
@@ -339,7 +340,7 @@ static int take_trip(struct cyc_stops *stops, const struct cyc_move *move, const
 		status = check_counter(stops, look, stop, err);
 	if (!status && stops->passed.is_held) {
 		stops->passed.stop.loss = stop->loss;
-		status = cyc_stops_report_passed(stops, false, err);
+		status = cyc_stops_report_passed(stops, move->pass.pc, err);
 	}
 	if (status)
 		return status;

@@ -41,6 +41,10 @@ struct cyc_pass {
 		       */
 	uint32_t sp;
 	uint32_t next;
+	/* If pc is not 0, the bet is on that address, whatever the stack pointer and the other traps. The
+	 * core then runs on to these traps, with interrupts held off. */
+	uint32_t pc;
+	struct cyc_trap_set onward;
 };
 
 struct cyc_move {

@@ -19,21 +19,30 @@ struct pass_reads {
 	const uint32_t *cyccnt, *exccnt;
 };
 
-/* The group that moves the core on runs only if it has stopped with the right stack pointer. */
+static uint32_t guard_of(const struct cyc_pass *pass)
+{
+	return pass->pc ? pass->pc : pass->sp;
+}
+
+/* The group that moves the core on runs only if the register that was read last has the right value. */
 static void queue_pass(struct cyc_target *target, struct cyc_batch *batch, const struct cyc_pass *pass,
 		       bool is_guarded, struct pass_reads *reads)
 {
 	reads->stop_group = batch->group;
 	cyc_control_queue_wait(batch);
-	reads->pc = cyc_control_queue_register(batch, CYC_REG_PC);
+	if (!pass->pc)
+		reads->pc = cyc_control_queue_register(batch, CYC_REG_PC);
 	reads->sp = cyc_control_queue_register(batch, CYC_REG_SP);
+	if (pass->pc)
+		reads->pc = cyc_control_queue_register(batch, CYC_REG_PC);
 	reads->onward_group = is_guarded ? cyc_batch_group(batch) : batch->group;
 	if (is_guarded)
-		cyc_control_queue_guard(batch, pass->sp);
+		cyc_control_queue_guard(batch, guard_of(pass));
 	reads->cyccnt = cyc_batch_read(batch, DWT_CYCCNT);
 	reads->exccnt = cyc_batch_read(batch, DWT_EXCCNT);
-	cyc_breakpoints_queue(target, batch, &pass->next, 1);
-	cyc_control_queue_resume(target, batch, false);
+	cyc_breakpoints_queue(target, batch, pass->pc ? pass->onward.addresses : &pass->next,
+			      pass->pc ? pass->onward.count : 1);
+	cyc_control_queue_resume(target, batch, pass->pc);
 	cyc_batch_group(batch);
 }
 
@@ -129,7 +138,7 @@ int cyc_trip_run(struct cyc_trip *trip, struct cyc_stops *stops, const struct cy
 	for (uint32_t i = 0; move->reads_arguments && i < CYC_STOP_ARGUMENTS; i++)
 		arguments[i] = cyc_control_queue_register(batch, (enum cyc_core_register)(CYC_REG_R0 + i));
 	if (is_guarded)
-		cyc_control_queue_unguard(batch, move->pass.sp);
+		cyc_control_queue_unguard(batch, guard_of(&move->pass));
 	if (stops->setup.purpose != CYC_STOPS_SNAPSHOTS)
 		cyc_traps_queue(&stops->traps, batch, &move->traps);
 

@@ -25,7 +25,7 @@ struct cyc_halt_sink {
 };
 
 /* Sees more of a held call than its ends. take gets each stop after the tracker, and plan may add traps to
- * each move, or make it a step. */
+ * each move, make it a step, or give it a pass. */
 struct cyc_halt_observer {
 	int (*take)(void *context, const struct cyc_stop *stop, struct cyc_error *err);
 	void (*plan)(void *context, struct cyc_move *move);
