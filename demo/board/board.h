@@ -39,6 +39,7 @@ struct iwdg {
 
 enum irq {
 	EXTI0_IRQn = 6,
+	EXTI1_IRQn = 7,
 	TIM2_IRQn = 28,
 	TIM3_IRQn = 29,
 };
@@ -65,6 +66,7 @@ void DebugMon_Handler(void);
 void PendSV_Handler(void);
 void SysTick_Handler(void);
 void EXTI0_IRQHandler(void);
+void EXTI1_IRQHandler(void);
 void TIM2_IRQHandler(void);
 void TIM3_IRQHandler(void);
 

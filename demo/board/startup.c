@@ -31,6 +31,7 @@ void DebugMon_Handler(void) WEAK;
 void PendSV_Handler(void) WEAK;
 void SysTick_Handler(void) WEAK;
 void EXTI0_IRQHandler(void) WEAK;
+void EXTI1_IRQHandler(void) WEAK;
 void TIM2_IRQHandler(void) WEAK;
 void TIM3_IRQHandler(void) WEAK;
 
@@ -48,7 +49,8 @@ __attribute__((section(".isr_vector"), used)) static handler *const vectors[16 +
 	[15] = SysTick_Handler,
 	[16 ... 16 + EXTI0_IRQn - 1] = Default_Handler,
 	[16 + EXTI0_IRQn] = EXTI0_IRQHandler,
-	[16 + EXTI0_IRQn + 1 ... 16 + TIM2_IRQn - 1] = Default_Handler,
+	[16 + EXTI1_IRQn] = EXTI1_IRQHandler,
+	[16 + EXTI1_IRQn + 1 ... 16 + TIM2_IRQn - 1] = Default_Handler,
 	[16 + TIM2_IRQn] = TIM2_IRQHandler,
 	[16 + TIM3_IRQn] = TIM3_IRQHandler,
 	[16 + TIM3_IRQn + 1 ... 16 + 31] = Default_Handler,

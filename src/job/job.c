@@ -7,6 +7,7 @@
 #include "firmware/core_clock.h"
 #include "firmware/verify.h"
 #include "probe/speed.h"
+#include "target/pwm.h"
 #include "target/semihosting.h"
 
 #include <stdarg.h>
@@ -15,6 +16,7 @@
 #include <string.h>
 
 #define PROGRESS_NS (100 * CYC_NS_PER_MS)
+#define PWM_CHECK_NS (200 * CYC_NS_PER_MS)
 #define GIVE_UP_NS (2 * CYC_NS_PER_S)
 /* A chip in standby drops the link until it wakes. */
 #define GIVE_UP_ON_STANDBY_NS (10 * CYC_NS_PER_S)
@@ -284,6 +286,27 @@ static void keep_failure(struct cyc_job *job, const struct cyc_error *err)
 							  .is_failure = true } });
 }
 
+static int check_pwm(struct cyc_job *job, struct cyc_error *err)
+{
+	const uint64_t now = cyc_clock_now();
+	struct cyc_live_pwm live;
+
+	if (!job->yields_to_pwm || job->done ||
+	    now - CYC_MAX(job->pwm_checked_ns, job->start_ns) < PWM_CHECK_NS)
+		return 0;
+	job->pwm_checked_ns = now;
+
+	const int status = cyc_target_find_live_pwm(job->target, &live, err);
+
+	if (status || !live.count)
+		return status;
+	return cyc_fail(
+		err, CYC_UNSUPPORTED,
+		"the outputs of %s have gone live, so the core is no longer halted; run the command again "
+		"for a method that does not halt, or add --method halt if a halt can do no harm",
+		live.names);
+}
+
 int cyc_job_step(struct cyc_job *job, struct cyc_error *err)
 {
 	const bool mending = job->broken;
@@ -291,6 +314,8 @@ int cyc_job_step(struct cyc_job *job, struct cyc_error *err)
 
 	if (!status)
 		status = cyc_semihosting_pass_on(job->target, err);
+	if (!status)
+		status = check_pwm(job, err);
 	if (status)
 		status = note_failure(job, status, err);
 	else if (!mending)

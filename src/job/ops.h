@@ -31,8 +31,9 @@ struct cyc_job {
 	struct cyc_image *image;
 	bool done;
 	bool failed;
-	uint64_t start_ns; /* on the host's clock: when start returned */
-	uint64_t clock_hz; /* as last emitted, or 0 */
+	bool yields_to_pwm; /* it halts though nobody insisted, so it ends if a motor starts */
+	uint64_t start_ns;  /* on the host's clock: when start returned */
+	uint64_t clock_hz;  /* as last emitted, or 0 */
 
 	/* Running totals, which each kind adds to. */
 	uint64_t cycles;
@@ -45,6 +46,7 @@ struct cyc_job {
 	uint32_t mark;
 	struct cyc_progress_event reported;
 	uint64_t failing_since_ns;
+	uint64_t pwm_checked_ns;
 	bool broken;
 	bool link_dropped;
 	uint64_t link_errors;

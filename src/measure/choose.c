@@ -192,6 +192,9 @@ int cyc_choose_and_start(const struct cyc_request *request, struct cyc_target *t
 		return status;
 	chosen.method = choice.methods[0];
 	status = cyc_job_start(ops_of(&chosen), &chosen, target, image, sink, job, err);
+	if (!status)
+		(*job)->yields_to_pwm =
+			request->method == CYC_METHOD_AUTO && chosen.method == CYC_METHOD_HALT;
 	if (choice.why_no_trace.status && chosen.method != CYC_METHOD_TRACE && !status)
 		cyc_job_notice(*job, CYC_NOTICE_NOTE, "SWO is not used: %s", choice.why_no_trace.message);
 	if (choice.why_no_trace.status && chosen.method != CYC_METHOD_TRACE && status == CYC_UNSUPPORTED)

@@ -119,6 +119,14 @@ void NMI_Handler(void)
 	__asm__ volatile("bkpt 0");
 }
 
+/* A motor starts: TIM1 gets its clock, a channel and its main output. */
+void EXTI1_IRQHandler(void)
+{
+	*(volatile uint32_t *)0x40023844 |= 1;
+	*(volatile uint32_t *)0x40010020 = 1;
+	*(volatile uint32_t *)0x40010044 = 0x8000;
+}
+
 KEEP void talks(void)
 {
 	register uint32_t operation __asm__("r0") = 4; /* SYS_WRITE0 */
@@ -135,6 +143,7 @@ int main(void)
 #ifdef TIMER
 	irq_enable(EXTI0_IRQn);
 	irq_enable(TIM3_IRQn);
+	irq_enable(EXTI1_IRQn);
 	timer_start(TIM2, TIM2_IRQn, 5000);
 #endif
 #ifdef TICK

@@ -91,6 +91,14 @@ assert_waits() {
 	assert_contains "$stderr" "runs on in a halt"
 }
 
+@test "a run that halts ends when a motor starts" {
+	STATUS=3 on_board "$NEEDS" -- "${DURING[@]}" 'sim wait halts 80; sim raise 7' \
+		cyccnt measure -e "$NEEDS" --format json --clock 16MHz -n 1000000 plain
+	assert_contains "$stderr" "the outputs of TIM1 have gone live"
+	assert_exact plain "$(jq '.timings[0].count' result.json)" 1
+	assert_untouched
+}
+
 @test "when calls stop coming, the message says where the core is" {
 	STATUS=4 measure_on "${SLOW[@]}" "$FIRMWARE/needs-m0.elf" -- --clock 4MHz --timeout 200ms spins
 	assert_json result.json '.timings[0].count == 0'
