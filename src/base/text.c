@@ -92,7 +92,7 @@ static bool same_letter(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Edit distance, where two swapped neighbours count as one slip and letter case as none. */
+/* Edit distance, where two swapped neighbours count as one edit and letter case as none. */
 static size_t distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	size_t rows[3][NEAREST_MAX_LENGTH + 1] = { { 0 } };

@@ -32,7 +32,7 @@ static inline uint64_t cyc_text_hash(const char *text)
 	return hash;
 }
 
-/* Finds the candidate that a typing slip most likely meant. Start with { .typed = text }. */
+/* Finds the candidate that a misspelling most likely meant. Start with { .typed = text }. */
 struct cyc_nearest {
 	const char *typed;
 	const char *best; /* NULL while nothing offered is near enough */

@@ -15,7 +15,7 @@ enum cyc_exit_status {
 	CYC_STATUS_INCOMPLETE = 4,
 };
 
-/* One option. Help, parsing and the answer to a typing slip all come from these tables. */
+/* One option. Help, parsing and the answer to a misspelling all come from these tables. */
 struct cyc_option {
 	const char *name;  /* without the dashes */
 	char letter;       /* or 0 */

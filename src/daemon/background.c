@@ -149,7 +149,7 @@ void cyc_worker_lose(struct cyc_worker *worker, const struct cyc_error *why)
 {
 	char text[CYC_ERROR_MAX];
 
-	/* The advice is for someone at a desk. */
+	/* The advice is for someone who runs the command. */
 	cyc_text_copy(text, sizeof(text), why->message);
 	if (strstr(text, " and run the command again"))
 		*strstr(text, " and run the command again") = '\0';

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "image/variable.h"
+#include "image/data/variable.h"
 #include "report/gate/budget.h"
 
 #include <ctype.h>

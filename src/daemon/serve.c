@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Remote jobs and leases. A job has the target to itself, so that it finds what it would at a desk. */
+/* Remote jobs and leases. A job has the target to itself, so that it finds what a local one would. */
 #include "daemon/worker.h"
 
 #include "base/base64.h"
@@ -157,7 +157,7 @@ static char *as_json(const struct cyc_result *result, struct cyc_error *err)
 	return NULL;
 }
 
-/* As at a desk, a job that failed still shows what it had found. */
+/* Like a local one, a job that failed still shows what it had found. */
 static json_t *conclude(const struct run *run, int status, const struct cyc_error *err)
 {
 	if (!run->result || (status && !cyc_result_has_findings(run->result)))
@@ -182,7 +182,7 @@ static int prepare(struct cyc_worker *worker, const struct cyc_ticket *ticket, s
 
 	if (!status && !ticket->image)
 		status = cyc_worker_identify(worker, err);
-	/* Whatever kept the daemon from the target is no slip of the client's. */
+	/* Whatever kept the daemon from the target is not the client's mistake. */
 	return status == CYC_INVALID ? CYC_NO_PROBE : status;
 }
 

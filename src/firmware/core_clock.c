@@ -72,7 +72,7 @@ static int sample_round(struct cyc_sampler *sampler, struct cyc_error *err)
 
 		if (!status && slice == SLICES_PER_ROUND)
 			status = cyc_sampler_settle(sampler, err);
-		/* The counter goes on through a passing fault, and a reset shows in the next look. */
+		/* The counter goes on through a passing fault, and a reset shows in the next reading. */
 		if (status && !cyc_link_may_recover(status))
 			return status;
 		cyc_sampler_close_slice(sampler);

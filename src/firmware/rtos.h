@@ -2,7 +2,7 @@
 #ifndef CYC_FIRMWARE_RTOS_H
 #define CYC_FIRMWARE_RTOS_H
 
-#include "image/variable.h"
+#include "image/data/variable.h"
 
 /* How a firmware keeps its tasks. */
 struct cyc_rtos {

@@ -5,19 +5,19 @@
 #include "base/bytes.h"
 #include "base/clock.h"
 #include "base/random.h"
-#include "image/opcodes.h"
+#include "image/code/opcodes.h"
 #include "probe/adi/adi.h"
 
 #include <math.h>
 
-/* Looks are spaced so that they take about 1% of the wire at 4 MHz. */
-#define LOOK_NS (20 * CYC_NS_PER_MS)
+/* Readings are spaced so that they take about 1% of the wire at 4 MHz. */
+#define READING_NS (20 * CYC_NS_PER_MS)
 /* Where each read costs a round trip. */
-#define BLOCKS_LOOK_NS (400 * CYC_NS_PER_MS)
-#define LOOK_COUNTER_READS 3
-#define LOOK_READS (LOOK_COUNTER_READS + 2)
-/* Something that should have shown in this many looks, and has not, does not happen. */
-#define CONVINCING_LOOKS 10
+#define BLOCKS_READING_NS (400 * CYC_NS_PER_MS)
+#define READING_COUNTER_READS 3
+#define READING_READS (READING_COUNTER_READS + 2)
+/* Something that should have shown in this many readings, and has not, does not happen. */
+#define CONVINCING_READINGS 10
 #define FIRST_SLEEP_PROBES 48
 #define SLEEP_PROBES 3
 #define SLEEP_PROBE_PAUSE_NS (400 * CYC_NS_PER_US)
@@ -36,28 +36,28 @@ static double share_of(uint64_t part, uint64_t whole)
 	return whole ? (double)part / (double)whole : 0;
 }
 
-/* Whether enough looks have fallen where samples had no address, to know what the core does there. */
+/* Whether enough readings have fallen where samples had no address, to know what the core does there. */
 static bool knows_blanks(const struct cyc_sampler *sampler)
 {
 	const uint64_t idle = CYC_MAX(sampler->total_blank, sampler->total_asleep) + sampler->blank;
 	const double share = share_of(idle, sampler->total_samples + sampler->samples);
 
 	/* Too rare to matter, or seen often enough. */
-	return share < 0.002 || share * (double)sampler->looks >= CONVINCING_LOOKS;
+	return share < 0.002 || share * (double)sampler->readings >= CONVINCING_READINGS;
 }
 
-static void queue_look(const struct cyc_sampler *sampler, struct cyc_batch *batch)
+static void queue_reading(const struct cyc_sampler *sampler, struct cyc_batch *batch)
 {
-	cyc_batch_read_repeated(batch, has_counter(sampler) ? DWT_CYCCNT : DWT_CTRL, LOOK_COUNTER_READS);
+	cyc_batch_read_repeated(batch, has_counter(sampler) ? DWT_CYCCNT : DWT_CTRL, READING_COUNTER_READS);
 	cyc_batch_read(batch, has_counter(sampler) ? DWT_CTRL : DEMCR);
 	cyc_target_queue_status(batch);
 }
 
-/* A batch holds the extra reads, the samples and perhaps a look, each a group of its own. */
+/* A batch holds the extra reads, the samples and perhaps a reading, each a group of its own. */
 enum group {
 	EXTRA,
 	SAMPLES,
-	LOOK
+	READING
 };
 
 /* The time that a batch's samples take on the wire. Where that is long, reading the counters after each
@@ -73,19 +73,19 @@ static void fill(void *context, struct cyc_batch *batch)
 {
 	struct cyc_sampler *sampler = context;
 	const uint64_t now = cyc_clock_now();
-	const bool looks = now >= sampler->next_look_ns || !knows_blanks(sampler);
+	const bool readings = now >= sampler->next_reading_ns || !knows_blanks(sampler);
 	size_t room = sampler->target->link->info.reads_per_packet;
 
 	if (sampler->extra.fill)
 		room -= sampler->extra.fill(sampler->extra.context, batch, sampler->samples_per_batch, room);
-	if (looks && room > LOOK_READS)
-		room -= LOOK_READS;
+	if (readings && room > READING_READS)
+		room -= READING_READS;
 	cyc_batch_group(batch);
 	cyc_batch_read_repeated(batch, DWT_PCSR, CYC_MIN(sampler->samples_per_batch, room));
-	if (looks) {
+	if (readings) {
 		cyc_batch_group(batch);
-		queue_look(sampler, batch);
-		sampler->next_look_ns = now + CYC_MAX(LOOK_NS, 2 * wire_ns(sampler));
+		queue_reading(sampler, batch);
+		sampler->next_reading_ns = now + CYC_MAX(READING_NS, 2 * wire_ns(sampler));
 	}
 }
 
@@ -99,7 +99,7 @@ static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, str
 {
 	const struct cyc_cycles before = sampler->cycles;
 
-	for (size_t i = 1; i < LOOK_COUNTER_READS; i++)
+	for (size_t i = 1; i < READING_COUNTER_READS; i++)
 		sampler->counter_stops_in_sleep |= reads[i] == reads[i - 1] && sampler->target->state.asleep;
 	if (cyc_target_is_hidden(sampler->target, reads[0]))
 		return;
@@ -111,7 +111,7 @@ static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, str
 		cyc_cycles_advance(&sampler->cycles, reads[0], moment, 2 * known_hz);
 
 	sampler->counter_jumps += verdict == CYC_CYCLES_JUMPED;
-	if (verdict == CYC_CYCLES_GOOD && moment.after_ns - before.last_ns >= LOOK_NS / 2) {
+	if (verdict == CYC_CYCLES_GOOD && moment.after_ns - before.last_ns >= READING_NS / 2) {
 		const double hz = (double)(sampler->cycles.total - before.total) /
 				  cyc_seconds(moment.before_ns - before.last_ns);
 
@@ -122,17 +122,17 @@ static void take_counter(struct cyc_sampler *sampler, const uint32_t *reads, str
 	cyc_rate_note(&sampler->rate, sampler->cycles.total, moment);
 }
 
-static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct cyc_moment moment)
+static void take_reading(struct cyc_sampler *sampler, const uint32_t *reads, struct cyc_moment moment)
 {
 	struct cyc_target *target = sampler->target;
 	const bool was_halted = target->state.halted;
-	const uint32_t control = reads[LOOK_COUNTER_READS];
+	const uint32_t control = reads[READING_COUNTER_READS];
 
-	cyc_target_take_status(target, reads[LOOK_COUNTER_READS + 1]);
+	cyc_target_take_status(target, reads[READING_COUNTER_READS + 1]);
 	*(target->state.halted || was_halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;
 	sampler->unplaced = 0;
-	sampler->looks += !target->state.halted;
-	sampler->looks_asleep += target->state.asleep;
+	sampler->readings += !target->state.halted;
+	sampler->readings_asleep += target->state.asleep;
 	if (!control && target->state.asleep)
 		cyc_target_met_zeros(target);
 
@@ -141,14 +141,14 @@ static void take_look(struct cyc_sampler *sampler, const uint32_t *reads, struct
 
 	if (target->resets != sampler->resets || !enabled) {
 		sampler->setup_losses += target->resets == sampler->resets && !sampler->needs_rearm &&
-					 !sampler->distrusted_looks;
+					 !sampler->distrusted_readings;
 		sampler->resets = target->resets;
 		sampler->needs_rearm = true;
 		/* The flag can come after the counter was read, so the next interval is spoilt too. */
-		sampler->distrusted_looks = 2;
+		sampler->distrusted_readings = 2;
 	}
-	if (sampler->distrusted_looks) {
-		sampler->distrusted_looks -= !sampler->needs_rearm;
+	if (sampler->distrusted_readings) {
+		sampler->distrusted_readings -= !sampler->needs_rearm;
 		cyc_sampler_interrupt(sampler);
 	} else if (has_counter(sampler)) {
 		take_counter(sampler, reads, moment);
@@ -191,25 +191,25 @@ static int take(void *context, const struct cyc_stream_item *item, int status, s
 		if (!add_samples(sampler, pcs[i], 1))
 			return cyc_fail_memory(err);
 	}
-	if (batch->group == LOOK)
-		take_look(sampler, pcs + count, (struct cyc_moment){ item->sent_ns, item->done_ns });
+	if (batch->group == READING)
+		take_reading(sampler, pcs + count, (struct cyc_moment){ item->sent_ns, item->done_ns });
 	return 0;
 }
 
-/* Looks on an idle link, whose time is known better than that of one in the stream. */
+/* Readings on an idle link, whose time is known better than that of one in the stream. */
 static int anchor(struct cyc_sampler *sampler, uint32_t count, struct cyc_error *err)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		struct cyc_batch batch = { 0 };
 		const uint64_t sent_ns = cyc_clock_now();
 
-		queue_look(sampler, &batch);
+		queue_reading(sampler, &batch);
 
 		const int status = cyc_target_run(sampler->target, &batch, err);
 
 		if (status)
 			return status;
-		take_look(sampler, batch.values, (struct cyc_moment){ sent_ns, cyc_clock_now() });
+		take_reading(sampler, batch.values, (struct cyc_moment){ sent_ns, cyc_clock_now() });
 	}
 	return 0;
 }
@@ -277,9 +277,10 @@ static int run_in_blocks(struct cyc_sampler *sampler, struct cyc_error *err)
 
 	sampler->in_blocks &= !gives_up;
 	sampler->slowed_down = !sampler->in_blocks && sampler->samples + sampler->total_samples;
-	if (status || (now < sampler->next_look_ns && knows_blanks(sampler) && !sampler->distrusted_looks))
+	if (status ||
+	    (now < sampler->next_reading_ns && knows_blanks(sampler) && !sampler->distrusted_readings))
 		return status;
-	sampler->next_look_ns = now + BLOCKS_LOOK_NS;
+	sampler->next_reading_ns = now + BLOCKS_READING_NS;
 	return anchor(sampler, 1, err);
 }
 
@@ -317,9 +318,9 @@ int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cy
 					: cyc_stream_step(sampler->stream, deadline_ns, err);
 
 	/* Firmware that was busy when we came may have begun to sleep. */
-	if (!status && sampler->looks_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
+	if (!status && sampler->readings_asleep && sampler->target->sleep_bus == CYC_SLEEP_UNKNOWN)
 		status = meet_sleep(sampler, err);
-	if (!status && sampler->looks_asleep && !sampler->sleep_is_blank && !sampler->total_blank &&
+	if (!status && sampler->readings_asleep && !sampler->sleep_is_blank && !sampler->total_blank &&
 	    !sampler->blank)
 		status = probe_sleep(sampler, err);
 	if (status || !sampler->needs_rearm)
@@ -351,7 +352,7 @@ static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
 {
 	uint64_t asleep = 0;
 
-	for (size_t i = 0; sampler->looks_asleep && i < sampler->pcs.size; i++) {
+	for (size_t i = 0; sampler->readings_asleep && i < sampler->pcs.size; i++) {
 		struct cyc_count *entry = &sampler->pcs.entries[i];
 		const uint32_t pc = (uint32_t)entry->key;
 
@@ -368,10 +369,10 @@ static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
 static uint64_t blank_asleep(const struct cyc_sampler *sampler)
 {
 	const double blank = share_of(sampler->total_blank, sampler->total_samples - sampler->total_halted);
-	const double expected = blank * (double)sampler->looks;
-	const double seen = (double)sampler->looks_asleep;
+	const double expected = blank * (double)sampler->readings;
+	const double seen = (double)sampler->readings_asleep;
 
-	if (expected < CONVINCING_LOOKS || (seen > 0 && seen >= expected - 5 * sqrt(expected)))
+	if (expected < CONVINCING_READINGS || (seen > 0 && seen >= expected - 5 * sqrt(expected)))
 		return sampler->blank;
 	return (uint64_t)((double)sampler->blank * seen / expected);
 }
@@ -418,13 +419,13 @@ struct cyc_clock_event cyc_sampler_clock(const struct cyc_sampler *sampler)
 		sampler->counter_stops_in_sleep ? &sampler->awake : &sampler->not_halted, &share_error);
 	double error = hypot(rate_error, share < 1 ? share_error : 0);
 
-	if (!sampler->counter_stops_in_sleep && sampler->looks_asleep < CONVINCING_LOOKS)
+	if (!sampler->counter_stops_in_sleep && sampler->readings_asleep < CONVINCING_READINGS)
 		error += share_of(sampler->total_asleep, sampler->total_samples);
 	/* The counter may or may not run in code that cannot be sampled. */
 	error += share_of(sampler->total_unreadable, sampler->total_samples - sampler->total_unreadable + 1);
 	/* With an address for every sample, a core that was seen asleep slept for an unknown time. */
 	if (sampler->counter_stops_in_sleep && !sampler->total_asleep)
-		error += share_of(sampler->looks_asleep, sampler->looks - sampler->looks_asleep + 1);
+		error += share_of(sampler->readings_asleep, sampler->readings - sampler->readings_asleep + 1);
 	if (rate == 0 || share == 0 || sampler->counter_jumps > TOLERATED_JUMPS)
 		return (struct cyc_clock_event){ 0 };
 	return (struct cyc_clock_event){ .hz = (uint64_t)(rate / share),

@@ -26,7 +26,7 @@ struct cyc_sampler {
 			     it */
 	bool slowed_down; /* the blocks have ended early */
 	size_t samples_per_batch;
-	uint64_t next_look_ns;
+	uint64_t next_reading_ns;
 	uint64_t resets;
 	bool needs_rearm;
 
@@ -35,18 +35,18 @@ struct cyc_sampler {
 	uint64_t samples;
 	uint64_t blank; /* no address, on a core that was not halted */
 	uint64_t halted;
-	uint64_t unplaced; /* blank or halted: the next look decides */
+	uint64_t unplaced; /* blank or halted: the next reading decides */
 
 	/* The whole run. */
 	uint64_t total_samples, total_blank, total_asleep, total_halted, total_unreadable;
-	uint64_t looks, looks_asleep;
+	uint64_t readings, readings_asleep;
 	struct cyc_map sleep_pcs; /* what PCSR gives while the core sleeps, if it gives an address */
 	uint64_t sleep_probes;
 	bool sleep_is_blank;
 	bool counter_stops_in_sleep;
 	uint64_t counter_jumps;
 	uint64_t setup_losses;
-	uint32_t distrusted_looks;
+	uint32_t distrusted_readings;
 	struct cyc_cycles cycles;
 	double peak_hz;
 	struct cyc_rate rate;

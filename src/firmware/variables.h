@@ -3,7 +3,7 @@
 #ifndef CYC_FIRMWARE_VARIABLES_H
 #define CYC_FIRMWARE_VARIABLES_H
 
-#include "image/variable.h"
+#include "image/data/variable.h"
 #include "target/target.h"
 
 /* Fails with CYC_INVALID if the variable lies among the peripherals, where reading can have effects, unless

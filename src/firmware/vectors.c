@@ -3,7 +3,7 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
-#include "image/reach.h"
+#include "image/code/reach.h"
 #include "image/site.h"
 
 #include <inttypes.h>

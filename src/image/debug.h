@@ -8,8 +8,8 @@
 #define CYC_IMAGE_DEBUG_H
 
 #include "base/map.h"
+#include "image/data/value.h"
 #include "image/internal.h"
-#include "image/value.h"
 
 #include <elfutils/libdw.h>
 

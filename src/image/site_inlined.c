@@ -3,7 +3,7 @@
 #include "image/resolve.h"
 
 #include "base/text.h"
-#include "image/passes.h"
+#include "image/code/passes.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "image/resolve.h"
 
 #include "base/units.h"
-#include "image/disasm.h"
+#include "image/code/disasm.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "image/code/disasm.h"
+#include "image/code/paths.h"
 #include "image/debug.h"
-#include "image/disasm.h"
-#include "image/paths.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 #include "image/unwind.h"
 
 #include "base/bytes.h"
+#include "image/code/flow.h"
+#include "image/code/thumb.h"
 #include "image/debug.h"
-#include "image/flow.h"
-#include "image/thumb.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

@@ -22,8 +22,8 @@ enum fault_word {
 	FAULT_WORDS
 };
 
-#define LOOKS 40
-#define LOOK_PAUSE_NS (230 * CYC_NS_PER_US)
+#define READINGS 40
+#define READING_PAUSE_NS (230 * CYC_NS_PER_US)
 #define FIRST_FAULT 3
 #define MAX_FRAMES 16
 
@@ -169,8 +169,8 @@ static void say_most_seen(struct cyc_job *job, const struct sample *samples, siz
 void cyc_job_say_whereabouts(struct cyc_job *job, struct cyc_stops *stops)
 {
 	struct cyc_target *target = job->target;
-	const size_t wanted = target->core.has_pcsr ? LOOKS : LOOKS / 8;
-	struct sample samples[LOOKS];
+	const size_t wanted = target->core.has_pcsr ? READINGS : READINGS / 8;
+	struct sample samples[READINGS];
 	struct cyc_error ignored;
 	size_t count = 0;
 
@@ -183,7 +183,7 @@ void cyc_job_say_whereabouts(struct cyc_job *job, struct cyc_stops *stops)
 			return;
 	}
 	for (; count < wanted && !take_sample(target, stops, &samples[count], &ignored); count++)
-		cyc_clock_sleep_until(cyc_clock_now() + LOOK_PAUSE_NS);
+		cyc_clock_sleep_until(cyc_clock_now() + READING_PAUSE_NS);
 	if (count < wanted)
 		return;
 	if (target->state.locked_up)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/masked.h"
 
-#include "image/masks.h"
+#include "image/code/masks.h"
 #include "image/source.h"
 #include "report/phrases.h"
 #include "result/names.h"

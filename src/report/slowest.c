@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/slowest.h"
 
-#include "image/flow.h"
+#include "image/code/flow.h"
 #include "image/source.h"
 #include "report/lookup.h"
 #include "report/phrases.h"

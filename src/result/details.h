@@ -6,7 +6,7 @@
  */
 
 #include "base/array.h"
-#include "image/value.h"
+#include "image/data/value.h"
 
 #define CYC_MAX_RECORDED 8
 #define CYC_MAX_BACKTRACE 16

@@ -20,3 +20,4 @@ libcyccnt_a_SOURCES += src/result/tree_codec.c
 libcyccnt_a_SOURCES += src/result/values.c src/result/values.h
 libcyccnt_a_SOURCES += src/result/values_codec.c
 libcyccnt_a_SOURCES += src/result/details.c src/result/details.h src/result/details_codec.c
+libcyccnt_a_SOURCES += src/result/figure.h

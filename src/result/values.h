@@ -4,7 +4,7 @@
 #define CYC_RESULT_VALUES_H
 
 #include "base/array.h"
-#include "image/value.h"
+#include "image/data/value.h"
 
 /* In one run. Each has a bit in a mask. */
 #define CYC_MAX_VARIABLES 32

@@ -99,8 +99,8 @@ struct cyc_label cyc_selftest_saw_range(struct cyc_selftest *test, const char *k
 /* firmware.c: learning the firmware without a halt. */
 
 /* Runs a batch once, at a random moment. *is_valid is false after a passing fault. */
-int cyc_selftest_look(struct cyc_selftest *test, struct cyc_batch *batch, bool *is_valid,
-		      struct cyc_error *err);
+int cyc_selftest_reading(struct cyc_selftest *test, struct cyc_batch *batch, bool *is_valid,
+			 struct cyc_error *err);
 
 /* Fill test->profile and test->clock, unless that has been done. */
 int cyc_selftest_learn_profile(struct cyc_selftest *test, struct cyc_error *err);

@@ -3,20 +3,20 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "firmware/machine.h"
-#include "image/opcodes.h"
+#include "image/code/opcodes.h"
 #include "selftest/check.h"
 #include "target/comparators.h"
 
 #include <stdlib.h>
 
-#define LOOK_SAMPLES 100
-#define FEWEST_LOOKS 100
+#define READING_SAMPLES 100
+#define FEWEST_READINGS 100
 #define ENOUGH_ADDRESSES 400
 #define LONGEST_PAUSE_NS CYC_NS_PER_MS
 #define CODE_HALFWORDS (2 * CYC_SELFTEST_STRETCH_LENGTH)
 
-int cyc_selftest_look(struct cyc_selftest *test, struct cyc_batch *batch, bool *is_valid,
-		      struct cyc_error *err)
+int cyc_selftest_reading(struct cyc_selftest *test, struct cyc_batch *batch, bool *is_valid,
+			 struct cyc_error *err)
 {
 	cyc_clock_sleep_until(cyc_clock_now() + cyc_random_below(&test->random, LONGEST_PAUSE_NS));
 
@@ -34,16 +34,16 @@ int cyc_selftest_look(struct cyc_selftest *test, struct cyc_batch *batch, bool *
 static int sample(struct cyc_selftest *test, struct cyc_map *arrivals, struct cyc_error *err)
 {
 	struct cyc_selftest_profile *profile = &test->profile;
-	const size_t count = CYC_MIN(LOOK_SAMPLES, test->target->link->info.reads_per_packet);
+	const size_t count = CYC_MIN(READING_SAMPLES, test->target->link->info.reads_per_packet);
 	struct cyc_batch batch = { 0 };
 
 	cyc_target_queue_status(&batch);
 
 	const uint32_t *pcs = cyc_batch_read_repeated(&batch, DWT_PCSR, count);
 	bool is_valid;
-	int status = cyc_selftest_look(test, &batch, &is_valid, err);
+	int status = cyc_selftest_reading(test, &batch, &is_valid, err);
 
-	/* It may have been sleep that failed the look. */
+	/* It may have been sleep that failed the reading. */
 	if (!status && !is_valid)
 		status = cyc_target_poll(test->target, err);
 	profile->sleeps |= test->target->state.asleep;
@@ -76,9 +76,9 @@ int cyc_selftest_learn_profile(struct cyc_selftest *test, struct cyc_error *err)
 	if (test->has_profile)
 		return 0;
 	*profile = (struct cyc_selftest_profile){ 0 };
-	for (uint32_t look = 0;
-	     !status && (look < FEWEST_LOOKS || profile->addresses < wanted) && cyc_selftest_goes_on(test);
-	     look++)
+	for (uint32_t reading = 0; !status && (reading < FEWEST_READINGS || profile->addresses < wanted) &&
+				   cyc_selftest_goes_on(test);
+	     reading++)
 		status = sample(test, &arrivals, err);
 	if (arrivals.size)
 		qsort(arrivals.entries, arrivals.size, sizeof(*arrivals.entries), by_count_downward);

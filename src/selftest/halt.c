@@ -44,7 +44,7 @@ struct overheads {
 	struct cyc_extremes all;
 	uint32_t places;
 	bool varies;   /* at one place */
-	bool deceives; /* and had been steady for as long as the halt method looks */
+	bool deceives; /* and had been steady for as long as the halt method checks */
 };
 
 /* As a job does, and then as long again. */

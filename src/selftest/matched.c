@@ -5,8 +5,8 @@
 #include "selftest/check.h"
 
 #define SAMPLES 100
-#define LOOKS 24
-#define LOOKS_PER_ADDRESS 16
+#define READINGS 24
+#define READINGS_PER_ADDRESS 16
 #define TRIED_ADDRESSES 4
 /* PCSR may lag, so the first samples can be from before the flag was cleared. */
 #define STALE_SAMPLES 1
@@ -14,11 +14,11 @@
 struct trial {
 	enum cyc_watch_purpose purpose;
 	uint32_t index;
-	uint32_t looks, matches;
+	uint32_t readings, matches;
 };
 
-/* Counts the look if the address is sure to have run in it, or is the one that never does. */
-static int look(struct cyc_selftest *test, struct trial *trial, uint32_t address, struct cyc_error *err)
+/* Counts the reading if the address is sure to have run in it, or is the one that never does. */
+static int reading(struct cyc_selftest *test, struct trial *trial, uint32_t address, struct cyc_error *err)
 {
 	struct cyc_target *target = test->target;
 	const size_t count = CYC_MIN(SAMPLES, target->link->info.reads_per_packet);
@@ -37,14 +37,14 @@ static int look(struct cyc_selftest *test, struct trial *trial, uint32_t address
 	bool counts = address == CYC_NEVER_EXECUTED;
 
 	if (!status)
-		status = cyc_selftest_look(test, &batch, &is_valid, err);
+		status = cyc_selftest_reading(test, &batch, &is_valid, err);
 	/* A chip that reads as 0 in sleep has said nothing. */
 	if (!is_valid || ((!*before || !*after) && cyc_target_reads_zero(target)))
 		return status;
 	/* Unless the core was seen to arrive, it may be asleep at that address. */
 	for (size_t i = STALE_SAMPLES; i < count; i++)
 		counts |= (pcs[i] & ~1U) == address && (pcs[i] != pcs[i - 1] || !test->profile.sleeps);
-	trial->looks += counts;
+	trial->readings += counts;
 	trial->matches += counts && *after & DWT_FUNCTION_MATCHED;
 	return 0;
 }
@@ -55,11 +55,11 @@ static int try_both(struct cyc_selftest *test, struct trial *hot, struct trial *
 	const size_t choice = CYC_MIN(test->profile.hot_count, TRIED_ADDRESSES);
 	int status = 0;
 
-	for (uint32_t i = 0; !status && hot->looks < LOOKS && cyc_selftest_goes_on(test); i++)
-		status = look(test, hot, test->profile.hot[i / LOOKS_PER_ADDRESS % choice], err);
+	for (uint32_t i = 0; !status && hot->readings < READINGS && cyc_selftest_goes_on(test); i++)
+		status = reading(test, hot, test->profile.hot[i / READINGS_PER_ADDRESS % choice], err);
 	test->deadline_ns += CYC_NS_PER_S;
-	while (!status && unused->looks < LOOKS && cyc_selftest_goes_on(test))
-		status = look(test, unused, CYC_NEVER_EXECUTED, err);
+	while (!status && unused->readings < READINGS && cyc_selftest_goes_on(test))
+		status = reading(test, unused, CYC_NEVER_EXECUTED, err);
 	return status;
 }
 
@@ -90,7 +90,7 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 
 	struct trial unused = hot;
 	int status = try_both(test, &hot, &unused, err);
-	const bool works = hot.matches == hot.looks && !unused.matches;
+	const bool works = hot.matches == hot.readings && !unused.matches;
 
 	if (!status && !works)
 		status = cyc_target_restore(test->target, mark, err);
@@ -98,17 +98,17 @@ static int check(struct cyc_selftest *test, enum cyc_watch_purpose purpose, stru
 		status = is_relied_on(test->target, &hot, &is_used, err);
 	if (status)
 		return status;
-	if (works && (!hot.looks || !unused.looks))
+	if (works && (!hot.readings || !unused.readings))
 		return cyc_selftest_find(test, CYC_FINDING_SKIP, "no address was seen to run again");
-	cyc_selftest_saw(test, "hot", json_pack("{si si}", "looks", hot.looks, "matches", hot.matches));
+	cyc_selftest_saw(test, "hot", json_pack("{si si}", "looks", hot.readings, "matches", hot.matches));
 	cyc_selftest_saw(test, "unused",
-			 json_pack("{si si}", "looks", unused.looks, "matches", unused.matches));
+			 json_pack("{si si}", "looks", unused.readings, "matches", unused.matches));
 	return cyc_selftest_find(test,
 				 works     ? CYC_FINDING_OK
 				 : is_used ? CYC_FINDING_FAIL
 					   : CYC_FINDING_LIMIT,
-				 "hot address %u of %u times, unused one %u of %u%s", hot.matches, hot.looks,
-				 unused.matches, unused.looks,
+				 "hot address %u of %u times, unused one %u of %u%s", hot.matches,
+				 hot.readings, unused.matches, unused.readings,
 				 works     ? ""
 				 : is_used ? "; yet --method poll can come to rely on it"
 					   : "; --method poll does not use it");

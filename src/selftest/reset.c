@@ -7,13 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FLAG_LOOKS 40
+#define FLAG_READINGS 40
 #define RESET_PAUSE_NS (2 * CYC_NS_PER_MS)
 
 /* SysTick stands still in a halt, so a flag that the second read lacks was taken by the first. */
 int cyc_selftest_countflag(struct cyc_selftest *test, struct cyc_error *err)
 {
-	for (uint32_t i = 0; i < FLAG_LOOKS && cyc_selftest_goes_on(test); i++) {
+	for (uint32_t i = 0; i < FLAG_READINGS && cyc_selftest_goes_on(test); i++) {
 		struct cyc_selftest_stop stop;
 		struct cyc_batch batch = { 0 };
 		int status = cyc_selftest_rest(test, &stop, err);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The self-test of sleep. Only reads count between two of DHCSR which prove that the core slept all along. */
 #include "firmware/machine.h"
-#include "image/opcodes.h"
+#include "image/code/opcodes.h"
 #include "selftest/check.h"
 
-#define LOOKS 12
+#define READINGS 12
 #define BURST 100
 #define TOO_SHORT "no sleep lasted for a few reads in a row"
 
 struct sleep_reads {
-	uint32_t looks;
+	uint32_t readings;
 	uint32_t moved; /* looks in which the word changed */
 	uint32_t zeros, blanks;
 	uint32_t other; /* the last value that was neither */
@@ -21,20 +21,20 @@ static int read_asleep(struct cyc_selftest *test, uint32_t address, size_t count
 	int status = 0;
 
 	*reads = (struct sleep_reads){ 0 };
-	while (!status && reads->looks < LOOKS && cyc_selftest_goes_on(test)) {
+	while (!status && reads->readings < READINGS && cyc_selftest_goes_on(test)) {
 		struct cyc_batch batch = { 0 };
 		const uint32_t *before = cyc_target_queue_status(&batch);
 		const uint32_t *values = cyc_batch_read_repeated(&batch, address, count);
 		const uint32_t *after = cyc_target_queue_status(&batch);
 		bool is_valid;
 
-		status = cyc_selftest_look(test, &batch, &is_valid, err);
+		status = cyc_selftest_reading(test, &batch, &is_valid, err);
 		/* A counter that stands on a core that is not halted needs no other proof. */
 		if (!is_valid ||
 		    !(cyc_target_slept_between(*before, *after) ||
 		      (count > 1 && values[0] == values[1] && (*before | *after) & DHCSR_S_SLEEP)))
 			continue;
-		reads->looks++;
+		reads->readings++;
 		reads->moved += values[0] != values[count - 1];
 		reads->zeros += !values[0];
 		reads->blanks += values[0] == DWT_PCSR_NONE;
@@ -62,12 +62,12 @@ static int always_reads_as(struct cyc_selftest *test, uint32_t address, uint32_t
 	int status = 0;
 
 	*is_steady = true;
-	for (uint32_t i = 0; !status && *is_steady && i < 2 * LOOKS && cyc_selftest_goes_on(test); i++) {
+	for (uint32_t i = 0; !status && *is_steady && i < 2 * READINGS && cyc_selftest_goes_on(test); i++) {
 		struct cyc_batch batch = { 0 };
 		const uint32_t *values = cyc_batch_read_repeated(&batch, address, count);
 		bool is_valid;
 
-		status = cyc_selftest_look(test, &batch, &is_valid, err);
+		status = cyc_selftest_reading(test, &batch, &is_valid, err);
 		for (size_t j = 0; is_valid && j < count; j++)
 			*is_steady &= values[j] == value;
 	}
@@ -89,7 +89,7 @@ static int check_memory(struct cyc_selftest *test, struct cyc_error *err)
 		return find_bus(test, CYC_FINDING_OK, "work", "debug registers can be read");
 	if (!status)
 		status = read_asleep(test, address, 1, &reads, err);
-	if (status || !reads.looks)
+	if (status || !reads.readings)
 		return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, TOO_SHORT);
 	if (reads.zeros)
 		return find_bus(test, CYC_FINDING_LIMIT, "zero_memory",
@@ -116,7 +116,7 @@ int cyc_selftest_sleep_bus(struct cyc_selftest *test, struct cyc_error *err)
 	return check_memory(test, err);
 }
 
-/* Leaves reads->looks 0, with the finding made, if there is nothing to judge. */
+/* Leaves reads->readings 0, with the finding made, if there is nothing to judge. */
 static int read_register(struct cyc_selftest *test, uint32_t address, size_t count, struct sleep_reads *reads,
 			 struct cyc_error *err)
 {
@@ -134,7 +134,7 @@ int cyc_selftest_sleep_pcsr(struct cyc_selftest *test, struct cyc_error *err)
 	uint16_t at = 0;
 	int status = read_register(test, DWT_PCSR, 1, &reads, err);
 
-	if (status || !reads.looks)
+	if (status || !reads.readings)
 		return status;
 	if (!reads.other) {
 		cyc_selftest_saw(test, "reads", json_string(reads.zeros ? "zero" : "none"));
@@ -181,15 +181,15 @@ int cyc_selftest_sleep_counter(struct cyc_selftest *test, struct cyc_error *err)
 
 	if (!status)
 		status = read_register(test, DWT_CYCCNT, 2, &reads, err);
-	if (status || !reads.looks)
+	if (status || !reads.readings)
 		return status;
 
-	const bool runs = reads.moved == reads.looks;
+	const bool runs = reads.moved == reads.readings;
 
 	cyc_selftest_saw(test, "runs", json_boolean(runs));
 	cyc_selftest_saw(test, "clock_kept", json_boolean(is_kept));
 	return cyc_selftest_find(test, runs || can_keep ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
-				 "moved in %u of %u sleeps%s%s", reads.moved, reads.looks,
+				 "moved in %u of %u sleeps%s%s", reads.moved, reads.readings,
 				 is_kept    ? ", with DBG_SLEEP on"
 				 : can_keep ? ", with DBG_SLEEP off"
 					    : "",
@@ -209,13 +209,13 @@ int cyc_selftest_sleep_clock(struct cyc_selftest *test, struct cyc_error *err)
 
 	if (!status)
 		status = read_asleep(test, DWT_CYCCNT, 2, &reads, err);
-	if (status || !reads.looks)
+	if (status || !reads.readings)
 		return status ? status : cyc_selftest_find(test, CYC_FINDING_SKIP, TOO_SHORT);
 
-	const bool runs = reads.moved == reads.looks;
+	const bool runs = reads.moved == reads.readings;
 
 	cyc_selftest_saw(test, "runs", json_boolean(runs));
 	return cyc_selftest_find(test, runs ? CYC_FINDING_OK : CYC_FINDING_LIMIT,
 				 "with DBG_SLEEP on, the counter moved in %u of %u sleeps%s", reads.moved,
-				 reads.looks, runs ? "" : "; a call that sleeps gets bounds");
+				 reads.readings, runs ? "" : "; a call that sleeps gets bounds");
 }

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#define HIDDEN_LOOKS 16
+#define HIDDEN_READINGS 16
 
 /* Closes the lock again for one write. Firmware that had left it closed cannot be writing to the DWT. */
 static int write_through_lock(struct cyc_target *target, uint32_t index, bool *is_taken,
@@ -111,7 +111,8 @@ int cyc_selftest_secure(struct cyc_selftest *test, struct cyc_error *err)
 	uint32_t stood = 0;
 	int status = cyc_selftest_learn_clock(test, err);
 
-	while (!status && test->clock.saw_unreadable && hidden < HIDDEN_LOOKS && cyc_selftest_goes_on(test)) {
+	while (!status && test->clock.saw_unreadable && hidden < HIDDEN_READINGS &&
+	       cyc_selftest_goes_on(test)) {
 		struct cyc_batch batch = { 0 };
 		const uint32_t *before = cyc_target_queue_status(&batch);
 		const uint32_t *first = cyc_batch_read(&batch, DWT_PCSR);
@@ -120,14 +121,14 @@ int cyc_selftest_secure(struct cyc_selftest *test, struct cyc_error *err)
 		const uint32_t *after = cyc_target_queue_status(&batch);
 		bool is_valid;
 
-		status = cyc_selftest_look(test, &batch, &is_valid, err);
+		status = cyc_selftest_reading(test, &batch, &is_valid, err);
 		if (!is_valid || (*first & *last) != DWT_PCSR_NONE ||
 		    (*before | *after) & (DHCSR_S_SLEEP | DHCSR_S_HALT))
 			continue;
 		hidden++;
 		stood += counts[0] == counts[1];
 	}
-	if (status || hidden < HIDDEN_LOOKS)
+	if (status || hidden < HIDDEN_READINGS)
 		return status ? status
 			      : cyc_selftest_find(test, CYC_FINDING_SKIP,
 						  "no Secure code was seen to run for long");

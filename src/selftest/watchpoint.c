@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The self-test of how late a watchpoint stops the core: in instructions, counted along code that has no
  * branches, and in cycles. */
-#include "image/opcodes.h"
+#include "image/code/opcodes.h"
 #include "selftest/check.h"
 #include "target/comparators.h"
 

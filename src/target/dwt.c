@@ -5,8 +5,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-/* A core that is awake in this many looks, with a counter that never moves, has a stuck counter. */
-#define AWAKE_LOOKS 8
+/* A core that is awake in this many readings, with a counter that never moves, has a stuck counter. */
+#define AWAKE_READINGS 8
 #define PROOF_NS (50 * CYC_NS_PER_MS)
 
 static bool may_have_counter(const struct cyc_core_info *core, uint32_t ctrl)
@@ -60,8 +60,8 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 	uint32_t awake = 0;
 	uint32_t first = 0;
 
-	for (uint32_t look = 0; look < AWAKE_LOOKS || (awake < AWAKE_LOOKS && cyc_clock_now() < deadline);
-	     look++) {
+	for (uint32_t reading = 0;
+	     reading < AWAKE_READINGS || (awake < AWAKE_READINGS && cyc_clock_now() < deadline); reading++) {
 		struct cyc_batch batch = { 0 };
 		const uint32_t *cyccnt = moved ? &first : cyc_batch_read(&batch, DWT_CYCCNT);
 		const uint32_t *pcsr = cyc_batch_read(&batch, DWT_PCSR);
@@ -71,7 +71,7 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 		if (status)
 			return status;
 		cyc_target_take_status(target, *dhcsr);
-		if (!look)
+		if (!reading)
 			first = *cyccnt;
 		moved |= *cyccnt != first;
 		core->has_pcsr |= *pcsr != 0;
@@ -79,7 +79,7 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 		if ((moved || target->state.halted) && core->has_pcsr)
 			return 0;
 	}
-	if (!moved && awake >= AWAKE_LOOKS && !cyc_target_reads_zero(target))
+	if (!moved && awake >= AWAKE_READINGS && !cyc_target_reads_zero(target))
 		core->counter = CYC_COUNTER_STUCK;
 
 	uint32_t pcsr = core->has_pcsr;

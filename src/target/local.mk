@@ -1,12 +1,12 @@
 libcyccnt_a_SOURCES += src/target/stops/serve.c src/target/stops/serve.h
-libcyccnt_a_SOURCES += src/target/stops/trip.c src/target/stops/trip.h
+libcyccnt_a_SOURCES += src/target/stops/round_trip.c src/target/stops/round_trip.h
 libcyccnt_a_SOURCES += src/target/counter.c src/target/counter.h
 libcyccnt_a_SOURCES += src/target/release.c src/target/release.h
 libcyccnt_a_SOURCES += src/target/semihosting.c src/target/semihosting.h
 libcyccnt_a_SOURCES += src/target/span.h
 libcyccnt_a_SOURCES += src/target/systick.c src/target/systick.h
 libcyccnt_a_SOURCES += src/target/stops/calibrate.c src/target/stops/calibrate.h
-libcyccnt_a_SOURCES += src/target/stops/look.c src/target/stops/look.h
+libcyccnt_a_SOURCES += src/target/stops/readout.c src/target/stops/readout.h
 libcyccnt_a_SOURCES += src/target/stops/overhead.c src/target/stops/overhead.h
 libcyccnt_a_SOURCES += src/target/stops/repeat.c src/target/stops/repeat.h
 libcyccnt_a_SOURCES += src/target/stops/stop.h

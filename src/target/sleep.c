@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 
-#define LOOKS 24
-#define CONVINCING_LOOKS 8
+#define READINGS 24
+#define CONVINCING_READINGS 8
 /* As long on the wire as a read elsewhere and the way back. */
 #define CONTROL_READS 6
 
@@ -16,7 +16,7 @@ struct evidence {
 	bool zero;
 };
 
-static int look(struct cyc_target *target, struct evidence *evidence, struct cyc_error *err)
+static int reading(struct cyc_target *target, struct evidence *evidence, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };
 	const uint32_t *before = cyc_batch_read_repeated(&batch, DHCSR, CONTROL_READS);
@@ -43,18 +43,18 @@ int cyc_target_examine_sleep(struct cyc_target *target, bool sleeps, struct cyc_
 {
 	struct evidence evidence = { 0 };
 
-	for (uint32_t i = 0; i < (sleeps || evidence.asleep ? 4 * LOOKS : LOOKS / 4); i++) {
-		const int status = look(target, &evidence, err);
+	for (uint32_t i = 0; i < (sleeps || evidence.asleep ? 4 * READINGS : READINGS / 4); i++) {
+		const int status = reading(target, &evidence, err);
 
 		if (status)
 			return status;
-		if (evidence.zero || evidence.works || evidence.long_sleeps >= CONVINCING_LOOKS)
+		if (evidence.zero || evidence.works || evidence.long_sleeps >= CONVINCING_READINGS)
 			break;
 		cyc_target_pause_at_random();
 	}
 	if (evidence.zero)
 		target->sleep_bus = CYC_SLEEP_READS_ZERO;
-	else if (!evidence.works && evidence.long_sleeps >= CONVINCING_LOOKS)
+	else if (!evidence.works && evidence.long_sleeps >= CONVINCING_READINGS)
 		target->sleep_bus = CYC_SLEEP_STALLS;
 	else if (sleeps || evidence.works)
 		target->sleep_bus = CYC_SLEEP_WORKS;
@@ -102,7 +102,7 @@ static int is_memory_spoilt(struct cyc_target *target, bool *is_spoilt, struct c
 	bool sleeps = target->sleep_bus != CYC_SLEEP_UNKNOWN;
 
 	*is_spoilt = false;
-	for (uint32_t i = 0; !status && !*is_spoilt && i < (sleeps ? LOOKS : LOOKS / 4); i++) {
+	for (uint32_t i = 0; !status && !*is_spoilt && i < (sleeps ? READINGS : READINGS / 4); i++) {
 		struct cyc_batch batch = { 0 };
 		const uint32_t *stack = cyc_batch_read_repeated(&batch, table, count);
 		const uint32_t *reset = cyc_batch_read(&batch, table + 4);

@@ -128,7 +128,7 @@ bool cyc_target_slept_between(uint32_t before, uint32_t after);
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
 			  struct cyc_error *err);
 
-/* Without it, looks can keep step with the firmware's tick, and always miss the time when it is awake. */
+/* Without it, readings can keep step with the firmware's tick, and always miss the time when it is awake. */
 void cyc_target_pause_at_random(void);
 
 /* sleep.c */

@@ -5,7 +5,7 @@
 /* Dated accesses to words of the stack into calls of one function. Each comparator watches the word at which
  * the function's push begins at one depth of one stack, so tasks and recursion stay apart. */
 
-#include "image/frame.h"
+#include "image/code/frame.h"
 #include "trace/calls.h"
 
 struct cyc_frame_slot {

@@ -3,7 +3,7 @@
  *   parts image FILE NAME   seconds to open, to resolve NAME, to analyse it, and for 200,000 source look-ups
  *   parts trace             bytes a second decoded, raw and framed */
 #include "base/array.h"
-#include "image/flow.h"
+#include "image/code/flow.h"
 #include "image/site.h"
 #include "image/source.h"
 #include "trace/swo.h"

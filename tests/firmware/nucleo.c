@@ -32,7 +32,7 @@ KEEP void HAL_Delay(uint32_t milliseconds)
 
 KEEP void update_gains(void)
 {
-	static volatile int32_t gains[64];
+	static volatile int32_t gains[64] __attribute__((used));
 
 	for (int32_t i = 0; i < 64; i++)
 		gains[i] = 4096 / (i + 1);

@@ -3,12 +3,12 @@
 #include "fuzz.h"
 
 #include "image/bundle.h"
-#include "image/disasm.h"
-#include "image/flow.h"
+#include "image/code/disasm.h"
+#include "image/code/flow.h"
+#include "image/data/variable.h"
 #include "image/site.h"
 #include "image/source.h"
 #include "image/unwind.h"
-#include "image/variable.h"
 
 #include <elf.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 CASES=$FIRMWARE/cases.elf
 started=()
-desk=()
+board_env=()
 
 # Each look costs a curl and a jq, so looking less often is quicker.
 wait_until() {
@@ -28,7 +28,7 @@ teardown() {
 
 # background COMMAND...: sets pid. The command sees the rack, and is ended with the test.
 background() {
-	env --default-signal=INT "${desk[@]}" "$@" 3>&- &
+	env --default-signal=INT "${board_env[@]}" "$@" 3>&- &
 	pid=$!
 	started+=("$pid")
 }
@@ -37,11 +37,11 @@ background() {
 rack() {
 	background cyccnt-sim --clock 1MHz "$@" -- sh -c 'env -0 >env.part && mv env.part env.txt && exec sleep infinity'
 	wait_until test -e env.txt
-	mapfile -d '' desk <env.txt
+	mapfile -d '' board_env <env.txt
 }
 
 at_rack() {
-	env "${desk[@]}" "$@"
+	env "${board_env[@]}" "$@"
 }
 
 # sim BOARD VERB...

@@ -8,18 +8,18 @@ shape() {
 	jq -c '[paths(scalars) | map(strings) | join(".")] | unique' "$1"
 }
 
-@test "info, measure and sample give what they give at the desk, with the same exit status" {
+@test "info, measure and sample give what they give locally, with the same exit status" {
 	rack "$CASES"
 	measure=(measure -e "$CASES" --clock 16MHz -n 20 --mask-irq fixed)
-	at_rack cyccnt "${measure[@]}" -o desk.json >desk.txt
-	at_rack cyccnt info -e "$CASES" --clock 16MHz >desk-info.txt
+	at_rack cyccnt "${measure[@]}" -o local.json >local.txt
+	at_rack cyccnt info -e "$CASES" --clock 16MHz >local-info.txt
 	run -2 at_rack cyccnt measure -e "$DEMO" crc32
 	wrong_image=$output
 	serve -e "$CASES" --allow-halt
 
 	cyccnt --remote "$url" --board default "${measure[@]}" -o remote.json -o remote.cyc >remote.txt
-	diff <(grep -v -e '^Measured' -e Slowest desk.txt) <(grep -v -e '^Measured' -e Slowest remote.txt)
-	assert_equal "$(shape remote.json)" "$(shape desk.json)"
+	diff <(grep -v -e '^Measured' -e Slowest local.txt) <(grep -v -e '^Measured' -e Slowest remote.txt)
+	assert_equal "$(shape remote.json)" "$(shape local.json)"
 	assert_truth 0 '[.calls[] | select(.name == "fixed")] | length >= 40'
 	assert_json remote.json '[.timings[0].calls[].cycles] | length == 20 and . - [$truth[0].calls[].cycles] == []' \
 		--slurpfile truth truth.json
@@ -27,7 +27,7 @@ shape() {
 
 	export CYCCNT_REMOTE=$url
 	# The figures of the link are measured each time.
-	diff <(sed '/^Link/d; /faster clock/,$d' desk-info.txt) <(cyccnt info --clock 16MHz | sed '/^Link/d; /faster clock/,$d')
+	diff <(sed '/^Link/d; /faster clock/,$d' local-info.txt) <(cyccnt info --clock 16MHz | sed '/^Link/d; /faster clock/,$d')
 	cyccnt sample -t 200ms --format json >sample.json
 	assert_json sample.json '.samples > 100 and .disturbance.halts == 0 and .image.name == "cases.elf"'
 	run -1 cyccnt measure -n 2 leaf --budget 'leaf:max<=1'
@@ -64,13 +64,13 @@ shape() {
 	stop
 }
 
-@test "a remote tree is the one at the desk" {
+@test "a remote tree is the one locally" {
 	rack "$FIRMWARE/callees.elf"
 	tree=(tree -e "$FIRMWARE/callees.elf" --clock 16MHz -n 4 --depth 1 --format json decode)
-	at_rack cyccnt "${tree[@]}" >desk.json
+	at_rack cyccnt "${tree[@]}" >local.json
 	serve --allow-halt
 	cyccnt --remote "$url" "${tree[@]}" >remote.json
-	assert_equal "$(jq -c '.trees[0] | .typical, .slowest' remote.json)" "$(jq -c '.trees[0] | .typical, .slowest' desk.json)"
+	assert_equal "$(jq -c '.trees[0] | .typical, .slowest' remote.json)" "$(jq -c '.trees[0] | .typical, .slowest' local.json)"
 	assert_json remote.json '.trees[0].difference.name == "rebuild_table"'
 	stop
 }

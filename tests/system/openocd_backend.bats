@@ -10,7 +10,7 @@ PRIVATE=(-f interface/cmsis-dap.cfg -f target/stm32f4x.cfg)
 # with_server SCRIPT [SIM_OPTION...]: runs the shell code beside an OpenOCD, whose process is $server, and which
 # $probe selects. There, `tcl COMMAND` asks it, `measure ARGUMENT...` joins it, and `sim VERB...` controls the board.
 with_server() {
-	cat >desk.sh <<-'END'
+	cat >steps.sh <<-'END'
 		: >openocd.log
 		openocd ${LOG:-} -c 'tcl_port 0; gdb_port 0; telnet_port 0' -f interface/cmsis-dap.cfg \
 			-f "target/stm32f4x.cfg" >>openocd.log 2>&1 &
@@ -31,7 +31,7 @@ with_server() {
 		}
 		eval "$1"
 	END
-	on_board --clock 4MHz "${@:2}" "${ELF:-$CASES}" -- bash desk.sh "$1"
+	on_board --clock 4MHz "${@:2}" "${ELF:-$CASES}" -- bash steps.sh "$1"
 }
 
 # OpenOCD itself keeps halting debug and the FPB on.

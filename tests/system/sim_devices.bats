@@ -51,7 +51,7 @@ assert_debuggable() {
 @test "gdb breaks, steps through an IT block, watches and calls a function" {
 	TARGET=stm32f4x CONFIG='gdb_port pipe' write_openocd_config
 	run -0 cyccnt-sim "$COUNTED" -- gdb-multiarch -batch -nx "$COUNTED" \
-		-ex 'target extended-remote | openocd -f desk.cfg' -ex 'monitor cortex_m maskisr steponly' \
+		-ex 'target extended-remote | openocd -f virtual.cfg' -ex 'monitor cortex_m maskisr steponly' \
 		-ex 'hbreak *conditional' -ex continue -ex delete \
 		-ex 'stepi 3' -ex 'info symbol $pc' -ex 'stepi 2' -ex 'info symbol $pc' \
 		-ex 'watch rounds' -ex continue -ex delete \
@@ -85,7 +85,7 @@ assert_debuggable() {
 }
 
 @test "a second program finds the probe busy" {
-	openocd_on 'catch {exec openocd -f desk.cfg -c init -c shutdown 2>@1} second; echo $second' "$COUNTED"
+	openocd_on 'catch {exec openocd -f virtual.cfg -c init -c shutdown 2>@1} second; echo $second' "$COUNTED"
 	assert_contains "$output" 'Resource busy'
 }
 
@@ -99,8 +99,8 @@ assert_debuggable() {
 @test "a probe that was pulled fails its program, and comes back" {
 	write_openocd_config
 	run_checked cyccnt-sim "$COUNTED" -- sh -c '
-		openocd -f desk.cfg -c "init; poll off; control unplug; echo [catch {mrw 0x20000000}]=failed; shutdown"
-		cyccnt-sim --control plug && openocd -f desk.cfg -c "init; show [mrw 0xe000ed00]; shutdown"'
+		openocd -f virtual.cfg -c "init; poll off; control unplug; echo [catch {mrw 0x20000000}]=failed; shutdown"
+		cyccnt-sim --control plug && openocd -f virtual.cfg -c "init; show [mrw 0xe000ed00]; shutdown"'
 	assert_contains "$output" 1=failed
 	assert_contains "$output" '= 410fc241'
 }
@@ -122,7 +122,7 @@ assert_debuggable() {
 	mkdir 'my tools'
 	cp "$BUILD/cyccnt-sim" "$BUILD/libcyccnt-sim-shim.so" 'my tools'
 	write_openocd_config
-	run -7 'my tools/cyccnt-sim' "$COUNTED" -- sh -c 'openocd -f desk.cfg -c "init; shutdown" && exit 7'
+	run -7 'my tools/cyccnt-sim' "$COUNTED" -- sh -c 'openocd -f virtual.cfg -c "init; shutdown" && exit 7'
 	run -143 cyccnt-sim --truth truth.json "$COUNTED" -- sh -c 'kill $PPID; exec sleep 100'
 	assert_truth '.cycles > 0'
 	run -127 cyccnt-sim "$COUNTED" -- no-such-program

@@ -11,7 +11,7 @@ address() {
 
 # What the scripts below have besides OpenOCD's own commands.
 write_openocd_config() {
-	cat >desk.cfg <<-END
+	cat >virtual.cfg <<-END
 		source [find interface/${INTERFACE:-cmsis-dap}.cfg]
 		gdb_port disabled; tcl_port disabled; telnet_port disabled
 		transport select swd
@@ -26,15 +26,15 @@ write_openocd_config() {
 	else
 		echo "swd newdap chip cpu -enable; dap create chip.dap -chain-position chip.cpu ${DAP_FLAGS:-}"
 		echo "target create chip.cpu ${TARGET_TYPE:-cortex_m} -dap chip.dap -ap-num ${AP:-0}"
-	fi >>desk.cfg
-	echo "adapter speed 4000; ${CONFIG:-}" >>desk.cfg
+	fi >>virtual.cfg
+	echo "adapter speed 4000; ${CONFIG:-}" >>virtual.cfg
 }
 
 # openocd_on SCRIPT SIMULATOR_ARGUMENTS...: runs the script. What it shows is in $shown, the rest in $output.
 openocd_on() {
 	write_openocd_config
 	run_checked cyccnt-sim --truth truth.json "${@:2}" -- sh -c \
-		'LD_PRELOAD=$LD_PRELOAD:libhidapi-libusb.so.0 exec openocd -f desk.cfg -c init -c "$0" -c shutdown' "$1"
+		'LD_PRELOAD=$LD_PRELOAD:libhidapi-libusb.so.0 exec openocd -f virtual.cfg -c init -c "$0" -c shutdown' "$1"
 	# shellcheck disable=SC2034,SC2154 # for the tests; from bats
 	shown=$(sed -n 's/^= //p' <<<"$output" | paste -s -d ' ')
 }

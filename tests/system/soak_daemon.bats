@@ -118,6 +118,6 @@ judge() {
 		judge
 		kill "$board"
 		wait "$board" || true
-		started=() desk=()
+		started=() board_env=()
 	done
 }

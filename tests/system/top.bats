@@ -15,7 +15,7 @@ teardown() {
 # start_top ELF [OPTION...]: leaves pid and env.txt at the start; status, truth.json, and the terminal's modes
 # before and after, at the end.
 start_top() {
-	cat >desk.sh <<-'END'
+	cat >steps.sh <<-'END'
 		trap : INT
 		stty -g >before
 		cyccnt-sim --truth truth.json "$1" -- sh -c 'env -0 >env.txt; echo $$ >pid; exec cyccnt top -e "$@"' sh "$@"
@@ -26,7 +26,7 @@ start_top() {
 	END
 	rm -f status
 	terminal kill-session 2>/dev/null && wait_until eval '! terminal has-session 2>/dev/null'
-	LC_ALL=${TOP_LOCALE:-C.UTF-8} terminal new-session -d -x 100 -y 30 bash desk.sh "$@" 3>&-
+	LC_ALL=${TOP_LOCALE:-C.UTF-8} terminal new-session -d -x 100 -y 30 bash steps.sh "$@" 3>&-
 	await '^> +[0-9.]+%'
 }
 
@@ -51,9 +51,9 @@ press() {
 }
 
 sim() {
-	local desk
-	mapfile -d '' desk <env.txt
-	env "${desk[@]}" cyccnt-sim --control "$*"
+	local board_env
+	mapfile -d '' board_env <env.txt
+	env "${board_env[@]}" cyccnt-sim --control "$*"
 }
 
 # assert_ended STATUS: and left the terminal as it found it.

@@ -103,17 +103,17 @@ START_TEST(cleaning_keeps_utf8_and_removes_escapes)
 }
 END_TEST
 
-START_TEST(a_slip_finds_the_nearest_name)
+START_TEST(a_mistake_finds_the_nearest_name)
 {
-	struct cyc_nearest slip = { .typed = "pid_setp" };
+	struct cyc_nearest typo = { .typed = "pid_setp" };
 	struct cyc_nearest stranger = { .typed = "zebra" };
 	static const char *const names[] = { "pid_init", "pid_step", "crc32" };
 
 	for (size_t i = 0; i < CYC_COUNT(names); i++) {
-		cyc_nearest_offer(&slip, names[i]);
+		cyc_nearest_offer(&typo, names[i]);
 		cyc_nearest_offer(&stranger, names[i]);
 	}
-	ck_assert_str_eq(slip.best, "pid_step");
+	ck_assert_str_eq(typo.best, "pid_step");
 	ck_assert_ptr_null(stranger.best);
 }
 END_TEST
@@ -126,5 +126,5 @@ CYC_SUITE(base)
 	tcase_add_test(tests, figures_are_formatted_for_people);
 	tcase_add_test(tests, map_agrees_with_a_plain_array);
 	tcase_add_test(tests, cleaning_keeps_utf8_and_removes_escapes);
-	tcase_add_test(tests, a_slip_finds_the_nearest_name);
+	tcase_add_test(tests, a_mistake_finds_the_nearest_name);
 }

@@ -62,7 +62,7 @@ START_TEST(a_file_means_the_same_however_it_is_typed)
 }
 END_TEST
 
-static const char *const slips[][2] = {
+static const char *const mistakes[][2] = {
 	{ "[board a]\n\nalow_halt = no", ":3: unknown key 'alow_halt'; did you mean 'allow_halt'?" },
 	{ "[board a]\nfirmware = x", ":2: unknown key 'firmware'; the keys here are probe, " },
 	{ "[board a]\nlisten = 1", ":2: 'listen' belongs under [daemon]" },
@@ -86,13 +86,13 @@ static const char *const slips[][2] = {
 	{ "[daemon]", "there is no board" },
 };
 
-START_TEST(a_slip_names_its_line)
+START_TEST(a_mistake_names_its_line)
 {
 	struct cyc_config config;
 	struct cyc_error err;
 
-	ck_assert_int_eq(read_config(slips[_i][0], &config, &err), CYC_INVALID);
-	ck_assert_msg(strstr(err.message, slips[_i][1]), "%s", err.message);
+	ck_assert_int_eq(read_config(mistakes[_i][0], &config, &err), CYC_INVALID);
+	ck_assert_msg(strstr(err.message, mistakes[_i][1]), "%s", err.message);
 	cyc_config_release(&config);
 }
 END_TEST
@@ -237,7 +237,7 @@ END_TEST
 CYC_SUITE(daemon)
 {
 	tcase_add_loop_test(tests, a_file_means_the_same_however_it_is_typed, 0, CYC_COUNT(spellings));
-	tcase_add_loop_test(tests, a_slip_names_its_line, 0, CYC_COUNT(slips));
+	tcase_add_loop_test(tests, a_mistake_names_its_line, 0, CYC_COUNT(mistakes));
 	tcase_add_test(tests, a_mangled_file_is_read_or_refused);
 	tcase_add_test(tests, a_request_survives_json);
 	tcase_add_loop_test(tests, a_bad_request_names_its_key, 0, CYC_COUNT(bad_requests));

@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "firmware/vectors.h"
-#include "image/ends.h"
-#include "image/frame.h"
+#include "image/code/ends.h"
+#include "image/code/frame.h"
 
 struct subject {
 	struct cyc_image *image;

@@ -2,8 +2,8 @@
 #include "images.h"
 
 #include "base/array.h"
-#include "image/disasm.h"
-#include "image/flow.h"
+#include "image/code/disasm.h"
+#include "image/code/flow.h"
 
 #include <stdlib.h>
 #include <string.h>

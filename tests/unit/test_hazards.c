@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "images.h"
 
-#include "image/hazards.h"
+#include "image/code/hazards.h"
 
 static const char *const builds[] = { "needs", "needs-m0timer" };
 

@@ -3,11 +3,11 @@
 
 #include "base/array.h"
 #include "base/random.h"
-#include "image/disasm.h"
-#include "image/flow.h"
+#include "image/code/disasm.h"
+#include "image/code/flow.h"
+#include "image/data/variable.h"
 #include "image/source.h"
 #include "image/unwind.h"
-#include "image/variable.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,9 +4,9 @@
 
 #include "base/array.h"
 #include "firmware/vectors.h"
+#include "image/data/variable.h"
 #include "image/source.h"
 #include "image/unwind.h"
-#include "image/variable.h"
 
 #include <stdlib.h>
 #include <string.h>

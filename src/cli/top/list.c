@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/top/top.h"
 
-#include "image/disasm.h"
+#include "image/code/disasm.h"
 #include "image/source.h"
 
 #include <inttypes.h>

@@ -53,7 +53,7 @@ static int find_parts(const struct cyc_board *board, struct query *query, struct
 
 	if (!status)
 		status = cyc_store_parts(query->store, query->range, &query->parts, err);
-	/* A damaged store is not the client's slip. */
+	/* A damaged store is not the client's mistake. */
 	return status ? (err->status = CYC_SYSTEM) : 0;
 }
 

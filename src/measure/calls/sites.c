@@ -2,7 +2,7 @@
 #include "measure/calls/sites.h"
 
 #include "base/array.h"
-#include "image/flow.h"
+#include "image/code/flow.h"
 #include "image/unwind.h"
 #include "target/registers.h"
 

@@ -5,7 +5,7 @@
 /* What the image tells of a thing to time, before the run: where it starts and ends, and what it may do
  * between. */
 
-#include "image/hazards.h"
+#include "image/code/hazards.h"
 #include "image/site.h"
 
 #define CYC_MAX_EXITS 6

@@ -10,7 +10,7 @@
  * it is back there is not the call's. Calls that are nested in one task are held and paused together. A call
  * that needs an interrupt is set free, and all time counts until it ends. */
 
-#include "image/parameters.h"
+#include "image/data/parameters.h"
 #include "measure/calls/sites.h"
 #include "result/event.h"
 #include "target/stops/stop.h"

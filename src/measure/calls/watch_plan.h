@@ -3,8 +3,8 @@
 #define CYC_MEASURE_CALLS_WATCH_PLAN_H
 
 #include "firmware/vectors.h"
-#include "image/ends.h"
-#include "image/frame.h"
+#include "image/code/ends.h"
+#include "image/code/frame.h"
 #include "image/site.h"
 #include "trace/open_call.h"
 

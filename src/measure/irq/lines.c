@@ -5,7 +5,7 @@
 /* Without names, the time that exceptions get to show themselves. With --trigger, the patience for handlers
  * that may never run unasked. */
 #define GLANCE_NS (500 * CYC_NS_PER_MS)
-#define SYSTICK_LOOKS 4
+#define SYSTICK_READINGS 4
 
 const char *cyc_irq_name(const struct cyc_irq_job *irq, uint32_t exception, struct cyc_label *spare)
 {
@@ -83,10 +83,10 @@ bool cyc_irq_has_watched(const struct cyc_irq_job *irq)
 static int systick_counts(struct cyc_target *target, bool *counts, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };
-	const uint32_t *values = cyc_batch_read_repeated(&batch, SYST_CVR, SYSTICK_LOOKS);
+	const uint32_t *values = cyc_batch_read_repeated(&batch, SYST_CVR, SYSTICK_READINGS);
 	const int status = cyc_target_run(target, &batch, err);
 
-	for (size_t i = 0; i < SYSTICK_LOOKS && !status; i++)
+	for (size_t i = 0; i < SYSTICK_READINGS && !status; i++)
 		*counts |= target->state.halted ? values[i] != 0 : values[i] != values[0];
 	return status;
 }

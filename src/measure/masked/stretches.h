@@ -7,7 +7,7 @@
  * stretch of PRIMASK can lie inside one of BASEPRI. */
 
 #include "base/map.h"
-#include "image/masks.h"
+#include "image/code/masks.h"
 #include "result/event.h"
 #include "target/stops/stops.h"
 

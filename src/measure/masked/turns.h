@@ -5,7 +5,7 @@
 /* Shares the breakpoints among the instructions that may raise a mask. In each turn some of them have one.
  * An instruction gives it up after a few hits, so that the firmware gets on and comes to the rare ones. */
 
-#include "image/masks.h"
+#include "image/code/masks.h"
 #include "job/request.h"
 #include "target/stops/traps.h"
 

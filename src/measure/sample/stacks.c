@@ -4,8 +4,8 @@
 #include "base/array.h"
 #include "base/bytes.h"
 #include "firmware/machine.h"
-#include "image/disasm.h"
-#include "image/opcodes.h"
+#include "image/code/disasm.h"
+#include "image/code/opcodes.h"
 #include "target/control.h"
 #include "target/semihosting.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "image/instruction.h"
+#include "image/code/instruction.h"
 #include "image/source.h"
 
 /* A function, or one inlined copy of a function. */

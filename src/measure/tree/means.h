@@ -7,7 +7,7 @@
  * A function that only the handler reaches costs its share of the samples, times the cycles from one run to
  * the next. The functions that other code calls too divide what is left of the handler's mean. */
 
-#include "image/reach.h"
+#include "image/code/reach.h"
 #include "result/event.h"
 #include "result/shares.h"
 

@@ -48,12 +48,12 @@ struct cyc_swd {
 	bool overrun;          /* STICKYORUN may be set */
 	size_t stride;         /* transfers that are worth sending at once, given how often WAIT comes */
 	size_t idle_clocks;    /* after each AP access */
-	/* How often the first waits of a batch read their word in the trip that leads up to them. */
-	size_t looks[CYC_SWD_LEARNT_WAITS];
+	/* How often the first waits of a batch read their word in the part that leads up to them. */
+	size_t polls[CYC_SWD_LEARNT_WAITS];
 	size_t waits_met;
 
 	struct cyc_swd_bits bits;
-	struct cyc_batch trip;
+	struct cyc_batch part;
 	struct cyc_transfer transfers[CYC_SWD_MAX_TRANSFERS];
 	/* As on the wire: with RDBUFF reads, and each `into` moved to the step that brings its data. */
 	struct cyc_transfer steps[2 * CYC_SWD_MAX_TRANSFERS];

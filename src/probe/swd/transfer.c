@@ -244,8 +244,8 @@ void cyc_swd_init(struct cyc_swd *swd)
 	swd->adi.detect_overruns = true;
 	swd->adi.link.info.counts_waits = true;
 	swd->stride = MAX_STRIDE;
-	for (size_t i = 0; i < CYC_COUNT(swd->looks); i++)
-		swd->looks[i] = 1;
+	for (size_t i = 0; i < CYC_COUNT(swd->polls); i++)
+		swd->polls[i] = 1;
 }
 
 void cyc_swd_release(struct cyc_swd *swd)

@@ -2,7 +2,7 @@
 /* One function, instruction by instruction, with its samples and its source lines. */
 #include "report/text/text.h"
 
-#include "image/disasm.h"
+#include "image/code/disasm.h"
 #include "image/source.h"
 #include "report/html/quotes.h"
 

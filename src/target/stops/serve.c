@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "target/comparators.h"
 #include "target/semihosting.h"
-#include "target/stops/look.h"
+#include "target/stops/readout.h"
 
 #include <string.h>
 
@@ -30,24 +30,24 @@ static int await_return(struct cyc_stops *stops, struct cyc_stop *stop, uint64_t
 	struct cyc_target *target = stops->target;
 	struct cyc_stop now = { 0 };
 	struct cyc_batch batch;
-	struct cyc_look look;
+	struct cyc_readout readout;
 	int status;
 
 	do {
 		batch = (struct cyc_batch){ 0 };
 		cyc_control_queue_wait(&batch);
-		cyc_look_queue(&look, &batch, &stops->counter, &stops->traps, 0);
+		cyc_readout_queue(&readout, &batch, &stops->counter, &stops->traps, 0);
 		status = cyc_link_run(target->link, &batch, err);
 		if (!status)
-			status = cyc_look_take(&look, &batch, target, &now, err);
+			status = cyc_readout_take(&readout, &batch, target, &now, err);
 	} while (!status && !now.halted && cyc_clock_now() - since_ns < RETURN_NS);
 	if (status)
 		return status;
 
-	const struct cyc_counter_reading reading = { .value = *look.counter,
+	const struct cyc_counter_reading reading = { .value = *readout.counter,
 						     .moment = { since_ns, cyc_clock_now() },
 						     .halted = now.halted,
-						     .reload = *look.reload };
+						     .reload = *readout.reload };
 
 	cyc_traps_take_check(&stops->traps);
 	if (cyc_counter_advance(&stops->counter, &reading, stops->clock_hz, &stop->aside) !=
@@ -55,7 +55,7 @@ static int await_return(struct cyc_stops *stops, struct cyc_stop *stop, uint64_t
 	    !now.halted || now.pc != stop->pc + 2 || now.sp != stop->sp)
 		stop->loss = CYC_LOSS_TRACK;
 	target->halts += now.halted;
-	stops->exccnt = *look.exccnt;
+	stops->exccnt = *readout.exccnt;
 	stop->aside.resumes = 1;
 	stop->halted = now.halted;
 	stop->pc = now.pc;

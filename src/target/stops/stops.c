@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "target/comparators.h"
 #include "target/semihosting.h"
+#include "target/stops/round_trip.h"
 #include "target/stops/serve.h"
-#include "target/stops/trip.h"
 
 #define MAX_STRAY_STOPS 3
 #define MAX_STRAY_STOPS_IN_HANDLER 50
@@ -83,7 +83,7 @@ static void count_halted_time(struct cyc_stops *stops, const struct cyc_stop *st
 	const struct cyc_stop *before = &stops->stop;
 	/* When calls repeat, a batch is on its way before the last stop is known. */
 	const uint64_t sent_ns = CYC_MIN(CYC_MAX(moment.after_ns, before->at_ns), moment.before_ns);
-	const uint64_t trip_ns = moment.before_ns - sent_ns;
+	const uint64_t round_trip_ns = moment.before_ns - sent_ns;
 	const uint64_t since_stop_ns = before->halted ? sent_ns - CYC_MIN(before->at_ns, sent_ns) : 0;
 	const uint64_t ran_ns =
 		stops->clock_hz ? (uint64_t)((double)stop->span.cycles * 1e9 / (double)stops->clock_hz) : 0;
@@ -94,9 +94,10 @@ static void count_halted_time(struct cyc_stops *stops, const struct cyc_stop *st
 					  : EDGE_SWD_CLOCKS * CYC_NS_PER_S / target->link->info.speed_hz);
 
 	if (before->halted && stop->halted)
-		stops->halted_ns += since_stop_ns + trip_ns - CYC_MIN(ran_ns, since_stop_ns + trip_ns);
+		stops->halted_ns +=
+			since_stop_ns + round_trip_ns - CYC_MIN(ran_ns, since_stop_ns + round_trip_ns);
 	else if (before->halted || stop->halted)
-		stops->halted_ns += since_stop_ns + CYC_MIN(trip_ns, edge_ns);
+		stops->halted_ns += since_stop_ns + CYC_MIN(round_trip_ns, edge_ns);
 }
 
 /* Completes a stop with what happened since the last one. reading is NULL if the counter could not be read.
@@ -148,14 +149,14 @@ int cyc_stops_report_passed(struct cyc_stops *stops, bool masked, struct cyc_err
 	return report(stops, &passed->stop, passed->reading.moment, err);
 }
 
-static bool was_reset(const struct cyc_stops *stops, const struct cyc_look *look)
+static bool was_reset(const struct cyc_stops *stops, const struct cyc_readout *readout)
 {
 	const struct cyc_target *target = stops->target;
 
 	if (target->resets != stops->resets || stops->setup.purpose == CYC_STOPS_SNAPSHOTS)
 		return target->resets != stops->resets;
-	return *look->dfsr & DFSR_VCATCH || !target->state.debug_enabled ||
-	       (cyc_breakpoints_free(target) && !(*look->fp_ctrl & FP_CTRL_ENABLE));
+	return *readout->dfsr & DFSR_VCATCH || !target->state.debug_enabled ||
+	       (cyc_breakpoints_free(target) && !(*readout->fp_ctrl & FP_CTRL_ENABLE));
 }
 
 void cyc_stops_forget(struct cyc_stops *stops)
@@ -170,11 +171,11 @@ void cyc_stops_forget(struct cyc_stops *stops)
 	stops->expects_any = true;
 }
 
-static int take_reset(struct cyc_stops *stops, const struct cyc_trip *trip, bool halted,
+static int take_reset(struct cyc_stops *stops, const struct cyc_round_trip *round_trip, bool halted,
 		      struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
-	const bool caught = *trip->look.dfsr & DFSR_VCATCH;
+	const bool caught = *round_trip->readout.dfsr & DFSR_VCATCH;
 	int status = 0;
 
 	/* Its flag, its catch and a lost set-up can each show first, or alone. */
@@ -196,23 +197,23 @@ static int take_reset(struct cyc_stops *stops, const struct cyc_trip *trip, bool
 
 	const int outcome = report(
 		stops, &(struct cyc_stop){ .loss = CYC_LOSS_RESET, .at_reset_vector = caught && halted },
-		trip->moment, err);
+		round_trip->moment, err);
 
 	return status ? status : outcome;
 }
 
 /* The firmware may write the counter, or DWT_CTRL and so stop it. */
-static int check_counter(struct cyc_stops *stops, const struct cyc_look *look, struct cyc_stop *stop,
+static int check_counter(struct cyc_stops *stops, const struct cyc_readout *readout, struct cyc_stop *stop,
 			 struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
 	const bool is_cyccnt = stops->counter.kind == CYC_COUNTER_CYCCNT;
 	const uint32_t needed = (is_cyccnt ? DWT_CTRL_CYCCNTENA : 0) |
 				(target->core.has_exception_counter ? DWT_CTRL_EXCEVTENA : 0);
-	const uint32_t missing = needed & ~*look->dwt_ctrl;
+	const uint32_t missing = needed & ~*readout->dwt_ctrl;
 	const bool wrote_counter = cyc_traps_take_match(&stops->traps, CYC_ROLE_COUNTER, stop) ||
 				   (!is_cyccnt && stops->counter.systick.period &&
-				    *look->reload + 1 != stops->counter.systick.period);
+				    *readout->reload + 1 != stops->counter.systick.period);
 	/* A write to DWT_CTRL that leaves the counter on costs a stop, and spoils nothing. */
 	const bool wrote_control = cyc_traps_take_match(&stops->traps, CYC_ROLE_CONTROL, stop);
 
@@ -292,52 +293,54 @@ static int explain(struct cyc_stops *stops, const struct cyc_move *move, struct 
 }
 
 static struct cyc_counter_reading reading_of(const struct cyc_stops *stops, const struct cyc_move *move,
-					     const struct cyc_trip *trip, const struct cyc_stop *stop)
+					     const struct cyc_round_trip *round_trip,
+					     const struct cyc_stop *stop)
 {
 	const bool is_pending = stop->icsr & ICSR_PENDSTSET;
 	const bool traps_tick = stops->tick_handler && cyc_trap_set_has(&move->traps, stops->tick_handler);
 
 	return (struct cyc_counter_reading){
-		.value = *trip->look.counter,
-		.moment = trip->moment,
+		.value = *round_trip->readout.counter,
+		.moment = round_trip->moment,
 		.halted = stop->halted,
-		.reload = *trip->look.reload,
+		.reload = *round_trip->readout.reload,
 		.tick_pending = is_pending && stops->counter.kind == CYC_COUNTER_SYSTICK,
 		.tick_taken = traps_tick && !stops->next.masked && stop->halted &&
 			      stop->pc == stops->tick_handler &&
 			      !(stops->stop.halted && stops->stop.pc == stop->pc),
 		.saw_every_tick = stops->next.masked ? !is_pending : traps_tick,
-		.path = stops->is_stepping ? trip->look.counter
-			: stop->halted     ? trip->path
+		.path = stops->is_stepping ? round_trip->readout.counter
+			: stop->halted     ? round_trip->path
 					   : NULL,
-		.path_length = stop->halted && !stops->is_stepping ? trip->path_length : 0,
+		.path_length = stop->halted && !stops->is_stepping ? round_trip->path_length : 0,
 	};
 }
 
-static int take_trip(struct cyc_stops *stops, const struct cyc_move *move, const struct cyc_trip *trip,
-		     struct cyc_stop *stop, struct cyc_error *err)
+static int take_round_trip(struct cyc_stops *stops, const struct cyc_move *move,
+			   const struct cyc_round_trip *round_trip, struct cyc_stop *stop,
+			   struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
-	const struct cyc_look *look = &trip->look;
+	const struct cyc_readout *readout = &round_trip->readout;
 	int status = 0;
 
-	if (!*look->fp_ctrl && target->core.breakpoints)
+	if (!*readout->fp_ctrl && target->core.breakpoints)
 		cyc_target_met_zeros(target);
 
 	/* Only DHCSR can be believed of a chip that reads as 0 in sleep, until it has halted. */
 	const bool is_hidden =
 		!stop->halted && cyc_target_reads_zero(target) && target->resets == stops->resets;
-	const bool slept = cyc_target_slept_between(*look->dhcsr_before, *look->dhcsr);
+	const bool slept = cyc_target_slept_between(*readout->dhcsr_before, *readout->dhcsr);
 
-	if (!is_hidden && was_reset(stops, look))
-		return take_reset(stops, trip, stop->halted, err);
-	stops->counts_halts = stop->halted && cyc_look_saw_counter_move(look);
-	stops->counts_sleep |= slept && !is_hidden && cyc_look_saw_counter_move(look);
+	if (!is_hidden && was_reset(stops, readout))
+		return take_reset(stops, round_trip, stop->halted, err);
+	stops->counts_halts = stop->halted && cyc_readout_saw_counter_move(readout);
+	stops->counts_sleep |= slept && !is_hidden && cyc_readout_saw_counter_move(readout);
 	stop->slept |= target->state.asleep;
 	if (!is_hidden && !cyc_traps_take_check(&stops->traps))
 		stop->loss = CYC_LOSS_TRACK;
 	if (!is_hidden && is_timing(stops))
-		status = check_counter(stops, look, stop, err);
+		status = check_counter(stops, readout, stop, err);
 	if (!status && stops->passed.is_held) {
 		stops->passed.stop.loss = stop->loss;
 		status = cyc_stops_report_passed(stops, move->pass.pc, err);
@@ -345,12 +348,12 @@ static int take_trip(struct cyc_stops *stops, const struct cyc_move *move, const
 	if (status)
 		return status;
 
-	const struct cyc_counter_reading reading = reading_of(stops, move, trip, stop);
+	const struct cyc_counter_reading reading = reading_of(stops, move, round_trip, stop);
 
 	add_history(stops, stop, is_hidden && !reading.value ? NULL : &reading,
-		    is_hidden ? stops->exccnt : *look->exccnt);
+		    is_hidden ? stops->exccnt : *readout->exccnt);
 	status = stop->halted ? explain(stops, move, stop, err) : 0;
-	return status ? status : report(stops, stop, trip->moment, err);
+	return status ? status : report(stops, stop, round_trip->moment, err);
 }
 
 /* What the move comes to, for the core as it is. */
@@ -381,12 +384,12 @@ int cyc_stops_move(struct cyc_stops *stops, const struct cyc_move *wanted, struc
 {
 	const struct cyc_move move = settle(stops, wanted);
 	struct cyc_stop stop = { 0 };
-	struct cyc_trip trip = { 0 };
+	struct cyc_round_trip round_trip = { 0 };
 	int status = cyc_traps_prepare(&stops->traps, &move.traps, err);
 
 	if (!status)
-		status = cyc_trip_run(&trip, stops, &move, &stop, err);
-	return status ? status : take_trip(stops, &move, &trip, &stop, err);
+		status = cyc_round_trip_run(&round_trip, stops, &move, &stop, err);
+	return status ? status : take_round_trip(stops, &move, &round_trip, &stop, err);
 }
 
 int cyc_stops_halt(struct cyc_stops *stops, struct cyc_error *err)

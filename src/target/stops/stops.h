@@ -65,7 +65,7 @@ struct cyc_move {
 
 /* A stop that the core was moved on from at once. */
 struct cyc_passed_stop {
-	bool is_held; /* until the next look has shown that nothing spoilt it */
+	bool is_held; /* until the next readout has shown that nothing spoilt it */
 	struct cyc_stop stop;
 	struct cyc_counter_reading reading;
 	uint32_t exccnt;

@@ -5,7 +5,7 @@
 #include "target/comparators.h"
 
 /* A watchpoint that is turned on and off with each call is checked all the time, which saves a round trip. */
-#define FRESH_LOOKS 4
+#define FRESH_READOUTS 4
 
 static bool take_word(struct cyc_traps *traps, enum cyc_trap_role role, uint32_t address)
 {
@@ -145,7 +145,7 @@ int cyc_traps_prepare(struct cyc_traps *traps, const struct cyc_trap_set *set, s
 		struct cyc_trap_watch *watch = &traps->watches[i];
 
 		is_stale |= wanted >> i & 1 && !watch->freshness;
-		watch->freshness = wanted >> i & 1 ? FRESH_LOOKS : watch->freshness;
+		watch->freshness = wanted >> i & 1 ? FRESH_READOUTS : watch->freshness;
 	}
 	if (!is_stale)
 		return 0;

@@ -31,7 +31,7 @@ struct cyc_trap_watch {
 	uint32_t bits; /* of a range; else 0 */
 	bool armed, matched;
 	bool lost;          /* to the firmware */
-	uint32_t freshness; /* for how many more looks it is checked, although it is off */
+	uint32_t freshness; /* for how many more readouts it is checked, although it is off */
 	const uint32_t *words[2];
 };
 

@@ -44,7 +44,7 @@ is_options_only() {
 
 # try_command EXAMPLE TIME: the files EXAMPLE.sh, and if there are any, EXAMPLE.input and EXAMPLE.shown.
 try_command() {
-	local command expected=0 status=0 only='' shown='' input=/dev/null board=("${desk[@]}") filter=shape
+	local command expected=0 status=0 only='' shown='' input=/dev/null board=("${board_env[@]}") filter=shape
 	command=$(relocate <"$1.sh")
 	[[ ! $command =~ \#.*exit\ status\ ([0-9]+) ]] || expected=${BASH_REMATCH[1]}
 	[[ ! -e $1.shown ]] || shown=yes

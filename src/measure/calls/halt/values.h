@@ -4,7 +4,7 @@
 
 /* A call's arguments, and the expressions that are recorded with it. */
 
-#include "image/variable.h"
+#include "image/data/variable.h"
 #include "job/ops.h"
 #include "measure/calls/halt/site.h"
 #include "measure/calls/tracker.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/calls/halt/waits.h"
 
-#include "image/loops.h"
+#include "image/code/loops.h"
 
 /* Interrupts are let in about once a millisecond, and each time that a masked run has to be halted. */
 #define PAUSES_PER_SECOND 1000

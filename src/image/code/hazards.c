@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "image/code/hazards.h"
+
+#include "base/bytes.h"
+#include "image/code/loops.h"
+#include "image/code/opcodes.h"
+#include "image/code/thumb.h"
+
+#include <stdlib.h>
+
+#define SYSTEM_CONTROL_PAGE 0xe000eU
+
+struct search {
+	struct cyc_image *image;
+	struct cyc_hazards *hazards;
+	bool *seen;
+	size_t *pending;
+	size_t pending_count;
+};
+
+bool cyc_places_hold(const struct cyc_places *places, uint32_t address)
+{
+	for (size_t i = 0; i < places->count; i++) {
+		if (places->addresses[i] == address)
+			return true;
+	}
+	return false;
+}
+
+void cyc_places_add(struct cyc_places *places, uint32_t address)
+{
+	if (cyc_places_hold(places, address))
+		return;
+	if (places->count < CYC_MAX_PLACES)
+		places->addresses[places->count++] = address;
+	else
+		places->has_more = true;
+}
+
+static bool sleeps(const struct cyc_op *op)
+{
+	return cyc_opcode_sleeps(op->first) || (op->first == 0xF3AF && (op->second & 0xFFFE) == 0x8002);
+}
+
+/* mov.w of 0xe000e000, or movt of 0xe000. */
+static bool makes_system_address(const struct cyc_op *op)
+{
+	return (op->first == 0xF04F && (op->second & 0xF0FF) == 0x20E0) ||
+	       (op->first == 0xF2CE && !(op->second & 0xF0FF));
+}
+
+static void enter(struct search *search, uint32_t address)
+{
+	const struct cyc_function *function = cyc_image_function_at(search->image, address);
+
+	search->hazards->is_open |= !function;
+	if (function && !search->seen[function->index]) {
+		search->seen[function->index] = true;
+		search->pending[search->pending_count++] = function->index;
+	}
+}
+
+static void take_op(struct search *search, const struct cyc_function *function, const struct cyc_op *op)
+{
+	struct cyc_hazards *hazards = search->hazards;
+
+	hazards->is_open |= op->kind == CYC_OP_CALL_REGISTER || op->kind == CYC_OP_JUMP_REGISTER ||
+			    op->kind == CYC_OP_UNKNOWN;
+	hazards->names_system |= makes_system_address(op);
+	hazards->has_svc |= op->first >> 8 == 0xDF;
+	hazards->has_breakpoint |= op->first >> 8 == 0xBE;
+	if (sleeps(op))
+		cyc_places_add(&hazards->sleeps, op->address);
+	if (cyc_op_writes_stack_pointer(op))
+		cyc_places_add(&hazards->switches, op->address);
+	if (op->kind == CYC_OP_CALL || op->kind == CYC_OP_BRANCH)
+		enter(search, op->target);
+	if (op->kind == CYC_OP_BRANCH && op->target <= op->address &&
+	    cyc_function_holds(function, op->target) &&
+	    cyc_loop_examine(search->image, function, op->target, op->address) == CYC_LOOP_SPINS)
+		cyc_places_add(&hazards->spins, op->target);
+}
+
+static void visit(struct search *search, const struct cyc_function *function)
+{
+	const uint32_t end = function->address + function->size;
+	struct cyc_walk walk = { .image = search->image, .at = function->address, .end = end };
+	struct cyc_op op, last = { .kind = CYC_OP_RETURN };
+
+	while (cyc_walk_next(&walk, &op)) {
+		take_op(search, function, &op);
+		last = op.kind == CYC_OP_PADDING ? last : op;
+	}
+	/* Assembly may run on into what follows, and may keep its literals there. */
+	if (last.kind == CYC_OP_PLAIN || last.conditional)
+		enter(search, end);
+	for (uint32_t at = (function->address + 3) & ~3U; at < end; at += 4) {
+		const uint8_t *word = cyc_image_bytes(search->image, at, 4);
+
+		search->hazards->names_system |= word && cyc_get_le32(word) >> 12 == SYSTEM_CONTROL_PAGE;
+	}
+	search->hazards->names_system |= !search->image->functions.items[function->index].sized;
+}
+
+int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function,
+			struct cyc_hazards *hazards, struct cyc_error *err)
+{
+	struct search search = {
+		.image = image,
+		.hazards = hazards,
+		.seen = calloc(image->functions.count, sizeof(bool)),
+		.pending = calloc(image->functions.count, sizeof(size_t)),
+	};
+	const bool ok = search.seen && search.pending;
+
+	*hazards = (struct cyc_hazards){ 0 };
+	if (ok)
+		enter(&search, function->address);
+	while (search.pending_count)
+		visit(&search, cyc_image_function(image, search.pending[--search.pending_count]));
+	free(search.seen);
+	free(search.pending);
+	return ok ? 0 : cyc_fail_memory(err);
+}
+
+struct cyc_places cyc_hazards_all_sleeps(const struct cyc_image *image)
+{
+	struct cyc_walk walk = { .image = image, .end = UINT32_MAX };
+	struct cyc_places places = { 0 };
+	struct cyc_op op;
+
+	while (cyc_walk_next(&walk, &op)) {
+		if (sleeps(&op))
+			cyc_places_add(&places, op.address);
+	}
+	return places;
+}

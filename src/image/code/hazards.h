@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_IMAGE_CODE_HAZARDS_H
+#define CYC_IMAGE_CODE_HAZARDS_H
+
+/* What the code that a function can reach may do about interrupts. */
+
+#include "image/image.h"
+
+#define CYC_MAX_PLACES 6
+
+struct cyc_places {
+	uint32_t addresses[CYC_MAX_PLACES];
+	size_t count;
+	bool has_more; /* than fit */
+};
+
+struct cyc_hazards {
+	bool is_open;      /* it calls through a pointer, or out of the image, so there is more than this */
+	bool names_system; /* it has an address in the System Control Space, so it may request an exception */
+	bool has_svc;
+	bool has_breakpoint;        /* a BKPT instruction */
+	struct cyc_places sleeps;   /* WFI and WFE */
+	struct cyc_places switches; /* writes of a stack pointer, as in a context switch */
+	struct cyc_places spins;    /* heads of loops that only a change of a variable in RAM can end */
+};
+
+void cyc_places_add(struct cyc_places *places, uint32_t address);
+bool cyc_places_hold(const struct cyc_places *places, uint32_t address);
+
+/* Follows direct calls and branches. */
+int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function,
+			struct cyc_hazards *hazards, struct cyc_error *err);
+
+/* Every WFI and WFE in the image. */
+struct cyc_places cyc_hazards_all_sleeps(const struct cyc_image *image);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef CYC_IMAGE_CODE_LOOPS_H
+#define CYC_IMAGE_CODE_LOOPS_H
+
+/* Tells a loop that waits for an interrupt from one that computes. A loop waits if a way out of it depends on
+ * memory that the loop reads at a fixed place and never writes, and on nothing that changes from turn to
+ * turn. */
+
+#include "image/image.h"
+
+/* In rising order of what they say about waiting. */
+enum cyc_loop_kind {
+	CYC_LOOP_COMPUTES, /* or polls a peripheral; or there is no loop */
+	CYC_LOOP_UNKNOWN,  /* it calls something that cannot be followed */
+	CYC_LOOP_POLLS,    /* it waits, but perhaps for a peripheral, or with a limit on its turns */
+	CYC_LOOP_SPINS,    /* only a change of a variable in RAM can end it */
+};
+
+/* The loop from head to the branch at tail. */
+enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_function *function,
+				    uint32_t head, uint32_t tail);
+
+/* The highest kind among the loops that a stopped core is in: around pc, and around the call that lr returns
+ * from, if that called pc's function. lr may be 0. *head is that loop's first address. */
+enum cyc_loop_kind cyc_loop_around(struct cyc_image *image, uint32_t pc, uint32_t lr, uint32_t *head);
+
+#endif
