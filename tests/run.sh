@@ -41,11 +41,6 @@ distcheck() {
 	return $status
 }
 
-# A report fails the run even if it is about a command whose status no test could see.
-no_sanitizer_report() {
-	! grep -rhE -A 40 --include='asan.*' 'ERROR: (Address|Leak)Sanitizer' "$CYC_LOGS"
-}
-
 unit_tests() {
 	(cd "$CYC_BUILD" && CK_TAP_LOG_FILE_NAME=- CK_VERBOSITY=silent tests/unit/run) || echo "not ok - the unit test runner"
 }
@@ -101,8 +96,6 @@ quick)
 	exit 2
 	;;
 esac
-check sanitizers no_sanitizer_report
-cat "$CYC_LOGS/sanitizers.tap"
 
 # A runner's own failure counts only when no test of its explains it.
 awk 'FNR == 1 { explained = 0; file = FILENAME; gsub(/.*\/|\..*/, "", file) }

@@ -31,7 +31,7 @@ enum cyc_record {
 	CYC_RECORD_OWN, /* the records that follow are about the timing's own time */
 	CYC_RECORD_ESTIMATE,
 	CYC_RECORD_DETAILS, /* of the slowest call just before it */
-	CYC_RECORD_TREES, /* of the timing */
+	CYC_RECORD_TREES,   /* of the timing */
 };
 
 /* Stored flags of a timing, and of a single call. */

@@ -23,7 +23,7 @@ teardown() {
 		[[ ! $status =~ ^(99|132|134|135|136|139)$ ]] || fail "background command $i ended with status $status" || crashed=1
 	done
 	[[ -n ${BATS_TEST_COMPLETED:-} && $crashed == 0 ]] || find . -name '*.log' -exec tail -n 40 {} +
-	return $crashed
+	assert_no_sanitizer_report && return $crashed
 }
 
 # background COMMAND...: sets pid. The command sees the rack, and is ended with the test.

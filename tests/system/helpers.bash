@@ -14,8 +14,8 @@ export CYC_SHARED=${CYC_SHARED:-$TOP/../shared}
 export PATH=$BUILD:$PATH
 # A sanitizer's report must not pass for one of the product's own exit statuses.
 export ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99
-# tests/run.sh collects the reports there.
-[[ -z ${CYC_LOGS:-} ]] || ASAN_OPTIONS+=":log_path='$CYC_LOGS/asan'"
+# The report goes to the test's folder. A path with a slash crashes ASan when umockdev is preloaded.
+ASAN_OPTIONS+=:log_path=sanitizer-report
 export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export BATS_TEST_TIMEOUT=180
 STRICT_JQ=$(<"$TOP/tests/system/strict.jq")
@@ -29,6 +29,16 @@ enter_sandbox() {
 
 setup() {
 	enter_sandbox
+}
+
+# A report fails the test even if it is about a command whose status the test could not see.
+# A file that needs a teardown() of its own calls this last.
+assert_no_sanitizer_report() {
+	! grep -rhE -A 40 --include='sanitizer-report.*' 'ERROR: (Address|Leak)Sanitizer' "$BATS_TEST_TMPDIR"
+}
+
+teardown() {
+	assert_no_sanitizer_report
 }
 
 fail() {

@@ -11,6 +11,12 @@ at_terminal() {
 	at_rack env TERM=xterm NO_COLOR=1 script -qec "$1" /dev/null >screen.txt
 }
 
+# advised PATTERN: the part of the last output that matches, as words in $advice.
+advised() {
+	[[ $output =~ $1 ]] || fail "no advice like '$1' in: $output" || return
+	read -ra advice <<<"${BASH_REMATCH[1]}"
+}
+
 @test "a note stands on a terminal once, and reaches standard error when the report goes elsewhere" {
 	rack "$SERVO"
 	irq="cyccnt irq -e '$SERVO' --clock 1MHz -n 3 28"
@@ -80,12 +86,6 @@ at_terminal() {
 	run -0 cyccnt boards --remote "$url"
 	[[ $output =~ SysTick_Handler\ (has\ no\ figure\ yet.*too\ short|is\ not\ timed) ]] || fail "$output"
 	stop
-}
-
-# advised PATTERN: the part of the last output that matches, as words in $advice.
-advised() {
-	[[ $output =~ $1 ]] || fail "no advice like '$1' in: $output" || return
-	read -ra advice <<<"${BASH_REMATCH[1]}"
 }
 
 @test "advice works: the commands and options that a refusal names give what was asked for" {

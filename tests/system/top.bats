@@ -10,6 +10,7 @@ terminal() {
 teardown() {
 	[[ -n ${BATS_TEST_COMPLETED:-} ]] || screen
 	terminal kill-server 2>/dev/null || true
+	assert_no_sanitizer_report
 }
 
 # start_top ELF [OPTION...]: leaves pid and env.txt at the start; status, truth.json, and the terminal's modes

@@ -23,13 +23,13 @@ true_nodes() {
 # shellcheck disable=SC2016 # jq's variables
 assert_true_tree() {
 	local view total
-	true_nodes "$1" >true_nodes
+	true_nodes "$1" >nodes.txt
 	for view in typical slowest; do
 		total=$(jq ".trees[0].$view.cycles" result.json)
 		diff <(jq -r --arg view "$view" '.trees[0][$view] | .cycles as $total |
 			def rows($depth): "\($total) \($depth) \(.cycles) \(.self) \(if .inlined then "-" else .calls end)",
 				(.children[] | rows($depth + 1));
-			rows(0)' result.json | sort -u) <(grep "^$total " true_nodes | sort -u) ||
+			rows(0)' result.json | sort -u) <(grep "^$total " nodes.txt | sort -u) ||
 			fail "the $view call (<) is not the truth (>)" || return
 	done
 	assert_json result.json '.trees[0] | all(.typical, .slowest, .mean | recurse(.children[]);
