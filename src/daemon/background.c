@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sampling in the background. Nothing is counted or stored until a later look at the target has shown the
+/* Sampling in the background. Nothing is counted or stored until a later check of the target has shown the
  * same firmware, so a board that is flashed behind our back never has samples under the old names. */
 #include "daemon/worker.h"
 
@@ -20,6 +20,7 @@ static void drop_held(struct cyc_background *background)
 {
 	for (size_t i = 0; i < background->held.count; i++) {
 		cyc_map_release(&background->held.items[i].pcs);
+		cyc_call_details_release(&background->held.items[i].details);
 		free(background->held.items[i].text);
 	}
 	background->held.count = 0;
@@ -39,6 +40,8 @@ static void release_held(struct cyc_worker *worker)
 			event->slice.tasks = NULL;
 			cyc_board_feed_taps(board, background->image, &event->slice);
 		}
+		if (event->kind == CYC_EVENT_CALL && event->call.details)
+			event->call.details = &background->held.items[i].details;
 		cyc_figures_add(&board->figures, &worker->labels, background->image, event);
 	}
 	board->figures.gauge_count = background->gauges.count;

@@ -24,6 +24,8 @@ int cyc_background_hold(struct cyc_worker *worker, const struct cyc_event *event
 	if (event->kind == CYC_EVENT_NOTICE)
 		held->event.notice.text = held->text = strdup(event->notice.text);
 	if ((event->kind == CYC_EVENT_NOTICE && !held->text) ||
+	    (event->kind == CYC_EVENT_CALL && event->call.details &&
+	     !cyc_call_details_copy(&held->details, event->call.details)) ||
 	    (event->kind == CYC_EVENT_SLICE && !cyc_map_merge(&held->pcs, event->slice.pcs))) {
 		cyc_map_release(&held->pcs);
 		worker->background.held.count--;

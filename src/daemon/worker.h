@@ -12,7 +12,9 @@
 /* An event that waits until the firmware is known to be the same still. */
 struct cyc_held {
 	struct cyc_event event; /* at_ns is on the host's clock */
+	/* Copies of what the event points to. */
 	struct cyc_map pcs;
+	struct cyc_call_details details;
 	char *text;
 };
 

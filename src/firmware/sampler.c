@@ -73,16 +73,16 @@ static void fill(void *context, struct cyc_batch *batch)
 {
 	struct cyc_sampler *sampler = context;
 	const uint64_t now = cyc_clock_now();
-	const bool readings = now >= sampler->next_reading_ns || !knows_blanks(sampler);
+	const bool has_reading = now >= sampler->next_reading_ns || !knows_blanks(sampler);
 	size_t room = sampler->target->link->info.reads_per_packet;
 
 	if (sampler->extra.fill)
 		room -= sampler->extra.fill(sampler->extra.context, batch, sampler->samples_per_batch, room);
-	if (readings && room > READING_READS)
+	if (has_reading && room > READING_READS)
 		room -= READING_READS;
 	cyc_batch_group(batch);
 	cyc_batch_read_repeated(batch, DWT_PCSR, CYC_MIN(sampler->samples_per_batch, room));
-	if (readings) {
+	if (has_reading) {
 		cyc_batch_group(batch);
 		queue_reading(sampler, batch);
 		sampler->next_reading_ns = now + CYC_MAX(READING_NS, 2 * wire_ns(sampler));
