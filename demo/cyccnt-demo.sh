@@ -6,19 +6,23 @@ usage() {
 	cat <<-'END'
 		Usage: cyccnt-demo [--help]
 
-		Plugs in a virtual board that runs the demo firmware, times some of its functions and
-		profiles it. It needs no hardware, and writes nothing into the current folder.
+		Plugs in a virtual board that runs the demo firmware. It then times a function, shows why
+		one call was slow, and times the control loop without stopping it. It needs no hardware,
+		and writes nothing into the current folder.
 	END
 }
 
+# show TITLE COMMAND...
 show() {
-	printf '\n$ %s\n' "$*"
-	"$@"
+	printf '\n== %s ==\n\n$ %s\n' "$1" "${*:2}"
+	"${@:2}"
 }
 
 tour() {
-	show cyccnt measure -e demo.elf crc32 TIM2_IRQHandler
-	show cyccnt sample -e demo.elf -t 2s --limit 8
+	show "1. How many cycles does a function take?" cyccnt measure -e demo.elf crc32
+	show "2. Why was one call slow?" cyccnt tree -e demo.elf -n 30 --depth 1 control_step
+	show "3. How long does the control loop take, without stopping it?" \
+		cyccnt irq -e demo.elf --no-halt TIM2_IRQHandler
 }
 
 case ${1:-} in

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Several ELF files as one run of bytes, so that an image of any make can be hashed, stored and sent like a
- * single file. docs/recordings.md gives the format. Private to this folder. */
+ * single file. Private to this folder.
+ *
+ * Recordings hold this form for an image of several files, with an offset of its own or with a debug file.
+ * It is "cyccnt ELF set 1" and then, for each ELF: its offset and the sizes of its name, its file and its
+ * debug file, as 32-bit little-endian numbers; and those three, each padded with zeros to a multiple of 16
+ * bytes. The name ends in a NUL. The image's hash is that of these bytes. */
 #ifndef CYC_IMAGE_BUNDLE_H
 #define CYC_IMAGE_BUNDLE_H
 

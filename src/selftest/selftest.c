@@ -65,7 +65,23 @@ static int swo_overrun(struct cyc_selftest *test, struct cyc_error *err)
 	return cyc_selftest_find(test, CYC_FINDING_SKIP, "it would take a flood of trace to fill the probe");
 }
 
-/* From the gentlest to the one that restarts the firmware. */
+/* From the gentlest to the one that restarts the firmware. Without an ELF, hot addresses come from PC samples
+ * and their code from the target.
+ *
+ *   round_trip        times 101 single reads
+ *   link_speed        streams reads for a quarter of a second. Only a J-Link shows its WAITs; on other probes
+ *                     they lower the share of the wire
+ *   matched           uses function 8 on ARMv7-M
+ *   matched_fallback  uses a halting comparator while halting debug is off, so never through OpenOCD
+ *   sleep_*           through OpenOCD, need sleeps of a few milliseconds
+ *   swo               sends a word through the ITM
+ *   timestamps        adds them up between PC samples, to see whether each is one short; at prescaler 1 only,
+ *                     since cyccnt uses no other
+ *   halt_counter      reads the counter twice in one halt
+ *   halt_overhead     resumes 16 times onto an armed breakpoint, at each of 4 places. It fails if the cost
+ *                     changes after 8 equal ones
+ *   halt_error        times code without branches, with and without a stop in its middle. The difference
+ *                     should be that overhead */
 static const struct check checks[] = {
 	{ "round_trip", cyc_selftest_round_trip, 0 },
 	{ "link_speed", cyc_selftest_link_speed, 0 },

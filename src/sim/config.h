@@ -19,22 +19,22 @@ enum sim_probe_kind {
 	SIM_CMSIS_DAP,
 	SIM_CMSIS_DAP_V1,
 	SIM_JLINK,
-	SIM_STLINK,
-	SIM_STLINK_V2,
+	SIM_STLINK,    /* a V2-1 */
+	SIM_STLINK_V2, /* a clone */
 	SIM_STLINK_V3
 };
 enum sim_list_failure {
-	SIM_LIST_STOPS,
-	SIM_LIST_CONTINUES,
-	SIM_LIST_HIDES
+	SIM_LIST_STOPS,     /* the items after a failed one fail too */
+	SIM_LIST_CONTINUES, /* they run */
+	SIM_LIST_HIDES,     /* they are skipped, and reported as good */
 };
 enum sim_dap_model {
 	SIM_DAP_REFERENCE,
-	SIM_DAP_OLD_DEBUGPROBE,
-	SIM_DAP_RS,
-	SIM_DAP_ORBTRACE,
-	SIM_DAP_EDBG,
-	SIM_DAP_WCH_LINK
+	SIM_DAP_OLD_DEBUGPROBE, /* loses queued commands */
+	SIM_DAP_RS,             /* counts a failed transfer */
+	SIM_DAP_ORBTRACE,       /* cannot match values */
+	SIM_DAP_EDBG,           /* forgets its clock */
+	SIM_DAP_WCH_LINK,       /* does not say what it is */
 };
 enum sim_access {
 	SIM_ACCESS_FREE,
@@ -42,22 +42,22 @@ enum sim_access {
 	SIM_ACCESS_HELD
 };
 enum sim_swo_support {
-	SIM_SWO_ENDPOINT,
+	SIM_SWO_ENDPOINT, /* allows polling too */
 	SIM_SWO_POLLED,
 	SIM_SWO_NONE
 };
 enum sim_lock {
 	SIM_LOCK_NONE,
-	SIM_LOCK_OPENS,
-	SIM_LOCK_STUCK,
-	SIM_LOCK_SOFTWARE
+	SIM_LOCK_OPENS,    /* until LAR gets its key; the Cortex-M7's default */
+	SIM_LOCK_STUCK,    /* for ever */
+	SIM_LOCK_SOFTWARE, /* only for the firmware. With any lock, the ITM's stops a debugger too */
 };
 enum sim_matched {
 	SIM_MATCHED_WORKS,
-	SIM_MATCHED_EVENTS_ONLY,
+	SIM_MATCHED_EVENTS_ONLY, /* set only by halting functions, also with C_DEBUGEN clear */
 	SIM_MATCHED_NEVER,
-	SIM_MATCHED_ALWAYS,
-	SIM_MATCHED_SOMETIMES
+	SIM_MATCHED_ALWAYS,    /* set without a match */
+	SIM_MATCHED_SOMETIMES, /* half of the reads miss it */
 };
 enum sim_data_trace {
 	SIM_DATA_FIRST_WORD,
@@ -74,20 +74,20 @@ enum sim_sleep_pcsr {
 };
 enum sim_sleep_bus {
 	SIM_BUS_WORKS,
-	SIM_BUS_WAITS,
-	SIM_BUS_ZERO,
-	SIM_BUS_ZERO_MEMORY,
+	SIM_BUS_WAITS,       /* in sleep without DBG_SLEEP, for all but the core debug registers */
+	SIM_BUS_ZERO,        /* the same registers read 0 */
+	SIM_BUS_ZERO_MEMORY, /* only memory and peripherals do */
 	SIM_BUS_JUNK_MEMORY
 };
 enum sim_deep_sleep {
 	SIM_DEEP_KEEPS,
-	SIM_DEEP_WIPES,
-	SIM_DEEP_DROPS_LINK
+	SIM_DEEP_WIPES,      /* as SIM_WIPE_UNITS, unless DBG_STOP or DBG_STANDBY is set */
+	SIM_DEEP_DROPS_LINK, /* wipes all, and silences the port until the core wakes */
 };
 enum sim_wipe {
 	SIM_WIPE_NONE,
-	SIM_WIPE_UNITS,
-	SIM_WIPE_ALL
+	SIM_WIPE_UNITS, /* the FPB, DWT, ITM and TRCENA; the default with --reset-at-halt */
+	SIM_WIPE_ALL,   /* DHCSR and DEMCR too */
 };
 
 struct sim_names {
@@ -114,7 +114,10 @@ struct sim_config {
 	uint64_t dap_model, swo_limit_hz;
 	const char *serial;
 	bool no_serial;
-	double wait, fault, garble, swo_loss;
+	double wait;     /* of all requests but DPIDR, ABORT and reads of CTRL/STAT */
+	double fault;    /* the access has no effect */
+	double garble;   /* the command has run, and no data bit is flipped */
+	double swo_loss; /* up to 64 bytes vanish without notice */
 	uint64_t max_swd_hz, stlink_firmware, list_failure;
 	bool stlink_contrary, stlink_stuck;
 
@@ -127,7 +130,8 @@ struct sim_config {
 		cyccnt_start;
 	uint64_t breakpoints, watchpoints, foreign_breakpoints, foreign_watchpoints, watchpoint_delay;
 	uint64_t dwt_lock, matched;
-	bool no_cyccnt, no_pcsr, no_vectactive, steal_countflag, breakpoint_erratum, step_erratum;
+	bool no_cyccnt, no_pcsr, no_vectactive, steal_countflag;
+	bool breakpoint_erratum, step_erratum; /* Cortex-M7 errata 3092511 and 702596 */
 	const char *secure;
 
 	uint64_t sleep_counter, sleep_pcsr, sleep_bus, deep_sleep;

@@ -21,7 +21,10 @@ struct sim_watchdog {
 	uint64_t left; /* ticks */
 };
 
-/* SysTick, and all that lies outside the core. */
+/* SysTick, and all that lies outside the core. So that one image runs on every chip, each has an STM32F4's
+ * TIM2 and TIM3 (which need no clock), its IWDG (KR, PR, RLR) and its EXTI lines 0 to 4 (IMR, SWIER, PR).
+ * In a halt SysTick stops. The timers run on unless DBGMCU +8 has bit 0 or 1, and the IWDG unless it has
+ * bit 12; on the RP chips they always stop. */
 struct sim_peripherals {
 	uint64_t synced; /* the tick up to which all of this is right */
 	struct sim_systick systick;

@@ -17,7 +17,9 @@
 
 struct sim_board;
 
-/* Core debug and the breakpoint unit. */
+/* Core debug and the breakpoint unit. The chip starts cold: TRCENA is clear, and DWT registers read
+ * 0x40000000. C_MASKINTS changes only in a write that keeps the core halted. A pending interrupt is taken
+ * before a breakpoint. A breakpoint with C_DEBUGEN clear is a HardFault. */
 struct sim_debug {
 	uint32_t control; /* the low half of DHCSR */
 	uint32_t demcr, dfsr, dcrdr, dcrsr;

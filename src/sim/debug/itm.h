@@ -13,7 +13,15 @@ enum sim_trace_event {
 
 struct sim_board;
 
-/* The ITM, and the TPIU that sends its bytes out on the SWO pin. Times are in core ticks. */
+/* The ITM, and the TPIU that sends its bytes out on the SWO pin. Times are in core ticks.
+ *
+ * The TPIU starts in Manchester mode with its formatter on. Bytes come out as junk if the probe's mode
+ * differs or its rate is over 3% off. A packet that does not fit the FIFO is dropped, and an overflow packet
+ * follows.
+ *
+ * A match packet has the time at which its instruction starts. "Enter" has the time of the handler's first
+ * instruction, "exit" that of the end of its last, and "return" comes 10 cycles later. A timestamp that has
+ * to wait for room in the FIFO is marked as delayed. */
 struct sim_itm {
 	uint32_t tcr, ter, tpr;
 	bool locked;

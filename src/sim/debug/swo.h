@@ -9,7 +9,7 @@
 
 #define SIM_SWO_BYTES 65536U
 
-/* The probe's SWO receiver and its buffer. */
+/* The probe's SWO receiver, which divides 96 MHz by 4 or more, and its buffer of 64 KiB. */
 struct sim_swo {
 	double limit; /* the highest baud rate that arrives whole, or 0 */
 	bool active, manchester, overrun;

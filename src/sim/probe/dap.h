@@ -8,7 +8,10 @@
 #define SIM_DAP_MAX_PACKET 4096U
 #define SIM_DAP_TIMESTAMP_HZ 1000000U
 
-/* A CMSIS-DAP probe that behaves as Arm's reference firmware does. */
+/* A CMSIS-DAP probe that behaves as Arm's reference firmware does: it hides posted reads, retries WAIT, and
+ * makes one extra AP read in a match read. A request that is cut short, or whose answer would not fit a
+ * packet, is answered FF. An answer that fills its last USB packet is not followed by an empty one. Answers
+ * that a killed program did not read stay queued. */
 struct sim_dap {
 	struct sim_usb *usb;
 	bool connected, data_phase;

@@ -31,7 +31,16 @@ enum sim_stlink_mode {
 	SIM_STLINK_DEBUG,
 };
 
-/* An ST-Link, as far as its open-source clients know it. What all of them avoid is counted as a violation. */
+/* An ST-Link, as far as its open-source clients know it. It starts in DFU mode, gives up after five WAITs in
+ * a row, leaves sticky flags set, rounds the SWO rate and loses SWO bytes silently.
+ *
+ * What all clients avoid is refused, and counted as a violation: a command that is too new or in the wrong
+ * mode, a port that is not open, a bad length or alignment, a command while an answer is unread. A transfer
+ * across a 1 KiB boundary is counted but made, since OpenOCD sends such transfers.
+ *
+ * With --stlink-contrary that transfer is refused too, a list runs only when its results are fetched, a read
+ * moves its write address, any command overwrites the last status, the probe clears sticky flags, and
+ * leaving debug mode powers the debug port down. */
 struct sim_stlink {
 	struct sim_usb *usb;
 	enum sim_stlink_mode mode;

@@ -1,4 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The truth as JSON. docs/simulator.md has the keys that users need. The tests also use these.
+ *
+ * A board:
+ *   slipped_seconds   lost against the host's clock; "behind" is true if that is over 0.2%
+ *   resets, faults, exceptions_taken   counts, whatever the cause
+ *   calls_entered, calls_returned, records_omitted   counts of recorded calls
+ *   trace_packets, trace_drops   source packets that the ITM sent, and dropped
+ *   tasks         for each value of --task-var: the symbol at that address, cycles awake and sleep_cycles
+ *   sampled       cycles, functions and tasks between the first and the last read of PCSR
+ *   masked        the count of stretches with interrupts off, by the address that began them and their cycles
+ *                 awake
+ *   instructions  for each: address, size, stack pointer, cycles, 1 for a call, and the function's address.
+ *                 A null ends each call
+ *   debugger      halts count steps too; round_trips are packets sent after all earlier answers were
+ *                 collected; memory_writes leave out debug registers and DBGMCU; counter_disables are of
+ *                 TRCENA or CYCCNTENA; violations are of the ST-Link's protocol; oversized counts packets
+ *   state         breakpoints and watchpoints are the armed ones, foreign ones too; dbgmcu is CR,
+ *                 dbgmcu_freeze is +8 and dbgmcu_freeze2 is +12
+ *
+ * A call. A handler ends with its exception return, or with its last instruction if another is chained to it.
+ * A branch back to the entry from inside the function is no new call. An interrupt that comes exactly at an
+ * end is outside the call, unless the core was halted there (calls.c).
+ *   from, to, start    its entry, where it returned to, and the true count at its start
+ *   last_instruction   cycles from the start to the start of the returning instruction
+ *   entry_halts, inner_halts, return_halts   before its first instruction, in it, and before the caller's
+ * next lead_in, lead_out  its cycles that belong to interrupts before its first instruction and after its
+ * return
+ *
+ * An exception:
+ *   chained       it followed another by tail-chaining
+ *   request, latency, start   when it became pending, cycles from then (halts included), its first
+ * instruction own_cycles    less the cycles of nested handlers; code_cycles are less their entries and
+ * returns too */
 #include "sim/board.h"
 
 #include <stdlib.h>
