@@ -77,7 +77,12 @@ stage_lab() {
 
 before_lab() {
 	[[ $1 != *'enable --now cyccntd'* ]] || start cyccntd -c etc/cyccnt/cyccntd.conf
-	[[ ! $url ]] || wait_until holds /api/v1/boards 'all(.boards[]; .state == "sampling" and .image)'
+	[[ ! $url ]] || wait_until is_lab_settled
+}
+
+# A daemon that has died ends the wait too, and fails the next example.
+is_lab_settled() {
+	! kill -0 "${started[-1]}" 2>/dev/null || holds /api/v1/boards 'all(.boards[]; .state == "sampling" and .image)'
 }
 
 # The page's queries use only metrics that the daemon has.
@@ -180,6 +185,10 @@ stage_ascend_twin() {
 	# The slowest first.
 	run_pages "$TOP"/docs/{ascend-twin,gdb,budgets,deadline,lab}.md "$TOP"/README.md "$TOP"/docs/*.md
 	echo "# not run: $(cut -d ' ' -f 1 ./*/not-run.txt | sort | uniq -c | xargs)" >&3
+}
+
+@test "the demo runs the commands that the README shows" {
+	assert_equal "$(grep -o 'cyccnt [a-z]* -e demo.elf.*' "$TOP/demo/cyccnt-demo.sh")" "$(sed -n 's/^\$ //p' "$TOP/README.md")"
 }
 
 @test "a stale page is caught" {
