@@ -122,6 +122,47 @@ CALLED static void waits(void)
 	sink = 0;
 }
 
+CALLED static uint32_t get_tick(void)
+{
+	return ticks;
+}
+
+/* gcc keeps start in a register that a callee may change, since it knows that this one does not. */
+CALLED static void delay(uint32_t count)
+{
+	const uint32_t start = get_tick();
+
+	while (get_tick() - start < count)
+		continue;
+}
+
+CALLED static void yield(uint32_t request)
+{
+	SCB_ICSR = request;
+	__asm__ volatile("dsb\n\tisb" ::: "memory");
+}
+
+CALLED static void send(uint32_t request)
+{
+	yield(request);
+	sink = leaf(1);
+}
+
+/* It stands for another task, which runs the same code. */
+void PendSV_Handler(void)
+{
+	send(0);
+	sink = 0;
+}
+
+CALLED static void pauses(void)
+{
+	delay(1);
+	send(1u << 28);
+	rebuild_table();
+	sink = 0;
+}
+
 #ifndef TURNS
 #define TURNS 300
 #endif
@@ -175,5 +216,7 @@ int main(void)
 		busy();
 		if (turn % 16 == 0)
 			waits();
+		if (turn % 16 == 8)
+			pauses();
 	}
 }

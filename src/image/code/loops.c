@@ -15,7 +15,7 @@
 #define MAX_LEAD_IN_BYTES 256
 #define MAX_STORES 32
 #define FLAGS 16
-#define CALLER_SAVED 0x100eU /* r1 to r3, and r12 */
+#define CALLER_SAVED 0x100fU /* r0 to r3, and r12 */
 #define IS_PERIPHERAL(address)                                                                               \
 	(((address) >= 0x40000000U && (address) < 0x60000000U) || (address) >= 0xe0000000U)
 
@@ -222,30 +222,30 @@ static void take_exit(struct machine *machine, const struct cyc_op *op)
 
 static void run(struct machine *machine, uint32_t from, uint32_t end, uint32_t depth, bool is_loop);
 
-/* A small callee, such as one that returns a tick count, is followed as if it were inlined. */
+/* A small callee, such as one that returns a tick count, is followed as if it were inlined. A compiler that
+ * knows the callee keeps values in the registers that it leaves alone. */
 static void call(struct machine *machine, const struct cyc_op *op, uint32_t depth)
 {
 	const struct cyc_function *callee =
 		op->kind == CYC_OP_CALL_REGISTER ? NULL : cyc_image_function_at(machine->image, op->target);
+	const bool follows = callee && callee->size <= MAX_CALLEE_BYTES && depth < MAX_CALL_DEPTH;
 	const uint32_t written = machine->written;
 	struct value saved[FLAGS + 1];
 
 	memcpy(saved, machine->r, sizeof(saved));
 	/* Its frame is not ours. */
 	machine->r[CYC_SP] = mix(machine->r[CYC_SP], constant(op->address));
-	if (callee && callee->size <= MAX_CALLEE_BYTES && depth < MAX_CALL_DEPTH) {
+	if (follows)
 		run(machine, op->target, callee->address + callee->size, depth + 1, false);
-	} else {
-		machine->unknown = true;
-		machine->r[0] = (struct value){ .traits = CARRIED };
-	}
-	saved[0] = machine->r[0];
-	memcpy(machine->r, saved, sizeof(saved));
-	machine->written = written | 1;
-	for (int i = 0; i <= FLAGS; i++) {
-		if (CALLER_SAVED >> i & 1 || i == FLAGS)
+	machine->unknown |= !follows;
+	machine->written = written | (machine->written & CALLER_SAVED);
+	for (int i = 0; i < FLAGS; i++) {
+		if (!(CALLER_SAVED >> i & 1))
+			machine->r[i] = saved[i];
+		else if (!follows)
 			write_register(machine, i, (struct value){ .traits = CARRIED });
 	}
+	write_register(machine, FLAGS, (struct value){ .traits = CARRIED });
 }
 
 static void run(struct machine *machine, uint32_t from, uint32_t end, uint32_t depth, bool is_loop)
