@@ -82,11 +82,26 @@ assert_path() {
 	assert_json result.json '.disturbance.halts < 400 and any(.notes[]; contains("churn makes too many calls"))'
 }
 
-@test "tree: a call that waits is followed up to its wait, and says so" {
+@test "tree: a wait is one node with the rest of its function, and says so" {
 	tree_on --clock 4MHz "$FIRMWARE/callees.elf" -- --clock 4MHz -n 2 waits
 	assert_path leaf
 	assert_json result.json '.trees[0].slowest.cycles == .timings[0].max and .timings[0].calls[0].waited and
-		.trees[0].slowest.children[0].name == "[wait in waits, and the rest]" and any(.notes[]; contains("first wait"))'
+		any(.notes[]; contains("are one node")) and
+		all(.trees[0] | .typical, .slowest; .self < 50 and .children[0].name == "[wait in waits, and the rest]")'
+}
+
+@test "tree: a call is followed on after a delay and after a task switch" {
+	tree_on --clock 4MHz --watch pauses --watch delay --watch rebuild_table "$FIRMWARE/callees.elf" -- --clock 4MHz -n 3 pauses
+	# shellcheck disable=SC2016 # jq's variables
+	assert_truth 'def true_cycles($name): [.calls[] | select(.name == $name and .entry_halts > 0).cycles];
+		def node($name): $result.trees[0].slowest.children[] | select(.name == $name);
+		true_cycles("pauses") == [$result.timings[0].calls[].cycles] and $result.trees[0].slowest.cycles == (true_cycles("pauses") | max)
+		and any(true_cycles("delay")[]; . == node("delay").cycles)
+		and (true_cycles("rebuild_table") | unique) == [node("rebuild_table").cycles]
+		and node("delay").children[0].name == "[wait in delay, and the rest]"
+		and (node("send").children | map([.name, .calls])) == [["yield", 1], ["leaf", 1]]
+		and node("send").children[0].children[0].name == "[wait in yield, and the rest]"'
+	assert_untouched
 }
 
 @test "tree: a recording gives the same tree in every format" {

@@ -233,9 +233,23 @@ void cyc_tracker_release(struct cyc_tracker *tracker, enum cyc_release release, 
 		    (is_request && call->exception && call->pairing != CYC_PAIR_ANY))
 			continue;
 		call->state = CYC_CALL_FREE;
-		call->release = release;
-		call->held_off = held_off < call->own.cycles ? held_off : call->own.cycles;
+		call->release = call->release ? call->release : release;
+		call->held_off = CYC_MIN(call->held_off + held_off, call->own.cycles);
 		/* Handlers have run in its pauses. */
 		call->interrupted |= call->elapsed.resumes != call->own.resumes;
 	}
+}
+
+bool cyc_tracker_hold_again(const struct cyc_tracker *tracker, struct cyc_open_call *call)
+{
+	const bool has_waited = call->release == CYC_RELEASE_WAIT || call->release == CYC_RELEASE_SWITCH ||
+				(call->release == CYC_RELEASE_REQUEST && call->interrupted);
+
+	/* What it has requested may be yet to come. */
+	if (!has_waited || cyc_stop_is_critical(&tracker->last) || tracker->last.icsr & ICSR_PENDSVSET)
+		return false;
+	call->state = CYC_CALL_HELD;
+	call->release = CYC_RELEASE_WAIT;
+	call->spin_head = 0;
+	return true;
 }

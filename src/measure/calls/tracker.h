@@ -107,6 +107,10 @@ struct cyc_open_call *cyc_tracker_top(struct cyc_tracker *tracker, enum cyc_call
 void cyc_tracker_pause(struct cyc_tracker *tracker);
 void cyc_tracker_release(struct cyc_tracker *tracker, enum cyc_release release, uint64_t held_off);
 
+/* For a free call whose own code is at the last stop. False unless its wait is over. Its figure stays elapsed
+ * time. */
+bool cyc_tracker_hold_again(const struct cyc_tracker *tracker, struct cyc_open_call *call);
+
 void cyc_tracker_drop_all(struct cyc_tracker *tracker, enum cyc_drop_cause cause);
 
 enum cyc_drop_cause cyc_drop_cause_of(enum cyc_stop_loss loss);

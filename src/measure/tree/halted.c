@@ -13,11 +13,19 @@
 #define KEPT_NODES 200000
 /* So that a recording that is cut off has trees. */
 #define EMIT_EVERY_NS (2 * CYC_NS_PER_S)
+/* Other tasks may come to the return that ends a wait so many times. */
+#define MAX_FOREIGN_STOPS 200
 
 /* A call is known by the time of its first stop. */
 struct walk {
 	uint64_t at_ns;
 	struct cyc_walker *walker;
+	struct cyc_span waits; /* those that are over */
+	bool is_free;
+	struct cyc_span freed_at; /* in elapsed time */
+	uint64_t held_off;
+	uint32_t foreign_stops;
+	bool misses_return; /* so the wait lasts to the end of the call */
 };
 
 struct cyc_halted_trees {
@@ -32,12 +40,32 @@ struct cyc_halted_trees {
 	bool failed; /* memory ran out */
 };
 
-static struct cyc_walker *walker_of(const struct cyc_halted_trees *trees, const struct cyc_open_call *call)
+static struct walk *walk_of(struct cyc_halted_trees *trees, const struct cyc_open_call *call)
 {
 	for (size_t i = 0; i < trees->open_count; i++)
-		if (trees->open[i].at_ns == call->at_ns)
-			return trees->open[i].walker;
+		if (trees->open[i].at_ns == call->at_ns && trees->open[i].walker)
+			return &trees->open[i];
 	return NULL;
+}
+
+/* With the one that is under way. */
+static struct cyc_span waits_of(const struct walk *walk, const struct cyc_open_call *call)
+{
+	struct cyc_span waits = walk->waits;
+
+	if (walk->is_free) {
+		waits.cycles += call->elapsed.cycles - walk->freed_at.cycles;
+		waits.resumes += call->elapsed.resumes - walk->freed_at.resumes;
+	}
+	return waits;
+}
+
+static struct cyc_span time_of(const struct walk *walk, const struct cyc_open_call *call)
+{
+	struct cyc_span time = waits_of(walk, call);
+
+	cyc_span_add(&time, call->own);
+	return time;
 }
 
 static bool awaits_figure(const struct cyc_halt *halt, uint64_t at_ns)
@@ -62,10 +90,42 @@ static int find_svc_handler(struct cyc_halted_trees *trees, struct cyc_error *er
 	return status;
 }
 
+static void take_free_stop(struct cyc_halt *halt, struct walk *walk, struct cyc_open_call *call,
+			   const struct cyc_stop *stop)
+{
+	if (walk->misses_return || stop->pc != cyc_walker_plan_wait(walk->walker))
+		return;
+	if (!cyc_walker_take_return(walk->walker, stop)) {
+		walk->misses_return = ++walk->foreign_stops > MAX_FOREIGN_STOPS;
+	} else if (cyc_tracker_hold_again(&halt->tracker, call)) {
+		cyc_walker_end_wait(walk->walker, stop, time_of(walk, call));
+		walk->waits = waits_of(walk, call);
+		walk->is_free = false;
+		/* The next wait may begin right here. */
+		cyc_waits_take(&halt->waits, stop);
+	}
+}
+
+static void follow(struct cyc_halt *halt, struct walk *walk, struct cyc_open_call *call,
+		   const struct cyc_stop *stop)
+{
+	if (walk->is_free)
+		take_free_stop(halt, walk, call, stop);
+	else
+		cyc_walker_take(walk->walker, stop, time_of(walk, call));
+	if (call->state == CYC_CALL_FREE && !walk->is_free) {
+		cyc_walker_backdate_wait(walk->walker, call->held_off - walk->held_off);
+		walk->held_off = call->held_off;
+		walk->is_free = true;
+		walk->freed_at = call->elapsed;
+		walk->foreign_stops = 0;
+	}
+}
+
 static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_error *err)
 {
 	struct cyc_halted_trees *trees = context;
-	const struct cyc_tracker *tracker = &trees->halt->tracker;
+	struct cyc_tracker *tracker = &trees->halt->tracker;
 
 	for (size_t i = trees->open_count; i-- > 0;) {
 		if (!awaits_figure(trees->halt, trees->open[i].at_ns)) {
@@ -74,17 +134,22 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 		}
 	}
 	for (size_t i = 0; stop->halted && i < tracker->count; i++) {
-		const struct cyc_open_call *call = &tracker->calls[i];
-		struct cyc_walker *walker = walker_of(trees, call);
+		struct cyc_open_call *call = &tracker->calls[i];
 
-		if (walker) {
-			cyc_walker_take(walker, stop, call->own);
-		} else if (call->counts) {
-			walker = cyc_walker_new(&trees->walks, trees->halt->sites.items[0].code.site.name,
-						call->site->site.is_inlined, stop);
-			trees->open[trees->open_count++] = (struct walk){ call->at_ns, walker };
+		if (call->counts && !walk_of(trees, call) && !trees->failed) {
+			struct cyc_walker *walker =
+				cyc_walker_new(&trees->walks, trees->halt->sites.items[0].code.site.name,
+					       call->site->site.is_inlined, stop);
+
+			trees->open[trees->open_count++] =
+				(struct walk){ .at_ns = call->at_ns, .walker = walker };
 			trees->failed |= !walker;
 		}
+
+		struct walk *walk = walk_of(trees, call);
+
+		if (walk)
+			follow(trees->halt, walk, call, stop);
 	}
 	if (trees->failed)
 		return cyc_fail_memory(err);
@@ -124,19 +189,34 @@ static struct cyc_pass plan_pass(const struct cyc_stops *stops, const struct cyc
 	return pass.wanted ? pass : (struct cyc_pass){ 0 };
 }
 
+static void plan_waits(struct cyc_halted_trees *trees, struct cyc_move *move)
+{
+	const struct cyc_stops *stops = &trees->halt->stops;
+
+	for (struct walk *walk = trees->open; walk < trees->open + trees->open_count; walk++) {
+		const uint32_t back = walk->is_free ? cyc_walker_plan_wait(walk->walker) : 0;
+
+		if (back && !walk->misses_return)
+			walk->misses_return = !cyc_trap_is_breakable(stops->target, back) ||
+					      !cyc_traps_add(&stops->traps, &move->traps, &back, 1);
+	}
+}
+
 static void plan_move(void *context, struct cyc_move *move)
 {
 	struct cyc_halted_trees *trees = context;
 	const struct cyc_stops *stops = &trees->halt->stops;
 	const struct cyc_open_call *call = cyc_tracker_top(&trees->halt->tracker, CYC_CALL_HELD);
-	struct cyc_walker *walker = call ? walker_of(trees, call) : NULL;
+	const struct walk *walk = call ? walk_of(trees, call) : NULL;
 	const struct cyc_breakpoint_room room = { fits, &(struct room){ stops, &move->traps } };
 
-	if (!walker)
+	if (!call)
+		plan_waits(trees, move);
+	if (!walk)
 		return;
 
-	const struct cyc_edges edges = cyc_walker_plan(walker, &room);
-	const struct cyc_edges onward = cyc_walker_plan_ahead(walker, &edges, &room);
+	const struct cyc_edges edges = cyc_walker_plan(walk->walker, &room);
+	const struct cyc_edges onward = cyc_walker_plan_ahead(walk->walker, &edges, &room);
 
 	move->pass = plan_pass(stops, move, edges.addresses[0], &onward);
 	if (edges.steps)
@@ -200,13 +280,17 @@ static void emit(struct cyc_halted_trees *trees)
 void cyc_halted_trees_take_call(struct cyc_halted_trees *trees, const struct cyc_open_call *call,
 				struct cyc_call figure)
 {
-	const struct cyc_walk_end end = { call->own, figure.cycles, call->release, figure.waited };
-	struct cyc_walker *walker = walker_of(trees, call);
+	const struct walk *walk = walk_of(trees, call);
+	const struct cyc_walk_end end = { .own = walk ? time_of(walk, call) : call->own,
+					  .cycles = figure.cycles,
+					  .is_free = walk && walk->is_free,
+					  .was_free = call->release,
+					  .waited = figure.waited };
 	struct cyc_tree tree = { 0 };
 
 	trees->waits += figure.waited;
 	trees->cut_short += call->release && !figure.waited;
-	if (walker && cyc_walker_finish(walker, &end, &trees->halt->stops.overhead, &tree)) {
+	if (walk && cyc_walker_finish(walk->walker, &end, &trees->halt->stops.overhead, &tree)) {
 		trees->failed |= !cyc_tree_collection_add(&trees->collection, &tree);
 	} else {
 		cyc_tree_release(&tree);
@@ -239,8 +323,8 @@ void cyc_halted_trees_report(struct cyc_halted_trees *trees)
 	if (trees->waits)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
-			"%s waited for an interrupt in %s of the calls. Such a call is followed up to its "
-			"first wait. The wait and all that comes after it are one node, in elapsed time",
+			"%s waited for an interrupt in %s of the calls. A wait and the rest of the function "
+			"that waits are one node, in elapsed time",
 			name, cyc_format_count(trees->waits).text);
 	if (trees->cut_short)
 		cyc_job_notice(

@@ -35,7 +35,8 @@ struct cyc_walker {
 	CYC_ARRAY(struct stretch) stretches;
 	struct frame frames[MAX_FRAMES];
 	size_t frame_count;
-	uint32_t node; /* whose code is running */
+	uint32_t node;   /* whose code is running */
+	uint32_t waiter; /* the last function that returned in a wait */
 	struct cyc_stop last;
 	struct cyc_span own;
 	struct cyc_map entries; /* by frame and inlined scope: the address at which it was first entered */
@@ -289,24 +290,30 @@ static bool unwind(struct cyc_walker *walker, const struct cyc_stop *stop,
 	return false;
 }
 
+/* False unless the stop is the return of the top frame. */
+static bool pop(struct cyc_walker *walker, const struct cyc_stop *stop)
+{
+	const size_t frames_before = walker->frame_count;
+
+	while (walker->frame_count > 1 && top_of(walker)->return_address == stop->pc &&
+	       top_of(walker)->return_sp == stop->sp)
+		walker->frame_count--;
+	return walker->frame_count < frames_before;
+}
+
 /* Brings the frames up to date. */
 static void follow(struct cyc_walker *walker, const struct cyc_stop *stop)
 {
 	struct cyc_code *code = &walker->walks->code;
 	const struct cyc_function *function = cyc_code_at(code, stop->pc).function;
 	const struct cyc_instruction previous = cyc_code_at(code, walker->last.pc).instruction;
-	const size_t frames_before = walker->frame_count;
-
-	while (walker->frame_count > 1 && top_of(walker)->return_address == stop->pc &&
-	       top_of(walker)->return_sp == stop->sp)
-		walker->frame_count--;
-
+	const bool has_returned = pop(walker, stop);
 	const struct frame *top = top_of(walker);
 
-	if (top->is_opaque || (walker->frame_count < frames_before && function == top->function))
+	if (top->is_opaque || (has_returned && function == top->function))
 		return;
 	/* A call was the function's last instruction, and what follows is another function. */
-	if (walker->frame_count < frames_before)
+	if (has_returned)
 		push(walker, NULL, stop, top->return_address, top->return_sp);
 	else if (cyc_stop_exception(stop) != top->exception && previous.kind == CYC_INSTRUCTION_SVC)
 		push(walker, NULL, stop, walker->last.pc + previous.size, walker->last.sp);
@@ -402,37 +409,88 @@ struct cyc_edges cyc_walker_plan_ahead(struct cyc_walker *walker, const struct c
 			      caller->return_address, room);
 }
 
+uint32_t cyc_walker_plan_wait(struct cyc_walker *walker)
+{
+	return walker->failed ? 0 : top_of(walker)->return_address;
+}
+
+bool cyc_walker_take_return(struct cyc_walker *walker, const struct cyc_stop *stop)
+{
+	const uint32_t node = top_of(walker)->node;
+	const bool has_returned = pop(walker, stop);
+
+	walker->waiter = has_returned ? node : walker->waiter;
+	return has_returned;
+}
+
+void cyc_walker_backdate_wait(struct cyc_walker *walker, uint64_t cycles)
+{
+	if (!walker->stretches.count)
+		return;
+
+	struct cyc_span *last = &walker->stretches.items[walker->stretches.count - 1].span;
+	const struct cyc_span moved = last->cycles <= cycles ? *last : (struct cyc_span){ .cycles = cycles };
+
+	last->cycles -= moved.cycles;
+	last->resumes -= moved.resumes;
+	walker->own.cycles -= moved.cycles;
+	walker->own.resumes -= moved.resumes;
+}
+
+/* For time that is no function's own. */
+static uint32_t add_remark(struct cyc_walker *walker, uint32_t parent, const char *name)
+{
+	return levels_below(walker, parent)
+		       ? add_node(walker, parent, (struct cyc_source){ .function = name }, false, true)
+		       : parent;
+}
+
+static uint32_t add_wait(struct cyc_walker *walker, uint32_t parent, uint32_t waiter)
+{
+	char name[320];
+
+	snprintf(name, sizeof(name), "[wait in %.256s, and the rest]", walker->tree.nodes.items[waiter].name);
+	return add_remark(walker, parent, name);
+}
+
+void cyc_walker_end_wait(struct cyc_walker *walker, const struct cyc_stop *stop, struct cyc_span own)
+{
+	walker->node = add_wait(walker, walker->waiter, walker->waiter);
+	charge(walker, own);
+	enter_scope(walker, stop->pc);
+	walker->last = *stop;
+}
+
 static void add_time(struct cyc_walker *walker, uint32_t node, uint64_t cycles)
 {
 	cyc_tree_add_self(&walker->tree, node, (double)cycles);
 	walker->failed |= !cyc_tree_add_segment(&walker->tree, node, cycles);
 }
 
-/* With interrupts on, other code may run into the breakpoints, so the rest of such a call is one node. */
+/* Elapsed time has the handlers that were let in between two stops. */
 static void add_rest(struct cyc_walker *walker, const struct cyc_walk_end *end)
 {
 	const uint64_t seen = (uint64_t)walker->tree.nodes.items[0].cycles;
-	char name[320] = "[not followed]";
 
-	if (end->cycles <= seen)
-		return;
-	if (end->waited && end->was_released)
-		snprintf(name, sizeof(name), "[wait in %.256s, and the rest]",
-			 walker->tree.nodes.items[top_of(walker)->node].name);
-	else if (end->waited)
-		snprintf(name, sizeof(name), "[wait]");
-	add_time(walker,
-		 end->waited || end->was_released
-			 ? add_node(walker, 0, (struct cyc_source){ .function = name }, false, true)
-			 : 0,
-		 end->cycles - seen);
+	if (end->cycles > seen)
+		add_time(walker,
+			 end->was_free ? add_remark(walker, 0, "[interrupts and other tasks]")
+			 : end->waited ? add_remark(walker, 0, "[wait]")
+				       : 0,
+			 end->cycles - seen);
 }
 
 bool cyc_walker_finish(struct cyc_walker *walker, const struct cyc_walk_end *end,
 		       const struct cyc_overhead *overhead, struct cyc_tree *tree)
 {
+	const struct frame *top = top_of(walker);
+
+	if (end->is_free && end->waited)
+		walker->node = add_wait(walker, top->return_address ? 0 : top->node, top->node);
+	else if (end->is_free)
+		walker->node = add_remark(walker, 0, "[not followed]");
 	charge(walker, end->own);
-	if (!end->was_released && top_of(walker)->return_address)
+	if (!end->is_free && top->return_address)
 		lose_track(walker);
 	for (size_t i = 0; i < walker->stretches.count; i++)
 		add_time(walker, walker->stretches.items[i].node,

@@ -43,10 +43,23 @@ struct cyc_edges cyc_walker_plan(struct cyc_walker *walker, const struct cyc_bre
 struct cyc_edges cyc_walker_plan_ahead(struct cyc_walker *walker, const struct cyc_edges *edges,
 				       const struct cyc_breakpoint_room *room);
 
+/* While the call runs with interrupts on, other code may come to the same addresses. Only a return is told
+ * from that, by its stack pointer. So a wait lasts until the function that waits has returned.
+ *
+ * The first gives the address of that return; 0 if it ends the whole call. The second says whether the stop
+ * is that return, which it then takes. The third ends the wait there; own includes the wait from now on. */
+uint32_t cyc_walker_plan_wait(struct cyc_walker *walker);
+bool cyc_walker_take_return(struct cyc_walker *walker, const struct cyc_stop *stop);
+void cyc_walker_end_wait(struct cyc_walker *walker, const struct cyc_stop *stop, struct cyc_span own);
+
+/* It was found waiting only after up to so many cycles, which go to the wait if they had no callee. */
+void cyc_walker_backdate_wait(struct cyc_walker *walker, uint64_t cycles);
+
 struct cyc_walk_end {
 	struct cyc_span own;
-	uint64_t cycles;   /* the call's figure */
-	bool was_released; /* it ran on with interrupts on, and own ends there */
+	uint64_t cycles; /* the call's figure */
+	bool is_free;    /* since the last stop that was taken, it has run with interrupts on */
+	bool was_free;   /* at any time */
 	bool waited;
 };
 

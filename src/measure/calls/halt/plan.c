@@ -145,10 +145,11 @@ static void plan_unmasked(const struct cyc_plan *plan, struct cyc_move *move)
 	add_needs(plan, &move->traps, CYC_CALL_PAUSED);
 	add_needs(plan, &move->traps, CYC_CALL_FREE);
 	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
-		if (call->state == CYC_CALL_FREE) {
+		/* A call that has waited counts its pauses too. */
+		if (call->release)
 			plan_free_call(plan, move, call);
+		if (call->state == CYC_CALL_FREE)
 			continue;
-		}
 		move->comes_back |= call->pause_pc == stop->pc && call->pause_sp == stop->sp;
 		if (call->pairing == CYC_PAIR_ANY)
 			add_end(plan, &move->traps, call);
