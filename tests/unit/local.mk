@@ -20,6 +20,7 @@ tests_unit_run_SOURCES += tests/unit/test_image.c tests/unit/test_site.c tests/u
 tests_unit_run_SOURCES += tests/unit/test_image_files.c
 tests_unit_run_SOURCES += tests/unit/test_variable.c
 tests_unit_run_SOURCES += tests/unit/test_tree.c
+tests_unit_run_SOURCES += tests/unit/test_turns.c
 if SIM
 tests_unit_run_SOURCES += tests/unit/test_unwind.c
 tests_unit_run_LDADD += -lunicorn

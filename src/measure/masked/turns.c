@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/masked/turns.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "image/source.h"
 #include "target/comparators.h"
@@ -110,12 +111,31 @@ static bool is_unseen(const struct cyc_raiser *raiser)
 	return raiser->is_reachable && !raiser->ran && raiser->write.effect != CYC_MASK_RESTORES;
 }
 
+static void begin_search(struct cyc_turns *turns)
+{
+	const size_t count = turns->raisers.count, first = turns->next_unseen;
+	size_t spare = turns->breakpoints;
+
+	for (size_t i = 0; i < count; i++) {
+		struct cyc_raiser *raiser = &turns->raisers.items[(first + i) % count];
+
+		raiser->is_armed = is_unseen(raiser) && spare;
+		if (raiser->is_armed) {
+			spare--;
+			turns->next_unseen = (first + i + 1) % count;
+		}
+	}
+}
+
 static void begin_turn(struct cyc_turns *turns)
 {
 	const size_t count = turns->raisers.count, first = turns->next;
+	const uint64_t now = cyc_clock_now();
+	const int64_t lasted_ns = turns->began_ns ? (int64_t)(now - turns->began_ns) : 0;
 	size_t spare = turns->breakpoints, unseen = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		turns->raisers.items[i].hits = 0;
 		turns->raisers.items[i].had_turn = turns->raisers.items[i].was_watched;
 		unseen += is_unseen(&turns->raisers.items[i]);
 	}
@@ -123,12 +143,19 @@ static void begin_turn(struct cyc_turns *turns)
 	/* Once those that have not run yet are few, they keep their breakpoints. */
 	const bool keeps_unseen = unseen < spare;
 
+	turns->search_credit_ns += turns->searches ? -lasted_ns : lasted_ns;
+	turns->searches = !keeps_unseen && turns->search_credit_ns > (int64_t)TURN_NS;
+	turns->began_ns = now;
+	turns->ran_ns = 0;
+	if (turns->searches) {
+		begin_search(turns);
+		return;
+	}
 	spare -= keeps_unseen ? unseen : 0;
 	for (size_t i = 0; i < count; i++) {
 		struct cyc_raiser *raiser = &turns->raisers.items[(first + i) % count];
 		const bool keeps = keeps_unseen && is_unseen(raiser);
 
-		raiser->hits = 0;
 		raiser->is_armed = wants_more(turns, raiser) && !is_unlikely(raiser) && (keeps || spare);
 		if (raiser->is_armed && !keeps) {
 			spare--;
@@ -143,7 +170,6 @@ static void begin_turn(struct cyc_turns *turns)
 			spare--;
 		}
 	}
-	turns->ran_ns = 0;
 }
 
 int cyc_turns_start(struct cyc_turns *turns, const struct cyc_target *target, struct cyc_error *err)

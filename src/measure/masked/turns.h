@@ -3,7 +3,10 @@
 #define CYC_MEASURE_MASKED_TURNS_H
 
 /* Shares the breakpoints among the instructions that may raise a mask. In each turn some of them have one.
- * An instruction gives it up after a few hits, so that the firmware gets on and comes to the rare ones. */
+ * An instruction gives it up after a few hits, so that the firmware gets on and comes to the rare ones.
+ *
+ * The busy ones still keep the core halted for most of a turn. So half of the time goes to searches: turns in
+ * which only those that have not run yet have a breakpoint, and the firmware runs at its full speed. */
 
 #include "image/code/masks.h"
 #include "job/request.h"
@@ -29,7 +32,10 @@ struct cyc_turns {
 	CYC_ARRAY(struct cyc_raiser) raisers;
 	size_t breakpoints;
 	uint64_t wanted; /* stretches of each; 0 for no limit */
-	size_t next;
+	size_t next, next_unseen;
+	bool searches;
+	uint64_t began_ns;
+	int64_t search_credit_ns;
 	uint64_t ran_ns; /* in this turn */
 };
 
