@@ -76,12 +76,18 @@ int cyc_masked_rows_build(const struct cyc_result *result, struct cyc_masked_row
 		row->leads = row->stats.count;
 		for (size_t j = 0; j < i && row->leads; j++)
 			row->leads = strcmp(rows->items[j].timing->name, row->timing->name) != 0;
+		for (size_t j = 0; j < i && row->file; j++)
+			if (rows->items[j].line == row->line && strcmp(rows->items[j].file, row->file) == 0)
+				row->shares_line = rows->items[j].shares_line = true;
 	}
 	return 0;
 }
 
 struct cyc_phrase cyc_masked_where(const struct cyc_masked_row *row)
 {
+	if (row->shares_line)
+		return cyc_phrase("%s:%" PRIu32 ", 0x%08" PRIx32, cyc_path_tail(row->file), row->line,
+				  row->timing->address);
 	return row->file ? cyc_phrase("%s:%" PRIu32, cyc_path_tail(row->file), row->line)
 			 : cyc_phrase("0x%08" PRIx32, row->timing->address);
 }

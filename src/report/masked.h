@@ -14,7 +14,8 @@ struct cyc_masked_row {
 	const char *mask;   /* "PRIMASK" */
 	const char *helper; /* the function that the place calls to raise it */
 	uint32_t line;
-	bool leads; /* it has a figure, and no place of its name has a longer one */
+	bool shares_line; /* with another place, as when the compiler has made copies */
+	bool leads;       /* it has a figure, and no place of its name has a longer one */
 };
 
 /* Longest first; those without a figure last. free() the items. */
@@ -26,7 +27,7 @@ struct cyc_masked_rows {
 int cyc_masked_rows_build(const struct cyc_result *result, struct cyc_masked_rows *rows,
 			  struct cyc_error *err);
 
-/* "log.c:40", or the address. */
+/* "log.c:40", or the address, or both. */
 struct cyc_phrase cyc_masked_where(const struct cyc_masked_row *row);
 
 /* "never_ran" */

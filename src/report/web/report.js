@@ -113,7 +113,9 @@ const PLACE_STATES = {
 
 function maskedSection({masked, clock_hz: hz}, drawing) {
 	const [ran, others] = [true, false].map(wanted => masked.filter(place => (place.state === 'ran') === wanted));
-	const where = place => place.file ? `${place.file.split(/[\\/]/).pop()}:${place.line}` : `0x${place.address.toString(16)}`;
+	const sharesLine = place => masked.some(other => other !== place && other.line === place.line && other.file === place.file);
+	const where = place => joined(place.file && `${place.file.split(/[\\/]/).pop()}:${place.line}`,
+		(!place.file || sharesLine(place)) && `0x${place.address.toString(16)}`);
 	const placeCell = place => nameCell(place.name, ' ', html('span.faint', joined(where(place), place.mask, place.helper && `by ${place.helper}`)));
 	const timed = ran.filter(place => place.count);
 	const row = place => html('tr', placeCell(place), meterCell(place.max / (timed[0].max || 1)),
