@@ -27,6 +27,67 @@ static struct cyc_result *new_result(void)
 	return result;
 }
 
+/* A call with its recorded values, its details and its trees; a tree from sampling; and two masked places. */
+static void add_explanations(struct cyc_result *result)
+{
+	const uint32_t pcs[] = { cyc_image_function(fuzz_image(), 3)->address,
+				 cyc_image_function(fuzz_image(), 9)->address + 2 };
+	const struct cyc_named_value named[] = { { "frame", "const uint8_t *", "0x20000400" },
+						 { "bias", "int", NULL },
+						 { "motor.torque", NULL, "1.5" } };
+	const struct cyc_call_details details = { .knows_parameters = true,
+						  .values = named,
+						  .value_count = 3,
+						  .pcs = { pcs[1], pcs[0] },
+						  .depth = 2 };
+	const struct cyc_recorded_value values[] = {
+		{ "motor.torque", { CYC_VALUE_FLOAT, 32, NULL, 0 }, true, { .real = 1.5 } },
+		{ "bias", { CYC_VALUE_SIGNED, 16, NULL, 0 }, false, { 0 } },
+	};
+	const struct cyc_tree_node nodes[] = {
+		{ "step", "control.c", 7, .calls = 1, .self = 300 },
+		{ "clamp", "control.c", 3, .inlined = true, .calls = 2, .self = 100 },
+		{ "rebuild", .folded = true, .calls = 1, .self = 600 },
+	};
+	struct cyc_trees followed = { .count = 3 }, sampled = { .count = 90 };
+
+	for (uint32_t i = 0; i < CYC_COUNT(nodes); i++) {
+		const uint32_t parent = i ? i - 1 : CYC_NO_NODE;
+		const struct cyc_tree_node share = { nodes[i].name, .shared = i > 0, .self = 9.5,
+						     .error = 2 };
+
+		for (enum cyc_tree_view view = i == 2 ? CYC_TREE_SLOWEST : 0; view < CYC_TREE_VIEWS; view++)
+			fuzz_require(cyc_tree_add_node(&followed.views[view], parent, &nodes[i]) == i &&
+				     cyc_tree_add_segment(&followed.views[view], i, (uint64_t)nodes[i].self));
+		fuzz_require(cyc_tree_add_node(&sampled.views[CYC_TREE_MEAN], parent, &share) == i);
+	}
+
+	const struct cyc_event events[] = {
+		{ CYC_EVENT_CALL, 30,
+		  .call = { 0,
+			    { 1000, 1000, 1000, .caller = pcs[1] },
+			    true,
+			    pcs[1],
+			    { 1, 2 },
+			    &details,
+			    values,
+			    2 } },
+		{ CYC_EVENT_TREES, .trees = { 0, &followed } },
+		{ CYC_EVENT_TREES, .trees = { 1, &sampled } },
+		{ CYC_EVENT_TIMING, .timing = { 2, "flush", CYC_METHOD_HALT, pcs[0], pcs[1], .own = true,
+						.place = CYC_PLACE_RAN } },
+		{ CYC_EVENT_CALL, 40, .call = { 2, { 602, 602, 610, false } } },
+		{ CYC_EVENT_DROP, .drop = { 2, CYC_DROP_UNWATCHED, 1 } },
+		{ CYC_EVENT_TIMING,
+		  .timing = { 3, "repair", CYC_METHOD_HALT, pcs[1], pcs[1], .place = CYC_PLACE_NEVER_RAN } },
+	};
+
+	for (size_t i = 0; i < CYC_COUNT(events); i++)
+		fuzz_must(cyc_result_add(result, &events[i], &fuzz_err));
+	cyc_trees_release(&followed);
+	cyc_trees_release(&sampled);
+}
+
 struct cyc_result *fuzz_result(void)
 {
 	const uint32_t pcs[] = { cyc_image_function(fuzz_image(), 3)->address,
@@ -308,6 +369,10 @@ static void seed_slices(void)
 		fuzz_must(cyc_result_add(result, &extremes[i], &fuzz_err));
 	seed_records(result);
 	cyc_result_free(result);
+	result = fuzz_result();
+	add_explanations(result);
+	seed_records(result);
+	cyc_result_free(result);
 }
 
 static bool loads(struct cyc_store *store, size_t choice)
@@ -430,10 +495,16 @@ static bool diff(struct cyc_file input)
 	static struct cyc_summary good;
 	struct cyc_summary read;
 
-	if (!good.timings.count)
-		fuzz_must(cyc_summary_read(
-			fuzz_save("good.cyc", good_recording()->bytes, good_recording()->size), &good,
-			&fuzz_err));
+	if (!good.timings.count) {
+		struct cyc_result *result = fuzz_result();
+		struct cyc_file file;
+
+		add_explanations(result);
+		fuzz_must(cyc_result_to_recording(result, &file, &fuzz_err));
+		fuzz_must(cyc_summary_read(fuzz_save("good.cyc", file.bytes, file.size), &good, &fuzz_err));
+		free(file.bytes);
+		cyc_result_free(result);
+	}
 
 	const bool took =
 		fuzz_took(cyc_summary_read(fuzz_save("json", input.bytes, input.size), &read, &fuzz_err)) &&
@@ -446,10 +517,16 @@ static bool diff(struct cyc_file input)
 static void seed_json(void)
 {
 	struct cyc_result *result = fuzz_result();
-	const struct cyc_file json = written(&(struct cyc_report){ .result = result }, "json");
 
-	fuzz_seed(json.bytes, json.size);
-	free(json.bytes);
+	for (int explained = 0; explained < 2; explained++) {
+		if (explained)
+			add_explanations(result);
+
+		const struct cyc_file json = written(&(struct cyc_report){ .result = result }, "json");
+
+		fuzz_seed(json.bytes, json.size);
+		free(json.bytes);
+	}
 	cyc_result_free(result);
 }
 
