@@ -111,7 +111,10 @@ assert_path() {
 	assert_equal "$(cyccnt report run.cyc --format json | jq -c .trees)" "$(jq -c .trees result.json)"
 	assert_contains "$(cyccnt report run.cyc)" "decode: the slowest call spent $slow more cycles in rebuild_table (callees.c:"
 
-	cyccnt report run.cyc -o run.folded -o run.pprof -o run.trace.json >/dev/null
+	cyccnt report run.cyc -o run.folded -o run.pprof -o run.trace.json -o run.csv >/dev/null
+	assert_contains "$(cut -d , -f 1-4,9 run.csv)" "tree_slowest,rebuild_table,decode,1,$slow"
+	assert_contains "$(<run.csv)" 'tree_typical,leaf,"decode;dispatch;ends_in_leaf",2,'
+	assert_equal "$(awk -F , '{ print NF }' run.csv | sort -u)" 21
 	assert_contains "$(<run.folded)" "decode;rebuild_table $slow"
 	assert_equal "$(awk '{ sum += $NF } END { print sum }' run.folded)" "$(jq '[.timings[0].calls[].cycles] | add' result.json)"
 	assert_contains "$(go tool pprof -sample_index=cycles -traces run.pprof | tr -s ' \n' ' ')" " $slow rebuild_table decode "

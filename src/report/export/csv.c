@@ -8,6 +8,7 @@
 #include "report/masked.h"
 #include "report/origins.h"
 #include "report/report.h"
+#include "report/tree/compare.h"
 #include "result/names.h"
 
 #include <inttypes.h>
@@ -88,6 +89,59 @@ static int put_timing(FILE *out, const struct cyc_result *result, size_t index, 
 	}
 	free(cores.items);
 	return status;
+}
+
+/* "decode;dispatch" */
+static void put_path(FILE *out, const struct cyc_tree *tree, uint32_t index)
+{
+	const struct cyc_tree_node *node = &tree->nodes.items[index];
+
+	if (index)
+		put_path(out, tree, node->parent);
+	fprintf(out, "%s%s", index ? ";" : "", node->name);
+}
+
+/* A node's context is its callers, its count its calls, and its mean its cycles. */
+static bool put_node(FILE *out, const struct cyc_result *result, const struct cyc_trees *trees,
+		     enum cyc_tree_view view, const struct cyc_tree_node *node)
+{
+	const bool is_sampled = cyc_trees_are_sampled(trees);
+	char *callers = NULL;
+	size_t size;
+	FILE *text = open_memstream(&callers, &size);
+
+	if (text && node->depth)
+		put_path(text, &trees->views[view], node->parent);
+
+	const bool fine = text && fclose(text) == 0;
+
+	if (fine) {
+		fputs("tree_", out);
+		begin_row(out, cyc_tree_view_name(view), node->name, callers);
+		if (is_sampled)
+			fprintf(out, ",,,,,,%.15g,,,,,,,,,%.15g", node->cycles, node->error);
+		else
+			fprintf(out, ",%.15g,,,,,%.15g,,,,,,,,,", node->calls, node->cycles);
+		end_row(out, result);
+	}
+	free(callers);
+	return fine;
+}
+
+static int put_trees(FILE *out, const struct cyc_result *result, const struct cyc_trees *trees,
+		     struct cyc_error *err)
+{
+	bool fine = true;
+
+	for (enum cyc_tree_view view = 0; fine && view < CYC_TREE_VIEWS; view++) {
+		struct cyc_tree_rows rows;
+
+		fine = cyc_tree_rows_build(&(struct cyc_tree){ 0 }, &trees->views[view], &rows);
+		for (size_t i = 0; fine && i < rows.count; i++)
+			fine = put_node(out, result, trees, view, rows.items[i].node);
+		free(rows.items);
+	}
+	return fine ? 0 : cyc_fail_memory(err);
 }
 
 static int put_masked(FILE *out, const struct cyc_result *result, struct cyc_error *err)
@@ -252,6 +306,8 @@ static int write_csv(const struct cyc_report *report, FILE *out, struct cyc_erro
 		status = put_timing(out, result, i, err);
 		if (!status)
 			status = put_origins(out, report, &result->timings.items[i], err);
+		if (!status)
+			status = put_trees(out, result, &result->timings.items[i].trees, err);
 	}
 	for (size_t i = 0; i < result->irqs.count; i++) {
 		const struct cyc_irq *irq = &result->irqs.items[i];
