@@ -139,13 +139,14 @@ assert_path() {
 # bats test_tags=realtime
 @test "tree: without a halt, a handler's functions are within their errors, and shared ones are marked" {
 	on_board_in_time --clock 16MHz --watch large_step "$FIRMWARE/shares.elf" -- \
-		cyccnt tree -e "$FIRMWARE/shares.elf" --clock 16MHz --no-halt -t 1s --format json TIM2_IRQHandler
+		cyccnt tree -e "$FIRMWARE/shares.elf" --clock 16MHz --no-halt -t 1s --format json -o run.cyc TIM2_IRQHandler
 	# shellcheck disable=SC2016 # jq's variables
 	assert_truth '.debugger.halts == 0 and (.calls[0].own_cycles as $true | $result.trees[0] |
 		has("typical") == false and (.mean.children[0] | .name == "large_step" and .shared == false and
 			.children[0].name == "spin" and .error < 0.15 * $true and (.cycles - $true | fabs) < 2 * .error))'
 	# The handler spends 40 turns of 4 cycles there, and the main loop far more.
 	assert_json result.json '.trees[0].mean.children[] | select(.name == "common") | .shared and (.cycles - 160 | fabs) < 2 * .error and .error < 80'
+	assert_equal "$(cyccnt diff run.cyc run.cyc)" "$(cyccnt diff result.json result.json)"
 }
 
 @test "tree: what it cannot follow is refused, with the cause" {

@@ -79,6 +79,22 @@ START_TEST(the_cause_is_the_callee_that_has_most_of_the_growth)
 }
 END_TEST
 
+/* A shared function makes the root's error wide. */
+START_TEST(a_sampled_callee_is_the_cause_if_it_grew_by_more_than_its_own_error)
+{
+	struct cyc_tree before = make(10, 0, 10, 10), after = make(35, 0, 10, 30);
+
+	after.nodes.items[0].error = 50;
+	after.nodes.items[1].error = after.nodes.items[2].error = _i ? 25 : 2;
+
+	const struct cyc_tree_cause cause = cyc_tree_find_cause(&before, &after);
+
+	ck_assert_pstr_eq(cause.node ? cause.node->name : NULL, _i ? NULL : "divide");
+	cyc_tree_release(&before);
+	cyc_tree_release(&after);
+}
+END_TEST
+
 /* The calls take 30 to 130 cycles, in a mixed order. With little room, the typical one is only near. */
 START_TEST(many_calls_give_the_median_the_slowest_and_the_mean)
 {
@@ -279,6 +295,7 @@ CYC_SUITE(tree)
 {
 	tcase_add_test(tests, a_node_past_the_deepest_level_counts_in_its_parent);
 	tcase_add_loop_test(tests, the_cause_is_the_callee_that_has_most_of_the_growth, 0, 5);
+	tcase_add_loop_test(tests, a_sampled_callee_is_the_cause_if_it_grew_by_more_than_its_own_error, 0, 2);
 	tcase_add_loop_test(tests, many_calls_give_the_median_the_slowest_and_the_mean, 0, 2);
 	tcase_add_test(tests, a_node_that_one_call_folded_has_no_callees_in_the_mean);
 	tcase_add_test(tests, a_later_record_of_trees_replaces_the_one_before);

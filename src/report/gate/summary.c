@@ -33,14 +33,14 @@ static struct cyc_summary_mean mean_of(const struct cyc_series *series, enum cyc
 	if (!stats.count)
 		return (struct cyc_summary_mean){ 0 };
 
-	const double width = cyc_series_extent(series, group, CYC_SIDE_HIGH).sum -
-			     cyc_series_extent(series, group, CYC_SIDE_LOW).sum;
+	const double width =
+		cyc_series_mean(series, group, CYC_SIDE_HIGH) - cyc_series_mean(series, group, CYC_SIDE_LOW);
 
 	return (struct cyc_summary_mean){
 		.count = (double)stats.count,
 		.mean = stats.min == stats.max ? (double)stats.min : stats.mean,
 		.stddev = round(stats.stddev * 1000) / 1000, /* as JSON has it, so that both compare alike */
-		.slack = stats.exact ? 0 : width / (double)stats.count / 2,
+		.slack = stats.exact ? 0 : width / 2,
 	};
 }
 

@@ -101,10 +101,8 @@ bool cyc_tree_rows_build(const struct cyc_tree *before, const struct cyc_tree *a
 }
 
 /* Growth within the errors of sampling is none. */
-static double sure_growth(const struct cyc_tree_row *row)
+static double sure_growth(const struct cyc_tree_row *row, double growth)
 {
-	const double growth = cyc_tree_row_growth(row);
-
 	return growth > hypot(row->before ? row->before->error : 0, row->after ? row->after->error : 0)
 		       ? growth
 		       : 0;
@@ -114,10 +112,10 @@ struct cyc_tree_cause cyc_tree_find_cause(const struct cyc_tree *before, const s
 {
 	struct cyc_tree_row row = root_row(before, after);
 
-	if (!row.before || !row.after || !(sure_growth(&row) >= 0.5))
+	if (!row.before || !row.after || !(cyc_tree_row_growth(&row) >= 0.5))
 		return (struct cyc_tree_cause){ 0 };
 	while (row.before && !hides_children(&row) && row.after->calls < row.before->calls + SAME_CALLS) {
-		const double own_growth = row.after->self - row.before->self;
+		const double own_growth = sure_growth(&row, row.after->self - row.before->self);
 		struct cyc_tree_row most = { 0 };
 
 		for (const struct cyc_tree_node *node = first_child(after, row.after); node;
@@ -125,7 +123,7 @@ struct cyc_tree_cause cyc_tree_find_cause(const struct cyc_tree *before, const s
 			const struct cyc_tree_row child = { node, child_named(before, row.before, node->name),
 							    node, true };
 
-			if (sure_growth(&child) > cyc_tree_row_growth(&most))
+			if (sure_growth(&child, cyc_tree_row_growth(&child)) > cyc_tree_row_growth(&most))
 				most = child;
 		}
 		if (own_growth > cyc_tree_row_growth(&most) && row.after->first_child != CYC_NO_NODE)
@@ -136,7 +134,10 @@ struct cyc_tree_cause cyc_tree_find_cause(const struct cyc_tree *before, const s
 			break;
 		row = most;
 	}
-	return (struct cyc_tree_cause){ row.node, cyc_tree_row_growth(&row), false };
+
+	const double growth = sure_growth(&row, cyc_tree_row_growth(&row));
+
+	return (struct cyc_tree_cause){ growth > 0 ? row.node : NULL, growth, false };
 }
 
 struct cyc_phrase cyc_tree_cause_phrase(const struct cyc_tree_cause *cause)
