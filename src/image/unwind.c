@@ -24,7 +24,8 @@
 
 #define BASIC_FRAME_BYTES 32u
 #define FP_FRAME_BYTES 104u
-#define CALLEE_SAVED 0x0FF0u /* r4 to r11 */
+#define CALLEE_SAVED 0x0FF0u    /* r4 to r11 */
+#define IMAGINED_SP 0x20001000u /* any address serves */
 
 /* The registers of one frame. */
 struct state {
@@ -284,4 +285,24 @@ size_t cyc_unwind(struct cyc_image *image, const struct cyc_machine *machine, st
 			break;
 	}
 	return count;
+}
+
+static bool read_imagined(void *context, uint32_t address, uint32_t *value)
+{
+	(void)context;
+	(void)address;
+	*value = 0;
+	return true;
+}
+
+bool cyc_unwind_frame_size(struct cyc_image *image, uint32_t address, uint32_t *size)
+{
+	/* A frame that hangs on another register stays unknown. */
+	struct state state = { .r = { [CYC_SP] = IMAGINED_SP, [CYC_PC] = address },
+			       .known = 1u << CYC_SP | 1u << CYC_LR,
+			       .is_exact = true };
+	const bool knows = step(image, &(struct cyc_machine){ .read = read_imagined }, &state);
+
+	*size = knows ? state.r[CYC_SP] - IMAGINED_SP : 0;
+	return knows;
 }

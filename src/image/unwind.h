@@ -26,4 +26,7 @@ struct cyc_frame {
 size_t cyc_unwind(struct cyc_image *image, const struct cyc_machine *machine, struct cyc_frame *frames,
 		  size_t capacity);
 
+/* The size of a function's stack frame at an address, if the stack pointer alone tells it; else 0. */
+bool cyc_unwind_frame_size(struct cyc_image *image, uint32_t address, uint32_t *size);
+
 #endif

@@ -92,6 +92,26 @@ KEEP void calls_both(void)
 	sink = 1;
 }
 
+KEEP void visit(uint32_t depth);
+
+INLINE void descend(uint32_t depth)
+{
+	work(depth);
+	if (depth > 1)
+		visit(depth - 1);
+	output = depth;
+}
+
+KEEP void visit(uint32_t depth)
+{
+	work(1);
+	LABEL("visit_from");
+	descend(depth);
+	LABEL("visit_to");
+	work(2);
+	sink = 1;
+}
+
 int main(void)
 {
 	for (;; turn++) {
@@ -102,5 +122,6 @@ int main(void)
 		many();
 		unrolled();
 		calls_both();
+		visit(3);
 	}
 }

@@ -103,6 +103,8 @@ image_flags_arguments_hardO0 = $(image_flags_arguments_hardfloat) -O0
 
 test_images += inlined inlined-Os inlined-m0
 image_flags_inlined_Os = -Os
+test_images += inlined-O0
+image_flags_inlined_O0 = -O0
 image_flags_inlined_m0 = -mcpu=cortex-m0plus
 test_images += ticking
 

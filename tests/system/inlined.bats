@@ -22,6 +22,20 @@ INLINED=$FIRMWARE/inlined.elf
 	done
 }
 
+@test "inlined: in a recursive function, a pass ends in its own activation, and has its arguments" {
+	local elf region
+	for elf in "$FIRMWARE/inlined-O0.elf" "$INLINED"; do
+		region=$(address_of "$elf" visit_from)..$(address_of "$elf" visit_to)
+		measure_on --watch visit --watch "$region" "$elf" -- --clock 16MHz -n 6 "$region"
+		# The simulator's passes know no recursion, so the innermost tells what visit() adds to one.
+		assert_truth '[.calls[] | select(.entry_halts + .inner_halts + .return_halts == 0)] | map(select(.name == "visit").cycles) as $visits
+			| (($visits | min) - (map(select(.name != "visit").cycles) | min)) as $rest
+			| $result.timings[0] | .dropped == 0 and .max == ($visits | max) - $rest'
+	done
+	measure_on "$INLINED" -- --clock 16MHz -n 6 descend
+	assert_json result.json '.timings[0].slowest | .parameters[0].value == "3" and (.backtrace | map(.function))[:3] == ["descend", "visit", "main"]'
+}
+
 @test "inlined: a copy that ends in a tail call includes that call, and mixing is named" {
 	measure_on --watch ends_in_copy "$INLINED" -- --clock 16MHz -n 4 hand_over
 	assert_truth '(.calls | map(select(.name == "ends_in_copy").cycles) | unique) == ($result.timings[0].calls | map(.cycles) | unique)'

@@ -10,44 +10,14 @@
 
 #define MAX_TAIL_CALLS 3
 
-/* Any RAM address serves, and any code address as a return address. */
-#define IMAGINED_SP 0x20001000U
-
-static bool read_imagined(void *context, uint32_t address, uint32_t *value)
+/* Returns how many are known; the others are 0. */
+static size_t find_frames(struct cyc_image *image, const struct cyc_copies *copies, uint32_t *frames)
 {
-	(void)address;
-	*value = *(const uint32_t *)context;
-	return true;
-}
+	size_t known = 0;
 
-/* The size of a function's stack frame at an address, if the stack pointer alone tells it. */
-static bool frame_size(struct cyc_image *image, uint32_t address, uint32_t *size)
-{
-	uint32_t return_address = address + 3;
-	struct cyc_machine machine = { .read = read_imagined,
-				       .context = &return_address,
-				       .msp = IMAGINED_SP };
-	struct cyc_frame frames[2];
-
-	/* A frame that hangs on another register comes out far away. */
-	for (size_t i = 0; i < CYC_REG_SP; i++)
-		machine.r[i] = 2 * IMAGINED_SP;
-	machine.r[CYC_REG_SP] = IMAGINED_SP;
-	machine.r[CYC_REG_LR] = return_address;
-	machine.r[CYC_REG_PC] = address;
-	if (cyc_unwind(image, &machine, frames, CYC_COUNT(frames)) < 2)
-		return false;
-	*size = frames[1].sp - IMAGINED_SP;
-	return *size < IMAGINED_SP / 2;
-}
-
-static bool find_frames(struct cyc_image *image, const struct cyc_copies *copies, uint32_t *frames)
-{
-	for (size_t i = 0; i < copies->count; i++) {
-		if (!frame_size(image, copies->addresses[i], &frames[i]))
-			return false;
-	}
-	return true;
+	for (size_t i = 0; i < copies->count; i++)
+		known += cyc_unwind_frame_size(image, copies->addresses[i], &frames[i]);
+	return known;
 }
 
 /* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. With
@@ -61,10 +31,15 @@ static void analyse_region(struct cyc_call_site *site, struct cyc_image *image, 
 	site->pairing = CYC_PAIR_ANY;
 	if (!site->function)
 		return;
-	site->pairing =
-		find_frames(image, starts, site->start_frames) && find_frames(image, ends, site->end_frames)
-			? CYC_PAIR_BY_SP
-			: CYC_PAIR_BY_EXCEPTION;
+
+	const size_t known =
+		find_frames(image, starts, site->start_frames) + find_frames(image, ends, site->end_frames);
+
+	/* In the body of a function with a frame pointer, only an array of variable length moves the stack
+	 * pointer. To lose such a pass is better than to end one in an inner activation. */
+	site->pairing = known == starts->count + ends->count || (!known && flow->calls_itself)
+				? CYC_PAIR_BY_SP
+				: CYC_PAIR_BY_EXCEPTION;
 	for (size_t i = 0; !flow->calls_itself && flow->exit_count <= CYC_MAX_EXITS && i < flow->exit_count;
 	     i++) {
 		if (!cyc_copies_hold(ends, flow->exits[i].address) &&

@@ -58,10 +58,19 @@ static bool has_context(const struct cyc_open_call *call)
 	return call->has_arguments || call->site->site.is_inlined;
 }
 
+/* The core must then stay at the start and at the end of each call until we have looked. */
+static bool inspects_calls(const struct cyc_request *request)
+{
+	return request->measure.record_count || request->measure.stop_over;
+}
+
 static int take_start(void *context, struct cyc_open_call *call, struct cyc_error *err)
 {
 	struct measure *measure = context;
 
+	/* A function's first arguments come with its first move, but an inlined copy's may lie anywhere. */
+	if (!inspects_calls(&measure->job.request) && !call->site->site.is_inlined)
+		return 0;
 	return cyc_call_values_read(&measure->job, &measure->globals, call, err);
 }
 
@@ -143,12 +152,6 @@ static int resolve_site(struct cyc_image *image, const char *what, struct cyc_ha
 	return status;
 }
 
-/* The core must then stay at the start and at the end of each call until we have looked. */
-static bool inspects_calls(const struct cyc_request *request)
-{
-	return request->measure.record_count || request->measure.stop_over;
-}
-
 static int resolve_sites(struct measure *measure, struct cyc_error *err)
 {
 	const struct cyc_request *request = &measure->job.request;
@@ -199,8 +202,7 @@ static int measure_start(struct cyc_job *job, struct cyc_error *err)
 	int status = resolve_sites(measure, err);
 
 	halt->job = job;
-	halt->sink = (struct cyc_halt_sink){ take_call, take_drop, measure,
-					     inspects_calls(&job->request) ? take_start : NULL, take_end };
+	halt->sink = (struct cyc_halt_sink){ take_call, take_drop, measure, take_start, take_end };
 	halt->drops_waits = job->request.measure.mask_irq;
 	if (!status)
 		status = cyc_call_values_prepare(job, &halt->sites, &measure->globals, err);
