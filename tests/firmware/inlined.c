@@ -15,7 +15,7 @@ KEEP void work(uint32_t turns)
 /* Its early return lies apart from the rest. */
 INLINE void drive(uint32_t level)
 {
-	if (__builtin_expect(stopped, 0)) {
+	if (__builtin_expect(stopped != 0, 0)) {
 		output = 0;
 		return;
 	}

@@ -5,7 +5,7 @@ CASES=$FIRMWARE/cases.elf
 started=()
 board_env=()
 
-# Each look costs a curl and a jq, so looking less often is quicker.
+# Each try costs a curl and a jq, so trying less often is quicker.
 wait_until() {
 	until "$@"; do
 		sleep 0.1

@@ -105,8 +105,10 @@ assert_no_figure() {
 }
 
 @test "field 8: a reset while stops are calibrated, or in a later call, costs that call, and everything is armed again" {
-	# After the first stop, 64 calibrate and one steps; then each call has two.
-	for reset in "17 none" "17 all" "72 none" "72 units" "72 all"; do
+	# After the first stop, 64 calibrate (16 through OpenOCD) and one steps; then each call has two.
+	local early=17 late=72
+	[[ ${CYC_WAY:-} != openocd ]] || early=7 late=24
+	for reset in "$early none" "$early all" "$late none" "$late units" "$late all"; do
 		measure_on --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
 		assert_exact slow 10
 		assert_json result.json '.resets == 1 and .timings[0].drops == {reset: 1}'

@@ -325,10 +325,14 @@ static void examine_around(struct cyc_image *image, uint32_t address, enum cyc_l
 			   uint32_t *head)
 {
 	const struct cyc_function *function = cyc_image_function_at(image, address);
+
+	if (!function)
+		return;
+
 	struct cyc_walk walk = {
 		.image = image,
 		.at = address,
-		.end = function ? CYC_MIN(function->address + function->size, address + MAX_LOOP_BYTES) : 0
+		.end = CYC_MIN(function->address + function->size, address + MAX_LOOP_BYTES),
 	};
 	struct cyc_op op;
 
@@ -356,10 +360,10 @@ enum cyc_loop_kind cyc_loop_around(struct cyc_image *image, uint32_t pc, uint32_
 	if (!function)
 		return kind;
 	examine_around(image, pc, &kind, head);
-	if (cyc_op_at(image, (lr & ~1U) - 4, &op) && op.kind == CYC_OP_CALL && op.target == function->address)
-		examine_around(image, op.address, &kind, head);
-	else if (cyc_op_at(image, (lr & ~1U) - 2, &op) && op.kind == CYC_OP_CALL_REGISTER &&
-		 !cyc_function_holds(function, op.address))
+	if ((cyc_op_at(image, (lr & ~1U) - 4, &op) && op.kind == CYC_OP_CALL &&
+	     op.target == function->address) ||
+	    (cyc_op_at(image, (lr & ~1U) - 2, &op) && op.kind == CYC_OP_CALL_REGISTER &&
+	     !cyc_function_holds(function, op.address)))
 		examine_around(image, op.address, &kind, head);
 	return kind;
 }

@@ -46,7 +46,7 @@ static struct node *next_of(const struct graph *graph, const struct node *node, 
 
 static struct node *node_at(const struct graph *graph, uint32_t address)
 {
-	const size_t count = cyc_count_up_to(&graph->nodes, address);
+	const size_t count = graph->nodes.count ? cyc_count_up_to(&graph->nodes, address) : 0;
 
 	return count && graph->nodes.items[count - 1].address == address ? &graph->nodes.items[count - 1]
 									 : NULL;

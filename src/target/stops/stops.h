@@ -110,7 +110,7 @@ struct cyc_stops {
 int cyc_stops_start(struct cyc_stops *stops, struct cyc_target *target, const struct cyc_stops_setup *setup,
 		    struct cyc_error *err);
 
-int cyc_stops_move(struct cyc_stops *stops, const struct cyc_move *move, struct cyc_error *err);
+int cyc_stops_move(struct cyc_stops *stops, const struct cyc_move *wanted, struct cyc_error *err);
 
 /* Halts the core, whatever it is doing. */
 int cyc_stops_halt(struct cyc_stops *stops, struct cyc_error *err);

@@ -129,7 +129,7 @@ static uint32_t assign(const struct cyc_traps *traps, const struct cyc_trap_set 
 										  : set->guards_counter);
 
 		addresses[i] = on && is_address ? unbreakable[next++] : watch->address;
-		wanted |= (uint32_t)on << i;
+		wanted |= on ? 1U << i : 0;
 	}
 	return wanted;
 }
