@@ -57,6 +57,8 @@ _cyccnt_value() {
 	FILE) _filedir ;;
 	DIR) _filedir -d ;;
 	FUNC* | WHAT) _cyccnt_functions ;;
+	EXPR) _cyccnt_functions OBJECT ;;
+	*Hz) [[ $text != *auto* ]] || _cyccnt_offer <<<auto ;;
 	KIND*) _cyccnt_offer < <(printf '%s\n' cmsis-dap jlink stlink openocd) ;;
 	*[a-z]\|* | *\|[a-z]* | timers) _cyccnt_offer < <(tr '|' '\n' <<<"$value" | grep '^[a-z]') ;;
 	*) [[ ! $text =~ $pattern ]] || _cyccnt_offer < <(tr -s ', ' '\n' <<<"${text/ or / }") ;;

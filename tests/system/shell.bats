@@ -61,12 +61,17 @@ offers() {
 	assert_equal "$(offers 'cyccnt ')" "$(commands | LC_ALL=C sort | paste -sd ' ')"
 	assert_equal "$(offers 'cyccnt help mea')" measure
 	assert_equal "$(offers 'cyccnt measure --')" "$({ options cyccnt measure && echo --help; } | LC_ALL=C sort | paste -sd ' ')"
-	assert_equal "$(offers 'cyccnt measure --method ')" "auto halt poll trace"
+	assert_equal "$(offers 'cyccnt measure --method ')" "auto halt poll sample trace"
 	assert_equal "$(offers 'cyccnt measure --method=p')" poll
 	assert_equal "$(offers 'cyccnt report --format j')" "json junit"
 	assert_equal "$(offers 'cyccnt diff --format ')" "json markdown text"
 	assert_equal "$(offers 'cyccnt sample --by in')" "inlined instruction"
 	assert_equal "$(offers 'cyccnt info -p j')" jlink
+	assert_equal "$(offers 'cyccnt info -p s')" stlink
+	assert_equal "$(offers 'cyccnt info --speed ')" auto
+	assert_empty "$(offers 'cyccnt info --clock ')"
+	assert_equal "$(offers 'cyccnt measure --by c')" caller
+	assert_equal "$(offers 'cyccnt irq --mas')" --masked
 	assert_empty "$(offers 'cyccnt measure -n ')"
 	assert_equal "$(offers 'cyccntd --ch')" --check
 	assert_equal "$(offers 'cyccnt-sim --core m3')" m33
@@ -81,6 +86,10 @@ offers() {
 	assert_equal "$(offers 'cyccnt report r')" run.cyc
 	assert_equal "$(offers 'cyccnt measure -e fw.elf --mask-irq crc3')" crc32
 	assert_equal "$(offers 'cyccnt watch -e fw.elf SystemC')" SystemCoreClock
+	assert_equal "$(offers 'cyccnt measure -e fw.elf --record SystemC')" SystemCoreClock
+	assert_equal "$(offers 'cyccnt tree -e fw.elf crc3')" crc32
+	mkdir sources
+	assert_equal "$(offers 'cyccnt report --source-dir so')" sources
 	assert_equal "$(offers 'cyccnt irq --elf=~/fw.elf TIM2')" TIM2_IRQHandler
 	assert_equal "$(offers 'cyccnt sample -e "fw.elf" --annotate crc3')" crc32
 	assert_empty "$(offers 'cyccnt measure -e run.cyc crc3')"
