@@ -19,8 +19,8 @@ show() {
 }
 
 tour() {
-	show "1. How many cycles does a function take?" cyccnt measure -e demo.elf crc32
-	show "2. Why was one call slow?" cyccnt tree -e demo.elf -n 30 --depth 1 control_step
+	show "1. How many cycles does a function take?" cyccnt measure -e demo.elf pid_step
+	show "2. Why was one call slow?" cyccnt tree -e demo.elf comms_poll
 	show "3. How long does the control loop take, without stopping it?" \
 		cyccnt irq -e demo.elf --no-halt TIM2_IRQHandler
 }

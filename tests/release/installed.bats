@@ -18,8 +18,8 @@ setup() {
 
 @test "the demo runs" {
 	run -0 cyccnt-demo
-	assert_contains "$output" "crc32: 100 calls, exact"
-	assert_contains "$output" "control_step: the slowest call spent"
+	assert_contains "$output" "pid_step: 100 calls, exact"
+	assert_contains "$output" "more cycles in crc32 (crc32.c:"
 	assert_contains "${output#*--no-halt TIM2_IRQHandler}" "Mean duration: "
 	assert_contains "${output#*--no-halt TIM2_IRQHandler}" "Cost: no halts."
 	assert_contains "$output" "/share/cyccnt && cyccnt-sim demo.elf -- bash"
