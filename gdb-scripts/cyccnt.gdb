@@ -33,6 +33,8 @@ define _cyc_initialise
   # No instruction is at an odd address.
   set $_cyc_NOWHERE = 1
   set $_cyc_ANY_SP = 1
+  # A call of fewer cycles cannot have waited for a time-out.
+  set $_cyc_SHORTEST_WAIT = 100
 
   # What spoils a call. From FATAL up, it also ends the measurement.
   set $_cyc_RESET = 1
@@ -77,6 +79,9 @@ define _cyc_initialise
   set $_cyc_CYCDISS = 0x800000
   set $_cyc_NOCYCCNT = 0x2000000
   set $_cyc_MATCHED = 0x1000000
+  set $_cyc_V8_WORD = 0x815
+  set $_cyc_V8_FIRST = 0x15
+  set $_cyc_V8_LAST = 0x17
   set $_cyc_TRCENA = 0x1000000
   set $_cyc_VC_CORERESET = 0x1
   set $_cyc_DWTTRAP = 0x4
@@ -779,13 +784,14 @@ define _cyc_set_breakpoint
   end
 end
 
-# _cyc_add_range ADDRESS IGNORED_BITS: the next comparator stops the core at writes there. On ARMv8-M, that is one word.
+# _cyc_add_range ADDRESS IGNORED_BITS V8_FUNCTION: the next comparator stops the core at writes there. ARMv8-M ignores
+# no bits; its function says whether this is one word, or the first or the last address of a range.
 define _cyc_add_range
   if $_cyc_ranges < $_cyc_watchpoints
     set $_cyc_range_addresses[$_cyc_ranges++] = $_cyc_w = (unsigned) $arg0
     eval "set $_cyc_range_bytes_%d = \"%02x%02x%02x%02x%02x000000%04x000000000000\"", $_cyc_ranges, \
       $_cyc_w & 255, $_cyc_w >> 8 & 255, $_cyc_w >> 16 & 255, $_cyc_w >> 24, \
-      $_cyc_architecture == 8 ? 0 : $arg1, $_cyc_architecture == 8 ? 0x1508 : 0x0600
+      $_cyc_architecture == 8 ? 0 : $arg1, $_cyc_architecture == 8 ? ($arg2 & 255) << 8 | $arg2 >> 8 : 0x0600
   end
 end
 
@@ -803,13 +809,19 @@ define _cyc_find_watchpoints
   end
   set $_cyc_range_addresses = {0U, 0U, 0U, 0U}
   set $_cyc_n = $_cyc_has_cyccnt ? $_cyc_CYCCNT : $_cyc_architecture == 8 ? $_cyc_SYST_CVR : $_cyc_SYST_CSR
-  _cyc_add_range $_cyc_n ($_cyc_has_cyccnt?0:4)
+  _cyc_add_range $_cyc_n ($_cyc_has_cyccnt?0:4) $_cyc_V8_WORD
   if $_cyc_watchpoints < 4 && $_cyc_architecture != 8
-    _cyc_add_range $_cyc_SCS 12
+    _cyc_add_range $_cyc_SCS 12 0
   else
-    _cyc_add_range $_cyc_ICSR 0
-    _cyc_add_range $_cyc_ISPR 6
-    _cyc_add_range $_cyc_STIR 0
+    # ISPR has a word for each 32 IRQs.
+    set $_cyc_is_wide = 0
+    set $_cyc_i = 1
+    while $_cyc_architecture == 8 && $_cyc_watchpoints == 4 && $_cyc_i < 8
+      set $_cyc_is_wide |= $_cyc_ISER[$_cyc_i++] && $_cyc_watchpoint[4 * 3 + 2] >> 31
+    end
+    _cyc_add_range $_cyc_ICSR 0 $_cyc_V8_WORD
+    _cyc_add_range $_cyc_ISPR 6 ($_cyc_is_wide?$_cyc_V8_FIRST:$_cyc_V8_WORD)
+    _cyc_add_range $_cyc_STIR 0 ($_cyc_is_wide?$_cyc_V8_LAST:$_cyc_V8_WORD)
   end
   if !$_cyc_watchpoints
     _cyc_lose $_cyc_NO_COMPARATOR
@@ -1259,6 +1271,9 @@ end
 # While $_cyc_holds is set, the core runs with C_MASKINTS. Watchpoints stop it as soon as it raises an exception
 # itself, as an RTOS does to block. A call that sleeps or spins instead is found by polling. That call is dropped,
 # since the hold has stretched it, and $_cyc_waits then lets the later ones run with interrupts.
+#
+# A call that soon gives up waiting returns with its IRQ pending. So does one that only starts a transfer. The next call
+# tells them apart: it runs with interrupts, and is quicker only if the first was kept waiting.
 
 define _cyc_find_tick_handler
   with trust-readonly-sections off -- set $_cyc_tick_handler = ((unsigned *) *$_cyc_VTOR)[15] & ~1
@@ -1276,14 +1291,48 @@ define _cyc_read_irqs
       set $_cyc_n = $_cyc_pending[$_cyc_i] & $_cyc_enabled[$_cyc_i]
       set $_cyc_piled_up[$_cyc_i] |= $arg0 * $_cyc_n
       set $_cyc_irq_pending |= $_cyc_n != 0
-      set $_cyc_irq_is_new |= ($_cyc_n & ~$_cyc_piled_up[$_cyc_i]) != 0
+      if $_cyc_n & ~$_cyc_piled_up[$_cyc_i]
+        set $_cyc_irq_is_new = 1
+        set $_cyc_new_word = $_cyc_i
+        set $_cyc_new_irqs = $_cyc_n & ~$_cyc_piled_up[$_cyc_i]
+      end
     end
     set $_cyc_i++
   end
 end
 
+# At the end of one of the first held calls: drops it if it may have given up waiting for an IRQ.
+define _cyc_suspect_wait
+  if $_cyc_holds && !$_cyc_in_handler && $_cyc_entries <= 2 && $_cyc_mask_irq == $_cyc_AUTO && $_cyc_figure >= $_cyc_SHORTEST_WAIT
+    _cyc_read_irqs 0
+    if $_cyc_irq_is_new
+      set $_cyc_suspect_cycles = $_cyc_figure
+      set $_cyc_suspect_word = $_cyc_new_word
+      set $_cyc_suspects = $_cyc_new_irqs
+      _cyc_lose $_cyc_HELD
+    end
+  end
+end
+
+define _cyc_end_suspicion
+  set $_cyc_suspect_cycles = $_cyc_waits = 0
+  set $_cyc_drops[$_cyc_HELD] -= 1
+end
+
+# At the start of the next call. An IRQ that comes while the core stands still is no answer to the call.
+define _cyc_check_suspects
+  _cyc_sleep 20
+  _cyc_read_irqs 1
+  if !($_cyc_suspects & ~$_cyc_piled_up[$_cyc_suspect_word])
+    _cyc_end_suspicion
+  end
+end
+
 # At a call's first stop: decides whether it is timed with interrupts or without.
 define _cyc_choose_hold
+  if $_cyc_suspect_cycles
+    _cyc_check_suspects
+  end
   set $_cyc_n = *$_cyc_ICSR
   set $_cyc_in_handler = ($_cyc_n & $_cyc_VECTACTIVE) != 0
   set $_cyc_held_ms = $_cyc_new_irq_ms = $_cyc_slept = 0
@@ -1507,7 +1556,7 @@ define _cyc_record
   set $_cyc_misses_sleep |= $_cyc_slept && (!$_cyc_dbgmcu_cr && $_cyc_counter != $_cyc_TICKING || *$_cyc_SCR & $_cyc_SLEEPDEEP)
   set $cyc_lower_bound = $_cyc_misses_sleep || $_cyc_hides_secure_code
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_suspect_cycles = $_cyc_ms = 0
 end
 
 # Sets $_cyc_is_whole. A stop at a loop head may be inside a call. Once one has been followed out, the next with its SP
@@ -1569,6 +1618,13 @@ define _cyc_close_call
   if $_cyc_is_whole && $_cyc_figure <= 0
     _cyc_lose $_cyc_STOPPED
   end
+  if !$_cyc_lost && $_cyc_suspect_cycles && $_cyc_figure >= $_cyc_suspect_cycles
+    _cyc_end_suspicion
+    set $_cyc_is_whole = 0
+  end
+  if !$_cyc_lost
+    _cyc_suspect_wait
+  end
   if !$_cyc_lost && $_cyc_is_whole && $_cyc_kind == $_cyc_REGION
     _cyc_judge_region_end
   end
@@ -1628,7 +1684,7 @@ end
 define _cyc_reset_counts
   set $_cyc_drops = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
   set $_cyc_piled_up = {0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}
-  set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_doubt = 0LL
+  set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_suspect_cycles = $_cyc_doubt = 0LL
   set $_cyc_entries = $_cyc_resumes = $_cyc_stops = $_cyc_resets = $_cyc_slept = $_cyc_slept_calls = $_cyc_queued = 0
   set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
   set $_cyc_overheads = $_cyc_refills = $_cyc_has_refill = $_cyc_systick_control = $_cyc_spans_ticks = $_cyc_counter = 0

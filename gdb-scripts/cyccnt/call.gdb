@@ -68,7 +68,7 @@ define _cyc_record
   set $_cyc_misses_sleep |= $_cyc_slept && (!$_cyc_dbgmcu_cr && $_cyc_counter != $_cyc_TICKING || *$_cyc_SCR & $_cyc_SLEEPDEEP)
   set $cyc_lower_bound = $_cyc_misses_sleep || $_cyc_hides_secure_code
   set $_cyc_doubt = $_cyc_call_stops * $_cyc_cost_doubt > $_cyc_doubt ? $_cyc_call_stops * $_cyc_cost_doubt : $_cyc_doubt
-  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_ms = 0
+  set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_may_step = $_cyc_suspect_cycles = $_cyc_ms = 0
 end
 
 # Sets $_cyc_is_whole. A stop at a loop head may be inside a call. Once one has been followed out, the next with its SP
@@ -129,6 +129,13 @@ define _cyc_close_call
   end
   if $_cyc_is_whole && $_cyc_figure <= 0
     _cyc_lose $_cyc_STOPPED
+  end
+  if !$_cyc_lost && $_cyc_suspect_cycles && $_cyc_figure >= $_cyc_suspect_cycles
+    _cyc_end_suspicion
+    set $_cyc_is_whole = 0
+  end
+  if !$_cyc_lost
+    _cyc_suspect_wait
   end
   if !$_cyc_lost && $_cyc_is_whole && $_cyc_kind == $_cyc_REGION
     _cyc_judge_region_end

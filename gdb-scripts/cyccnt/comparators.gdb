@@ -47,13 +47,14 @@ define _cyc_set_breakpoint
   end
 end
 
-# _cyc_add_range ADDRESS IGNORED_BITS: the next comparator stops the core at writes there. On ARMv8-M, that is one word.
+# _cyc_add_range ADDRESS IGNORED_BITS V8_FUNCTION: the next comparator stops the core at writes there. ARMv8-M ignores
+# no bits; its function says whether this is one word, or the first or the last address of a range.
 define _cyc_add_range
   if $_cyc_ranges < $_cyc_watchpoints
     set $_cyc_range_addresses[$_cyc_ranges++] = $_cyc_w = (unsigned) $arg0
     eval "set $_cyc_range_bytes_%d = \"%02x%02x%02x%02x%02x000000%04x000000000000\"", $_cyc_ranges, \
       $_cyc_w & 255, $_cyc_w >> 8 & 255, $_cyc_w >> 16 & 255, $_cyc_w >> 24, \
-      $_cyc_architecture == 8 ? 0 : $arg1, $_cyc_architecture == 8 ? 0x1508 : 0x0600
+      $_cyc_architecture == 8 ? 0 : $arg1, $_cyc_architecture == 8 ? ($arg2 & 255) << 8 | $arg2 >> 8 : 0x0600
   end
 end
 
@@ -71,13 +72,19 @@ define _cyc_find_watchpoints
   end
   set $_cyc_range_addresses = {0U, 0U, 0U, 0U}
   set $_cyc_n = $_cyc_has_cyccnt ? $_cyc_CYCCNT : $_cyc_architecture == 8 ? $_cyc_SYST_CVR : $_cyc_SYST_CSR
-  _cyc_add_range $_cyc_n ($_cyc_has_cyccnt?0:4)
+  _cyc_add_range $_cyc_n ($_cyc_has_cyccnt?0:4) $_cyc_V8_WORD
   if $_cyc_watchpoints < 4 && $_cyc_architecture != 8
-    _cyc_add_range $_cyc_SCS 12
+    _cyc_add_range $_cyc_SCS 12 0
   else
-    _cyc_add_range $_cyc_ICSR 0
-    _cyc_add_range $_cyc_ISPR 6
-    _cyc_add_range $_cyc_STIR 0
+    # ISPR has a word for each 32 IRQs.
+    set $_cyc_is_wide = 0
+    set $_cyc_i = 1
+    while $_cyc_architecture == 8 && $_cyc_watchpoints == 4 && $_cyc_i < 8
+      set $_cyc_is_wide |= $_cyc_ISER[$_cyc_i++] && $_cyc_watchpoint[4 * 3 + 2] >> 31
+    end
+    _cyc_add_range $_cyc_ICSR 0 $_cyc_V8_WORD
+    _cyc_add_range $_cyc_ISPR 6 ($_cyc_is_wide?$_cyc_V8_FIRST:$_cyc_V8_WORD)
+    _cyc_add_range $_cyc_STIR 0 ($_cyc_is_wide?$_cyc_V8_LAST:$_cyc_V8_WORD)
   end
   if !$_cyc_watchpoints
     _cyc_lose $_cyc_NO_COMPARATOR

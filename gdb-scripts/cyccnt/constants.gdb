@@ -20,6 +20,8 @@ define _cyc_initialise
   # No instruction is at an odd address.
   set $_cyc_NOWHERE = 1
   set $_cyc_ANY_SP = 1
+  # A call of fewer cycles cannot have waited for a time-out.
+  set $_cyc_SHORTEST_WAIT = 100
 
   # What spoils a call. From FATAL up, it also ends the measurement.
   set $_cyc_RESET = 1
@@ -64,6 +66,9 @@ define _cyc_initialise
   set $_cyc_CYCDISS = 0x800000
   set $_cyc_NOCYCCNT = 0x2000000
   set $_cyc_MATCHED = 0x1000000
+  set $_cyc_V8_WORD = 0x815
+  set $_cyc_V8_FIRST = 0x15
+  set $_cyc_V8_LAST = 0x17
   set $_cyc_TRCENA = 0x1000000
   set $_cyc_VC_CORERESET = 0x1
   set $_cyc_DWTTRAP = 0x4

@@ -5,6 +5,9 @@
 # While $_cyc_holds is set, the core runs with C_MASKINTS. Watchpoints stop it as soon as it raises an exception
 # itself, as an RTOS does to block. A call that sleeps or spins instead is found by polling. That call is dropped,
 # since the hold has stretched it, and $_cyc_waits then lets the later ones run with interrupts.
+#
+# A call that soon gives up waiting returns with its IRQ pending. So does one that only starts a transfer. The next call
+# tells them apart: it runs with interrupts, and is quicker only if the first was kept waiting.
 
 define _cyc_find_tick_handler
   with trust-readonly-sections off -- set $_cyc_tick_handler = ((unsigned *) *$_cyc_VTOR)[15] & ~1
@@ -22,14 +25,48 @@ define _cyc_read_irqs
       set $_cyc_n = $_cyc_pending[$_cyc_i] & $_cyc_enabled[$_cyc_i]
       set $_cyc_piled_up[$_cyc_i] |= $arg0 * $_cyc_n
       set $_cyc_irq_pending |= $_cyc_n != 0
-      set $_cyc_irq_is_new |= ($_cyc_n & ~$_cyc_piled_up[$_cyc_i]) != 0
+      if $_cyc_n & ~$_cyc_piled_up[$_cyc_i]
+        set $_cyc_irq_is_new = 1
+        set $_cyc_new_word = $_cyc_i
+        set $_cyc_new_irqs = $_cyc_n & ~$_cyc_piled_up[$_cyc_i]
+      end
     end
     set $_cyc_i++
   end
 end
 
+# At the end of one of the first held calls: drops it if it may have given up waiting for an IRQ.
+define _cyc_suspect_wait
+  if $_cyc_holds && !$_cyc_in_handler && $_cyc_entries <= 2 && $_cyc_mask_irq == $_cyc_AUTO && $_cyc_figure >= $_cyc_SHORTEST_WAIT
+    _cyc_read_irqs 0
+    if $_cyc_irq_is_new
+      set $_cyc_suspect_cycles = $_cyc_figure
+      set $_cyc_suspect_word = $_cyc_new_word
+      set $_cyc_suspects = $_cyc_new_irqs
+      _cyc_lose $_cyc_HELD
+    end
+  end
+end
+
+define _cyc_end_suspicion
+  set $_cyc_suspect_cycles = $_cyc_waits = 0
+  set $_cyc_drops[$_cyc_HELD] -= 1
+end
+
+# At the start of the next call. An IRQ that comes while the core stands still is no answer to the call.
+define _cyc_check_suspects
+  _cyc_sleep 20
+  _cyc_read_irqs 1
+  if !($_cyc_suspects & ~$_cyc_piled_up[$_cyc_suspect_word])
+    _cyc_end_suspicion
+  end
+end
+
 # At a call's first stop: decides whether it is timed with interrupts or without.
 define _cyc_choose_hold
+  if $_cyc_suspect_cycles
+    _cyc_check_suspects
+  end
   set $_cyc_n = *$_cyc_ICSR
   set $_cyc_in_handler = ($_cyc_n & $_cyc_VECTACTIVE) != 0
   set $_cyc_held_ms = $_cyc_new_irq_ms = $_cyc_slept = 0

@@ -6,7 +6,7 @@
 define _cyc_reset_counts
   set $_cyc_drops = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
   set $_cyc_piled_up = {0U, 0U, 0U, 0U, 0U, 0U, 0U, 0U}
-  set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_doubt = 0LL
+  set $_cyc_cycles = $_cyc_refill = $_cyc_tick_entry = $_cyc_suspect_cycles = $_cyc_doubt = 0LL
   set $_cyc_entries = $_cyc_resumes = $_cyc_stops = $_cyc_resets = $_cyc_slept = $_cyc_slept_calls = $_cyc_queued = 0
   set $_cyc_drops_in_a_row = $_cyc_resets_in_a_row = $_cyc_skipped_semihosting = $_cyc_ms = 0
   set $_cyc_overheads = $_cyc_refills = $_cyc_has_refill = $_cyc_systick_control = $_cyc_spans_ticks = $_cyc_counter = 0

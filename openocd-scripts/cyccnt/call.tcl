@@ -49,7 +49,7 @@ _cyccnt_define record_call {cycles stops slept interrupted} {
 	}
 	set run(doubt) [expr {$doubt > $run(doubt) ? $doubt : $run(doubt)}]
 	set run(longest) [expr {$cycles > $run(longest) ? $cycles : $run(longest)}]
-	array set run {drops_in_a_row 0 resets_in_a_row 0 may_step 0}
+	array set run {drops_in_a_row 0 resets_in_a_row 0 may_step 0 suspect_cycles 0}
 	_cyccnt_restart_timeout
 }
 
@@ -109,6 +109,10 @@ _cyccnt_define time_call {} {
 	} elseif {$cycles <= 0} {
 		_cyccnt_lose frozen
 	} elseif {!$run(is_own) && $::_cyccnt(mask) eq "on"} {
+		_cyccnt_lose held
+	} elseif {$run(suspect_cycles) && $cycles >= $run(suspect_cycles)} {
+		_cyccnt_end_suspicion
+	} elseif {[_cyccnt_suspect_wait $cycles]} {
 		_cyccnt_lose held
 	} elseif {$is_whole} {
 		_cyccnt_record_call $cycles $stops $slept $interrupted

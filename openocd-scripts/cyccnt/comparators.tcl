@@ -74,7 +74,7 @@ _cyccnt_define find_watchpoints {} {
 }
 
 # Stops the core at writes to these ranges, each {address ignored_bits}, in place of those watched before.
-# On ARMv8-M, each is one word.
+# On ARMv8-M, each is one word; or {address first} and {address last} are the two ends of one range.
 _cyccnt_define watch {ranges} {
 	upvar #0 _cyccnt_run run
 	set words {}
@@ -83,7 +83,7 @@ _cyccnt_define watch {ranges} {
 		if {$range eq ""} {
 			lappend words 0 0 0 0
 		} elseif {$run(architecture) == 8} {
-			lappend words $address 0 0x815 0
+			lappend words $address 0 [expr {$bits eq "first" ? %V8_FIRST% : $bits eq "last" ? %V8_LAST% : %V8_WORD%}] 0
 		} else {
 			lappend words $address $bits 6 0
 		}

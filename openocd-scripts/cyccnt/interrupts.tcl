@@ -5,6 +5,9 @@
 # While run(holds) is set, the core runs with C_MASKINTS. Watchpoints stop it as soon as it raises an exception
 # itself, as an RTOS does to block. A call that sleeps or spins instead is found by polling. That call is dropped,
 # since the hold has stretched it, and run(waits) then lets the later ones run with interrupts.
+#
+# A call that soon gives up waiting returns with its IRQ pending. So does one that only starts a transfer. The next call
+# tells them apart: it runs with interrupts, and is quicker only if the first was kept waiting.
 
 # Where a write raises an exception. With few comparators, one covers all of the system control space.
 _cyccnt_define raising_ranges {} {
@@ -12,6 +15,11 @@ _cyccnt_define raising_ranges {} {
 	set spare [expr {[llength $run(watchpoints)] - 1}]
 	if {$spare < 3 && $run(architecture) != 8} {
 		return [lrange {{%SCS% 12}} 0 $spare-1]
+	}
+	# ARMv8-M needs two comparators for more than a word, and ISPR has a word for each 32 IRQs.
+	if {$run(architecture) == 8 && $spare == 3 && [+ {*}[lrange [_cyccnt_irq_bits %ISER%] 1 end]] &&
+	    [_cyccnt_get [+ [lindex $run(watchpoints) end] 8]] >> 31} {
+		return {{%ICSR% 0} {%ISPR% first} {%STIR% last}}
 	}
 	lrange {{%ICSR% 0} {%ISPR% 6} {%STIR% 0}} 0 $spare-1
 }
@@ -25,9 +33,47 @@ _cyccnt_define find_tick_handler {} {
 	expr {[_cyccnt_get [expr {[_cyccnt_get %VTOR%] + 4 * 15}]] & ~1}
 }
 
+_cyccnt_define note_piled_up {} {
+	upvar #0 _cyccnt_run run
+	set run(piled_up) [lmap now [_cyccnt_irq_bits %ISPR%] before $run(piled_up) {expr {$now | $before}}]
+}
+
+# At the end of one of the first held calls: whether it may have given up waiting for an IRQ.
+_cyccnt_define suspect_wait {cycles} {
+	upvar #0 _cyccnt_run run
+	if {!$run(holds) || $run(in_handler) || $run(entries) > 2 || $::_cyccnt(mask) ne "auto" || $cycles < %SHORTEST_WAIT%} {
+		return 0
+	}
+	set run(suspects) [lmap pending [_cyccnt_irq_bits %ISPR%] enabled [_cyccnt_irq_bits %ISER%] piled_up $run(piled_up) {
+		expr {$pending & $enabled & ~$piled_up}
+	}]
+	set run(suspect_cycles) [expr {[+ {*}$run(suspects)] ? $cycles : 0}]
+}
+
+_cyccnt_define end_suspicion {} {
+	upvar #0 _cyccnt_run run
+	array set run {suspect_cycles 0 waits 0}
+	if {[dict get [dict incr run(drops) held -1] held] == 0} {
+		dict unset run(drops) held
+	}
+}
+
+# At the start of the next call. An IRQ that comes while the core stands still is no answer to the call.
+_cyccnt_define check_suspects {} {
+	upvar #0 _cyccnt_run run
+	sleep 20
+	_cyccnt_note_piled_up
+	if {![+ {*}[lmap suspect $run(suspects) piled_up $run(piled_up) {expr {$suspect & ~$piled_up}}]]} {
+		_cyccnt_end_suspicion
+	}
+}
+
 # At a call's first stop: decides whether it is timed with interrupts or without.
 _cyccnt_define choose_hold {is_handler} {
 	upvar #0 _cyccnt_run run
+	if {$run(suspect_cycles)} {
+		_cyccnt_check_suspects
+	}
 	set icsr [_cyccnt_get %ICSR%]
 	set run(in_handler) [expr {($icsr & %VECTACTIVE%) != 0}]
 	array set run {held_us "" held_polls 0 new_irq_us "" slept 0}
@@ -44,7 +90,7 @@ _cyccnt_define choose_hold {is_handler} {
 	_cyccnt_watch $ranges
 	# An IRQ that is pending at a first stop has piled up, and was not asked for by the call.
 	if {$run(holds) && $run(entries) <= 4} {
-		set run(piled_up) [lmap now [_cyccnt_irq_bits %ISPR%] before $run(piled_up) {expr {$now | $before}}]
+		_cyccnt_note_piled_up
 	}
 }
 

@@ -135,7 +135,7 @@ _cyccnt_define prepare_run {function} {
 		elapsed_calls 0 slept_calls 0 interrupted 0 skipped_semihosting 0 doubt 0 longest 0 is_lower_bound 0
 		dbgmcu_cr "" overheads {} refills {} most_refill "" may_step 1 steps_left 0
 		counter "" cycles 0 stops 0 systick_control 0 tick_handler "" tick_entry "" tick_pending 0 spans_ticks 0
-		in_call 0 holds 0 is_own 0 left_out 0 slept 0 trusted {} at_boot 0 failed_reads 0 found_masked 0
+		in_call 0 holds 0 is_own 0 left_out 0 slept 0 trusted {} at_boot 0 failed_reads 0 found_masked 0 suspect_cycles 0
 	}]
 	set run(core) $run(name)
 	lassign $function run(entry) - run(name)

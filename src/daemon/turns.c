@@ -16,6 +16,8 @@
 #define FRAMES_TURN_NS (4 * CYC_NS_PER_S)
 /* Sampling gives its means at its end. */
 #define SAMPLING_NS (2 * CYC_NS_PER_S)
+/* A turn goes on until its last call has returned, or has lasted this long. */
+#define LONGEST_CALL_NS (4 * CYC_NS_PER_S)
 #define RETRY_NS (60 * CYC_NS_PER_S)
 /* Halting disturbs the firmware and stops the sampler, so it comes in short bursts. */
 #define BURST_CALLS 10
@@ -105,9 +107,6 @@ static int take(void *context, const struct cyc_event *event, struct cyc_error *
 		turns->has_calls = true;
 		break;
 	case CYC_EVENT_DROP:
-		/* The call that the end of a turn cuts off tells nothing of the firmware. */
-		if (turns->finishing && event->drop.cause == CYC_DROP_NOT_RETURNED)
-			return 0;
 		own.drop.id = turns->index;
 		break;
 	case CYC_EVENT_IRQ:
@@ -176,6 +175,7 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	request.duration_ns = method == CYC_METHOD_SAMPLE ? SAMPLING_NS : 0;
 	request.count = method == CYC_METHOD_HALT ? BURST_CALLS : 0;
 	turns->start_ns = cyc_clock_now();
+	turns->due_ns = 0;
 	turns->has_calls = false;
 	turns->complaint.status = CYC_OK;
 
@@ -188,12 +188,34 @@ static int start(struct cyc_worker *worker, enum cyc_method method, struct cyc_e
 	return status;
 }
 
+static bool has_endless_call(const struct cyc_turns *turns)
+{
+	const uint64_t since_ns = cyc_job_open_since(turns->job);
+
+	return since_ns && since_ns + LONGEST_CALL_NS < cyc_clock_now();
+}
+
+/* The turn's time is up. To cut off a call that began in it would hide just the longest ones. */
+static bool awaits_call(struct cyc_turns *turns)
+{
+	const uint64_t since_ns = cyc_job_open_since(turns->job);
+
+	if (!turns->due_ns)
+		turns->due_ns = cyc_clock_now();
+	return since_ns && since_ns <= turns->due_ns && !has_endless_call(turns);
+}
+
 void cyc_turns_stop(struct cyc_worker *worker)
 {
 	struct cyc_turns *turns = &worker->background.turns;
 	struct cyc_error shows_in_the_next_step;
 
-	turns->finishing = true;
+	if (turns->job && has_endless_call(turns))
+		take(worker,
+		     &(struct cyc_event){ .kind = CYC_EVENT_DROP,
+					  .at_ns = cyc_clock_now() - turns->start_ns,
+					  .drop = { .cause = CYC_DROP_NOT_RETURNED, .count = 1 } },
+		     &shows_in_the_next_step);
 	if (turns->job)
 		cyc_job_finish(turns->job, &shows_in_the_next_step);
 	if (turns->job && turns->is_alone) {
@@ -204,7 +226,6 @@ void cyc_turns_stop(struct cyc_worker *worker)
 		turns->rest_ns = cyc_clock_now() + REST_FACTOR * (cyc_clock_now() - turns->start_ns);
 	}
 	turns->is_alone = false;
-	turns->finishing = false;
 	turns->job = NULL;
 }
 
@@ -232,7 +253,8 @@ static int burst(struct cyc_worker *worker, struct cyc_error *err)
 
 	int status = start(worker, CYC_METHOD_HALT, err);
 
-	while (!status && !cyc_job_done(turns->job) && cyc_clock_now() - turns->start_ns < BURST_NS)
+	while (!status && !cyc_job_done(turns->job) &&
+	       (cyc_clock_now() - turns->start_ns < BURST_NS || awaits_call(turns)))
 		status = cyc_job_step(turns->job, err);
 	cyc_turns_stop(worker);
 	turns->retry_ns[turns->index] = cyc_clock_now() + BURST_EVERY_NS * worker->config->timed_count;
@@ -319,7 +341,7 @@ int cyc_turns_step(struct cyc_worker *worker, struct cyc_error *err)
 	int status = cyc_job_step(turns->job, err);
 	const bool is_done = !status && cyc_job_done(turns->job);
 
-	if (status || is_done || turn_is_over(worker))
+	if (status || is_done || (turn_is_over(worker) && !awaits_call(turns)))
 		cyc_turns_stop(worker);
 
 	const bool gave_up = is_done && (turns->method != CYC_METHOD_SAMPLE ||

@@ -29,7 +29,7 @@ struct cyc_turns {
 	bool is_alone;                  /* the job has the link to itself */
 	bool is_unknown[CYC_MAX_SITES]; /* the firmware has no such interrupt */
 	enum cyc_method method;
-	bool finishing;
+	uint64_t due_ns; /* when the turn should have ended, or 0 */
 	bool has_calls;
 	struct cyc_error complaint; /* the job's own word on why it has no figure */
 };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "firmware/machine.h"
 
+#include "image/code/loops.h"
 #include "target/control.h"
 
 #include <string.h>
@@ -35,25 +36,46 @@ static bool read_word(void *context, uint32_t address, uint32_t *value)
 	return memory->has_block;
 }
 
-int cyc_machine_unwind(struct cyc_target *target, struct cyc_image *image, struct cyc_frame *frames,
-		       size_t capacity, size_t *count, struct cyc_error *err)
+static int load(struct memory *memory, struct cyc_machine *machine)
 {
 	uint32_t registers[CYC_REG_PSP + 1];
-	const int status = cyc_control_read_registers(target, CYC_REG_R0, registers, CYC_REG_PSP + 1, err);
+	const int status = cyc_control_read_registers(memory->target, CYC_REG_R0, registers, CYC_REG_PSP + 1,
+						      memory->err);
 
 	if (status)
 		return status;
-
-	struct memory memory = { .target = target, .err = err };
-	struct cyc_machine machine = {
+	*machine = (struct cyc_machine){
 		.xpsr = registers[CYC_REG_XPSR],
 		.msp = registers[CYC_REG_MSP],
 		.psp = registers[CYC_REG_PSP],
 		.read = read_word,
-		.context = &memory,
+		.context = memory,
 	};
+	memcpy(machine->r, registers, sizeof(machine->r));
+	return 0;
+}
 
-	memcpy(machine.r, registers, sizeof(machine.r));
+int cyc_machine_unwind(struct cyc_target *target, struct cyc_image *image, struct cyc_frame *frames,
+		       size_t capacity, size_t *count, struct cyc_error *err)
+{
+	struct memory memory = { .target = target, .err = err };
+	struct cyc_machine machine;
+	const int status = load(&memory, &machine);
+
+	if (status)
+		return status;
 	*count = cyc_unwind(image, &machine, frames, capacity);
+	return memory.status == CYC_FAULT ? 0 : memory.status;
+}
+
+int cyc_machine_spins(struct cyc_target *target, struct cyc_image *image, bool *spins, struct cyc_error *err)
+{
+	struct memory memory = { .target = target, .err = err };
+	struct cyc_machine machine;
+	const int status = load(&memory, &machine);
+
+	if (status)
+		return status;
+	*spins = cyc_loop_spins_now(image, &machine);
 	return memory.status == CYC_FAULT ? 0 : memory.status;
 }

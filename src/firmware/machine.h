@@ -17,4 +17,7 @@ static inline bool cyc_machine_is_memory(uint32_t address)
 int cyc_machine_unwind(struct cyc_target *target, struct cyc_image *image, struct cyc_frame *frames,
 		       size_t capacity, size_t *count, struct cyc_error *err);
 
+/* Whether a core that is halted at the head of a loop waits there for a variable in RAM. */
+int cyc_machine_spins(struct cyc_target *target, struct cyc_image *image, bool *spins, struct cyc_error *err);
+
 #endif

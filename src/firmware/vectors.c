@@ -101,6 +101,12 @@ void cyc_vectors_find(const struct cyc_image *image, struct cyc_vectors *vectors
 	}
 }
 
+struct cyc_roots cyc_vectors_roots(const struct cyc_vectors *vectors)
+{
+	return (struct cyc_roots){ vectors->reset, vectors->handlers, vectors->has_handler,
+				   vectors->reset ? vectors->count : 0 };
+}
+
 uint32_t cyc_vectors_exception_of(const struct cyc_vectors *vectors, uint32_t handler)
 {
 	for (uint32_t i = 0; i < vectors->count; i++) {

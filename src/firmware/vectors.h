@@ -3,7 +3,7 @@
 #define CYC_FIRMWARE_VECTORS_H
 
 #include "base/units.h"
-#include "image/image.h"
+#include "image/code/reach.h"
 #include "target/target.h"
 #include "trace/exceptions.h"
 
@@ -21,6 +21,9 @@ int cyc_vectors_read(struct cyc_target *target, struct cyc_vectors *vectors, str
 /* The table that precedes the code of the image's last file. It is empty if there is none, or image is NULL.
  */
 void cyc_vectors_find(const struct cyc_image *image, struct cyc_vectors *vectors);
+
+/* For the call graph. It points into the table. */
+struct cyc_roots cyc_vectors_roots(const struct cyc_vectors *vectors);
 
 /* The first exception with this handler, or 0. */
 uint32_t cyc_vectors_exception_of(const struct cyc_vectors *vectors, uint32_t handler);

@@ -338,6 +338,11 @@ bool cyc_job_done(const struct cyc_job *job)
 	return job->done || job->failed;
 }
 
+uint64_t cyc_job_open_since(const struct cyc_job *job)
+{
+	return job->ops->open_since ? job->ops->open_since(job) : 0;
+}
+
 static void report_link(struct cyc_job *job)
 {
 	if (job->link_drops)

@@ -20,6 +20,9 @@ int cyc_job_start(const struct cyc_job_ops *ops, const struct cyc_request *reque
 int cyc_job_step(struct cyc_job *job, struct cyc_error *err);
 bool cyc_job_done(const struct cyc_job *job);
 
+/* When the oldest call that has not yet returned began, on the host's clock; or 0. */
+uint64_t cyc_job_open_since(const struct cyc_job *job);
+
 /* Emits what is left, restores the target and frees the job. Call it after a failed step too, and early
  * to cancel. */
 int cyc_job_finish(struct cyc_job *job, struct cyc_error *err);

@@ -19,6 +19,8 @@ struct cyc_job_ops {
 	void (*interrupt)(struct cyc_job *job);
 	/* Optional. The link works again, and the target has been armed again. */
 	int (*resume)(struct cyc_job *job, struct cyc_error *err);
+	/* Optional; see cyc_job_open_since(). */
+	uint64_t (*open_since)(const struct cyc_job *job);
 	/* Emits what is left and frees what the job holds. started is false if start failed. The debug
 	 * registers are restored afterwards. */
 	void (*finish)(struct cyc_job *job, bool started);

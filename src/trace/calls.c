@@ -88,3 +88,10 @@ void cyc_trace_pair_take(struct cyc_trace_pair *pair, const struct cyc_trace_eve
 	else if (role >= CYC_TRACE_FIRST_EXIT)
 		take_exit(pair, event, role - CYC_TRACE_FIRST_EXIT);
 }
+
+uint64_t cyc_trace_pair_oldest_start(const struct cyc_trace_pair *pair)
+{
+	const size_t oldest = (pair->top + CYC_TRACE_MAX_DEPTH + 1 - pair->depth) % CYC_TRACE_MAX_DEPTH;
+
+	return pair->depth ? pair->open[oldest].time : UINT64_MAX;
+}

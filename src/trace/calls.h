@@ -38,6 +38,9 @@ void cyc_trace_pair_take(struct cyc_trace_pair *pair, const struct cyc_trace_eve
 /* No match has followed the last call for a while: hands it over. */
 void cyc_trace_pair_settle(struct cyc_trace_pair *pair);
 
+/* The time at which the outermost open call began, or UINT64_MAX. */
+uint64_t cyc_trace_pair_oldest_start(const struct cyc_trace_pair *pair);
+
 /* Forgets the open calls, without counting them as dropped. */
 void cyc_trace_pair_forget(struct cyc_trace_pair *pair);
 

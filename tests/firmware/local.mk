@@ -53,7 +53,7 @@ image_flags_counted_m0 = -mcpu=cortex-m0plus
 image_flags_counted_fpu = -mfloat-abi=hard -mfpu=fpv4-sp-d16
 image_flags_counted_tasks = -DTASKS
 
-test_images += nohalt nohalt-varied nohalt-fast nohalt-flood nohalt-sleep nohalt-meddle nohalt-tasks
+test_images += nohalt nohalt-varied nohalt-fast nohalt-flood nohalt-sleep nohalt-blink nohalt-meddle nohalt-tasks
 test_images += interrupts interrupts-quiet
 test_images += control control-nested control-motor control-asleep control-guard control-m0 control-late
 image_flags_control_late = -DLATE
@@ -66,6 +66,7 @@ image_flags_nohalt_varied = -DVARIED
 image_flags_nohalt_fast = -DFAST
 image_flags_nohalt_flood = -DFLOOD
 image_flags_nohalt_sleep = -DSLEEP
+image_flags_nohalt_blink = -DBLINK
 image_flags_nohalt_meddle = -DMEDDLE
 image_flags_nohalt_tasks = -DTASKS
 image_flags_interrupts_quiet = -DQUIET
@@ -107,8 +108,10 @@ test_images += inlined-O0
 image_flags_inlined_O0 = -O0
 image_flags_inlined_m0 = -mcpu=cortex-m0plus
 test_images += ticking
+test_images += stall
 
-test_images += zero
+test_images += zero zero-tick
+image_flags_zero_tick = -DTICK -Wl,--defsym=ramfunc_origin=0
 image_flags_zero = -Wl,--defsym=ramfunc_origin=0
 
 test_images += labels
@@ -129,6 +132,10 @@ image_flags_needs_talks = -DTIMER -DTALKS
 image_flags_needs_m0 = -mcpu=cortex-m0plus
 image_flags_needs_m0tick = -mcpu=cortex-m0plus -DTICK
 image_flags_needs_m0timer = -mcpu=cortex-m0plus -DTICK -DTIMER
+test_images += patience patience-strict patience-O0 patience-m0
+image_flags_patience_strict = -DSTRICT
+image_flags_patience_O0 = -DSTRICT -O0
+image_flags_patience_m0 = -DSTRICT -mcpu=cortex-m0plus -Os
 test_images += vendor vendor-g0 vendor-nrf52 vendor-rp2040
 image_flags_vendor_g0 = -mcpu=cortex-m0plus -DSTM32G0
 image_flags_vendor_nrf52 = -DNRF52

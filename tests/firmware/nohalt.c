@@ -5,6 +5,7 @@
  *   FAST    2,000 calls a second, and recursion
  *   FLOOD   short calls back to back, more than any SWO link can carry
  *   SLEEP   sleep between the calls, and inside one
+ *   BLINK   a sleep of a few cycles, behind a pointer
  *   MEDDLE  functions that write the cycle counter
  *   TASKS   two tasks that are preempted inside one function */
 #include "board.h"
@@ -95,6 +96,23 @@ CASE void nap(void)
 	spin(MILLISECOND / 8);
 }
 
+#ifdef BLINK
+CASE void blink(void)
+{
+	while (SYSTICK->VAL > 60)
+		;
+	wait_for_interrupt();
+}
+
+void (*volatile sleep_hook)(void) = blink;
+
+CASE void blinker(void)
+{
+	sleep_hook();
+	spin(MILLISECOND / 4);
+}
+#endif
+
 CASE void zeroer(void)
 {
 	spin(MILLISECOND / 2);
@@ -172,7 +190,7 @@ static inline void run_shapes(void)
 
 int main(void)
 {
-#ifdef SLEEP
+#if defined SLEEP || defined BLINK
 	systick_start(250);
 #endif
 	for (;;) {
@@ -193,6 +211,9 @@ int main(void)
 		work(pick(MILLISECOND / 2, MILLISECOND / 2 + 50));
 		nap();
 		wait_for_interrupt();
+#elif defined BLINK
+		blinker();
+		spin(MILLISECOND);
 #elif defined MEDDLE
 		zeroer();
 		for (int i = 0; i < 40; i++) {

@@ -166,6 +166,15 @@ assert_in_true_bounds() {
 	assert_contains "$(<metrics.txt)" 'cyccnt_irq_jitter_cycles{board="default",function="28"}'
 }
 
+@test "a turn waits for its last call, so that a long one counts against the budget" {
+	rack "$FIRMWARE/stall.elf"
+	serve -e "$FIRMWARE/stall.elf" --clock 1MHz --allow-halt --method halt --budget 'step:max<=100ms'
+	wait_until board_is default '.timings[0].count > 0'
+	sim 0 raise 6
+	wait_until board_is default '.timings[0] | .over_budget > 0 and .dropped == 0'
+	stop
+}
+
 @test "without SWO, the irq key samples" {
 	rack --clock 4MHz "$FIRMWARE/control.elf"
 	serve -e "$FIRMWARE/control.elf" --clock 4MHz --irq TIM2_IRQHandler

@@ -35,6 +35,17 @@ assert_waits() {
 	done
 }
 
+@test "own time: a wait with a short time-out gets its interrupt, and a loop that polls a peripheral is not disturbed" {
+	for build in m4:strict m0plus:m0; do
+		measure_on --core "${build%:*}" --probe stlink --watch polls_timer "$FIRMWARE/patience-${build#*:}.elf" -- \
+			--clock 16MHz -n 2 waits_briefly waits_by_pointer polls_timer computes
+		for name in waits_briefly waits_by_pointer computes; do assert_exact $name 2; done
+		assert_waits waits_briefly waits_by_pointer
+		assert_truth '.calls[0].cycles as $free | $result.timings[2] | .min == $free and .max == $free'
+		assert_untouched
+	done
+}
+
 @test "own time: --with-irq counts the interrupts, and --mask-irq drops a call that needs one" {
 	measure_on "$NEEDS" -- --clock 16MHz -n 3 --with-irq lengthy
 	assert_exact lengthy 3
@@ -122,6 +133,12 @@ assert_waits() {
 	done
 	measure_on --core m0plus "$FIRMWARE/needs-m0tick.elf" -- --clock 16MHz -n 3 spins
 	assert_exact spins 3 1
+}
+
+@test "SysTick: its handler may lie at address 0" {
+	measure_on --core m7 --no-cyccnt "$FIRMWARE/zero-tick.elf" -- --clock 16MHz -n 3 --with-irq spin
+	assert_bounded spin 3 3
+	assert_json result.json 'all(.timings[0].calls[]; .high - .low < 100)'
 }
 
 @test "SysTick: the next command gives it back after kill -9" {

@@ -99,10 +99,15 @@ poll_a_while() {
 	assert_polled work 10
 	poll_on --watch nap "$FIRMWARE/nohalt-sleep.elf" -- -n 5 nap
 	assert_polled nap 5
-	for case in sleep:nap meddle:zeroer meddle:advancer; do
+	for case in sleep:nap blink:blinker meddle:zeroer meddle:advancer; do
 		poll_a_while "$FIRMWARE/nohalt-${case%:*}.elf" "${case#*:}"
 		assert_json result.json '.timings[0] | .drops.counter_changed > 0 and .count == 0'
 	done
+}
+
+@test "poll: firmware that may write the counter is never polled without a comparator on it" {
+	STATUS=3 poll_on --watchpoints 2 "$FIRMWARE/nohalt-meddle.elf" -- -n 3 advancer
+	assert_contains "$stderr" "needs 3 free DWT comparators"
 }
 
 @test "poll: a call in which tasks are switched is dropped, and the others are true" {

@@ -47,6 +47,15 @@ assert_counts() {
 	done
 }
 
+@test "a call that soon gives up on its interrupt is found to wait, and one that only starts a timer is not" {
+	for way in tcl gdb; do
+		measure_in $way '' "waits_briefly only_starts raises_high" --core m33 "$FIRMWARE/patience.elf"
+		assert_counts elapsed waits_briefly raises_high
+		assert_counts own only_starts
+		assert_as_found
+	done
+}
+
 @test "mask-irq off gives elapsed time, and on drops a call that yields, without harm" {
 	for way in tcl gdb; do
 		measure_in $way 'cyccnt mask-irq off' plain "$NEEDS"

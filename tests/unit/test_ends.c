@@ -17,8 +17,7 @@ static void open_subject(struct subject *subject, const char *name)
 {
 	subject->image = test_image_open(name);
 	cyc_vectors_find(subject->image, &subject->vectors);
-	subject->roots = (struct cyc_roots){ subject->vectors.reset, subject->vectors.handlers,
-					     subject->vectors.count };
+	subject->roots = cyc_vectors_roots(&subject->vectors);
 }
 
 static const struct {

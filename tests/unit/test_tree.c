@@ -260,7 +260,7 @@ START_TEST(sampled_means_lie_within_their_errors_and_leave_out_other_callers)
 	struct cyc_image *image = test_image_open("shares");
 	const struct cyc_function *handler = test_function(image, "TIM2_IRQHandler");
 	const struct cyc_roots roots = { test_function(image, "Reset_Handler")->address, &handler->address,
-					 1 };
+					 &(bool){ true }, 1 };
 	enum cyc_use *uses = calloc(cyc_image_info(image)->function_count, sizeof(*uses));
 	struct cyc_error err;
 	int held = 0;

@@ -181,14 +181,6 @@ static struct prologue read_prologue(const struct cyc_image *image, const struct
 	return prologue;
 }
 
-static bool is_handler(const struct cyc_roots *roots, const struct cyc_function *function)
-{
-	for (size_t i = 0; i < roots->count; i++)
-		if (roots->handlers[i] == function->address)
-			return true;
-	return false;
-}
-
 struct clue_search {
 	struct cyc_image *image;
 	const struct cyc_roots *roots;
@@ -216,7 +208,7 @@ static void add_clues(struct clue_search *search, const struct cyc_function *fun
 
 	if (depth > MAX_CALLER_DEPTH || ++search->steps > MAX_CLUE_STEPS)
 		return;
-	if (lr && is_handler(search->roots, function))
+	if (lr && cyc_roots_have_handler(search->roots, function->address))
 		add_clue(search->layout, (struct cyc_frame_clue){ CYC_CLUE_EXC_RETURN, 0, lowest - lr });
 	else if (lr && cyc_call_graph_is_taken(search->image, function))
 		add_clue(search->layout, (struct cyc_frame_clue){ CYC_CLUE_INDIRECT, 0, lowest - lr });
@@ -334,7 +326,7 @@ const struct cyc_function *cyc_frame_nearest_caller(struct cyc_image *image,
 
 			if (!caller || caller == function)
 				continue;
-			if (is_handler(roots, caller) ||
+			if (cyc_roots_have_handler(roots, caller->address) ||
 			    !cyc_frame_layout_find(image, caller, roots, &layout, &ignored))
 				return caller;
 			next = caller;

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 
 #define SYSTEM_CONTROL_PAGE 0xe000eU
+#define DWT_BASE 0xe0001000U
+#define DWT_COUNTER_OFFSET 4U
 
 struct search {
 	struct cyc_image *image;
@@ -37,16 +39,28 @@ void cyc_places_add(struct cyc_places *places, uint32_t address)
 		places->has_more = true;
 }
 
+void cyc_places_remove(struct cyc_places *places, uint32_t address)
+{
+	for (size_t i = 0; i < places->count; i++) {
+		if (places->addresses[i] == address)
+			places->addresses[i] = places->addresses[--places->count];
+	}
+}
+
 static bool sleeps(const struct cyc_op *op)
 {
 	return cyc_opcode_sleeps(op->first) || (op->first == 0xF3AF && (op->second & 0xFFFE) == 0x8002);
 }
 
-/* mov.w of 0xe000e000, or movt of 0xe000. */
+static bool is_movt_e000(const struct cyc_op *op)
+{
+	return op->first == 0xF2CE && !(op->second & 0xF0FF);
+}
+
+/* The first is mov.w of 0xe000e000. */
 static bool makes_system_address(const struct cyc_op *op)
 {
-	return (op->first == 0xF04F && (op->second & 0xF0FF) == 0x20E0) ||
-	       (op->first == 0xF2CE && !(op->second & 0xF0FF));
+	return (op->first == 0xF04F && (op->second & 0xF0FF) == 0x20E0) || is_movt_e000(op);
 }
 
 static void enter(struct search *search, uint32_t address)
@@ -75,10 +89,14 @@ static void take_op(struct search *search, const struct cyc_function *function, 
 		cyc_places_add(&hazards->switches, op->address);
 	if (op->kind == CYC_OP_CALL || op->kind == CYC_OP_BRANCH)
 		enter(search, op->target);
-	if (op->kind == CYC_OP_BRANCH && op->target <= op->address &&
-	    cyc_function_holds(function, op->target) &&
-	    cyc_loop_examine(search->image, function, op->target, op->address) == CYC_LOOP_SPINS)
-		cyc_places_add(&hazards->spins, op->target);
+	if (op->kind != CYC_OP_BRANCH || op->target > op->address ||
+	    !cyc_function_holds(function, op->target))
+		return;
+
+	const enum cyc_loop_kind loop = cyc_loop_examine(search->image, function, op->target, op->address);
+
+	if (loop >= CYC_LOOP_POINTS)
+		cyc_places_add(loop == CYC_LOOP_SPINS ? &hazards->spins : &hazards->polls, op->target);
 }
 
 static void visit(struct search *search, const struct cyc_function *function)
@@ -134,4 +152,21 @@ struct cyc_places cyc_hazards_all_sleeps(const struct cyc_image *image)
 			cyc_places_add(&places, op.address);
 	}
 	return places;
+}
+
+bool cyc_hazards_name_counter(const struct cyc_image *image)
+{
+	struct cyc_walk walk = { .image = image, .end = UINT32_MAX };
+
+	for (size_t i = 0; i < image->sections.count; i++) {
+		const struct cyc_section *section = &image->sections.items[i];
+
+		for (uint64_t at = -section->address & 3; at + 4 <= section->size; at += 4)
+			if (cyc_get_le32(section->bytes + at) - DWT_BASE <= DWT_COUNTER_OFFSET)
+				return true;
+	}
+	for (struct cyc_op op; cyc_walk_next(&walk, &op);)
+		if (is_movt_e000(&op))
+			return true;
+	return false;
 }

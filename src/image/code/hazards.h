@@ -22,9 +22,11 @@ struct cyc_hazards {
 	struct cyc_places sleeps;   /* WFI and WFE */
 	struct cyc_places switches; /* writes of a stack pointer, as in a context switch */
 	struct cyc_places spins;    /* heads of loops that only a change of a variable in RAM can end */
+	struct cyc_places polls;    /* heads of loops that are such if a pointer leads to RAM */
 };
 
 void cyc_places_add(struct cyc_places *places, uint32_t address);
+void cyc_places_remove(struct cyc_places *places, uint32_t address);
 bool cyc_places_hold(const struct cyc_places *places, uint32_t address);
 
 /* Follows direct calls and branches. */
@@ -33,5 +35,8 @@ int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *func
 
 /* Every WFI and WFE in the image. */
 struct cyc_places cyc_hazards_all_sleeps(const struct cyc_image *image);
+
+/* Whether the image has the address of DWT_CYCCNT, or the means to make it, and so may write the counter. */
+bool cyc_hazards_name_counter(const struct cyc_image *image);
 
 #endif

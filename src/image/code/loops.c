@@ -25,6 +25,7 @@ enum trait {
 	FROM_POINTER = 4, /* the same, but through a pointer, which may lead to a peripheral */
 	FROM_DEVICE = 8,
 	ON_STACK = 16, /* it is an address in the frame */
+	STORED = 32,   /* it depends on a variable that the loop writes */
 };
 
 #define POLLED (FROM_RAM | FROM_POINTER)
@@ -38,6 +39,7 @@ struct value {
 
 struct machine {
 	struct cyc_image *image;
+	const struct cyc_machine *core; /* may be NULL */
 	csh handle;
 	struct value r[FLAGS + 1];
 	uint32_t written; /* one bit for each register */
@@ -45,7 +47,9 @@ struct machine {
 	size_t store_count;
 	bool walks; /* through memory */
 	bool unknown;
-	uint32_t exits, polling_exits, spinning_exits;
+	bool computes; /* more than a count */
+	bool counts_in_memory;
+	uint32_t exits, polling_exits, spinning_exits, pointing_exits, counting_exits;
 };
 
 static int number_of(unsigned reg)
@@ -113,11 +117,15 @@ static struct value load(const struct machine *machine, struct value address)
 		return constant(cyc_get_le32(bytes));
 	value.traits &= (uint8_t)~ON_STACK;
 	if (is_stored(machine, address))
-		value.traits |= CARRIED;
+		value.traits |= CARRIED | STORED;
 	else if (!(address.traits & ON_STACK))
 		value.traits |= !address.is_constant            ? FROM_POINTER
 				: IS_PERIPHERAL(address.number) ? FROM_DEVICE
 								: FROM_RAM;
+	/* It may be the next pointer. */
+	if (machine->core && address.is_constant && value.traits == FROM_RAM)
+		value.is_constant =
+			machine->core->read(machine->core->context, address.number & ~3U, &value.number);
 	return value;
 }
 
@@ -185,6 +193,17 @@ static void execute(struct machine *machine, const cs_insn *insn, bool is_condit
 {
 	static const unsigned comparisons[] = { ARM_INS_CMP, ARM_INS_CMN, ARM_INS_TST, ARM_INS_TEQ, 0 };
 	static const unsigned multiples[] = { ARM_INS_LDM, ARM_INS_LDMDB, ARM_INS_STM, ARM_INS_STMDB, 0 };
+	static const unsigned arithmetic[] = { ARM_INS_MUL,
+					       ARM_INS_MLA,
+					       ARM_INS_SMULL,
+					       ARM_INS_UMULL,
+					       ARM_INS_SMLAL,
+					       ARM_INS_UMLAL,
+					       ARM_INS_UDIV,
+					       ARM_INS_SDIV,
+					       ARM_INS_ASR,
+					       ARM_INS_ROR,
+					       0 };
 	const cs_arm *arm = &insn->detail->arm;
 
 	for (uint8_t i = 0; i < arm->op_count; i++) {
@@ -202,6 +221,9 @@ static void execute(struct machine *machine, const cs_insn *insn, bool is_condit
 
 	struct value value = compute(machine, insn);
 
+	machine->computes |=
+		insn->mnemonic[0] == 'v' ||
+		(value.traits & CARRIED && (insn->id == ARM_INS_EOR || is_one_of(insn->id, arithmetic)));
 	if (is_conditional)
 		value = mix(value, machine->r[FLAGS]);
 	if (!is_one_of(insn->id, comparisons))
@@ -218,6 +240,9 @@ static void take_exit(struct machine *machine, const struct cyc_op *op)
 	machine->exits++;
 	machine->polling_exits += traits & POLLED && !(traits & CARRIED);
 	machine->spinning_exits += (traits & (POLLED | FROM_DEVICE | CARRIED)) == FROM_RAM;
+	machine->pointing_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == FROM_POINTER;
+	machine->counting_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == CARRIED;
+	machine->counts_in_memory |= (traits & STORED) != 0;
 }
 
 static void run(struct machine *machine, uint32_t from, uint32_t end, uint32_t depth, bool is_loop);
@@ -248,6 +273,12 @@ static void call(struct machine *machine, const struct cyc_op *op, uint32_t dept
 	write_register(machine, FLAGS, (struct value){ .traits = CARRIED });
 }
 
+static bool is_tail_call(const struct machine *machine, const struct cyc_op *op)
+{
+	return op->kind == CYC_OP_BRANCH && cyc_image_function_at(machine->image, op->target) !=
+						    cyc_image_function_at(machine->image, op->address);
+}
+
 static void run(struct machine *machine, uint32_t from, uint32_t end, uint32_t depth, bool is_loop)
 {
 	struct cyc_walk walk = { .image = machine->image, .at = from, .end = end };
@@ -262,7 +293,7 @@ static void run(struct machine *machine, uint32_t from, uint32_t end, uint32_t d
 		if (is_loop && op.conditional && (leaves || op.address + op.size == end)) {
 			take_exit(machine, &op);
 		} else if (op.kind == CYC_OP_CALL || op.kind == CYC_OP_CALL_REGISTER ||
-			   (depth && leaves && op.kind == CYC_OP_BRANCH)) {
+			   (depth && leaves && is_tail_call(machine, &op))) {
 			call(machine, &op, depth);
 		} else if (op.kind == CYC_OP_PLAIN &&
 			   cs_disasm(machine->handle, bytes, op.size, op.address, 1, &insn)) {
@@ -292,8 +323,22 @@ static void lead_in(struct machine *machine, const struct cyc_function *function
 	}
 }
 
-enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_function *function,
-				    uint32_t head, uint32_t tail)
+static enum cyc_loop_kind kind_of(const struct machine *loop)
+{
+	/* A loop that does nothing but count its turns has a time-out. */
+	const bool idles = !loop->computes && loop->store_count <= loop->counts_in_memory;
+	const uint32_t exits = loop->exits - (idles ? loop->counting_exits : 0);
+
+	if (loop->walks || loop->unknown || !loop->polling_exits)
+		return loop->unknown && !loop->walks ? CYC_LOOP_UNKNOWN : CYC_LOOP_COMPUTES;
+	if (loop->spinning_exits == exits)
+		return CYC_LOOP_SPINS;
+	return loop->spinning_exits + loop->pointing_exits == exits ? CYC_LOOP_POINTS : CYC_LOOP_POLLS;
+}
+
+/* core is NULL, or halted at head. */
+static enum cyc_loop_kind examine(struct cyc_image *image, const struct cyc_function *function,
+				  const struct cyc_machine *core, uint32_t head, uint32_t tail)
 {
 	struct machine start = { .image = image };
 	struct cyc_op last;
@@ -303,8 +348,10 @@ enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_fu
 		return CYC_LOOP_COMPUTES;
 	cs_option(start.handle, CS_OPT_DETAIL, CS_OPT_ON);
 	lead_in(&start, function, head);
+	for (uint32_t i = 0; core && i < FLAGS; i++)
+		start.r[i] = constant(core->r[i]);
 
-	struct machine first = { .image = image, .handle = start.handle };
+	struct machine first = { .image = image, .core = core, .handle = start.handle };
 	struct machine second = first;
 
 	memcpy(first.r, start.r, sizeof(start.r));
@@ -316,9 +363,28 @@ enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_fu
 	second.store_count = first.store_count;
 	run(&second, head, tail + last.size, 0, true);
 	cs_close(&start.handle);
-	if (second.walks || second.unknown || !second.polling_exits)
-		return second.unknown && !second.walks ? CYC_LOOP_UNKNOWN : CYC_LOOP_COMPUTES;
-	return second.spinning_exits == second.exits ? CYC_LOOP_SPINS : CYC_LOOP_POLLS;
+	return kind_of(&second);
+}
+
+enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_function *function,
+				    uint32_t head, uint32_t tail)
+{
+	return examine(image, function, NULL, head, tail);
+}
+
+bool cyc_loop_spins_now(struct cyc_image *image, const struct cyc_machine *core)
+{
+	const uint32_t head = core->r[CYC_PC];
+	const struct cyc_function *function = cyc_image_function_at(image, head);
+	struct cyc_walk walk = { .image = image,
+				 .at = head,
+				 .end = function ? function->address + function->size : 0 };
+
+	for (struct cyc_op op; cyc_walk_next(&walk, &op);)
+		if (op.kind == CYC_OP_BRANCH && op.target == head &&
+		    examine(image, function, core, head, op.address) == CYC_LOOP_SPINS)
+			return true;
+	return false;
 }
 
 static void examine_around(struct cyc_image *image, uint32_t address, enum cyc_loop_kind *kind,

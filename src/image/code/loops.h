@@ -6,19 +6,23 @@
  * memory that the loop reads at a fixed place and never writes, and on nothing that changes from turn to
  * turn. */
 
-#include "image/image.h"
+#include "image/unwind.h"
 
 /* In rising order of what they say about waiting. */
 enum cyc_loop_kind {
 	CYC_LOOP_COMPUTES, /* or polls a peripheral; or there is no loop */
 	CYC_LOOP_UNKNOWN,  /* it calls something that cannot be followed */
-	CYC_LOOP_POLLS,    /* it waits, but perhaps for a peripheral, or with a limit on its turns */
-	CYC_LOOP_SPINS,    /* only a change of a variable in RAM can end it */
+	CYC_LOOP_POLLS,    /* it waits, but perhaps for a peripheral; or it also computes */
+	CYC_LOOP_POINTS,   /* it spins if a pointer leads to RAM, which only the running program can tell */
+	CYC_LOOP_SPINS,    /* only a change of a variable in RAM can end it, or a limit on its turns */
 };
 
 /* The loop from head to the branch at tail. */
 enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_function *function,
 				    uint32_t head, uint32_t tail);
+
+/* Whether the loop at whose head a core is halted spins, with the pointers that it has now. */
+bool cyc_loop_spins_now(struct cyc_image *image, const struct cyc_machine *core);
 
 /* The highest kind among the loops that a stopped core is in: around pc, and around the call that lr returns
  * from, if that called pc's function. lr may be 0. *head is that loop's first address. */

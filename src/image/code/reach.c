@@ -131,6 +131,23 @@ static bool is_landmark(const struct cyc_op *op, enum cyc_landmark kind)
 	return cyc_opcode_sleeps(op->first) || (op->first == 0xF3AF && (op->second & 0xFFFE) == 0x8002);
 }
 
+void cyc_reach_find_inside(const struct cyc_reach *reach, enum cyc_landmark kind, struct cyc_landmarks *found)
+{
+	struct cyc_image *image = reach->image;
+
+	*found = (struct cyc_landmarks){ 0 };
+	for (size_t i = 0; i < image->functions.count; i++) {
+		const struct cyc_function *reached = cyc_image_function(image, i);
+		struct cyc_walk walk = { .image = image,
+					 .at = reached->address,
+					 .end = reached->address + reached->size };
+
+		for (struct cyc_op op; reach->marks[i] & (START | INSIDE) && cyc_walk_next(&walk, &op);)
+			if (is_landmark(&op, kind) && found->count++ < CYC_MAX_LANDMARKS)
+				found->addresses[found->count - 1] = op.address;
+	}
+}
+
 int cyc_reach_find(struct cyc_image *image, const struct cyc_function *function, enum cyc_landmark kind,
 		   struct cyc_landmarks *found, struct cyc_error *err)
 {
@@ -139,26 +156,22 @@ int cyc_reach_find(struct cyc_image *image, const struct cyc_function *function,
 	*found = (struct cyc_landmarks){ 0 };
 	if (!reach)
 		return cyc_fail_memory(err);
-	for (size_t i = 0; i < image->functions.count; i++) {
-		const struct cyc_function *reached = cyc_image_function(image, i);
-		struct cyc_walk walk = { .image = image,
-					 .at = reached->address,
-					 .end = reached->address + reached->size };
-
-		for (struct cyc_op op; reach->marks[i] && cyc_walk_next(&walk, &op);)
-			if (is_landmark(&op, kind) && found->count++ < CYC_MAX_LANDMARKS)
-				found->addresses[found->count - 1] = op.address;
-	}
+	cyc_reach_find_inside(reach, kind, found);
 	cyc_reach_free(reach);
 	return 0;
 }
 
-static bool is_root(const struct cyc_roots *roots, uint32_t address)
+bool cyc_roots_have_handler(const struct cyc_roots *roots, uint32_t address)
 {
 	for (size_t i = 0; i < roots->count; i++)
-		if (roots->handlers[i] == address)
+		if (roots->has_handler[i] && roots->handlers[i] == address)
 			return true;
-	return address == roots->reset;
+	return false;
+}
+
+static bool is_root(const struct cyc_roots *roots, uint32_t address)
+{
+	return address == roots->reset || cyc_roots_have_handler(roots, address);
 }
 
 /* A handler that serves several exceptions can interrupt itself. */
@@ -170,7 +183,7 @@ static void mark_handlers(struct cyc_reach *reach, const struct cyc_roots *roots
 		const size_t index = index_at(reach, roots->handlers[i]);
 		const bool has_own_mark = !(reach->marks[index] & HANDLERS) && !(next & MANY_HANDLERS);
 
-		if (!roots->handlers[i])
+		if (!roots->has_handler[i])
 			continue;
 		mark(reach, index, has_own_mark ? next : MANY_HANDLERS);
 		next <<= has_own_mark;

@@ -28,9 +28,12 @@ int cyc_reach_find(struct cyc_image *image, const struct cyc_function *function,
 /* The firmware's vector table. */
 struct cyc_roots {
 	uint32_t reset;
-	const uint32_t *handlers; /* 0 for none */
-	size_t count;             /* 0 if the table is unknown */
+	const uint32_t *handlers;
+	const bool *has_handler;
+	size_t count; /* 0 if the table is unknown */
 };
+
+bool cyc_roots_have_handler(const struct cyc_roots *roots, uint32_t address);
 
 /* What else can run while a call of one function is open, on a core that does not switch tasks meanwhile. */
 struct cyc_reach;
@@ -42,6 +45,10 @@ void cyc_reach_free(struct cyc_reach *reach);
 /* Whether other may be called in that time, by the call itself or by an interrupt. The tail calls with which
  * the call ends do not count. */
 bool cyc_reach_may_intrude(const struct cyc_reach *reach, const struct cyc_function *other);
+
+/* As cyc_reach_find(), but also in what the function may lead to through pointers. */
+void cyc_reach_find_inside(const struct cyc_reach *reach, enum cyc_landmark kind,
+			   struct cyc_landmarks *found);
 
 enum cyc_use {
 	CYC_USE_NONE,

@@ -106,6 +106,7 @@ static void take_hazards(struct cyc_call_site *site, const struct cyc_site_conte
 	site->switches_stack = hazards->switches.count;
 	site->sleeps = is_open ? context->sleeps : hazards->sleeps;
 	site->spins = hazards->spins;
+	site->polls = hazards->polls;
 	if (!may_svc)
 		return;
 	site->yields = context->svc.switches;

@@ -46,6 +46,7 @@ struct cyc_call_site {
 	struct cyc_places sleeps; /* at once */
 	struct cyc_places yields; /* at once; its SVC handler switches tasks there */
 	struct cyc_places spins;  /* on coming there again */
+	struct cyc_places polls;  /* the same, if the loop's pointer turns out to lead to RAM */
 };
 
 /* What is the same for all sites. */

@@ -2,6 +2,7 @@
 #include "measure/calls/watch.h"
 
 #include "base/array.h"
+#include "image/code/hazards.h"
 #include "job/whereabouts.h"
 #include "result/result.h"
 #include "trace/calls.h"
@@ -47,8 +48,8 @@ static void declare(struct cyc_watch *watch, const struct cyc_watch_site *site)
 		cyc_job_notice(watch->job, CYC_NOTICE_NOTE, "%s", site->site.note);
 }
 
-static int examine(struct cyc_target *target, enum cyc_method method, struct cyc_watch *watch,
-		   struct cyc_error *err)
+static int examine(struct cyc_target *target, struct cyc_image *image, enum cyc_method method,
+		   struct cyc_watch *watch, struct cyc_error *err)
 {
 	const bool traces = method == CYC_METHOD_TRACE;
 	struct cyc_watch_means *means = &watch->means;
@@ -64,6 +65,7 @@ static int examine(struct cyc_target *target, enum cyc_method method, struct cyc
 		.is_dual_issue = target->core.part == CORTEX_M7,
 		.sleep_may_stop_counter =
 			!traces && !(target->core.chip && target->core.chip->sleep_clock.address),
+		.must_guard_counter = !traces && (!image || cyc_hazards_name_counter(image)),
 	};
 	while (!status && cyc_watchpoint_take(target, CYC_WATCH_MATCH_PC, &index) &&
 	       (!traces || index < CYC_TRACE_COMPARATORS))
@@ -86,7 +88,7 @@ int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *
 		return cyc_fail_memory(err);
 
 	struct cyc_watch_site *site = watch->sites;
-	int status = examine(target, method, watch, err);
+	int status = examine(target, image, method, watch, err);
 
 	for (size_t i = 0; i < request->what_count && !status; i++) {
 		if ((status = cyc_site_resolve(image, request->what[i], &site->site, err)))
@@ -107,7 +109,7 @@ int cyc_watch_check_sites(const struct cyc_request *request, struct cyc_target *
 int cyc_watch_start(struct cyc_watch *watch, enum cyc_method method, struct cyc_error *err)
 {
 	struct cyc_job *job = watch->job;
-	int status = examine(job->target, method, watch, err);
+	int status = examine(job->target, job->image, method, watch, err);
 
 	if (!status)
 		status = cyc_target_poll(job->target, err);
@@ -251,8 +253,11 @@ bool cyc_watch_turn_is_over(const struct cyc_watch *watch, uint64_t turn_ns, boo
 	       cyc_clock_now() - watch->turn_ns > (in_call ? LONGEST_TURN_NS : turn_ns);
 }
 
-void cyc_watch_next_turn(struct cyc_watch *watch)
+void cyc_watch_next_turn(struct cyc_watch *watch, uint64_t open_since_ns)
 {
+	/* A call that began only lately is like those in the others' turns, which nobody sees either. */
+	if (open_since_ns && open_since_ns + LONGEST_TURN_NS / 2 < cyc_clock_now())
+		cyc_watch_drop(watch, CYC_DROP_NOT_RETURNED);
 	if (wants_other_exits(watch))
 		cyc_watch_plan_rotate(&watch->site->plan);
 	watch->site->ends_unseen = false;

@@ -64,7 +64,9 @@ bool cyc_watch_is_open(const struct cyc_watch *watch, const struct cyc_watch_sit
 /* Whether another site, or other exits, should have the comparators. An open call gets longer, but not for
  * ever. */
 bool cyc_watch_turn_is_over(const struct cyc_watch *watch, uint64_t turn_ns, bool in_call);
-void cyc_watch_next_turn(struct cyc_watch *watch);
+
+/* open_since_ns is when the oldest call that is still open began, or 0. */
+void cyc_watch_next_turn(struct cyc_watch *watch, uint64_t open_since_ns);
 
 /* Sets job->done when every site has its calls or the time-out has passed. */
 void cyc_watch_check_done(struct cyc_watch *watch);

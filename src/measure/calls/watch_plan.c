@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "firmware/rtos.h"
+#include "image/code/hazards.h"
 #include "result/names.h"
 
 #include <string.h>
@@ -19,11 +20,6 @@
 /* For the instructions outside a frame, whose costs are known but for the flash. */
 #define WAIT_STATE_CYCLES 8
 
-static struct cyc_roots roots_of(const struct cyc_vectors *vectors)
-{
-	return (struct cyc_roots){ vectors->reset, vectors->handlers, vectors->reset ? vectors->count : 0 };
-}
-
 static bool is_handler(const struct cyc_site *site, const struct cyc_watch_means *means)
 {
 	return site->kind == CYC_SITE_FUNCTION && cyc_vectors_exception_of(means->vectors, site->from);
@@ -34,9 +30,11 @@ static int find_switch(struct cyc_image *image, const struct cyc_watch_means *me
 		       struct cyc_watch_plan *plan, struct cyc_error *err)
 {
 	const uint32_t pendsv = means->vectors->handlers[CYC_EXCEPTION_PENDSV];
-	const struct cyc_function *handler = image && pendsv ? cyc_image_function_at(image, pendsv) : NULL;
+	const bool has_pendsv = means->vectors->has_handler[CYC_EXCEPTION_PENDSV];
+	const struct cyc_function *handler =
+		image && has_pendsv ? cyc_image_function_at(image, pendsv) : NULL;
 	struct cyc_landmarks switches = {
-		.count = !image && pendsv && !cyc_vectors_is_shared(means->vectors, CYC_EXCEPTION_PENDSV)
+		.count = !image && has_pendsv && !cyc_vectors_is_shared(means->vectors, CYC_EXCEPTION_PENDSV)
 	};
 	const int status = handler ? cyc_reach_find(image, handler, CYC_LANDMARK_SWITCH, &switches, err) : 0;
 	/* Some kernels switch in code that SVCall and SysTick run too. */
@@ -56,19 +54,41 @@ static int find_switch(struct cyc_image *image, const struct cyc_watch_means *me
 	return status;
 }
 
-static int find_sleeps(struct cyc_image *image, struct cyc_watch_plan *plan, struct cyc_error *err)
+/* Adds those that the function may come to, also through a pointer. */
+static int add_sleeps(struct cyc_image *image, const struct cyc_function *function,
+		      const struct cyc_watch_means *means, struct cyc_watch_plan *plan, struct cyc_error *err)
 {
-	const struct cyc_function *function = image ? cyc_image_function_at(image, plan->entry) : NULL;
+	const struct cyc_roots roots = cyc_vectors_roots(means->vectors);
 	struct cyc_landmarks sleeps = { 0 };
-	const int status = function ? cyc_reach_find(image, function, CYC_LANDMARK_SLEEP, &sleeps, err) : 0;
+	struct cyc_reach *reach = NULL;
+	const int status = function ? cyc_reach_new(image, function, &roots, &reach, err) : 0;
 
-	if (sleeps.count > CYC_MAX_LANDMARKS)
+	if (reach)
+		cyc_reach_find_inside(reach, CYC_LANDMARK_SLEEP, &sleeps);
+	cyc_reach_free(reach);
+	if (sleeps.count > CYC_MAX_LANDMARKS || plan->hazard_count + sleeps.count > CYC_WATCH_MAX_HAZARDS)
 		return cyc_fail(err, CYC_UNSUPPORTED,
-				"it sleeps in many places, and this chip's counter may stop in sleep");
+				"it may sleep in many places, and this chip's counter may stop in sleep");
 	for (size_t i = 0; i < sleeps.count; i++)
 		plan->hazards[plan->hazard_count++] =
 			(struct cyc_watch_hazard){ .address = sleeps.addresses[i], .is_sleep = true };
 	return status;
+}
+
+static int find_sleeps(struct cyc_image *image, const struct cyc_watch_means *means,
+		       struct cyc_watch_plan *plan, struct cyc_error *err)
+{
+	const struct cyc_function *function = image ? cyc_image_function_at(image, plan->entry) : NULL;
+	const struct cyc_vectors *vectors = means->vectors;
+	struct cyc_hazards hazards = { 0 };
+	int status = function ? cyc_hazards_analyse(image, function, &hazards, err) : 0;
+
+	if (!status)
+		status = add_sleeps(image, function, means, plan, err);
+	if (status || !hazards.has_svc || !vectors->has_handler[CYC_EXCEPTION_SVCALL])
+		return status;
+	return add_sleeps(image, cyc_image_function_at(image, vectors->handlers[CYC_EXCEPTION_SVCALL]), means,
+			  plan, err);
 }
 
 static bool calls_itself_directly(struct cyc_image *image, const struct cyc_function *function)
@@ -86,7 +106,7 @@ static int plan_ends(struct cyc_image *image, const struct cyc_function *functio
 		     const struct cyc_watch_means *means, size_t room, struct cyc_watch_plan *plan,
 		     struct cyc_error *err)
 {
-	const struct cyc_roots roots = roots_of(means->vectors);
+	const struct cyc_roots roots = cyc_vectors_roots(means->vectors);
 	const bool unstacks = cyc_vectors_exception_of(means->vectors, function->address);
 	struct cyc_flow flow;
 	struct cyc_ends ends;
@@ -140,16 +160,20 @@ static int plan_by_pc(struct cyc_image *image, const struct cyc_site *site,
 	int status = is_handler(site, means) ? 0 : find_switch(image, means, plan, err);
 
 	if (!status && means->sleep_may_stop_counter)
-		status = find_sleeps(image, plan, err);
+		status = find_sleeps(image, means, plan, err);
 	if (status)
 		return status;
-	if (means->comparators < 2 + plan->hazard_count)
+
+	/* Besides those for the exits: the entry's, the hazards', and one to see writes to the counter. */
+	const size_t fixed = 1 + plan->hazard_count + means->must_guard_counter;
+
+	if (means->comparators <= fixed)
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"that needs %zu free DWT comparators, and this core has %zu; remove your "
 				"debugger's watchpoints",
-				2 + plan->hazard_count, means->comparators);
+				fixed + 1, means->comparators);
 
-	const size_t room = means->comparators - 1 - plan->hazard_count;
+	const size_t room = means->comparators - fixed;
 
 	if (function)
 		status = plan_ends(image, function, means, room, plan, err);
@@ -164,7 +188,7 @@ static int plan_by_frame(struct cyc_image *image, const struct cyc_function *fun
 			 const struct cyc_watch_means *means, struct cyc_watch_plan *plan,
 			 struct cyc_error *err)
 {
-	const struct cyc_roots roots = roots_of(means->vectors);
+	const struct cyc_roots roots = cyc_vectors_roots(means->vectors);
 	const struct cyc_frame_layout *frame = &plan->frame;
 
 	if (!function)
@@ -191,7 +215,7 @@ static int plan_by_frame(struct cyc_image *image, const struct cyc_function *fun
 static void advise(struct cyc_image *image, const struct cyc_site *site, const struct cyc_function *function,
 		   const struct cyc_watch_means *means, struct cyc_error *err)
 {
-	const struct cyc_roots roots = roots_of(means->vectors);
+	const struct cyc_roots roots = cyc_vectors_roots(means->vectors);
 	const struct cyc_function *caller =
 		means->traces_frames && function ? cyc_frame_nearest_caller(image, function, &roots) : NULL;
 

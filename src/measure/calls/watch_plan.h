@@ -56,6 +56,7 @@ struct cyc_watch_means {
 	bool traces_frames; /* in place of the PC */
 	bool is_dual_issue;
 	bool sleep_may_stop_counter;
+	bool must_guard_counter; /* the firmware may write it, so the plan leaves a comparator for that */
 };
 
 /* Fails with CYC_UNSUPPORTED and the reason where no figure could be trusted. image may be NULL. */

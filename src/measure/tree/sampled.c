@@ -18,7 +18,7 @@ int cyc_sampled_tree_new(struct cyc_job *job, const struct cyc_vectors *vectors,
 			 struct cyc_sampled_tree **made, struct cyc_error *err)
 {
 	const struct cyc_function *handler = cyc_image_function_at(job->image, vectors->handlers[exception]);
-	const struct cyc_roots roots = { vectors->reset, vectors->handlers, vectors->count };
+	const struct cyc_roots roots = cyc_vectors_roots(vectors);
 	struct cyc_sampled_tree *tree = *made = calloc(1, sizeof(*tree));
 
 	if (!tree ||

@@ -76,7 +76,8 @@ static bool reads_path(const struct cyc_stops *stops, const struct cyc_move *mov
 {
 	const struct cyc_link_info *link = &stops->target->link->info;
 	const struct cyc_systick *systick = &stops->counter.systick;
-	const bool traps_tick = systick->interrupts && cyc_trap_set_has(&move->traps, stops->tick_handler);
+	const bool traps_tick = systick->interrupts && stops->has_tick_handler &&
+				cyc_trap_set_has(&move->traps, stops->tick_handler);
 
 	if (!cyc_counter_wraps_often(&stops->counter) || link->is_indirect ||
 	    !(move->masked || (move->needs_cycles && !traps_tick)))

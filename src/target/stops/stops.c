@@ -297,7 +297,8 @@ static struct cyc_counter_reading reading_of(const struct cyc_stops *stops, cons
 					     const struct cyc_stop *stop)
 {
 	const bool is_pending = stop->icsr & ICSR_PENDSTSET;
-	const bool traps_tick = stops->tick_handler && cyc_trap_set_has(&move->traps, stops->tick_handler);
+	const bool traps_tick =
+		stops->has_tick_handler && cyc_trap_set_has(&move->traps, stops->tick_handler);
 
 	return (struct cyc_counter_reading){
 		.value = *round_trip->readout.counter,

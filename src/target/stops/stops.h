@@ -79,6 +79,7 @@ struct cyc_stops {
 	uint64_t clock_hz;
 	uint32_t word_address;
 	uint32_t tick_handler; /* SysTick's: with a trap on it, its wraps are counted without further stops */
+	bool has_tick_handler; /* one in instruction RAM may lie at 0 */
 
 	/* The caller may read these, and reset the total. */
 	struct cyc_stop stop; /* the last */

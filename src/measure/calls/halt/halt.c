@@ -299,6 +299,8 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 	}
 	if (is_new && !halt->awaits_reset)
 		status = open_calls(halt, stop, err);
+	if (!status && is_new && !stop->passed)
+		status = cyc_waits_learn_poll(&halt->waits, stop->pc, err);
 	if (is_new || !stop->halted)
 		cyc_waits_take(&halt->waits, stop);
 	if (stop->halted && (had_call || halt->tracker.count))
@@ -341,6 +343,7 @@ int cyc_halt_start(struct cyc_halt *halt, struct cyc_error *err)
 	halt->counts_secure = findings.counts_secure;
 	halt->stops.clock_hz = job->clock_hz;
 	halt->stops.tick_handler = findings.tick_handler;
+	halt->stops.has_tick_handler = findings.has_tick_handler;
 	halt->stops.word_address = halt->tasks ? halt->tasks->address : 0;
 	if (halt->tasks)
 		cyc_job_emit(job, (struct cyc_event){ .kind = CYC_EVENT_TASK,

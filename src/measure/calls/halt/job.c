@@ -271,6 +271,13 @@ static void measure_interrupt(struct cyc_job *job)
 	job->done = has_timed_out(measure);
 }
 
+static uint64_t measure_open_since(const struct cyc_job *job)
+{
+	const struct cyc_tracker *tracker = &((const struct measure *)job)->halt.tracker;
+
+	return tracker->count ? tracker->calls[0].at_ns : 0;
+}
+
 static void report(struct measure *measure)
 {
 	struct cyc_job *job = &measure->job;
@@ -318,5 +325,6 @@ const struct cyc_job_ops cyc_halt_job = {
 	.start = measure_start,
 	.step = measure_step,
 	.interrupt = measure_interrupt,
+	.open_since = measure_open_since,
 	.finish = measure_finish,
 };

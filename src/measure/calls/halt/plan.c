@@ -2,12 +2,14 @@
 #include "measure/calls/halt/plan.h"
 
 #include "base/clock.h"
+#include "target/comparators.h"
 
 /* How long sites wait for a call before others get their comparators. */
 #define TURN_NS (100 * CYC_NS_PER_MS)
 /* The first calls are watched for requests whatever the image says, since an address may come as an argument.
  */
 #define WATCHED_CALLS 2
+#define SPARE_BREAKPOINTS 2
 
 static bool add(const struct cyc_plan *plan, struct cyc_trap_set *set, const uint32_t *addresses,
 		size_t count)
@@ -86,6 +88,18 @@ static void add_detours(const struct cyc_plan *plan, struct cyc_trap_set *set,
 		add_exits(plan, set, call->site);
 }
 
+/* Most of these loops poll a peripheral or are never reached, so they leave room for other traps. */
+static void add_polls(const struct cyc_plan *plan, struct cyc_trap_set *set, const struct cyc_places *polls)
+{
+	const struct cyc_target *target = plan->stops->target;
+
+	for (size_t i = 0; i < polls->count && set->count + SPARE_BREAKPOINTS < cyc_breakpoints_free(target);
+	     i++) {
+		if (cyc_trap_is_breakable(target, polls->addresses[i]))
+			add(plan, set, &polls->addresses[i], 1);
+	}
+}
+
 static void plan_held(const struct cyc_plan *plan, struct cyc_move *move)
 {
 	struct cyc_tracker *tracker = plan->tracker;
@@ -107,6 +121,7 @@ static void plan_held(const struct cyc_plan *plan, struct cyc_move *move)
 		call->slept |= !add_places(plan, set, &call->site->sleeps) && call->site->sleeps.count;
 		add_places(plan, set, &call->site->spins);
 		add_detours(plan, set, call);
+		add_polls(plan, set, &call->site->polls);
 	}
 	/* A region may end in the middle of a call that began after it. */
 	for (const struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count;
@@ -126,7 +141,7 @@ static void plan_free_call(const struct cyc_plan *plan, struct cyc_move *move, s
 
 	move->needs_cycles = true;
 	if (cyc_counter_wraps_often(&stops->counter) && stops->counter.systick.interrupts &&
-	    cyc_trap_is_breakable(stops->target, stops->tick_handler))
+	    stops->has_tick_handler && cyc_trap_is_breakable(stops->target, stops->tick_handler))
 		add(plan, &move->traps, &stops->tick_handler, 1);
 	if (!stops->counts_sleep && !call->slept)
 		call->slept = !add_places(plan, &move->traps, sleeps) &&

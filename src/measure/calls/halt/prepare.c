@@ -29,6 +29,7 @@ static int analyse_sites(struct cyc_job *job, struct cyc_halt_sites *sites,
 	context.wants_only_return = !job->target->link->info.waits_on_probe;
 	findings->sleeps = context.sleeps;
 	findings->tick_handler = vectors.handlers[CYC_EXCEPTION_SYSTICK];
+	findings->has_tick_handler = vectors.has_handler[CYC_EXCEPTION_SYSTICK];
 	for (struct cyc_halt_site *site = sites->items; site < sites->items + sites->count && !status;
 	     site++) {
 		for (size_t i = 0; i <= site->more_count && !status; i++) {

@@ -12,6 +12,7 @@ struct cyc_halt_findings {
 	struct cyc_trap_needs needs;
 	struct cyc_places sleeps; /* all in the image */
 	uint32_t tick_handler;
+	bool has_tick_handler;
 	bool counts_secure; /* the counter runs in all code */
 	bool saw_counter_jump;
 };

@@ -57,10 +57,12 @@ static void report_timeout(const struct cyc_halt *halt, uint32_t id)
 			       timeout.text);
 	else if (history->passed_over && !site->calls)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
-			       "%s: its first instruction may be a loop head, so the first call could not be "
-			       "counted, and no "
-			       "second came in %s; trigger it twice, or use --reset",
-			       name, timeout.text);
+			       "%s: %s, so the first call could not be counted, and no second came in %s; "
+			       "trigger it twice, or use %s",
+			       name,
+			       site->code.entry_is_loop ? "its first instruction may be a loop head"
+							: "it was stopped while it polled a peripheral",
+			       timeout.text, site->code.entry_is_loop ? "--reset" : "-n 1");
 	else if (!history->starts)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "%s: never entered in %s%s", name, timeout.text,
 			       job->request.reset || job->request.wait_reset

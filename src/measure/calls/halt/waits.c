@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/calls/halt/waits.h"
 
+#include "firmware/machine.h"
 #include "image/code/loops.h"
 
 /* Interrupts are let in about once a millisecond, and each time that a masked run has to be halted. */
@@ -105,6 +106,41 @@ static void take_long_run(struct cyc_waits *waits, const struct cyc_stop *stop,
 		learn_wait(waits, head, false);
 	else
 		let_handlers_run(waits, stop, kind == CYC_LOOP_UNKNOWN);
+}
+
+/* A peripheral has gone on during the stop, so the call will wait less for it than in real life. */
+static void pass_over(struct cyc_waits *waits, struct cyc_open_call *call)
+{
+	struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
+
+	if (!call->counts || site->wanted == 1)
+		return;
+	call->counts = false;
+	site->open--;
+}
+
+int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		struct cyc_call_site *code = code_of(waits, call);
+		bool spins = false;
+
+		if (call->state != CYC_CALL_HELD || !cyc_places_hold(&code->polls, pc))
+			continue;
+
+		const int status = cyc_machine_spins(waits->plan->stops->target, waits->image, &spins, err);
+
+		if (status)
+			return status;
+		cyc_places_remove(&code->polls, pc);
+		if (spins)
+			cyc_places_add(&code->spins, pc);
+		else
+			pass_over(waits, call);
+	}
+	return 0;
 }
 
 void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop)

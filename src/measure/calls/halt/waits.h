@@ -17,4 +17,8 @@ struct cyc_waits {
 /* After the tracker has had the stop, and calls that start there have been opened. */
 void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop);
 
+/* Before that, if the core is halted at pc. The first stop at a loop that polls through a pointer tells
+ * whether it waits for an interrupt. */
+int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err);
+
 #endif

@@ -81,7 +81,7 @@ static void take_idle(struct cyc_poll_pair *pair, const struct cyc_poll_round *r
 	pair->state = CYC_POLL_ENTERED;
 	pair->before_entry = before;
 	pair->at = round->at;
-	pair->stood_still = false;
+	pair->stood_still = round->slept || pair->last.slept;
 	pair->switched = round->switched || pair->last.switched;
 }
 

@@ -197,6 +197,13 @@ static int poll_start(struct cyc_job *job, struct cyc_error *err)
 	return status ? status : cyc_stream_new(job->target->link, &client, 0, &poll->stream, err);
 }
 
+static uint64_t poll_open_since(const struct cyc_job *job)
+{
+	const struct cyc_poll_pair *pair = &((const struct poll *)job)->pair;
+
+	return cyc_poll_pair_in_call(pair) ? pair->at : 0;
+}
+
 static int change_setup(struct poll *poll, struct cyc_error *err)
 {
 	int status = cyc_stream_drain(poll->stream, err);
@@ -205,10 +212,9 @@ static int change_setup(struct poll *poll, struct cyc_error *err)
 		status = cyc_target_rearm(poll->job.target, err);
 	if (status)
 		return status;
-	/* A call that the end of a turn cuts off is not watched, like those in the others' turns. */
-	poll->pair.state = CYC_POLL_UNSTARTED;
 	if (cyc_watch_turn_is_over(&poll->watch, TURN_NS, false))
-		cyc_watch_next_turn(&poll->watch);
+		cyc_watch_next_turn(&poll->watch, poll_open_since(&poll->job));
+	poll->pair.state = CYC_POLL_UNSTARTED;
 	return arm(poll, err);
 }
 
@@ -256,5 +262,6 @@ const struct cyc_job_ops cyc_poll_job = {
 	.step = poll_step,
 	.interrupt = poll_interrupt,
 	.resume = poll_resume,
+	.open_since = poll_open_since,
 	.finish = poll_finish,
 };

@@ -353,14 +353,6 @@ int cyc_frames_step(struct cyc_frames *frames, uint64_t deadline_ns, struct cyc_
 	return status ? status : begin_round(frames, err);
 }
 
-bool cyc_frames_in_call(const struct cyc_frames *frames)
-{
-	for (size_t i = 0; i < CYC_TRACE_COMPARATORS; i++)
-		if (frames->pair.slots[i].is_open)
-			return true;
-	return false;
-}
-
 bool cyc_frames_is_searching(const struct cyc_frames *frames)
 {
 	return !frames->reports;

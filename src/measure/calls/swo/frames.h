@@ -50,7 +50,6 @@ int cyc_frames_step(struct cyc_frames *frames, uint64_t deadline_ns, struct cyc_
 /* Sets the comparators again, after a reset. */
 int cyc_frames_arm(struct cyc_frames *frames, struct cyc_error *err);
 
-bool cyc_frames_in_call(const struct cyc_frames *frames);
 bool cyc_frames_is_searching(const struct cyc_frames *frames);
 
 /* Counts the calls that were not seen so far. The capture has been flushed. */

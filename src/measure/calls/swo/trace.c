@@ -165,14 +165,30 @@ static int trace_start(struct cyc_job *job, struct cyc_error *err)
 	return status ? status : begin_turn(trace, err);
 }
 
-static bool in_call(const struct trace *trace)
+/* On the timeline's scale; UINT64_MAX if no call is open. */
+static uint64_t oldest_start(const struct trace *trace)
 {
-	if (kind_of(trace) == CYC_WATCH_BY_FRAME)
-		return cyc_frames_in_call(&trace->frames);
+	uint64_t start = cyc_trace_pair_oldest_start(&trace->pair);
+
+	for (size_t i = 0; kind_of(trace) == CYC_WATCH_BY_FRAME && i < CYC_TRACE_COMPARATORS; i++)
+		if (trace->frames.pair.slots[i].is_open)
+			start = CYC_MIN(start, trace->frames.pair.slots[i].call.time);
 	for (size_t i = 0; i < trace->handlers.depth; i++)
 		if (is_site(trace, trace->handlers.runs[i].exception))
-			return true;
-	return trace->pair.depth > 0;
+			start = CYC_MIN(start, trace->handlers.runs[i].start);
+	return start;
+}
+
+static bool in_call(const struct trace *trace)
+{
+	return oldest_start(trace) != UINT64_MAX;
+}
+
+static uint64_t trace_open_since(const struct cyc_job *job)
+{
+	const struct trace *trace = (const struct trace *)job;
+
+	return in_call(trace) ? cyc_capture_host_time(&trace->capture, oldest_start(trace)) : 0;
 }
 
 static int flush(struct trace *trace, struct cyc_error *err)
@@ -208,7 +224,7 @@ static int take_turns(struct trace *trace, struct cyc_error *err)
 
 	if (status)
 		return status;
-	cyc_watch_next_turn(&trace->watch);
+	cyc_watch_next_turn(&trace->watch, trace_open_since(&trace->job));
 	return begin_turn(trace, err);
 }
 
@@ -295,5 +311,6 @@ const struct cyc_job_ops cyc_trace_job = {
 	.step = trace_step,
 	.interrupt = trace_interrupt,
 	.resume = trace_resume,
+	.open_since = trace_open_since,
 	.finish = trace_finish,
 };
