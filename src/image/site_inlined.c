@@ -115,7 +115,8 @@ int cyc_inlined_refuse(const struct cyc_inlined_query *query, const char *reason
 	}
 	if (count > CYC_MAX_LISTED)
 		cyc_error_append(err, "\n  and %zu more", count - CYC_MAX_LISTED);
-	cyc_error_append(err, "\nTime a caller or a region, or mark the function __attribute__((noinline)).");
+	cyc_error_append(err, "\nTime a caller or a region, or mark the function __attribute__((noinline)). "
+			      "The tree of a caller has its cycles too.");
 	return CYC_INVALID;
 }
 

@@ -112,6 +112,74 @@ KEEP void visit(uint32_t depth)
 	sink = 1;
 }
 
+/* For Armv6-M the compiler makes each switch with a table. */
+INLINE int act(uint32_t kind)
+{
+	switch (kind) {
+	case 0:
+		work(1);
+		return 4;
+	case 1:
+		work(2);
+		sink = 2;
+		return 0;
+	case 2:
+		sink ^= 1;
+		return 0;
+	case 3:
+		work(5);
+		return (int)sink;
+	case 4:
+		sink += 4;
+		return 0;
+	case 5:
+		work(9);
+		return 7;
+	default:
+		return 3;
+	}
+}
+
+KEEP void switch_inside(uint32_t kind)
+{
+	work(act(kind) ? 100 : 200);
+	sink = 0;
+}
+
+INLINE void respond(void)
+{
+	work(50);
+	output = 0;
+}
+
+KEEP void switch_outside(uint32_t kind)
+{
+	switch (kind) {
+	case 0:
+		work(1);
+		break;
+	case 1:
+		LABEL("respond_from");
+		respond();
+		LABEL("respond_to");
+		break;
+	case 2:
+		sink = 9;
+		break;
+	case 3:
+		sink ^= 1;
+		break;
+	case 4:
+		sink += 4;
+		break;
+	case 5:
+		sink *= 3;
+		break;
+	}
+	work(500);
+	sink = 0;
+}
+
 int main(void)
 {
 	for (;; turn++) {
@@ -123,5 +191,7 @@ int main(void)
 		unrolled();
 		calls_both();
 		visit(3);
+		switch_inside(turn % 8);
+		switch_outside(turn % 8);
 	}
 }

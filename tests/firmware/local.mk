@@ -102,9 +102,9 @@ image_flags_arguments_O0 = -O0
 image_flags_arguments_hardfloat = -mfloat-abi=hard -mfpu=fpv4-sp-d16
 image_flags_arguments_hardO0 = $(image_flags_arguments_hardfloat) -O0
 
-test_images += inlined inlined-Os inlined-m0
+test_images += inlined inlined-Os inlined-O0 inlined-m0 inlined-m0Os
 image_flags_inlined_Os = -Os
-test_images += inlined-O0
+image_flags_inlined_m0Os = -mcpu=cortex-m0plus -Os
 image_flags_inlined_O0 = -O0
 image_flags_inlined_m0 = -mcpu=cortex-m0plus
 test_images += ticking

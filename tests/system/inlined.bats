@@ -36,6 +36,15 @@ INLINED=$FIRMWARE/inlined.elf
 	assert_json result.json '.timings[0].slowest | .parameters[0].value == "3" and (.backtrace | map(.function))[:3] == ["descend", "visit", "main"]'
 }
 
+@test "inlined: on a Cortex-M0+, a copy can hold a switch or lie in one" {
+	local elf=$FIRMWARE/inlined-m0.elf
+	measure_on --core m0plus --region "$(address_of "$elf" respond_from)..$(address_of "$elf" respond_to)" "$elf" -- -n 4 respond
+	assert_truth '(.calls | map(select(.name == "region").cycles) | unique) == ($result.timings[0].calls | map(.cycles) | unique)'
+	# No pass has the work that follows it, which takes over 900 cycles.
+	measure_on --core m0plus "$FIRMWARE/inlined-m0Os.elf" -- -n 16 act
+	assert_json result.json '.timings[0] | .dropped == 0 and .max < 900 and (.calls | map(.cycles) | unique | length) >= 6'
+}
+
 @test "inlined: a copy that ends in a tail call includes that call, and mixing is named" {
 	measure_on --watch ends_in_copy "$INLINED" -- --clock 16MHz -n 4 hand_over
 	assert_truth '(.calls | map(select(.name == "ends_in_copy").cycles) | unique) == ($result.timings[0].calls | map(.cycles) | unique)'

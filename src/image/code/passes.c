@@ -26,6 +26,7 @@ struct node {
 	bool is_entry;  /* the debug information has a call begin here */
 	bool is_start;
 	bool is_seen;
+	bool is_target; /* of a jump that the code shows */
 };
 
 struct graph {
@@ -54,12 +55,13 @@ static struct node *node_at(const struct graph *graph, uint32_t address)
 
 static bool add_edge(struct graph *graph, struct node *from, uint32_t address)
 {
-	const struct node *to = node_at(graph, address);
+	struct node *to = node_at(graph, address);
 	size_t *edge = to ? cyc_array_push(&graph->edges) : NULL;
 
 	if (edge) {
 		*edge = (size_t)(to - graph->nodes.items);
 		from->edge_count++;
+		to->is_target |= from->op.kind == CYC_OP_BRANCH || from->op.kind == CYC_OP_TABLE;
 	}
 	return edge || !to;
 }
@@ -85,6 +87,46 @@ static void number_nodes(struct graph *graph)
 	}
 }
 
+/* For Armv6-M, GCC makes a far branch with a call, and a switch with a call of a helper that reads the table
+ * behind it. */
+static struct cyc_op see_through_call(const struct cyc_image *image, const struct cyc_function *function,
+				      struct cyc_op op)
+{
+	static const char prefix[] = "__gnu_thumb1_case_";
+	const struct cyc_function *callee =
+		op.kind == CYC_OP_CALL ? cyc_image_function_at(image, op.target) : NULL;
+
+	if (callee == function && op.target != function->address) {
+		op.kind = CYC_OP_BRANCH;
+	} else if (callee && !strncmp(callee->symbol, prefix, strlen(prefix))) {
+		const char *type = callee->symbol + strlen(prefix);
+
+		op.entry_size = !strcmp(type, "uqi") ? 1 : !strcmp(type, "uhi") ? 2 : 0;
+		op.kind = op.entry_size ? CYC_OP_TABLE : CYC_OP_UNKNOWN;
+	}
+	return op;
+}
+
+/* A switch whose table cannot be read leads to the code that nothing else leads to. */
+static bool add_unknown_edges(struct graph *graph, struct node *from)
+{
+	bool comes_from_above = true, ok = true;
+	uint32_t following = graph->function->address;
+
+	from->first_edge = graph->edges.count;
+	from->edge_count = 0;
+	FOR_NODES(node, graph) {
+		comes_from_above = node->is_target || (comes_from_above && node->address == following);
+		following = node->address + node->op.size;
+		if (node->op.kind == CYC_OP_PADDING)
+			continue;
+		if (!comes_from_above)
+			ok &= add_edge(graph, from, node->address);
+		comes_from_above = cyc_op_goes_on(&node->op);
+	}
+	return ok;
+}
+
 static bool build(const struct cyc_image *image, struct graph *graph)
 {
 	const struct cyc_function *function = graph->function;
@@ -98,7 +140,7 @@ static bool build(const struct cyc_image *image, struct graph *graph)
 
 		if (!node)
 			return false;
-		*node = (struct node){ .address = op.address, .op = op };
+		*node = (struct node){ .address = op.address, .op = see_through_call(image, function, op) };
 	}
 	FOR_NODES(node, graph) {
 		const struct cyc_op *op = &node->op;
@@ -112,6 +154,10 @@ static bool build(const struct cyc_image *image, struct graph *graph)
 		for (uint32_t i = 0; op->kind == CYC_OP_TABLE && cyc_op_table_target(image, op, i, &target);
 		     i++)
 			ok &= add_edge(graph, node, target);
+	}
+	FOR_NODES(node, graph) {
+		if (node->op.kind == CYC_OP_UNKNOWN && !node->op.conditional)
+			ok &= add_unknown_edges(graph, node);
 	}
 	graph->stack = calloc(graph->nodes.count + 1, sizeof(*graph->stack));
 	if (ok && graph->stack && graph->nodes.count)
