@@ -23,6 +23,8 @@ struct cyc_link_info {
 	bool waits_on_probe;     /* else each wait costs a round trip */
 	bool counts_waits;       /* else the probe repeats a request that got WAIT, and does not tell */
 	bool is_indirect;        /* through another debugger, which makes each access alone */
+	bool has_lists;          /* an ST-Link runs several accesses as one command */
+	bool distrusts_lists;    /* it could, but they change the kind of access */
 	bool wiped_comparators;  /* attaching has cleared them and DEMCR, as OpenOCD does when it starts */
 	uint32_t swo_baud;       /* as asked for; 0 if SWO is not to be used. cyc_link_open() sets it */
 };

@@ -131,7 +131,8 @@ int cyc_selftest_rest(struct cyc_selftest *test, struct cyc_selftest_stop *stop,
 /* The checks. Each ends with cyc_selftest_find(); the debug registers are restored afterwards. */
 typedef int cyc_selftest_check(struct cyc_selftest *test, struct cyc_error *err);
 
-cyc_selftest_check cyc_selftest_round_trip, cyc_selftest_link_speed;
+cyc_selftest_check cyc_selftest_round_trip, cyc_selftest_link_speed, cyc_selftest_probe_lists;
+cyc_selftest_check cyc_selftest_register_select;
 cyc_selftest_check cyc_selftest_dwt_lock, cyc_selftest_counter, cyc_selftest_pcsr, cyc_selftest_secure;
 cyc_selftest_check cyc_selftest_matched, cyc_selftest_matched_fallback;
 cyc_selftest_check cyc_selftest_sleep_bus, cyc_selftest_sleep_pcsr, cyc_selftest_sleep_counter;

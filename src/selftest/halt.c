@@ -10,6 +10,9 @@
 #define PASSES 6
 /* What a pipeline that has been emptied may cost or save. */
 #define FEW_CYCLES 4
+/* No instruction is at an odd address. */
+#define NO_PC 0xffffffffU
+#define SETTLING_READS 8
 
 int cyc_selftest_halt_counter(struct cyc_selftest *test, struct cyc_error *err)
 {
@@ -26,6 +29,32 @@ int cyc_selftest_halt_counter(struct cyc_selftest *test, struct cyc_error *err)
 	if (later == stop.cyccnt)
 		return cyc_selftest_find(test, CYC_FINDING_OK, "stands still in a halt");
 	return cyc_selftest_find(test, CYC_FINDING_FAIL, "runs on in a halt, so --method halt is refused");
+}
+
+/* An ST-Link selects registers before it is known that the core has halted. */
+int cyc_selftest_register_select(struct cyc_selftest *test, struct cyc_error *err)
+{
+	struct cyc_batch batch = { 0 };
+
+	cyc_batch_write(&batch, DCRDR, NO_PC);
+	cyc_batch_write(&batch, DCRSR, CYC_REG_PC);
+	cyc_batch_read_repeated(&batch, DEMCR, SETTLING_READS);
+
+	const uint32_t *value = cyc_batch_read(&batch, DCRDR);
+	int status = cyc_target_run(test->target, &batch, err);
+
+	if (!status)
+		status = cyc_target_poll(test->target, err);
+	if (status)
+		return status;
+	if (test->target->state.halted)
+		return cyc_selftest_find(test, CYC_FINDING_FAIL,
+					 "the core halted; an ST-Link's timings may have extra stops");
+	cyc_selftest_saw(test, "acts", json_boolean(*value != NO_PC));
+	if (*value == NO_PC)
+		return cyc_selftest_find(test, CYC_FINDING_OK, "a running core ignores it");
+	return cyc_selftest_find(test, CYC_FINDING_LIMIT,
+				 "a running core acts on it; such values are never used");
 }
 
 /* From one stop to a breakpoint at an address. *cycles counts only if stop->came. */

@@ -110,3 +110,17 @@ int cyc_selftest_link_speed(struct cyc_selftest *test, struct cyc_error *err)
 		cyc_format_count(tally.failures).text,
 		tally.failures ? ", so lower --speed or shorten the wires" : "");
 }
+
+/* The back end has tried it on attaching. */
+int cyc_selftest_probe_lists(struct cyc_selftest *test, struct cyc_error *err)
+{
+	const struct cyc_link_info *info = &test->target->link->info;
+
+	(void)err;
+	if (info->distrusts_lists)
+		return cyc_selftest_find(test, CYC_FINDING_LIMIT,
+					 "they change the access port's CSW, so they are not used");
+	if (info->has_lists)
+		return cyc_selftest_find(test, CYC_FINDING_OK, "they keep the access port's CSW");
+	return cyc_selftest_find(test, CYC_FINDING_SKIP, "only an ST-Link with recent firmware has them");
+}

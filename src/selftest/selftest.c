@@ -85,6 +85,7 @@ static int swo_overrun(struct cyc_selftest *test, struct cyc_error *err)
 static const struct check checks[] = {
 	{ "round_trip", cyc_selftest_round_trip, 0 },
 	{ "link_speed", cyc_selftest_link_speed, 0 },
+	{ "probe_lists", cyc_selftest_probe_lists, 0 },
 	{ "dwt_lock", cyc_selftest_dwt_lock, COMPARATORS },
 	{ "counter", cyc_selftest_counter, RUNNING },
 	{ "pcsr", cyc_selftest_pcsr, PROFILE },
@@ -102,6 +103,7 @@ static const struct check checks[] = {
 	{ "swo_overrun", swo_overrun, NO_TARGET },
 	{ "freeze", cyc_selftest_freeze, 0 },
 	{ "halt_counter", cyc_selftest_halt_counter, HALTS | COUNTER },
+	{ "register_select", cyc_selftest_register_select, HALTS },
 	{ "halt_overhead", cyc_selftest_halt_overhead, HALTS | COUNTER | BREAKPOINT },
 	{ "halt_error", cyc_selftest_halt_error, HALTS | COUNTER | BREAKPOINT | PROFILE | PCSR },
 	{ "watchpoint_delay", cyc_selftest_watchpoint_delay, HALTS | BREAKPOINT | WATCHPOINT | PROFILE },

@@ -119,7 +119,7 @@ struct sim_config {
 	double garble;   /* the command has run, and no data bit is flipped */
 	double swo_loss; /* up to 64 bytes vanish without notice */
 	uint64_t max_swd_hz, stlink_firmware, list_failure;
-	bool stlink_contrary, stlink_stuck;
+	bool stlink_contrary, stlink_stuck, list_resets_csw;
 
 	uint64_t chip, core, clock_hz, ap, firmware_core, load_offset;
 	bool start_halted, no_power, locked, data_cache;
@@ -130,7 +130,7 @@ struct sim_config {
 		cyccnt_start;
 	uint64_t breakpoints, watchpoints, foreign_breakpoints, foreign_watchpoints, watchpoint_delay;
 	uint64_t dwt_lock, matched;
-	bool no_cyccnt, no_pcsr, no_vectactive, steal_countflag;
+	bool no_cyccnt, no_pcsr, no_vectactive, steal_countflag, live_registers;
 	bool breakpoint_erratum, step_erratum; /* Cortex-M7 errata 3092511 and 702596 */
 	const char *secure;
 

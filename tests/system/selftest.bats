@@ -39,8 +39,17 @@ assert_check() {
 	assert_check halt_error ok '.cycles == 0'
 	assert_check watchpoint_delay ok '.instructions | .min == 2 and .max == 2'
 	assert_json result.json '[.checks | to_entries[] | select(.value.verdict == "skip") | .key] - ["vectactive"]
-		== ["secure", "swo", "timestamps", "data_trace", "swo_overrun", "countflag", "reset", "reset_pin", "standby"]'
+		== ["probe_lists", "secure", "swo", "timestamps", "data_trace", "swo_overrun", "countflag", "reset", "reset_pin", "standby"]'
 	assert_truth '.resets == 0 and $result.disturbance.halts == .debugger.halts and $result.disturbance.halted_seconds > 0'
+}
+
+@test "an ST-Link's lists, and the selection of a register while the core runs" {
+	selftest_on 0 --probe stlink "${SLEEPY[@]}" -- probe_lists register_select
+	assert_check probe_lists ok
+	assert_check register_select ok '.acts == false'
+	selftest_on 0 --probe stlink --list-resets-csw --live-registers "${SLEEPY[@]}" -- probe_lists register_select
+	assert_check probe_lists limit
+	assert_check register_select limit .acts
 }
 
 @test "the text names the probe's version and nothing private, and --no-halt says what it skips" {

@@ -52,6 +52,14 @@ assert_protocol_kept() {
 	done
 }
 
+@test "lists that would go around the data cache are not used, and a core that answers while it runs is timed exactly" {
+	on_board --probe stlink --list-resets-csw --latency 20us --core m7 --data-cache --clock 1MHz "$FIRMWARE/cases-m7.elf" -- \
+		cyccnt sample -e "$FIRMWARE/cases-m7.elf" --task-var SystemCoreClock -t 100ms
+	assert_contains "$output" f42400
+	measure_on --probe stlink --live-registers "$FIRMWARE/needs.elf" -- --clock 16MHz -n 10 plain
+	assert_exact plain 10
+}
+
 @test "old firmware works, with advice to update it, unless it cannot read the core's memory rightly" {
 	on_board --clock 1MHz --latency 20us --probe stlink --stlink-firmware 29 "$CASES" -- cyccnt info --clock 1MHz
 	assert_contains "$output" "V2J29"

@@ -39,6 +39,8 @@ bool cyc_stlink_has(const struct cyc_stlink *stlink, enum cyc_stlink_feature fea
 		[CYC_STLINK_OPENS_PORTS] = { 28, 0 }, [CYC_STLINK_HAS_LISTS] = { 32, 2 },
 	};
 
+	if (feature == CYC_STLINK_HAS_LISTS && stlink->lists_lose_csw)
+		return false;
 	return stlink->major > 3 || stlink->firmware >= since[feature][stlink->major == 3];
 }
 

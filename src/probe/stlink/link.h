@@ -41,6 +41,7 @@ struct cyc_stlink {
 	uint64_t round_trip_ns;
 
 	uint8_t major, firmware; /* 2 and 45 for V2J45 */
+	bool lists_lose_csw;     /* so they are not used */
 	bool in_debug_mode;
 	uint32_t select; /* the probe owns the real one, and is told the port and bank each time */
 	bool has_open_port;
@@ -94,6 +95,10 @@ void cyc_stlink_recover(struct cyc_stlink *stlink, int status);
 
 /* Makes the core's port ready for the functions of memory.c. */
 int cyc_stlink_prepare_port(struct cyc_stlink *stlink, struct cyc_error *err);
+
+/* Sets lists_lose_csw if a list does not keep the upper bits of the port's CSW, which make a read cacheable.
+ */
+void cyc_stlink_check_lists(struct cyc_stlink *stlink);
 
 /* memory.c */
 

@@ -274,12 +274,32 @@ static int attach_without_registers(struct cyc_stlink *stlink, const struct cyc_
 	return status;
 }
 
+static int attach_with_lists(struct cyc_stlink *stlink, const struct cyc_probe_options *options,
+			     struct cyc_error *err)
+{
+	struct cyc_link *link = &stlink->adi.link;
+	const int status = cyc_adi_attach(&stlink->adi, options, err);
+
+	if (!status)
+		cyc_stlink_check_lists(stlink);
+	link->info.has_lists = !stlink->lists_lose_csw;
+	link->info.distrusts_lists = stlink->lists_lose_csw;
+	if (!stlink->lists_lose_csw)
+		return status;
+	link->info.is_indirect = true;
+	link->info.reads_per_packet = MIN_STREAM_READS;
+	cyc_text_copy(link->info.advice, sizeof(link->info.advice),
+		      "this ST-Link's lists of accesses would go around a data cache, so cyccnt makes each "
+		      "access alone, which is slow; " CYC_STLINK_UPDATE);
+	return learn_cache(stlink, err);
+}
+
 static int attach(struct cyc_stlink *stlink, const struct cyc_probe_options *options, struct cyc_error *err)
 {
 	struct cyc_link_info *info = &stlink->adi.link.info;
 
 	if (cyc_stlink_has(stlink, CYC_STLINK_HAS_LISTS))
-		return cyc_adi_attach(&stlink->adi, options, err);
+		return attach_with_lists(stlink, options, err);
 	info->is_indirect = true;
 	snprintf(info->advice, sizeof(info->advice),
 		 "this ST-Link (V%uJ%u) needs a USB round trip for each access, so sampling is slow and "

@@ -163,7 +163,8 @@ static void complete_transfer(struct sim_board *board)
 {
 	struct sim_debug *debug = &board->debug;
 
-	if (!debug->transferring || !debug->halted || board->cpu.now < debug->transfer_done)
+	if (!debug->transferring || !(debug->halted || board->config.live_registers) ||
+	    board->cpu.now < debug->transfer_done)
 		return;
 	debug->transferring = false;
 	if (debug->dcrsr & DCRSR_WRITE)
@@ -230,7 +231,7 @@ void sim_debug_write(struct sim_board *board, uint32_t address, uint32_t value, 
 	} else if (address == SIM_DHCSR && value >> 16 == 0xa05f && by_debugger) {
 		write_dhcsr(board, value);
 	} else if (address == DCRSR) {
-		/* A running core never completes it. */
+		/* A running core completes it only with --live-registers. */
 		debug->dcrsr = value;
 		debug->transferring = true;
 		debug->transfer_done =

@@ -292,7 +292,8 @@ static enum sim_stlink_status run_item(struct sim_stlink *stlink, struct list *l
 	if (kind == ITEM_ADDRESS)
 		return SIM_STLINK_OK;
 
-	const uint32_t upper = stlink->csw[list->ap] ? stlink->csw[list->ap] & ~0xffU : DEFAULT_CSW;
+	const bool keeps_csw = stlink->csw[list->ap] && !sim_stlink_config(stlink)->list_resets_csw;
+	const uint32_t upper = keeps_csw ? stlink->csw[list->ap] & ~0xffU : DEFAULT_CSW;
 	const struct sim_stlink_transfer word = { .ap = list->ap,
 						  .address =
 							  kind == ITEM_READ ? operand : list->write_address,
