@@ -49,7 +49,7 @@ assert_refused() {
 		measure 0x100 -n|--count needs a value
 		measure 0x100 -n 0|--count: '0' is outside
 		measure 0x100 -n 1e3|not a whole number
-		measure 0x100 --method guess|not auto, halt, poll or trace
+		measure 0x100 --method guess|not auto, halt, poll, trace or sample
 		measure 0x100 --no-halt --method halt|contradict
 		measure 0x100 --no-halt --mask-irq|--mask-irq needs to halt
 		measure 0x100 --timeout soon|not a duration

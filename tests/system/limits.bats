@@ -47,7 +47,7 @@ header_of() {
 
 @test "limits: names, counts and budgets" {
 	refuses "at most 4096 bytes" cyccnt measure -e "$CASES" "$(repeat 4097 a)"
-	refuses "at most 32 things" cyccnt measure -e "$CASES" leaf{1..33}
+	refuses "at most 32 names" cyccnt measure -e "$CASES" leaf{1..33}
 	refuses "outside 1 to 100000000" cyccnt measure -n 100000001 0x100
 	refuses "not a duration" cyccnt sample -t 50000d
 	refuses "8 times at most" cyccnt sample -f{1..9}.cfg
@@ -159,7 +159,10 @@ spoil() {
 	assert_contains "$(<body.txt)" "limit of 1,000 values"
 	assert_equal "$(code /healthz -H "Cookie: $(repeat 40000 a)")" 431
 	refuses "limit of 8 KiB" cyccnt boards --remote "$url" --token-file /dev/zero
-	MIB=200 refuses "limit of 64 MiB" cyccnt lend --remote "$url" -e /dev/zero -- true
+	refuses "a device, not a file" cyccnt lend --remote "$url" -e /dev/zero -- true
+	cp "$DEMO" padded.elf
+	truncate -s 65M padded.elf
+	MIB=200 refuses "limit of 64 MiB" cyccnt lend --remote "$url" -e padded.elf -- true
 	assert_equal "$(get /healthz)" ok
 	stop
 }

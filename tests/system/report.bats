@@ -22,7 +22,7 @@ fake_hostile() {
 		and .image.name == "demo.elf" and (has("functions") or has("samples") or has("irqs") | not)'
 	assert_json run.json '.timings[0] | [.name, .method, .count, .dropped, .min, .median, .mean, .p99, .max]
 		== ["crc32", "halt", 100, 1, 1180, 1180, 1183.2, 1260, 1260] and (.stddev * 10 | round) == 157
-		and .calls[0] == {cycles: 1180, low: 1180, high: 1180, interrupted: false} and .exact
+		and .calls[0] == {cycles: 1180, low: 1180, high: 1180, interrupted: false, waited: false} and .exact
 		and .drops == {reset: 1} and .clean.max == 1180 and .interrupted.count == 4'
 }
 

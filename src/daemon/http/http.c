@@ -74,8 +74,12 @@ static unsigned check_request(struct cyc_exchange *exchange, struct cyc_error *e
 		return MHD_HTTP_LENGTH_REQUIRED;
 	}
 	if (*length && cyc_parse_integer(length, 0, route->max_body, &size, err)) {
-		cyc_error_set(err, CYC_INVALID, "this route takes a body of %s bytes at most",
-			      cyc_format_count(route->max_body).text);
+		if (route->max_body >> 20)
+			cyc_error_set(err, CYC_INVALID, "what was sent is larger than the limit of %u MiB",
+				      (unsigned)(route->max_body >> 20));
+		else
+			cyc_error_set(err, CYC_INVALID, "this route takes a body of %s bytes at most",
+				      cyc_format_count(route->max_body).text);
 		return MHD_HTTP_CONTENT_TOO_LARGE;
 	}
 	exchange->body_capacity = (size_t)size;
