@@ -42,7 +42,7 @@ struct cyc_site {
 	uint32_t scope;      /* which copy, for this folder */
 	bool starts_at_loop; /* a pass through that copy can come to its start again */
 	bool leaves_caller;  /* it can also end by a return or a tail call, and may have no other end */
-	bool misses_copies;  /* the function has inlined copies that cannot be timed */
+	bool misses_copies;  /* the function has inlined copies or clones that are not timed */
 };
 
 struct cyc_site_list {
@@ -54,9 +54,9 @@ struct cyc_site_list {
  * Without an image (NULL) only addresses work. Fails with CYC_INVALID, naming the candidates. */
 int cyc_site_resolve(struct cyc_image *image, const char *what, struct cyc_site *site, struct cyc_error *err);
 
-/* The same, for a method that can time inlined copies too. site is the function if the compiler has kept it,
- * else its first copy, and has the note on all. more gets the other copies; free its items, also after a
- * failure. */
+/* The same, for a method that can time inlined copies and clones too. site is the function if the compiler
+ * has kept it, else its first copy, and has the note on all. more gets the other copies; free its items, also
+ * after a failure. */
 int cyc_site_resolve_copies(struct cyc_image *image, const char *what, struct cyc_site *site,
 			    struct cyc_site_list *more, struct cyc_error *err);
 

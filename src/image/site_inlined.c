@@ -127,6 +127,7 @@ void cyc_inlined_note_missed(const struct cyc_inlined_query *query, struct cyc_s
 
 	for (const struct cyc_scope *scope = first; scope; scope = next_copy(query, scope))
 		count++;
+	site->misses_copies = first;
 	if (first)
 		cyc_site_note(site, "%s is also inlined in %zu place%s (%s%s), and those calls are missed",
 			      site->name, count, count == 1 ? "" : "s", caller_of(query, first),

@@ -135,19 +135,50 @@ static int fail_unknown(const struct query *query, struct cyc_error *err)
 	return CYC_INVALID;
 }
 
-static void note_namesakes(const struct query *query, const struct cyc_symbol *chosen, struct cyc_site *site)
+static bool are_of_one_file(const struct cyc_symbol *a, const struct cyc_symbol *b)
 {
-	for (size_t i = 0; i < query->image->symbols.count; i++) {
-		const struct cyc_symbol *symbol = &query->image->symbols.items[i];
-
-		if (symbol->address != chosen->address && fit_of(query, symbol) >= FIT_PIECE)
-			cyc_site_note(site, "calls that go straight to %s are not timed",
-				      function_of(query, symbol)->name);
-	}
+	return a->elf == b->elf && (!a->file || !b->file || !strcmp(a->file, b->file));
 }
 
-static int choose(const struct query *query, const struct cyc_symbol *symbol, struct cyc_site *site,
-		  struct cyc_error *err)
+/* Clones join the copies, where there is a list for them. Inlined copies bring the calls of a piece. */
+static int add_namesakes(const struct query *query, const struct cyc_symbol *chosen, struct cyc_site *site,
+			 struct cyc_error *err)
+{
+	struct cyc_site_list *copies = query->more;
+	const bool has_inlined = copies && copies->count;
+
+	for (size_t i = 0; i < query->image->symbols.count; i++) {
+		const struct cyc_symbol *symbol = &query->image->symbols.items[i];
+		const enum fit fit = fit_of(query, symbol);
+
+		if (symbol->address == chosen->address || fit < FIT_PIECE ||
+		    (fit == FIT_PIECE && has_inlined) || !are_of_one_file(symbol, chosen))
+			continue;
+
+		const struct cyc_function *function = function_of(query, symbol);
+
+		if (!copies || fit != FIT_COPY ||
+		    strcmp(symbol->name.signature, chosen->name.signature) != 0 ||
+		    copies->count == CYC_SITE_MAX_INLINED) {
+			cyc_site_note(site, "calls that go straight to %s are not timed", function->name);
+			site->misses_copies |= fit <= FIT_COPY;
+			continue;
+		}
+
+		struct cyc_site *clone = cyc_array_push(copies);
+
+		if (!clone)
+			return cyc_fail_memory(err);
+		*clone = (struct cyc_site){ .from = function->address,
+					    .starts = { { function->address }, 1 } };
+		cyc_text_copy(clone->name, sizeof(clone->name), site->name);
+		cyc_site_note(site, "calls of its clone %s are timed too", function->name);
+	}
+	return 0;
+}
+
+static int choose(const struct query *query, const struct cyc_symbol *symbol, bool has_twins,
+		  struct cyc_site *site, struct cyc_error *err)
 {
 	const struct cyc_inlined_query inlined = { .image = query->image, .kept = symbol };
 	const struct cyc_function *function = function_of(query, symbol);
@@ -155,7 +186,8 @@ static int choose(const struct query *query, const struct cyc_symbol *symbol, st
 	const bool is_alias = strcmp(primary->base, symbol->name.base) != 0;
 
 	site->from = function->address;
-	cyc_text_copy(site->name, sizeof(site->name), is_alias ? symbol->name.base : function->name);
+	cyc_text_copy(site->name, sizeof(site->name),
+		      is_alias || has_twins ? symbol->name.base : function->name);
 	if (is_alias)
 		cyc_site_note(site, "%s is another name for %s; calls by any of its names are timed",
 			      site->name, function->name);
@@ -164,12 +196,14 @@ static int choose(const struct query *query, const struct cyc_symbol *symbol, st
 			      symbol->name.base);
 
 	/* A clone or a piece that was asked for by its own name stands alone. */
-	const bool takes_copies = query->more && !strchr(query->name, '.');
-
-	if (!takes_copies)
+	if (strchr(query->name, '.'))
+		return 0;
+	if (!query->more)
 		cyc_inlined_note_missed(&inlined, site);
-	note_namesakes(query, symbol, site);
-	return takes_copies ? cyc_inlined_collect(&inlined, site, query->more, err) : 0;
+
+	const int status = query->more ? cyc_inlined_collect(&inlined, site, query->more, err) : 0;
+
+	return status ? status : add_namesakes(query, symbol, site, err);
 }
 
 static int choose_inlined(const struct cyc_inlined_query *inlined, struct cyc_site *site,
@@ -196,7 +230,7 @@ static int answer(const struct query *query, struct cyc_site *site, struct cyc_e
 {
 	const struct cyc_symbol *best = NULL;
 	enum fit best_fit = FIT_NONE;
-	bool is_tied = false;
+	bool is_tied = false, has_twins = false; /* twins are clones of one function */
 
 	for (size_t i = 0; i < query->image->symbols.count; i++) {
 		const struct cyc_symbol *symbol = &query->image->symbols.items[i];
@@ -205,9 +239,13 @@ static int answer(const struct query *query, struct cyc_site *site, struct cyc_e
 		if (fit > best_fit) {
 			best = symbol;
 			best_fit = fit;
-			is_tied = false;
+			is_tied = has_twins = false;
 		} else if (best && fit == best_fit && symbol->address != best->address) {
-			is_tied = true;
+			const bool is_twin = fit == FIT_COPY && query->more &&
+					     are_of_one_file(symbol, best) &&
+					     !strcmp(symbol->name.signature, best->name.signature);
+
+			*(is_twin ? &has_twins : &is_tied) = true;
 		}
 	}
 
@@ -222,7 +260,7 @@ static int answer(const struct query *query, struct cyc_site *site, struct cyc_e
 		return fail_unknown(query, err);
 	if (is_tied)
 		return fail_ambiguous(query, CYC_MIN(best_fit, FIT_COPY), err);
-	return choose(query, best, site, err);
+	return choose(query, best, has_twins, site, err);
 }
 
 /* The colon after a file's name: one that is neither half of "::", a drive's, nor an ABI tag's. */

@@ -92,6 +92,32 @@ KEEP void calls_both(void)
 	sink = 1;
 }
 
+/* As GCC clones a function for callers that pass a constant. cloned() has no original left. */
+KEEP void short_clone(void) __asm__("cloned.constprop.0");
+KEEP void long_clone(void) __asm__("cloned.constprop.1");
+KEEP void slow_clone(void) __asm__("original.constprop.0");
+
+void short_clone(void)
+{
+	burn(2);
+}
+
+void long_clone(void)
+{
+	burn(200);
+}
+
+void slow_clone(void)
+{
+	burn(300);
+}
+
+KEEP void original(void)
+{
+	work(3);
+	sink = 0;
+}
+
 KEEP void visit(uint32_t depth);
 
 INLINE void descend(uint32_t depth)
@@ -190,6 +216,10 @@ int main(void)
 		many();
 		unrolled();
 		calls_both();
+		short_clone();
+		long_clone();
+		slow_clone();
+		original();
 		visit(3);
 		switch_inside(turn % 8);
 		switch_outside(turn % 8);

@@ -56,6 +56,19 @@ INLINED=$FIRMWARE/inlined.elf
 	assert_json result.json '.timings[0].calls | map(.cycles > 500) | sort == [false, false, false, true, true, true]'
 }
 
+@test "clones are timed with their function, and no max budget passes without them" {
+	local name
+	for name in original cloned; do
+		measure_on "$INLINED" -- --clock 16MHz -n 6 $name
+		assert_truth '(.calls | map(select(.entry_halts > 0 and .return_halts > 0).cycles) | unique) as $true | ($true | length) == 2
+			and ($result.timings[0] | .name == "'$name'" and .dropped == 0 and (.calls | map(.cycles) | unique) == $true)'
+	done
+	for name in original both; do
+		STATUS=1 measure_on --core m33 "$INLINED" -- --clock 16MHz --swo 8M -n 6 --budget "$name:max<=200" $name
+		assert_json result.json '.timings[0].max < 200 and .budgets[0].verdict == "undecided"'
+	done
+}
+
 @test "inlined: copies that outnumber the breakpoints take turns, and no max budget passes" {
 	STATUS=1 measure_on "$INLINED" -- --clock 16MHz -n 20 --budget 'pulse:max<=1000' pulse
 	assert_json result.json '(.timings[0].calls | map(.cycles) | unique | length) == 10 and .budgets[0].verdict == "undecided"'

@@ -46,6 +46,9 @@ static void declare(struct cyc_watch *watch, const struct cyc_watch_site *site)
 	cyc_job_emit(watch->job, (struct cyc_event){ .kind = CYC_EVENT_TIMING, .timing = timing });
 	if (site->site.note[0])
 		cyc_job_notice(watch->job, CYC_NOTICE_NOTE, "%s", site->site.note);
+	if (site->site.misses_copies)
+		cyc_job_emit(watch->job, (struct cyc_event){ .kind = CYC_EVENT_DROP,
+							     .drop = { timing.id, CYC_DROP_UNWATCHED, 1 } });
 }
 
 static int examine(struct cyc_target *target, struct cyc_image *image, enum cyc_method method,
