@@ -9,7 +9,7 @@
 struct cyc_halted_trees;
 
 /* Before cyc_halt_start(). */
-int cyc_halted_trees_new(struct cyc_halt *halt, struct cyc_halted_trees **trees, struct cyc_error *err);
+int cyc_halted_trees_new(struct cyc_halt *halt, struct cyc_halted_trees **made, struct cyc_error *err);
 void cyc_halted_trees_free(struct cyc_halted_trees *trees);
 
 /* The halt method has given a figure for a call, and the timing has been declared. */

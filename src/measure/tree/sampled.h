@@ -11,7 +11,7 @@ struct cyc_sampled_tree;
 
 /* Free it even after a failure. */
 int cyc_sampled_tree_new(struct cyc_job *job, const struct cyc_vectors *vectors, uint32_t exception,
-			 struct cyc_sampled_tree **tree, struct cyc_error *err);
+			 struct cyc_sampled_tree **made, struct cyc_error *err);
 void cyc_sampled_tree_free(struct cyc_sampled_tree *tree);
 
 /* Leaves no batch in flight. */

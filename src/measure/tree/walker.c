@@ -159,7 +159,7 @@ static void push(struct cyc_walker *walker, const char *name, const struct cyc_s
 		outer = code->scopes.items[scope];
 	if (name)
 		outer.source.function = name;
-	if (name || levels_below(walker, parent))
+	if (!walker->frame_count || levels_below(walker, parent))
 		walker->node = add_node(walker, parent, outer.source, false, true);
 	if (walker->failed)
 		return;
@@ -313,9 +313,11 @@ static void follow(struct cyc_walker *walker, const struct cyc_stop *stop)
 	if (top->is_opaque || (has_returned && function == top->function))
 		return;
 	/* A call was the function's last instruction, and what follows is another function. */
-	if (has_returned)
+	if (has_returned) {
 		push(walker, NULL, stop, top->return_address, top->return_sp);
-	else if (cyc_stop_exception(stop) != top->exception && previous.kind == CYC_INSTRUCTION_SVC)
+		return;
+	}
+	if (cyc_stop_exception(stop) != top->exception && previous.kind == CYC_INSTRUCTION_SVC)
 		push(walker, NULL, stop, walker->last.pc + previous.size, walker->last.sp);
 	else if (cyc_stop_exception(stop) != top->exception)
 		lose_track(walker);

@@ -100,7 +100,8 @@ void cyc_tree_text(struct cyc_page *page, const struct cyc_timing *timing, size_
 		least = floor(least * 1.1) + 1;
 	write_head(page, timing, &cause);
 	for (const struct cyc_tree_row *row = rows.items; row && row < rows.items + rows.count; row++) {
-		const enum cyc_style style = row->node == cause.node ? CYC_STYLE_WARNING : CYC_STYLE_PLAIN;
+		const enum cyc_style style =
+			cause.node && row->node == cause.node ? CYC_STYLE_WARNING : CYC_STYLE_PLAIN;
 
 		if (weight_of(row) < least && row != rows.items)
 			continue;
