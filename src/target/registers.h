@@ -19,6 +19,8 @@
 #define SYST_MAX 0xffffffU
 #define SYST_ADDRESS_BITS 4
 
+#define NVIC_ISER(irq) (0xe000e100U + (irq) / 32 * 4)
+#define NVIC_ISPR(irq) (0xe000e200U + (irq) / 32 * 4)
 #define CPUID 0xe000ed00U
 
 #define ICSR 0xe000ed04U

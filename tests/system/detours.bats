@@ -39,6 +39,8 @@ CASES=$FIRMWARE/cases.elf
 }
 
 @test "detours: without a watchpoint for the guard, firmware that writes the counter gets no figure" {
+	STATUS=3 measure_on --watchpoints 0 "$FIRMWARE/nohalt.elf" -- --clock 16MHz --timeout 100ms advancer
+	assert_contains "$stderr" "advancer may write the cycle counter"
 	STATUS=3 measure_on --watchpoints 0 "$FIRMWARE/zeroing.elf" -- --clock 16MHz always_zeroes
 	assert_contains "$stderr" "writes the cycle counter"
 }

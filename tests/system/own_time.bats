@@ -37,11 +37,12 @@ assert_waits() {
 
 @test "own time: a wait with a short time-out gets its interrupt, and a loop that polls a peripheral is not disturbed" {
 	for build in m4:strict m0plus:m0; do
-		measure_on --core "${build%:*}" --probe stlink --watch polls_timer "$FIRMWARE/patience-${build#*:}.elf" -- \
+		measure_on --core "${build%:*}" --probe stlink --watch polls_timer --watch waits_briefly "$FIRMWARE/patience-${build#*:}.elf" -- \
 			--clock 16MHz -n 2 waits_briefly waits_by_pointer polls_timer computes
-		for name in waits_briefly waits_by_pointer computes; do assert_exact $name 2; done
+		for name in waits_briefly waits_by_pointer computes; do assert_exact $name 2 1; done
 		assert_waits waits_briefly waits_by_pointer
-		assert_truth '.calls[0].cycles as $free | $result.timings[2] | .min == $free and .max == $free'
+		assert_truth '[.calls[] | select(.entry_halts == 0)] as $free | $result.timings[0, 2] | .name as $name
+			| .min == .max and .min == first($free[] | select(.name == $name) | .cycles)'
 		assert_untouched
 	done
 }

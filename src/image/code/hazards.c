@@ -52,6 +52,11 @@ static bool sleeps(const struct cyc_op *op)
 	return cyc_opcode_sleeps(op->first) || (op->first == 0xF3AF && (op->second & 0xFFFE) == 0x8002);
 }
 
+static bool points_to_counter(const uint8_t *word)
+{
+	return cyc_get_le32(word) - DWT_BASE <= DWT_COUNTER_OFFSET;
+}
+
 static bool is_movt_e000(const struct cyc_op *op)
 {
 	return op->first == 0xF2CE && !(op->second & 0xF0FF);
@@ -81,6 +86,7 @@ static void take_op(struct search *search, const struct cyc_function *function, 
 	hazards->is_open |= op->kind == CYC_OP_CALL_REGISTER || op->kind == CYC_OP_JUMP_REGISTER ||
 			    op->kind == CYC_OP_UNKNOWN;
 	hazards->names_system |= makes_system_address(op);
+	hazards->names_counter |= is_movt_e000(op);
 	hazards->has_svc |= op->first >> 8 == 0xDF;
 	hazards->has_breakpoint |= op->first >> 8 == 0xBE;
 	if (sleeps(op))
@@ -116,6 +122,7 @@ static void visit(struct search *search, const struct cyc_function *function)
 		const uint8_t *word = cyc_image_bytes(search->image, at, 4);
 
 		search->hazards->names_system |= word && cyc_get_le32(word) >> 12 == SYSTEM_CONTROL_PAGE;
+		search->hazards->names_counter |= word && points_to_counter(word);
 	}
 	search->hazards->names_system |= !search->image->functions.items[function->index].sized;
 }
@@ -162,7 +169,7 @@ bool cyc_hazards_name_counter(const struct cyc_image *image)
 		const struct cyc_section *section = &image->sections.items[i];
 
 		for (uint64_t at = -section->address & 3; at + 4 <= section->size; at += 4)
-			if (cyc_get_le32(section->bytes + at) - DWT_BASE <= DWT_COUNTER_OFFSET)
+			if (points_to_counter(section->bytes + at))
 				return true;
 	}
 	for (struct cyc_op op; cyc_walk_next(&walk, &op);)

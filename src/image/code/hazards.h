@@ -17,6 +17,7 @@ struct cyc_places {
 struct cyc_hazards {
 	bool is_open;      /* it calls through a pointer, or out of the image, so there is more than this */
 	bool names_system; /* it has an address in the System Control Space, so it may request an exception */
+	bool names_counter; /* it may have the address of DWT_CYCCNT */
 	bool has_svc;
 	bool has_breakpoint;        /* a BKPT instruction */
 	struct cyc_places sleeps;   /* WFI and WFE */

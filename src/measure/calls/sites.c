@@ -105,6 +105,7 @@ static void take_hazards(struct cyc_call_site *site, const struct cyc_site_conte
 	site->may_break = is_open || hazards->has_breakpoint;
 	site->switches_stack = hazards->switches.count;
 	site->sleeps = is_open ? context->sleeps : hazards->sleeps;
+	site->names_counter = hazards->names_counter;
 	site->spins = hazards->spins;
 	site->polls = hazards->polls;
 	if (!may_svc)

@@ -42,6 +42,7 @@ struct cyc_call_site {
 	bool may_break; /* by a BKPT instruction */
 
 	bool switches_stack;
+	bool names_counter;
 	/* Where a call begins to wait: */
 	struct cyc_places sleeps; /* at once */
 	struct cyc_places yields; /* at once; its SVC handler switches tasks there */

@@ -13,8 +13,6 @@
 #include "measure/swo_capture.h"
 #include "trace/exceptions.h"
 
-#define NVIC_ISER(irq) (0xe000e100U + (irq) / 32 * 4)
-#define NVIC_ISPR(irq) (0xe000e200U + (irq) / 32 * 4)
 #define NVIC_ICPR(irq) (0xe000e280U + (irq) / 32 * 4)
 #define NVIC_IABR(irq) (0xe000e300U + (irq) / 32 * 4)
 #define NVIC_BIT(irq) (1U << (irq) % 32)

@@ -166,6 +166,8 @@ static enum cyc_release first_release(const struct cyc_halt *halt, const struct 
 		return CYC_RELEASE_NONE;
 	if (site->elapsed)
 		return CYC_RELEASE_ELAPSED;
+	if (site->awaits_device)
+		return CYC_RELEASE_WAIT;
 	return call->site->may_request && !cyc_traps_have(&halt->stops.traps, CYC_ROLE_SYSTEM)
 		       ? CYC_RELEASE_BLIND
 		       : CYC_RELEASE_NONE;
@@ -303,6 +305,8 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 		status = cyc_waits_learn_poll(&halt->waits, stop->pc, err);
 	if (is_new || !stop->halted)
 		cyc_waits_take(&halt->waits, stop);
+	if (!status && is_new && !stop->passed && !halt->observer.take && !halt->drops_waits)
+		status = cyc_waits_learn_answers(&halt->waits, err);
 	if (stop->halted && (had_call || halt->tracker.count))
 		halt->stop_ns = stop->at_ns;
 	return status || !halt->observer.take ? status
@@ -477,6 +481,8 @@ int cyc_halt_advance(struct cyc_halt *halt, uint64_t deadline_ns, struct cyc_err
 	if (site) {
 		status = cyc_stops_calibrate(
 			stops, stops->overhead.resumes ? CYC_SHORT_CALIBRATION : CYC_LONG_CALIBRATION, err);
+		if (!status && stops->stop.halted)
+			status = cyc_waits_learn_piled_up(&halt->waits, err);
 		site->calibrated = !status && stops->stop.halted;
 	} else if (halt->unwanted_stops >= MAX_UNWANTED_STOPS && !halt->tracker.count) {
 		/* An interrupt that is pending again after each stop would let nothing else run. */

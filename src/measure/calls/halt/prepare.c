@@ -100,6 +100,12 @@ static int fit_site(struct cyc_job *job, const struct cyc_call_site *code, const
 				"too few breakpoints or watchpoints that reach %s are free; remove those of "
 				"your debugger",
 				named->name);
+	if (code->names_counter && stops->counter.kind == CYC_COUNTER_CYCCNT &&
+	    !cyc_traps_have(&stops->traps, CYC_ROLE_COUNTER))
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"%s may write the cycle counter, and no DWT watchpoint is free to tell in "
+				"which calls; remove your debugger's watchpoints",
+				named->name);
 	if (named->kind == CYC_SITE_REGION || cyc_trap_is_breakable(job->target, named->from))
 		return 0;
 	if (!code->function || !cyc_image_info(job->image)->has_frames)

@@ -61,7 +61,7 @@ static void report_timeout(const struct cyc_halt *halt, uint32_t id)
 			       "trigger it twice, or use %s",
 			       name,
 			       site->code.entry_is_loop ? "its first instruction may be a loop head"
-							: "it was stopped while it polled a peripheral",
+							: "it was stopped while it waited for a peripheral",
 			       timeout.text, site->code.entry_is_loop ? "--reset" : "-n 1");
 	else if (!history->starts)
 		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "%s: never entered in %s%s", name, timeout.text,

@@ -41,7 +41,9 @@ struct cyc_halt_site {
 	bool is_handler;
 	bool cannot_pass;
 	bool skips_next;
-	size_t first_copy; /* the first to get a comparator, when the copies take turns */
+	bool has_waited;
+	bool awaits_device; /* so its calls are free from their start */
+	size_t first_copy;  /* the first to get a comparator, when the copies take turns */
 	uint64_t turn_ns;
 	uint32_t suspected_waits; /* in a row */
 	struct cyc_trust trust;

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/calls/halt/waits.h"
 
+#include "base/clock.h"
 #include "firmware/machine.h"
 #include "image/code/loops.h"
 
 /* Interrupts are let in about once a millisecond, and each time that a masked run has to be halted. */
 #define PAUSES_PER_SECOND 1000
+/* How long a peripheral gets to answer. */
+#define ANSWER_NS CYC_NS_PER_MS
 #define GUESSED_CLOCK_HZ 16000000
 
 static void mark_asleep(struct cyc_tracker *tracker)
@@ -166,4 +169,49 @@ void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop)
 		take_system_write(waits, stop, top);
 	else if (top->state == CYC_CALL_HELD && top->own.resumes && stop->masked && is_pause_due(waits, stop))
 		take_long_run(waits, stop, top);
+}
+
+/* Adds those that are pending and enabled. */
+static int read_irqs(struct cyc_target *target, uint32_t *irqs, struct cyc_error *err)
+{
+	const size_t words = target->core.architecture == CYC_ARMV6M ? 1 : CYC_WAITS_IRQ_WORDS;
+	struct cyc_batch batch = { 0 };
+	const uint32_t *pending = cyc_batch_read_block(&batch, NVIC_ISPR(0), words);
+	const uint32_t *enabled = cyc_batch_read_block(&batch, NVIC_ISER(0), words);
+	const int status = cyc_target_run(target, &batch, err);
+
+	for (size_t i = 0; i < words && !status; i++)
+		irqs[i] |= pending[i] & enabled[i];
+	return status;
+}
+
+int cyc_waits_learn_piled_up(struct cyc_waits *waits, struct cyc_error *err)
+{
+	return read_irqs(waits->plan->stops->target, waits->piled_up, err);
+}
+
+int cyc_waits_learn_answers(struct cyc_waits *waits, struct cyc_error *err)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
+		uint32_t irqs[CYC_WAITS_IRQ_WORDS] = { 0 };
+
+		if (site->calls || site->has_waited || !site->calibrated || call->is_handler ||
+		    (call->release != CYC_RELEASE_WAIT && call->release != CYC_RELEASE_SWITCH))
+			continue;
+		site->has_waited = true;
+		cyc_clock_sleep_until(cyc_clock_now() + ANSWER_NS);
+
+		const int status = read_irqs(waits->plan->stops->target, irqs, err);
+
+		if (status)
+			return status;
+		for (size_t i = 0; i < CYC_WAITS_IRQ_WORDS; i++)
+			site->awaits_device |= (irqs[i] & ~waits->piled_up[i]) != 0;
+		if (site->awaits_device)
+			pass_over(waits, call);
+	}
+	return 0;
 }

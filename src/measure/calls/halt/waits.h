@@ -7,11 +7,14 @@
 
 #include "measure/calls/halt/plan.h"
 
+#define CYC_WAITS_IRQ_WORDS 8
+
 /* Set the first two, and zero the rest. */
 struct cyc_waits {
 	const struct cyc_plan *plan;
-	struct cyc_image *image; /* may be NULL */
-	uint64_t masked_cycles;  /* since interrupts were last let in */
+	struct cyc_image *image;                /* may be NULL */
+	uint64_t masked_cycles;                 /* since interrupts were last let in */
+	uint32_t piled_up[CYC_WAITS_IRQ_WORDS]; /* the IRQs that come in any long halt */
 };
 
 /* After the tracker has had the stop, and calls that start there have been opened. */
@@ -20,5 +23,13 @@ void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop);
 /* Before that, if the core is halted at pc. The first stop at a loop that polls through a pointer tells
  * whether it waits for an interrupt. */
 int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err);
+
+/* At the end of a long halt. */
+int cyc_waits_learn_piled_up(struct cyc_waits *waits, struct cyc_error *err);
+
+/* After cyc_waits_take(). Peripherals go on during the stop at which a call begins to wait, so one that the
+ * call has started answers too soon. If a site's first call shows that, it is passed over, and the later ones
+ * run without such a stop. */
+int cyc_waits_learn_answers(struct cyc_waits *waits, struct cyc_error *err);
 
 #endif
