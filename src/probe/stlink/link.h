@@ -96,10 +96,6 @@ void cyc_stlink_recover(struct cyc_stlink *stlink, int status);
 /* Makes the core's port ready for the functions of memory.c. */
 int cyc_stlink_prepare_port(struct cyc_stlink *stlink, struct cyc_error *err);
 
-/* Sets lists_lose_csw if a list does not keep the upper bits of the port's CSW, which make a read cacheable.
- */
-void cyc_stlink_check_lists(struct cyc_stlink *stlink);
-
 /* memory.c */
 
 /* Reads and writes of words that the probe runs in one go. It can neither wait nor stop early. */
@@ -121,6 +117,10 @@ int cyc_stlink_list_run(struct cyc_stlink *stlink, struct cyc_stlink_list *list,
 /* One access without a list; a wait is read once. may_repeat: a read may be made again after WAIT. */
 int cyc_stlink_access(struct cyc_stlink *stlink, const struct cyc_access *access, bool may_repeat,
 		      uint32_t *values, struct cyc_error *err);
+
+/* Sets lists_lose_csw if a list does not keep the upper bits of the port's CSW, which make a read cacheable.
+ */
+void cyc_stlink_check_lists(struct cyc_stlink *stlink);
 
 /* batch.c */
 void cyc_stlink_submit(struct cyc_link *link, struct cyc_batch *batch);

@@ -25,6 +25,8 @@ enum item {
 };
 
 /* TAR is only sure to increment inside a block of this size. */
+#define DEMCR 0xe000edfcU
+#define CSW_PROTECTION 0x7f000000U
 #define INCREMENT_BLOCK 0x400U
 #define IS_CACHEABLE(address) ((address) >= 0x20000000U && (address) < 0xe0000000U)
 
@@ -212,4 +214,30 @@ int cyc_stlink_access(struct cyc_stlink *stlink, const struct cyc_access *access
 		stlink->max_words = CYC_MIN(stlink->max_words + part.count / 4 + 1, CYC_STLINK_MAX_WORDS);
 	}
 	return 0;
+}
+
+void cyc_stlink_check_lists(struct cyc_stlink *stlink)
+{
+	uint32_t before = 0, after = 0;
+	struct cyc_transfer read_csw = { .request = CYC_REQUEST_AP | CYC_REQUEST_READ | AP_CSW,
+					 .into = &before };
+	struct cyc_stlink_list list;
+	struct cyc_error ignored;
+	int status = cyc_stlink_prepare_port(stlink, &ignored);
+
+	stlink->select = stlink->adi.ap_select;
+	cyc_stlink_list_begin(stlink, &list);
+	cyc_stlink_list_read(&list, DEMCR);
+	if (!status)
+		status = cyc_stlink_wire.transfer(&stlink->adi, &read_csw, 1, &ignored);
+	if (!status)
+		status = cyc_stlink_list_run(stlink, &list, &ignored);
+	if (!status)
+		status = cyc_stlink_check(list.failure, NULL, &ignored);
+	read_csw.into = &after;
+	if (!status)
+		status = cyc_stlink_wire.transfer(&stlink->adi, &read_csw, 1, &ignored);
+	if (status)
+		cyc_stlink_recover(stlink, status);
+	stlink->lists_lose_csw = !status && (before ^ after) & CSW_PROTECTION;
 }

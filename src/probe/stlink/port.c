@@ -14,8 +14,6 @@ enum command {
 	CLOSE_PORT = 0x4c,
 };
 
-#define DEMCR 0xe000edfcU
-#define CSW_PROTECTION 0x7f000000U
 #define ENTER_SWD 0xa3
 #define DEBUG_PORT 0xffffU
 #define BAD_PORT 0x1d
@@ -173,30 +171,4 @@ int cyc_stlink_prepare_port(struct cyc_stlink *stlink, struct cyc_error *err)
 		stlink->has_csw = !status;
 	}
 	return status;
-}
-
-void cyc_stlink_check_lists(struct cyc_stlink *stlink)
-{
-	uint32_t before = 0, after = 0;
-	struct cyc_transfer read_csw = { .request = CYC_REQUEST_AP | CYC_REQUEST_READ | AP_CSW,
-					 .into = &before };
-	struct cyc_stlink_list list;
-	struct cyc_error ignored;
-	int status = cyc_stlink_prepare_port(stlink, &ignored);
-
-	stlink->select = stlink->adi.ap_select;
-	cyc_stlink_list_begin(stlink, &list);
-	cyc_stlink_list_read(&list, DEMCR);
-	if (!status)
-		status = transfer(&stlink->adi, &read_csw, 1, &ignored);
-	if (!status)
-		status = cyc_stlink_list_run(stlink, &list, &ignored);
-	if (!status)
-		status = cyc_stlink_check(list.failure, NULL, &ignored);
-	read_csw.into = &after;
-	if (!status)
-		status = transfer(&stlink->adi, &read_csw, 1, &ignored);
-	if (status)
-		cyc_stlink_recover(stlink, status);
-	stlink->lists_lose_csw = !status && (before ^ after) & CSW_PROTECTION;
 }
