@@ -146,7 +146,7 @@ image_flags_callees_O0 = -O0
 image_flags_callees_m0 = -mcpu=cortex-m0plus -Os -flto -flto-partition=one
 image_flags_callees_slow = -DROWS=400
 image_flags_callees_million = -DTURNS=1000000
-image_flags_objects = -fno-exceptions
+image_flags_objects = -fno-exceptions -fno-rtti
 image_flags_objects_m33 = $(image_flags_objects) -mcpu=cortex-m33 -Os -flto -flto-partition=one
 
 if CLANG
