@@ -173,6 +173,7 @@ void cyc_target_take_status(struct cyc_target *target, uint32_t dhcsr)
 	/* The bit stays up for as long as the reset lasts, and that is one reset. */
 	const bool in_reset = dhcsr & DHCSR_S_RESET_ST;
 
+	target->landed_changes = target->journal.file ? target->journal.file->count : 0;
 	target->resets += in_reset && !target->in_reset;
 	target->in_reset = in_reset;
 	target->halt_counted &= (dhcsr & DHCSR_S_HALT) != 0;

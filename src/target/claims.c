@@ -123,6 +123,16 @@ static int wake(struct cyc_target *target, struct cyc_error *err)
 	return status || target->state.halted || !may_sleep ? status : cyc_control_halt(target, err);
 }
 
+/* Their writes may never have landed, so the next command must not take an unchanged register for the work of
+ * another debugger. */
+static void doubt_last_changes(struct cyc_target *target)
+{
+	struct cyc_journal_file *file = target->journal.file;
+
+	for (uint32_t i = target->landed_changes; i < file->count; i++)
+		file->entries[i].recent[CYC_JOURNAL_RECENT - 1] = file->entries[i].original;
+}
+
 int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_error *err)
 {
 	struct cyc_journal_file *file = target->journal.file;
@@ -137,6 +147,7 @@ int cyc_target_restore(struct cyc_target *target, uint32_t mark, struct cyc_erro
 
 		target->restore_failed = status != 0;
 		if (status) {
+			doubt_last_changes(target);
 			cyc_error_append(
 				err,
 				"\nThe target may be halted or hold breakpoints; the next cyccnt command "

@@ -82,6 +82,7 @@ struct cyc_target {
 
 	struct cyc_journal journal;
 	bool restore_failed;
+	uint32_t landed_changes; /* the journal's entries when the core last answered */
 	bool in_reset;
 	bool halt_counted; /* the present halt is in halts, or was not our doing */
 	struct cyc_breakpoint breakpoints[CYC_MAX_BREAKPOINTS];
