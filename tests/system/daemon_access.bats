@@ -90,7 +90,7 @@ assert_refused() {
 	rack "$DEMO"
 	serve -e "$DEMO"
 	truncate -s 65M large.elf
-	assert_refused 413 "67,108,864 bytes" $BOARD/elf -T large.elf
+	assert_refused 413 "limit of 64 MiB" $BOARD/elf -T large.elf
 	assert_refused 411 "Content-Length" $BOARD/jobs -H 'Transfer-Encoding: chunked' -d '{}'
 	assert_refused 400 "an hour" $BOARD/jobs -d '{"kind": "sample", "seconds": 3601}'
 	assert_refused 400 "1,000,000 calls" $BOARD/jobs -d '{"kind": "measure", "what": ["crc32"], "count": 1000001}'

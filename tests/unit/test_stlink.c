@@ -319,6 +319,7 @@ START_TEST(long_batches_are_split_within_the_limits_of_the_probe)
 	for (uint32_t i = 0; i < 90; i++)
 		cyc_batch_read(&batch, RAM + 4 * i);
 	cyc_batch_read_block(&batch, RAM + 4 * 90, 700);
+	model.lists = 0; /* attaching has tried one */
 	ck_assert_ok(run(&batch, &err), err);
 	for (uint32_t i = 0; i < 790; i++)
 		ck_assert_uint_eq(batch.values[i], ~(RAM + 4 * i));
