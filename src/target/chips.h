@@ -59,6 +59,7 @@ struct cyc_chip {
 	uint32_t swo_block, swo_funnel; /* where SWO is a unit of its own, in place of the TPIU */
 	uint32_t trace_hz;              /* if SWO's clock is not the core's */
 	const char *cores;              /* what --core selects, on a chip with several */
+	uint32_t software_irq; /* a register outside the core through which code requests interrupts, or 0 */
 
 	uint32_t motor_clocks; /* the register that enables the clocks of the motor timers */
 	struct cyc_motor_timer motor_timers[CYC_CHIP_MAX_MOTOR_TIMERS];

@@ -65,6 +65,7 @@ void EXTI0_IRQHandler(void)
 	__asm__ volatile("mrs %0, primask" : "=r"(masked));
 	require(!masked);
 	__asm__ volatile("svc 0" ::: "memory");
+	EXTI->PR = 1;
 	answers++;
 }
 
@@ -74,6 +75,15 @@ KEEP void raises(void)
 
 	NVIC_ISPR = 1u << EXTI0_IRQn;
 	__asm__ volatile("dsb\n isb" ::: "memory");
+	require(answers != before);
+}
+
+KEEP void triggers(void)
+{
+	const uint32_t before = answers;
+
+	EXTI->SWIER = 1;
+	burn(4);
 	require(answers != before);
 }
 
@@ -141,6 +151,7 @@ int main(void)
 {
 	NVIC_IPR[EXTI0_IRQn] = 0x80;
 #ifdef TIMER
+	EXTI->IMR = 1;
 	irq_enable(EXTI0_IRQn);
 	irq_enable(TIM3_IRQn);
 	irq_enable(EXTI1_IRQn);
@@ -156,6 +167,7 @@ int main(void)
 		yields();
 #ifdef TIMER
 		raises();
+		triggers();
 #endif
 #ifdef TICK
 		spins();

@@ -22,9 +22,8 @@ assert_waits() {
 }
 
 @test "own time: a call that needs an interrupt gets it, and is timed with its wait" {
-	measure_on "$NEEDS" -- --clock 16MHz -n 3 yields raises
-	assert_exact yields 3
-	assert_exact raises 3
+	measure_on "$NEEDS" -- --clock 16MHz -n 3 yields raises triggers
+	for name in yields raises triggers; do assert_exact $name 3; done
 	assert_waits yields
 	assert_untouched
 	for name in spins sleeps; do

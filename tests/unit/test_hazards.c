@@ -28,7 +28,7 @@ START_TEST(what_a_function_needs_is_read_from_its_code)
 		struct cyc_error err;
 
 		ck_assert_ok(
-			cyc_hazards_analyse(image, test_function(image, functions[i].name), &found, &err),
+			cyc_hazards_analyse(image, test_function(image, functions[i].name), 0, &found, &err),
 			err);
 		ck_assert_msg(!found.is_open && found.names_system == functions[i].names_system &&
 				      found.has_svc == functions[i].has_svc &&
@@ -58,7 +58,7 @@ START_TEST(a_wait_with_a_time_out_is_told_from_a_computation_that_can_be_aborted
 		struct cyc_hazards found;
 		struct cyc_error err;
 
-		ck_assert_ok(cyc_hazards_analyse(image, test_function(image, loops[i].name), &found, &err),
+		ck_assert_ok(cyc_hazards_analyse(image, test_function(image, loops[i].name), 0, &found, &err),
 			     err);
 		ck_assert_msg(found.spins.count == loops[i].spins && found.polls.count == loops[i].polls,
 			      "wrong about %s", loops[i].name);

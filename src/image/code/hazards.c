@@ -11,10 +11,13 @@
 #define SYSTEM_CONTROL_PAGE 0xe000eU
 #define DWT_BASE 0xe0001000U
 #define DWT_COUNTER_OFFSET 4U
+#define PAGE_MASK 0xfffU
+#define PERIPHERAL_MASK 0x3ffU
 
 struct search {
 	struct cyc_image *image;
 	struct cyc_hazards *hazards;
+	uint32_t wanted;
 	bool *seen;
 	size_t *pending;
 	size_t pending_count;
@@ -68,6 +71,25 @@ static bool makes_system_address(const struct cyc_op *op)
 	return (op->first == 0xF04F && (op->second & 0xF0FF) == 0x20E0) || is_movt_e000(op);
 }
 
+/* Compilers reach a register from the start of its peripheral, or of its page. */
+static bool leads_to(uint32_t base, uint32_t address)
+{
+	return address && (base == (address & ~PAGE_MASK) || address - base <= (address & PERIPHERAL_MASK));
+}
+
+/* By a movt of its upper half, or a mov.w of a rotated byte (A5.3.2 in the ARMv7-M manual). */
+static bool makes_address(const struct cyc_op *op, uint32_t address)
+{
+	const uint32_t bits = (op->first & 0x400U) << 1 | (op->second & 0x7000U) >> 4 | (op->second & 0xFFU);
+
+	if (op->second & 0x8000)
+		return false;
+	if ((op->first & 0xFBF0) == 0xF2C0)
+		return address && ((op->first & 0xFU) << 12 | bits) == address >> 16;
+	return (op->first & 0xFBEF) == 0xF04F && bits >> 10 &&
+	       leads_to((0x80 | (bits & 0x7F)) << (32 - (bits >> 7)), address);
+}
+
 static void enter(struct search *search, uint32_t address)
 {
 	const struct cyc_function *function = cyc_image_function_at(search->image, address);
@@ -87,6 +109,7 @@ static void take_op(struct search *search, const struct cyc_function *function, 
 			    op->kind == CYC_OP_UNKNOWN;
 	hazards->names_system |= makes_system_address(op);
 	hazards->names_counter |= is_movt_e000(op);
+	hazards->names_wanted |= makes_address(op, search->wanted);
 	hazards->has_svc |= op->first >> 8 == 0xDF;
 	hazards->has_breakpoint |= op->first >> 8 == 0xBE;
 	if (sleeps(op))
@@ -123,16 +146,18 @@ static void visit(struct search *search, const struct cyc_function *function)
 
 		search->hazards->names_system |= word && cyc_get_le32(word) >> 12 == SYSTEM_CONTROL_PAGE;
 		search->hazards->names_counter |= word && points_to_counter(word);
+		search->hazards->names_wanted |= word && leads_to(cyc_get_le32(word), search->wanted);
 	}
 	search->hazards->names_system |= !search->image->functions.items[function->index].sized;
 }
 
-int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function,
+int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function, uint32_t wanted,
 			struct cyc_hazards *hazards, struct cyc_error *err)
 {
 	struct search search = {
 		.image = image,
 		.hazards = hazards,
+		.wanted = wanted,
 		.seen = calloc(image->functions.count, sizeof(bool)),
 		.pending = calloc(image->functions.count, sizeof(size_t)),
 	};

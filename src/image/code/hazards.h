@@ -18,6 +18,7 @@ struct cyc_hazards {
 	bool is_open;      /* it calls through a pointer, or out of the image, so there is more than this */
 	bool names_system; /* it has an address in the System Control Space, so it may request an exception */
 	bool names_counter; /* it may have the address of DWT_CYCCNT */
+	bool names_wanted;  /* it may have the address that was asked about */
 	bool has_svc;
 	bool has_breakpoint;        /* a BKPT instruction */
 	struct cyc_places sleeps;   /* WFI and WFE */
@@ -30,8 +31,8 @@ void cyc_places_add(struct cyc_places *places, uint32_t address);
 void cyc_places_remove(struct cyc_places *places, uint32_t address);
 bool cyc_places_hold(const struct cyc_places *places, uint32_t address);
 
-/* Follows direct calls and branches. */
-int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function,
+/* Follows direct calls and branches. wanted is the address of a peripheral's register, or 0. */
+int cyc_hazards_analyse(struct cyc_image *image, const struct cyc_function *function, uint32_t wanted,
 			struct cyc_hazards *hazards, struct cyc_error *err);
 
 /* Every WFI and WFE in the image. */

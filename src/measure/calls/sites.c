@@ -101,7 +101,8 @@ static void take_hazards(struct cyc_call_site *site, const struct cyc_site_conte
 	const bool is_open = hazards->is_open || (hazards->has_svc && context->svc.is_open);
 
 	site->may_svc = may_svc;
-	site->may_request = may_svc || hazards->names_system;
+	site->names_software_irq = hazards->names_wanted;
+	site->may_request = may_svc || hazards->names_system || hazards->names_wanted;
 	site->may_break = is_open || hazards->has_breakpoint;
 	site->switches_stack = hazards->switches.count;
 	site->sleeps = is_open ? context->sleeps : hazards->sleeps;
@@ -131,7 +132,7 @@ int cyc_call_site_analyse(struct cyc_call_site *site, const struct cyc_site_cont
 		status = cyc_flow_analyse(image, function, &flow, err);
 	}
 	if (!status && site->function)
-		status = cyc_hazards_analyse(image, function, &hazards, err);
+		status = cyc_hazards_analyse(image, function, context->software_irq, &hazards, err);
 	if (status)
 		return status;
 	site->entry_is_loop = flow.entry_is_loop;
@@ -171,7 +172,7 @@ int cyc_site_context_make(struct cyc_image *image, const uint32_t *svc_handler,
 		return 0;
 	context->sleeps = cyc_hazards_all_sleeps(image);
 	context->jumps_far = can_jump_far(image);
-	return handler ? cyc_hazards_analyse(image, handler, &context->svc, err) : 0;
+	return handler ? cyc_hazards_analyse(image, handler, 0, &context->svc, err) : 0;
 }
 
 bool cyc_call_site_is_exit(const struct cyc_call_site *site, uint32_t address)

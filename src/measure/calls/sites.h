@@ -43,6 +43,7 @@ struct cyc_call_site {
 
 	bool switches_stack;
 	bool names_counter;
+	bool names_software_irq;
 	/* Where a call begins to wait: */
 	struct cyc_places sleeps; /* at once */
 	struct cyc_places yields; /* at once; its SVC handler switches tasks there */
@@ -55,6 +56,7 @@ struct cyc_site_context {
 	struct cyc_image *image; /* may be NULL */
 	struct cyc_places sleeps;
 	struct cyc_hazards svc;
+	uint32_t software_irq; /* see cyc_chip; the caller sets it */
 	bool jumps_far;
 	bool wants_only_return; /* it takes a pass over the whole image */
 };

@@ -81,7 +81,7 @@ static int find_sleeps(struct cyc_image *image, const struct cyc_watch_means *me
 	const struct cyc_function *function = image ? cyc_image_function_at(image, plan->entry) : NULL;
 	const struct cyc_vectors *vectors = means->vectors;
 	struct cyc_hazards hazards = { 0 };
-	int status = function ? cyc_hazards_analyse(image, function, &hazards, err) : 0;
+	int status = function ? cyc_hazards_analyse(image, function, 0, &hazards, err) : 0;
 
 	if (!status)
 		status = add_sleeps(image, function, means, plan, err);

@@ -34,6 +34,8 @@ void cyc_traps_take_watchpoints(struct cyc_traps *traps, enum cyc_counter_kind c
 		take_word(traps, CYC_ROLE_ADDRESS, 0);
 	if (needs.system)
 		take_range(traps, CYC_ROLE_SYSTEM, SCS_BASE, SCS_ADDRESS_BITS);
+	if (needs.software_irq && cyc_traps_have(traps, CYC_ROLE_SYSTEM))
+		take_word(traps, CYC_ROLE_SYSTEM, needs.software_irq);
 	/* Firmware that wants a comparator usually takes the first, and the control register is missed least.
 	 */
 	if (counter == CYC_COUNTER_CYCCNT && cyc_watchpoints_free(traps->target, CYC_WATCH_HALT_ON_WRITE) > 1)

@@ -45,6 +45,7 @@ struct cyc_traps {
 struct cyc_trap_needs {
 	bool address;
 	bool system;
+	uint32_t software_irq; /* a write to this address counts as one to the system's; 0 for none */
 };
 
 /* Takes all free DWT comparators, after cyc_comparators_survey(). */

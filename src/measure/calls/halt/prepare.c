@@ -26,6 +26,7 @@ static int analyse_sites(struct cyc_job *job, struct cyc_halt_sites *sites,
 					       &context, err);
 	if (status)
 		return status;
+	context.software_irq = job->target->core.chip ? job->target->core.chip->software_irq : 0;
 	context.wants_only_return = !job->target->link->info.waits_on_probe;
 	findings->sleeps = context.sleeps;
 	findings->tick_handler = vectors.handlers[CYC_EXCEPTION_SYSTICK];
@@ -38,6 +39,8 @@ static int analyse_sites(struct cyc_job *job, struct cyc_halt_sites *sites,
 			status = cyc_call_site_analyse(code, &context, err);
 			findings->needs.address |= !cyc_trap_is_breakable(job->target, code->site.from);
 			findings->needs.system |= code->may_request;
+			if (code->names_software_irq)
+				findings->needs.software_irq = context.software_irq;
 		}
 	}
 	return status;
