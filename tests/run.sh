@@ -13,8 +13,8 @@ cd "$(dirname "$0")/.." || exit
 export CYC_BUILD CYC_SHARED=${CYC_SHARED:-$PWD/../shared} CYC_LOGS=$CYC_BUILD/logs
 QUICK=(tests/system/{measure,promises,bad_input,report,recordings,ascend,decode,joined,helpers}.bats)
 # These start first, so that none of them is left to run alone at the end.
-SLOW=(tests/system/{soak,exact,field_ways,twin,twin_faults,daemon,field_cases,docs,fuzz,cfg,gdb}.bats)
-LANES=$(($(nproc) + 1))
+SLOW=(tests/system/{soak,field_ways,field_cases,exact,daemon,twin,twin_faults,gdb,scripts_own,docs,selftest,trace}.bats)
+LANES=$(($(nproc) * 2))
 rm -rf "$CYC_LOGS"
 mkdir -p "$CYC_LOGS"
 

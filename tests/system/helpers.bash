@@ -11,7 +11,7 @@ export TOP BUILD
 export DEMO=$BUILD/demo/demo.elf
 export FIRMWARE=$BUILD/tests/firmware
 export CYC_SHARED=${CYC_SHARED:-$TOP/../shared}
-export PATH=$BUILD:$PATH
+export PATH=$BUILD:$TOP/build/tools/jq/bin:$PATH
 # A sanitizer's report must not pass for one of the product's own exit statuses.
 export ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99
 # The report goes to the test's folder. A path with a slash crashes ASan when umockdev is preloaded.
