@@ -110,7 +110,8 @@ assert_no_figure() {
 	[[ ${CYC_WAY:-} != openocd ]] || early=7 late=24
 	for reset in "$early none" "$early all" "$late none" "$late units" "$late all"; do
 		measure_on --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
-		assert_exact slow 10
+		# A slow link can add a stop, so the dropped call may be one whose reset came at its return.
+		assert_exact slow 10 1
 		assert_json result.json '.resets == 1 and .timings[0].drops == {reset: 1}'
 		assert_untouched
 	done
