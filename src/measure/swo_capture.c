@@ -164,6 +164,19 @@ uint64_t cyc_capture_host_time(const struct cyc_capture *capture, uint64_t time)
 	return capture->anchor_ns - CYC_MIN(ago_ns, capture->anchor_ns);
 }
 
+/* The port has the highest rate up to --swo that works, so asking for more may change nothing. */
+static const char *overflow_remedy(const struct cyc_capture *capture)
+{
+	const struct cyc_swo_port *port = &capture->port;
+	const uint32_t divisor = port->trace_hz / port->baud;
+
+	if (divisor <= 1)
+		return "this is the chip's highest rate";
+	if (port->trace_hz / (divisor - 1) <= capture->job->target->link->info.swo_baud)
+		return "a higher rate needs a faster probe or a better wire";
+	return "raise --swo";
+}
+
 static void report(const struct cyc_capture *capture)
 {
 	const struct cyc_timeline *timeline = &capture->timeline;
@@ -174,8 +187,9 @@ static void report(const struct cyc_capture *capture)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,
 			"the chip's trace buffer overflowed (%s in all) at %s baud, and what it lost is not "
-			"counted; raise --swo, or use a faster probe (an ST-Link V2 stops at 2M)",
-			cyc_format_count(timeline->overflows - capture->excused_overflows).text, baud.text);
+			"counted; %s",
+			cyc_format_count(timeline->overflows - capture->excused_overflows).text, baud.text,
+			overflow_remedy(capture));
 	if (capture->overruns)
 		cyc_job_notice(
 			job, CYC_NOTICE_NOTE,

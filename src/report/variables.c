@@ -21,6 +21,12 @@ static void put_value(struct cyc_page *page, enum cyc_style style, const struct 
 	cyc_page_cell(page, style, "%s", is_known ? cyc_value_text(&variable->type, value, &spare) : "-");
 }
 
+/* So many digits, but all that stand before the point, where %g would write an exponent. */
+static int digits_of(double number, int least)
+{
+	return (int)fmax(least, fmin(log10(fabs(number) + 0.5) + 1, 15));
+}
+
 void cyc_variables_table(struct cyc_page *page, const struct cyc_values *values)
 {
 	cyc_page_table(page, "lrrrlrr", "variable|last|min|mean||max|missed");
@@ -33,12 +39,12 @@ void cyc_variables_table(struct cyc_page *page, const struct cyc_values *values)
 		put_value(page, CYC_STYLE_STRONG, variable, sums->last, sums->count);
 		put_value(page, CYC_STYLE_PLAIN, variable, sums->min, sums->finite);
 		if (has_mean(variable))
-			cyc_page_cell(page, CYC_STYLE_PLAIN, "%.*g",
-				      fabs(mean) < 1e6 ? 6 : (int)fmin(log10(fabs(mean)) + 1, 15), mean);
+			cyc_page_cell(page, CYC_STYLE_PLAIN, "%.*g", digits_of(mean, 6), mean);
 		else
 			cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");
 		if (has_mean(variable) && sums->min.bits != sums->max.bits)
-			cyc_page_cell(page, CYC_STYLE_FAINT, "%s%.2g", cyc_page_plus_minus(page),
+			cyc_page_cell(page, CYC_STYLE_FAINT, "%s%.*g", cyc_page_plus_minus(page),
+				      digits_of(cyc_watched_mean_error(variable), 2),
 				      cyc_watched_mean_error(variable));
 		else
 			cyc_page_cell(page, CYC_STYLE_PLAIN, "%s", "");

@@ -149,15 +149,22 @@ static void judge_halting(struct survey *survey)
 		ability(survey, "measure", watchpoints > 0, "%s; remove your debugger's breakpoints",
 			watchpoints ? "bounds only, since no breakpoint is free"
 				    : "no breakpoint or watchpoint is free");
+
+	/* The debug block of these STM32s has a clock of its own, which is off after a reset. */
+	const char *proviso = chip && chip->architecture == CYC_ARMV6M && !chip->pauses_itself
+				      ? ", if the firmware has turned the debug block's clock on"
+				      : "";
+
 	if (chip && (chip->pauses_itself || chip->watchdogs[0].address))
 		ability(survey, "freeze_watchdog", true,
-			"the chip's watchdogs stop while the core is halted");
+			"the chip's watchdogs stop while the core is halted%s", proviso);
 	else
 		ability(survey, "freeze_watchdog", false,
 			"cyccnt cannot stop this chip's watchdog; if it resets the chip in a halt, use "
 			"--no-halt");
 	if (chip && (chip->pauses_itself || chip->timers[0].address))
-		ability(survey, "freeze_timers", true, "--freeze timers stops them while the core is halted");
+		ability(survey, "freeze_timers", true,
+			"--freeze timers stops them while the core is halted%s", proviso);
 	else
 		ability(survey, "freeze_timers", false, "cyccnt cannot stop this chip's timers");
 }

@@ -126,7 +126,9 @@ int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *e
 			err, CYC_UNSUPPORTED,
 			"the cycle counter is on but does not move; Secure code or a trace clock that is off "
 			"can stop it");
-	if (core->has_pcsr)
+	if (core->counter == CYC_COUNTER_ABSENT)
+		cyc_error_append(err, "; calls are timed with SysTick, by halts only");
+	else if (core->has_pcsr)
 		cyc_error_append(err, "; 'cyccnt sample' still works");
 	return CYC_UNSUPPORTED;
 }

@@ -271,6 +271,7 @@ const struct fuzz_target fuzz_text_targets[] = {
 		     "serial=off\n"
 		     "b.elf\n--\ntrue",
 		     "--chip\nnrf52\n--clock\n64MHz\n--breakpoints\n2\n--packet-size\n64\na.elf\n--\ntrue",
+		     "--stub\n0x40012000=0x2\n--stub=0x5ffffffc=4294967295\na.elf\n--\ntrue",
 		     "--board\n1\n--control\nreset") },
 	{ 0 },
 };

@@ -107,3 +107,30 @@ assert_latencies() {
 	on_board --clock 1MHz --core m7 "$FIRMWARE/zero.elf" -- cyccnt irq -e "$FIRMWARE/zero.elf" -n 3 --format json PendSV_Handler
 	assert_json result.json '.irqs | map([.name, .duration.count]) == [["PendSV_Handler", 3]]'
 }
+
+@test "irq: an overflow of trace advises a higher --swo only where one can be had" {
+	local irq=(cyccnt irq -e "$DEMO" --clock 16MHz -t 400ms --format json)
+	on_board --itm-fifo 8 --probe stlink-v2 "$DEMO" -- "${irq[@]}" --swo 1M
+	assert_contains "$stderr" "at 1,000,000 baud, and what it lost is not counted; raise --swo"
+	on_board --itm-fifo 8 --probe stlink-v2 "$DEMO" -- "${irq[@]}" --swo 8M
+	assert_contains "$stderr" "at 2,000,000 baud, and what it lost is not counted; a higher rate needs a faster probe"
+	on_board --itm-fifo 8 --probe stlink-v3 "$DEMO" -- "${irq[@]}" --swo 16M
+	assert_contains "$stderr" "at 16,000,000 baud, and what it lost is not counted; this is the chip's highest rate"
+}
+
+@test "irq: --freeze timers spares tries for latency that meet the timer's own request" {
+	local irq=(cyccnt irq -e "$DEMO" --clock 16MHz --trigger -n 40 --format json 28) dropped
+	on_board --latency 1ms "$DEMO" -- "${irq[@]}"
+	dropped=$(jq '.irqs[0].drops.already_pending' result.json)
+	assert_contains "$stderr" "$dropped tries met the firmware's own request"
+	assert_contains "$stderr" "so try --freeze timers"
+	on_board --latency 1ms "$DEMO" -- "${irq[@]}" --freeze timers
+	assert_json result.json ".irqs[0] | .latency.count == 40 and (.drops.already_pending // 0) < $dropped"
+	assert_lacks "$stderr" "try --freeze timers"
+}
+
+@test "irq: a longer -t is not advised when no interrupt is enabled" {
+	STATUS=4 on_board --chip rp2040 "$FIRMWARE/pico.elf" -- cyccnt irq --clock 16MHz
+	assert_contains "$stderr" "none is enabled now"
+	assert_lacks "$stderr" "timed by halting"
+}

@@ -156,3 +156,17 @@ advised() {
 	sh -c "${advice[*]}" >token
 	cyccntd -c lab.conf --check
 }
+
+@test "advice works: a Cortex-M0+ is offered only what it has" {
+	local elf=$FIRMWARE/control-m0.elf
+	rack --chip stm32g0 --clock 4MHz "$elf"
+	run -0 at_rack cyccnt irq -e "$elf" --clock 4MHz -n 3 28
+	advised "no periods; (--[a-z-]*) "
+	at_rack cyccnt irq -e "$elf" --clock 4MHz -t 200ms "${advice[@]}" 28 -o run.json
+	assert_json run.json '.irqs[0].period.mean > 0'
+
+	run -3 at_rack cyccnt measure -e "$elf" --clock 4MHz --no-halt filter
+	assert_contains "$output" "timed with SysTick, by halts only"
+	run -0 at_rack cyccnt info --clock 4MHz --format json
+	assert_contains "$output" "if the firmware has turned the debug block's clock on"
+}

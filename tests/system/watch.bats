@@ -68,3 +68,8 @@ watch_on() {
 	(($(grep -c 'motor.mode  *MODE_FAULT' screen.txt) >= 2))
 	grep -F $'\033[2A' screen.txt >/dev/null
 }
+
+@test "watch: a large error of a mean has no exponent" {
+	on_board "$DEMO" -- cyccnt watch -e "$DEMO" --clock 16MHz -t 100ms --rate 200 control.c:state
+	[[ $output =~ (\+-|±)[0-9]{3,}\  ]] || fail "$output"
+}

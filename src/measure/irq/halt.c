@@ -85,11 +85,12 @@ static int start(struct cyc_irq_job *irq, struct cyc_error *err)
 {
 	int status = choose_handlers(irq, err);
 
-	cyc_job_notice(
-		&irq->job, CYC_NOTICE_NOTE,
-		"without SWO, handlers are timed by halting the core: each runs with interrupts masked "
-		"and includes its exception return, and there are no periods; --swo BAUD gives them, with no "
-		"halt");
+	if (irq->halt.sites.count)
+		cyc_job_notice(&irq->job, CYC_NOTICE_NOTE,
+			       "without SWO, handlers are timed by halting the core: a duration includes the "
+			       "exception return but no nested handler, and there are no periods; %s",
+			       irq->job.target->core.has_trace ? "--swo BAUD gives them, with no halt"
+							       : "--no-halt gives their means");
 	irq->halt.job = &irq->job;
 	irq->halt.sink = (struct cyc_halt_sink){ .call = take_call, .drop = take_drop, .context = irq };
 	if (!status && irq->halt.sites.count)

@@ -155,8 +155,10 @@ static void irq_finish(struct cyc_job *job, bool started)
 			report_line(irq, i);
 	}
 	if (started && !job->failed && !any)
-		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE,
-			       "no handler was seen to run; a longer -t waits for one");
+		cyc_job_notice(job, CYC_NOTICE_INCOMPLETE, "no handler was seen to run; %s",
+			       irq->method == CYC_METHOD_HALT && !irq->halt.sites.count
+				       ? "none is enabled now, so name one to wait for it"
+				       : "a longer -t waits for one");
 }
 
 const struct cyc_job_ops cyc_irq_job = {

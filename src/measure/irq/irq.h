@@ -46,7 +46,8 @@ struct cyc_irq_trials {
 	bool may_be_pending;
 	bool is_calibrated;
 	uint64_t queued, unpended;
-	uint32_t request_pc; /* where the core stood at the request */
+	uint64_t found_pending; /* tries that were dropped for that */
+	uint32_t request_pc;    /* where the core stood at the request */
 	uint32_t longest_pc;
 	uint64_t shortest, longest;
 };

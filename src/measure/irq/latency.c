@@ -150,6 +150,14 @@ static void report_line(struct cyc_irq_job *irq)
 			? ""
 			: "; pended through the NVIC alone, the handler may have found no "
 			  "work to do");
+	if (irq->trials.found_pending)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s: %" PRIu64 " tries met the firmware's own request or run of it, and were made "
+			"again%s",
+			name, irq->trials.found_pending,
+			job->request.freeze_timers ? ""
+						   : "; halts make that likelier, so try --freeze timers");
 	if (irq->trials.queued)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "%s: %" PRIu64 " of %" PRIu64

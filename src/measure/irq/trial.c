@@ -95,6 +95,7 @@ static int request_irq(struct cyc_irq_job *irq, struct cyc_error *err)
 	if (*active & NVIC_BIT(number) || (is_firmwares && irq->stops.stop.icsr & ICSR_ISRPENDING) ||
 	    cyc_stop_exception(&irq->stops.stop) == trials->exception) {
 		cyc_irq_drop(irq, trials->exception, CYC_DROP_PENDING);
+		trials->found_pending++;
 		return 0;
 	}
 	status = check_pended(irq, *after & NVIC_BIT(number), err);
