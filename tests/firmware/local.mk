@@ -126,6 +126,8 @@ image_flags_kernels_rtx = -DRTX
 image_flags_kernels_nuttx = -DNUTTX
 image_flags_kernels_gc = -DCHIBIOS -fdata-sections -Wl,--gc-sections
 
+test_images += woken
+
 test_images += needs needs-talks needs-m0 needs-m0tick needs-m0timer
 image_flags_needs = -DTICK -DTIMER
 image_flags_needs_talks = -DTIMER -DTALKS

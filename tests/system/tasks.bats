@@ -30,6 +30,13 @@ assert_true_tasks() {
 	assert_true_tasks '("task 0", "task 1", "task 2")'
 }
 
+# bats test_tags=realtime
+@test "tasks: one that a handler wakes for a short time keeps its whole share" {
+	sample_until 50000 --task-var current_task "$FIRMWARE/woken.elf" -- --task-var current_task
+	assert_truth '(.sampled | (.tasks[] | select(.value == 1) | .cycles) / .cycles)
+		- ($result.tasks[] | select(.name == "task 1") | .share) | fabs < 0.025'
+}
+
 @test "tasks: a name of escapes and broken UTF-8 stays text" {
 	on_board "$RTOS" -- cyccnt sample -e "$RTOS" --tasks -t 200ms -o tasks.json
 	assert_contains "$output" 'copy?[31m?</b>=1'

@@ -20,16 +20,17 @@ int cyc_task_load_find(const struct cyc_request *request, struct cyc_image *imag
 	return status ? (err->status = CYC_INVALID) : 0;
 }
 
-/* The variable is read before and after each ICSR. */
+/* The variable is always read before its ICSR. A task then loses that lag at its start and wins it back at
+ * its end. A read after ICSR would not even out: it would hand the end of a task to the next one only where
+ * the handler between them is short. */
 static size_t fill(void *context, struct cyc_batch *batch, size_t samples, size_t room)
 {
 	const struct cyc_task_load *load = context;
 	const size_t pairs = CYC_MIN(CYC_MIN(samples, MAX_PAIRS), CYC_MAX(room / 2 / PAIR_COST, 2));
 
-	cyc_batch_read(batch, load->tasks.address);
 	for (size_t i = 0; i < pairs; i++) {
-		cyc_batch_read(batch, ICSR);
 		cyc_batch_read(batch, load->tasks.address);
+		cyc_batch_read(batch, ICSR);
 	}
 	return room / 2;
 }
@@ -39,11 +40,7 @@ static int take(void *context, const uint32_t *values, size_t count, struct cyc_
 	struct cyc_task_load *load = context;
 
 	for (size_t i = 1; i < count; i += 2) {
-		/* Each in turn, so that a switch between the two favours neither the old task nor the new. */
-		load->pairs_backwards = !load->pairs_backwards;
-
-		const uint32_t value =
-			cyc_tasks_value(&load->tasks, values[load->pairs_backwards ? i - 1 : i + 1]);
+		const uint32_t value = cyc_tasks_value(&load->tasks, values[i - 1]);
 		const uint32_t exception = ICSR_VECTACTIVE(values[i]);
 		const bool is_handler =
 			exception && !(exception == CYC_EXCEPTION_PENDSV && load->tasks.rtos.idles_in_pendsv);

@@ -13,7 +13,6 @@ struct cyc_task_load {
 	struct cyc_map seen; /* in the current slice, by value or by exception */
 	struct cyc_map by_id;
 	struct cyc_map declared_handlers;
-	bool pairs_backwards;
 };
 
 /* Finds the request's kernel in the image, without touching a target. */
