@@ -20,6 +20,7 @@
 #define CONVINCING_READINGS 10
 #define FIRST_SLEEP_PROBES 48
 #define SLEEP_PROBES 3
+#define MORE_FIRST_ROUNDS 5
 #define SLEEP_PROBE_PAUSE_NS (400 * CYC_NS_PER_US)
 #define ANCHOR_READS 4
 /* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
@@ -286,10 +287,9 @@ static int run_in_blocks(struct cyc_sampler *sampler, struct cyc_error *err)
 
 /* With SLEEPONEXIT a core sleeps at no WFI, but at the end of whichever handler ran last. So those addresses
  * are learnt from reads of PCSR that two reads of DHCSR prove to be in sleep. */
-static int probe_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
+static int probe_sleep(struct cyc_sampler *sampler, uint32_t probes, struct cyc_error *err)
 {
 	struct cyc_random random = { cyc_clock_now() };
-	const uint32_t probes = sampler->sleep_probes++ ? SLEEP_PROBES : FIRST_SLEEP_PROBES;
 	int status = cyc_stream_drain(sampler->stream, err);
 
 	for (uint32_t i = 0; i < probes && !status && !sampler->sleep_is_blank; i++) {
@@ -312,6 +312,24 @@ static int probe_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
 	return status;
 }
 
+/* The sleep of a fast loop is hardly longer than a probe, so most probes prove nothing. Until one does, its
+ * sleep would be charged to the handler. */
+static int learn_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
+{
+	if (sampler->sleep_probes++)
+		return probe_sleep(sampler, SLEEP_PROBES, err);
+
+	uint32_t scr = 0;
+	int status = probe_sleep(sampler, FIRST_SLEEP_PROBES, err);
+
+	if (!status && !sampler->sleep_pcs.size)
+		status = cyc_target_read(sampler->target, SCR, &scr, 1, err);
+	for (uint32_t i = 0;
+	     i < MORE_FIRST_ROUNDS && !status && scr & SCR_SLEEPONEXIT && !sampler->sleep_pcs.size; i++)
+		status = probe_sleep(sampler, FIRST_SLEEP_PROBES, err);
+	return status;
+}
+
 int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cyc_error *err)
 {
 	int status = sampler->in_blocks ? run_in_blocks(sampler, err)
@@ -322,7 +340,7 @@ int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cy
 		status = meet_sleep(sampler, err);
 	if (!status && sampler->readings_asleep && !sampler->sleep_is_blank && !sampler->total_blank &&
 	    !sampler->blank)
-		status = probe_sleep(sampler, err);
+		status = learn_sleep(sampler, err);
 	if (status || !sampler->needs_rearm)
 		return status;
 	status = cyc_stream_drain(sampler->stream, err);
