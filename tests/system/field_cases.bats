@@ -110,9 +110,11 @@ assert_no_figure() {
 	[[ ${CYC_WAY:-} != openocd ]] || early=7 late=24
 	for reset in "$early none" "$early all" "$late none" "$late units" "$late all"; do
 		measure_on --reset-at-halt "${reset% *}" --reset-wipes "${reset#* }" "$FIRMWARE/slow.elf" -- --clock 16MHz -n 10 slow
-		# A slow link can add a stop, so the dropped call may be one whose reset came at its return.
+		# Where the host does the waiting, it may add a stop to a call. The reset then comes at the other end: at an
+		# entry, before that call is known, it costs nothing.
 		assert_exact slow 10 1
-		assert_json result.json '.resets == 1 and .timings[0].drops == {reset: 1}'
+		assert_json result.json '.resets == 1 and (.timings[0].drops | . == {reset: 1} or . == {} and $may_shift)' \
+			--argjson may_shift "$([[ ${CYC_WAY:-} && ${reset% *} == "$late" ]] && echo true || echo false)"
 		assert_untouched
 	done
 }
