@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "image/code/opcodes.h"
+#include "image/code/thumb.h"
 #include "probe/adi/adi.h"
 
 #include <math.h>
@@ -20,8 +21,8 @@
 #define CONVINCING_READINGS 10
 #define FIRST_SLEEP_PROBES 48
 #define SLEEP_PROBES 3
-#define MORE_FIRST_ROUNDS 5
 #define SLEEP_PROBE_PAUSE_NS (400 * CYC_NS_PER_US)
+#define LEAST_HIDDEN_SLEEP 0.03
 #define ANCHOR_READS 4
 /* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
 #define TOLERATED_JUMPS 2
@@ -312,8 +313,6 @@ static int probe_sleep(struct cyc_sampler *sampler, uint32_t probes, struct cyc_
 	return status;
 }
 
-/* The sleep of a fast loop is hardly longer than a probe, so most probes prove nothing. Until one does, its
- * sleep would be charged to the handler. */
 static int learn_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
 {
 	if (sampler->sleep_probes++)
@@ -322,11 +321,9 @@ static int learn_sleep(struct cyc_sampler *sampler, struct cyc_error *err)
 	uint32_t scr = 0;
 	int status = probe_sleep(sampler, FIRST_SLEEP_PROBES, err);
 
-	if (!status && !sampler->sleep_pcs.size)
+	if (!status)
 		status = cyc_target_read(sampler->target, SCR, &scr, 1, err);
-	for (uint32_t i = 0;
-	     i < MORE_FIRST_ROUNDS && !status && scr & SCR_SLEEPONEXIT && !sampler->sleep_pcs.size; i++)
-		status = probe_sleep(sampler, FIRST_SLEEP_PROBES, err);
+	sampler->sleeps_on_exit = scr & SCR_SLEEPONEXIT && !sampler->sleep_is_blank;
 	return status;
 }
 
@@ -365,6 +362,25 @@ static bool sleeps_at(const struct cyc_image *image, uint32_t address)
 	return bytes && cyc_opcode_sleeps(cyc_get_le16(bytes));
 }
 
+static bool returns_at(const struct cyc_image *image, uint32_t address)
+{
+	struct cyc_op op;
+
+	return cyc_op_at(image, address, &op) && op.kind == CYC_OP_RETURN;
+}
+
+/* The sleep of a fast loop can be shorter than a probe, which then proves nothing. It shows as a return with
+ * far more samples than one instruction takes: a good part of the time for which the core was seen asleep. */
+static bool hides_sleep(const struct cyc_sampler *sampler, uint32_t pc, uint64_t count)
+{
+	const struct cyc_image *image = sampler->image;
+	const double asleep = share_of(sampler->readings_asleep, sampler->readings);
+
+	return sampler->sleeps_on_exit && !sampler->total_blank &&
+	       share_of(count, sampler->samples) > CYC_MAX(asleep / 4, LEAST_HIDDEN_SLEEP) &&
+	       (!image || returns_at(image, pc) || returns_at(image, pc - 2) || returns_at(image, pc - 4));
+}
+
 /* Some cores go on giving the address of their last instruction, or the one after it, while they sleep. */
 static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
 {
@@ -375,7 +391,7 @@ static uint64_t take_sleeping_addresses(struct cyc_sampler *sampler)
 		const uint32_t pc = (uint32_t)entry->key;
 
 		if (cyc_map_get(&sampler->sleep_pcs, pc) || sleeps_at(sampler->image, pc) ||
-		    sleeps_at(sampler->image, pc - 2)) {
+		    sleeps_at(sampler->image, pc - 2) || hides_sleep(sampler, pc, entry->count)) {
 			asleep += entry->count;
 			entry->count = 0;
 		}

@@ -43,6 +43,7 @@ struct cyc_sampler {
 	struct cyc_map sleep_pcs; /* what PCSR gives while the core sleeps, if it gives an address */
 	uint64_t sleep_probes;
 	bool sleep_is_blank;
+	bool sleeps_on_exit;
 	bool counter_stops_in_sleep;
 	uint64_t counter_jumps;
 	uint64_t setup_losses;

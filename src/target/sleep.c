@@ -6,8 +6,8 @@
 
 #define READINGS 24
 #define CONVINCING_READINGS 8
-/* As long on the wire as a read elsewhere and the way back. */
-#define CONTROL_READS 6
+/* Clearly longer on the wire than a read elsewhere and the way back. */
+#define CONTROL_READS 9
 
 struct evidence {
 	uint32_t asleep;

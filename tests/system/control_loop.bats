@@ -112,6 +112,9 @@ assert_sampled() {
 @test "control loop: sleep after a handler is not charged to it, and junk in sleep is not taken for the code" {
 	sample_until 20000 --sleep-pcsr wfi "$FIRMWARE/control-asleep.elf" -- --clock 16MHz
 	assert_true_profile 3
+	# At this speed no sleep is long enough to be proved by reading DHCSR on both sides of a sample.
+	sample_until 20000 --sleep-pcsr wfi "$FIRMWARE/control-asleep.elf" -- --clock 16MHz --speed 2MHz
+	assert_true_profile 3
 	on_board --sleep-bus junk-memory "$FIRMWARE/control-asleep.elf" -- cyccnt sample -e "$FIRMWARE/control-asleep.elf" -t 50ms
 	STATUS=3 on_board --chip unknown --sleep-bus junk-memory "$FIRMWARE/sleepy.elf" -- cyccnt sample -e "$FIRMWARE/sleepy.elf" -t 50ms
 	assert_contains "$stderr" "memory cannot be read while the core sleeps"
