@@ -105,6 +105,33 @@ static int answer(struct cyc_target *target, enum operation operation, uint32_t 
 	}
 }
 
+static int find_core(struct cyc_target *target, uint32_t *dfsr, uint32_t *pc, struct cyc_error *err)
+{
+	const int status = cyc_target_read(target, DFSR, dfsr, 1, err);
+
+	return status ? status : cyc_control_read_registers(target, CYC_REG_PC, pc, 1, err);
+}
+
+/* A reset, such as a watchdog's, can come while the call is served, and be caught at its vector. The core
+ * must then boot, and not go on behind the call. */
+static int step_over(struct cyc_target *target, uint32_t pc, struct cyc_error *err)
+{
+	uint32_t before, after, now = 0, table, vector;
+	int status = find_core(target, &before, &now, err);
+
+	if (status || now != pc)
+		return status;
+	status = cyc_control_write_register(target, CYC_REG_PC, pc + 2, err);
+	if (!status)
+		status = find_core(target, &after, &now, err);
+	if (status || !(after & ~before & DFSR_VCATCH) || now != pc + 2)
+		return status;
+	status = cyc_target_read(target, VTOR, &table, 1, err);
+	if (!status)
+		status = cyc_target_read(target, table + 4, &vector, 1, err);
+	return status ? status : cyc_control_write_register(target, CYC_REG_PC, vector & ~1U, err);
+}
+
 static int serve(struct cyc_target *target, uint32_t pc, char *text, bool *exits, struct cyc_error *err)
 {
 	uint32_t r[2];
@@ -117,7 +144,7 @@ static int serve(struct cyc_target *target, uint32_t pc, char *text, bool *exits
 		status = answer(target, (enum operation)r[0], r[1], &result, text, err);
 	/* The PC first: if the link fails between the two, the call must not run again with another r0. */
 	if (!status)
-		status = cyc_control_write_register(target, CYC_REG_PC, pc + 2, err);
+		status = step_over(target, pc, err);
 	return status ? status : cyc_control_write_register(target, CYC_REG_R0, result, err);
 }
 
@@ -190,7 +217,7 @@ int cyc_semihosting_pass(struct cyc_target *target, bool *is_near, struct cyc_er
 	if (halfword_in(code) == BKPT_SEMIHOSTING)
 		return serve(target, pc, text, &exits, err);
 	if (IS_BKPT(halfword_in(code)))
-		return cyc_control_write_register(target, CYC_REG_PC, pc + 2, err);
+		return step_over(target, pc, err);
 	for (size_t i = 2; target->uses_semihosting && i < sizeof(code); i += 2)
 		*is_near |= halfword_in(code + i) == BKPT_SEMIHOSTING;
 	return 0;

@@ -85,6 +85,22 @@ assert_waits() {
 	assert_truth '.faults == 0 and (.state.halted | not) and .debugger.memory_writes == 0'
 }
 
+@test "own time: after a reset while a semihosting call is served, the firmware boots" {
+	local packets elf=$FIRMWARE/needs-talks.elf
+	for packets in {2..24..2}; do
+		STATUS=4 on_board "${SLOW[@]}" --probe jlink --latency 1ms "$elf" -- "${DURING[@]}" \
+			"sim wait halts 72; sim wait packets +$packets; sim reset; sim wait packets +60; kill -INT \$pid" \
+			cyccnt measure -e "$elf" --clock 4MHz -n 100000 talks
+		assert_truth '.faults == 0 and .resets == 1'
+	done
+}
+
+@test "own time: after a reset while stops are calibrated, the firmware does not boot with interrupts held off" {
+	measure_on --probe jlink --latency 1ms --reset-at-halt 3 --reset-wipes units "$NEEDS" -- --clock 16MHz -n 3 plain
+	assert_exact plain 3
+	assert_untouched
+}
+
 @test "own time: a comparator that the firmware takes in mid-run stays the firmware's" {
 	on_board "$NEEDS" -- "${DURING[@]}" 'sim wait halts 80; sim raise 29' \
 		cyccnt measure -e "$NEEDS" --format json --clock 16MHz -n 30 plain yields

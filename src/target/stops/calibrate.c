@@ -6,13 +6,15 @@
 #include "target/comparators.h"
 #include "target/control.h"
 
-#define RESUMES_PER_BATCH 24
+/* Few, since a reset is noticed only after the batch. */
+#define RESUMES_PER_BATCH 4
 /* Through another debugger each access takes a round trip. */
 #define INDIRECT_RESUMES 16
 #define MAX_POLLS 32
 
 /* No wait is needed, since the stop comes within cycles. For a core that is slower than the wire, *polls
- * grows. */
+ * grows. The requests to halt are for a core that has been reset: it must not boot with interrupts held off.
+ */
 static int resume_blindly(struct cyc_stops *stops, uint32_t count, size_t *polls, struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
@@ -24,6 +26,7 @@ static int resume_blindly(struct cyc_stops *stops, uint32_t count, size_t *polls
 	for (uint32_t i = 0; i < count; i++) {
 		cyc_control_queue_resume(target, &batch, true);
 		status_reads[i] = cyc_batch_read_repeated(&batch, DHCSR, *polls);
+		cyc_control_queue_halt(target, &batch);
 		values[i] = cyc_batch_read(&batch, cyc_counter_address(counter));
 	}
 
