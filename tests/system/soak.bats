@@ -41,9 +41,6 @@ plan_job() {
 	esac
 	# These stop some time after calibrating, and a function that cyccnt does not time shows that they still run.
 	[[ -z $alive ]] || board+=(--watch "$alive") arguments=(-n 8) packets=$((packets + 150))
-	# Their firmware faults if an interrupt comes late. A chip loses its breakpoints only in a reset or asleep, never
-	# just as the core is resumed towards one with interrupts off. No debugger could then stop it in time.
-	[[ -z $alive || $event != wipe ]] || event=reset board+=(--reset-wipes units)
 	[[ -z $name ]] || arguments=(measure --clock 16MHz --timeout 3s -n 30 "${arguments[@]}" "$name")
 }
 
