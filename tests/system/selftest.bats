@@ -178,7 +178,8 @@ assert_check() {
 	selftest_on 0 --reset-at-halt 5 "${BUSY[@]}" -- halt_overhead watchpoint_delay
 	assert_check halt_overhead skip 'length == 0'
 	assert_check watchpoint_delay skip
-	assert_truth '.resets == 1 and .debugger.halts <= 8 and $result.resets == 1'
+	# The reset shows after the next batch of four, each of which ends in a halt; one more lets interrupts in again.
+	assert_truth '.resets == 1 and .debugger.halts <= 5 + 4 + 1 and $result.resets == 1'
 }
 
 @test "a halted core, and another debugger's comparators, are left alone" {
