@@ -28,14 +28,19 @@ on_board_in_time() {
 	fail "the simulator could not keep real time in 8 runs"
 }
 
-# measure_on [SIM_OPTION...] ELF -- ARGUMENT...: cyccnt measure with that ELF, as JSON.
-measure_on() {
-	local board=()
+# job_on COMMAND [SIM_OPTION...] ELF -- ARGUMENT...: cyccnt COMMAND with that ELF, as JSON.
+job_on() {
+	local job=$1 board=()
+	shift
 	while [[ $1 != -- ]]; do
 		board+=("$1")
 		shift
 	done
-	on_board "${board[@]}" -- cyccnt measure -e "${board[-1]}" --format json "${@:2}"
+	on_board "${board[@]}" -- cyccnt "$job" -e "${board[-1]}" --format json "${@:2}"
+}
+
+measure_on() {
+	job_on measure "$@"
 }
 
 # during ACTION COMMAND...: for use as a board's command. Runs the shell code ACTION beside COMMAND, whose

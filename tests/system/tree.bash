@@ -1,13 +1,7 @@
 # Call trees on a virtual board, and their truth. Load it after sim.
 
-# tree_on [SIM_OPTION...] ELF -- ARGUMENT...: cyccnt tree with that ELF, as JSON.
 tree_on() {
-	local board=()
-	while [[ $1 != -- ]]; do
-		board+=("$1")
-		shift
-	done
-	on_board "${board[@]}" -- cyccnt tree -e "${board[-1]}" --format json "${@:2}"
+	job_on tree "$@"
 }
 
 # true_nodes ELF: a line for each node of each call in truth.json; see tree_truth.awk.
