@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "measure/tree/walker.h"
 
+#include "trace/exceptions.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +10,6 @@
 /* Frames below the deepest node have no node of their own, and few of them are followed. */
 #define MAX_FRAMES (CYC_TREE_MAX_DEPTH + 8)
 #define HEAVY_STOPS 100
-#define SVCALL 11
 /* The stops of a folded function are given back to the call, so many times. */
 #define MAX_REFUNDS 3
 
@@ -362,7 +363,7 @@ void cyc_walker_take(struct cyc_walker *walker, const struct cyc_stop *stop, str
 		return;
 	charge(walker, own);
 	/* A step over an SVC may end before its handler has begun. */
-	if (ICSR_VECTPENDING(stop->icsr) == SVCALL && is_at_svc(walker))
+	if (ICSR_VECTPENDING(stop->icsr) == CYC_EXCEPTION_SVCALL && is_at_svc(walker))
 		return;
 	follow(walker, stop);
 	enter_scope(walker, stop->pc);
