@@ -16,9 +16,10 @@
 /* Where each read costs a round trip. */
 #define BLOCKS_READING_NS (400 * CYC_NS_PER_MS)
 #define READING_COUNTER_READS 3
-#define READING_READS (READING_COUNTER_READS + 2)
+#define READING_READS (READING_COUNTER_READS + 3)
 /* Something that should have shown in this many readings, and has not, does not happen. */
 #define CONVINCING_READINGS 10
+#define CONVINCING_ZEROS 3
 #define FIRST_SLEEP_PROBES 48
 #define SLEEP_PROBES 3
 #define SLEEP_PROBE_PAUSE_NS (400 * CYC_NS_PER_US)
@@ -27,6 +28,7 @@
 /* Firmware that writes the counter more often than this keeps doing so, and some writes go unseen. */
 #define TOLERATED_JUMPS 2
 #define MAX_CLOCK_ERROR 0.25
+#define IS_PERIPHERAL(address) ((address) >> 29 == 2)
 
 static bool has_counter(const struct cyc_sampler *sampler)
 {
@@ -52,6 +54,7 @@ static void queue_reading(const struct cyc_sampler *sampler, struct cyc_batch *b
 {
 	cyc_batch_read_repeated(batch, has_counter(sampler) ? DWT_CYCCNT : DWT_CTRL, READING_COUNTER_READS);
 	cyc_batch_read(batch, has_counter(sampler) ? DWT_CTRL : DEMCR);
+	cyc_batch_read(batch, CPUID);
 	cyc_target_queue_status(batch);
 }
 
@@ -129,18 +132,32 @@ static void take_reading(struct cyc_sampler *sampler, const uint32_t *reads, str
 	struct cyc_target *target = sampler->target;
 	const bool was_halted = target->state.halted;
 	const uint32_t control = reads[READING_COUNTER_READS];
+	const bool is_bus_off = !reads[READING_COUNTER_READS + 1];
 
-	cyc_target_take_status(target, reads[READING_COUNTER_READS + 1]);
+	cyc_target_take_status(target, reads[READING_COUNTER_READS + 2]);
 	*(target->state.halted || was_halted ? &sampler->halted : &sampler->blank) += sampler->unplaced;
 	sampler->unplaced = 0;
 	sampler->readings += !target->state.halted;
 	sampler->readings_asleep += target->state.asleep;
-	if (!control && target->state.asleep)
+	if (is_bus_off)
 		cyc_target_met_zeros(target);
+	/* A chip that reads as 0 in sleep may have woken just before CPUID was read, but not every time. */
+	sampler->zero_readings = control ? 0 : sampler->zero_readings + !is_bus_off;
 
 	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
-			     cyc_target_is_hidden(target, control);
+			     (!control && (is_bus_off || sampler->zero_readings < CONVINCING_ZEROS));
 
+	if (enabled && !control && !is_bus_off) {
+		sampler->next_reading_ns = 0;
+		cyc_sampler_interrupt(sampler);
+		return;
+	}
+	if (enabled && !sampler->needs_rearm) {
+		sampler->junk_is_usual |= sampler->junk != 0;
+		sampler->samples += sampler->junk;
+		sampler->blank += sampler->junk;
+	}
+	sampler->junk = 0;
 	if (target->resets != sampler->resets || !enabled) {
 		sampler->setup_losses += target->resets == sampler->resets && !sampler->needs_rearm &&
 					 !sampler->distrusted_readings;
@@ -164,10 +181,22 @@ static bool zero_is_code(const struct cyc_sampler *sampler)
 	       !cyc_target_reads_zero(sampler->target);
 }
 
+/* What PCSR may give while the DWT is off. */
+static bool is_junk(const struct cyc_sampler *sampler, uint32_t pc)
+{
+	return pc ? IS_PERIPHERAL(pc) && !(sampler->image && cyc_image_function_at(sampler->image, pc))
+		  : !zero_is_code(sampler);
+}
+
 static bool add_samples(struct cyc_sampler *sampler, uint32_t pc, uint64_t count)
 {
+	if (is_junk(sampler, pc) && !sampler->junk_is_usual) {
+		sampler->junk += count;
+		sampler->next_reading_ns = 0;
+		return true;
+	}
 	sampler->samples += count;
-	if (pc != DWT_PCSR_NONE && (pc || zero_is_code(sampler)))
+	if (pc != DWT_PCSR_NONE && !is_junk(sampler, pc))
 		return cyc_map_add(&sampler->pcs, pc & ~1U, count);
 	sampler->unplaced += count;
 	return true;
@@ -306,7 +335,7 @@ static int probe_sleep(struct cyc_sampler *sampler, uint32_t probes, struct cyc_
 		cyc_target_take_status(sampler->target, *after);
 		if (!cyc_target_slept_between(*before, *after))
 			continue;
-		sampler->sleep_is_blank = *pc == DWT_PCSR_NONE || !*pc;
+		sampler->sleep_is_blank = *pc == DWT_PCSR_NONE || !*pc || is_junk(sampler, *pc);
 		if (!cyc_map_add(&sampler->sleep_pcs, *pc & ~1U, 1))
 			return cyc_fail_memory(err);
 	}
@@ -344,6 +373,7 @@ int cyc_sampler_run(struct cyc_sampler *sampler, uint64_t deadline_ns, struct cy
 	if (!status)
 		status = cyc_target_rearm(sampler->target, err);
 	sampler->needs_rearm = status != 0;
+	sampler->junk = 0;
 	return status;
 }
 

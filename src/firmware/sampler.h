@@ -48,6 +48,9 @@ struct cyc_sampler {
 	uint64_t counter_jumps;
 	uint64_t setup_losses;
 	uint32_t distrusted_readings;
+	uint32_t zero_readings; /* in a row, of the register that turns the DWT on */
+	uint64_t junk;          /* samples that count only if the next reading finds the DWT on */
+	bool junk_is_usual;     /* it comes from a DWT that is on */
 	struct cyc_cycles cycles;
 	double peak_hz;
 	struct cyc_rate rate;

@@ -155,7 +155,7 @@ static int watch_word(struct cyc_target *target, uint32_t index, uint32_t addres
 int cyc_selftest_data_trace(struct cyc_selftest *test, struct cyc_error *err)
 {
 	struct cyc_target *target = test->target;
-	uint32_t packets = 0, used_words = 0, table = 0, top = 0, index;
+	uint32_t packets = 0, used_words = 0, top = 0, index;
 	struct cyc_itm itm = { .handler = count_data_packet, .context = &packets };
 	struct cyc_swo_port port = { 0 };
 
@@ -166,9 +166,7 @@ int cyc_selftest_data_trace(struct cyc_selftest *test, struct cyc_error *err)
 	int status = open_port(test, &port, CYC_FINDING_SKIP, err);
 
 	if (!status)
-		status = cyc_target_read(target, VTOR, &table, 1, err);
-	if (!status)
-		status = cyc_target_read_awake(target, table, &top, err);
+		status = cyc_target_read_vector(target, CYC_VECTOR_STACK, &top, err);
 	for (uint32_t i = 1;
 	     !status && port.baud && !packets && i <= STACK_WORDS && cyc_selftest_goes_on(test); i++) {
 		bool used;

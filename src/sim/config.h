@@ -135,7 +135,7 @@ struct sim_config {
 	const char *secure;
 
 	uint64_t sleep_counter, sleep_pcsr, sleep_bus, deep_sleep;
-	uint64_t reset_at_halt, reset_wipes, watchdog;
+	uint64_t wipe_at, reset_at_halt, reset_wipes, watchdog;
 	uint64_t itm_fifo, trace_clock_hz, timestamp_error, data_trace;
 	bool exact_timestamps;
 

@@ -124,6 +124,7 @@ static const struct option table[] = {
 	VALUE("sleep-bus", CHOICE, "works|wait|zero|zero-memory|junk-memory", sleep_bus,
 	      "debugger accesses in sleep"),
 	VALUE("deep-sleep", CHOICE, "keeps|wipes|drops-link", deep_sleep, "what SLEEPDEEP does to debugging"),
+	COUNT("wipe-at", wipe_at, 1, UINT32_MAX, "clear the debug units at SWD transfer N, as standby may"),
 	COUNT("reset-at-halt", reset_at_halt, 1, UINT32_MAX, "reset when the core resumes from halt N"),
 	VALUE("reset-wipes", CHOICE, "none|units|all", reset_wipes, "debug registers that a reset clears"),
 	VALUE("watchdog", DURATION, "TIME", watchdog, "a watchdog resets the chip after a halt this long"),

@@ -155,6 +155,15 @@ int cyc_target_read(struct cyc_target *target, uint32_t address, uint32_t *value
 	return status ? status : confirm_zeros(target, address, values, count, err);
 }
 
+int cyc_target_read_vector(struct cyc_target *target, enum cyc_vector number, uint32_t *value,
+			   struct cyc_error *err)
+{
+	uint32_t table;
+	const int status = cyc_target_read(target, VTOR, &table, 1, err);
+
+	return status ? status : cyc_target_read_awake(target, table + 4 * number, value, err);
+}
+
 int cyc_target_write(struct cyc_target *target, uint32_t address, uint32_t value, struct cyc_error *err)
 {
 	struct cyc_batch batch = { 0 };

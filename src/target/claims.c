@@ -238,6 +238,9 @@ int cyc_target_rearm(struct cyc_target *target, struct cyc_error *err)
 		if (!status && !(target->state.asleep && cyc_target_is_hidden(target, current)))
 			status =
 				put_bits(target, entry->address, entry->mask, current, entry->recent[0], err);
+		/* FP_CTRL is what shows a loss, so it must not outlast the counter's set-up. */
+		if (!status && entry->address == FP_CTRL && !(current & FP_CTRL_ENABLE))
+			status = cyc_target_enable_counter(target, err);
 	}
 	return status;
 }

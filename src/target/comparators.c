@@ -24,8 +24,10 @@ int cyc_comparators_survey(struct cyc_target *target, struct cyc_error *err)
 {
 	const struct cyc_core_info *core = &target->core;
 	uint32_t fpb[2 + CYC_MAX_BREAKPOINTS];
-	int status = cyc_target_read(target, FP_CTRL, fpb, 2 + core->breakpoints, err);
+	int status = cyc_target_enable_dwt(target, err);
 
+	if (!status)
+		status = cyc_target_read(target, FP_CTRL, fpb, 2 + core->breakpoints, err);
 	for (uint32_t i = 0; i < core->breakpoints && !status; i++) {
 		const uint32_t value = fpb[2 + i];
 
@@ -60,7 +62,7 @@ void cyc_comparators_release(struct cyc_target *target)
 		memcpy(watchpoint->value, watchpoint->original, sizeof(watchpoint->value));
 		watchpoint->value[FUNCTION] = 0;
 	}
-	target->lost_comparators = 0;
+	target->lost_comparators = target->spare_breakpoint = 0;
 }
 
 int cyc_breakpoints_enable(struct cyc_target *target, struct cyc_error *err)
@@ -108,6 +110,7 @@ static bool take_lost(struct cyc_target *target, uint32_t bit)
 void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, const uint32_t *addresses,
 			   size_t count)
 {
+	const size_t last = cyc_breakpoints_free(target) - 1;
 	size_t next = 0;
 
 	for (uint32_t i = 0; i < target->core.breakpoints; i++) {
@@ -116,7 +119,10 @@ void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, c
 		if (breakpoint->foreign)
 			continue;
 
-		const uint32_t value = next < count ? encode_breakpoint(target, addresses[next++]) : 0;
+		const bool is_spare = next == last && target->spare_breakpoint;
+		const uint32_t value = next < count ? encode_breakpoint(target, addresses[next])
+				       : is_spare   ? encode_breakpoint(target, target->spare_breakpoint)
+						    : 0;
 		const bool lost =
 			take_lost(target, i) && (value || cyc_journal_find(&target->journal, FP_COMP(i)));
 
@@ -125,7 +131,19 @@ void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, c
 						value);
 			breakpoint->value = value;
 		}
+		next++;
 	}
+}
+
+void cyc_breakpoints_set_spare(struct cyc_target *target, uint32_t address)
+{
+	target->spare_breakpoint = cyc_breakpoint_reaches(target, address) ? address : 0;
+}
+
+void cyc_breakpoints_renew(struct cyc_target *target)
+{
+	for (uint32_t i = 0; i < target->core.breakpoints; i++)
+		target->lost_comparators |= (target->breakpoints[i].value & FP_COMP_ENABLE) << i;
 }
 
 void cyc_breakpoints_doubt(struct cyc_target *target)

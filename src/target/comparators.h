@@ -21,6 +21,12 @@ bool cyc_breakpoint_reaches(const struct cyc_target *target, uint32_t address);
 void cyc_breakpoints_queue(struct cyc_target *target, struct cyc_batch *batch, const uint32_t *addresses,
 			   size_t count);
 
+/* From the next call on, one that is left over stands at this address; 0 for none. */
+void cyc_breakpoints_set_spare(struct cyc_target *target, uint32_t address);
+
+/* The next call writes those that are on, even if they do not change. */
+void cyc_breakpoints_renew(struct cyc_target *target);
+
 /* After queued writes were skipped: the next call writes them anew. */
 void cyc_breakpoints_doubt(struct cyc_target *target);
 

@@ -8,6 +8,7 @@
 /* A core that is awake in this many readings, with a counter that never moves, has a stuck counter. */
 #define AWAKE_READINGS 8
 #define PROOF_NS (50 * CYC_NS_PER_MS)
+#define STANDBY_NS CYC_NS_PER_S
 
 static bool may_have_counter(const struct cyc_core_info *core, uint32_t ctrl)
 {
@@ -89,7 +90,7 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 	return status;
 }
 
-int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
+static int examine(struct cyc_target *target, struct cyc_error *err)
 {
 	struct cyc_core_info *core = &target->core;
 	const bool mainline = core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE);
@@ -105,7 +106,32 @@ int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
 	core->watchpoints = CYC_MIN(DWT_CTRL_NUMCOMP(ctrl), CYC_MAX_WATCHPOINTS);
 	core->has_exception_counter = mainline && !(ctrl & DWT_CTRL_NOPRFCNT);
 	core->has_trace = mainline && !(ctrl & DWT_CTRL_NOTRCPKT);
+	core->has_pcsr = false;
 	return prove(target, err);
+}
+
+/* What is read after a standby has turned the DWT off again means nothing. An ARMv6-M core may have no DWT,
+ * and then no TRCENA either. */
+int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
+{
+	const uint64_t deadline = cyc_clock_now() + STANDBY_NS;
+
+	do {
+		uint32_t demcr = 0;
+		int status = examine(target, err);
+
+		if (!status)
+			status = cyc_target_read(target, DEMCR, &demcr, 1, err);
+		if (status || demcr & DEMCR_TRCENA)
+			return status;
+		cyc_target_pause_at_random();
+	} while (cyc_clock_now() < deadline);
+	if (target->core.architecture == CYC_ARMV6M)
+		return 0;
+	return cyc_fail(
+		err, CYC_UNSUPPORTED,
+		"the DWT is turned off again as soon as it is on, by standby or by the firmware; have "
+		"the firmware keep the debug units on");
 }
 
 int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *err)

@@ -7,6 +7,7 @@ libcyccnt_a_SOURCES += src/target/span.h
 libcyccnt_a_SOURCES += src/target/systick.c src/target/systick.h
 libcyccnt_a_SOURCES += src/target/stops/calibrate.c src/target/stops/calibrate.h
 libcyccnt_a_SOURCES += src/target/stops/readout.c src/target/stops/readout.h
+libcyccnt_a_SOURCES += src/target/stops/leash.c src/target/stops/leash.h
 libcyccnt_a_SOURCES += src/target/stops/overhead.c src/target/stops/overhead.h
 libcyccnt_a_SOURCES += src/target/stops/repeat.c src/target/stops/repeat.h
 libcyccnt_a_SOURCES += src/target/stops/stop.h

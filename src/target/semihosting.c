@@ -116,7 +116,7 @@ static int find_core(struct cyc_target *target, uint32_t *dfsr, uint32_t *pc, st
  * must then boot, and not go on behind the call. */
 static int step_over(struct cyc_target *target, uint32_t pc, struct cyc_error *err)
 {
-	uint32_t before, after, now = 0, table, vector;
+	uint32_t before, after, now = 0, vector;
 	int status = find_core(target, &before, &now, err);
 
 	if (status || now != pc)
@@ -126,9 +126,7 @@ static int step_over(struct cyc_target *target, uint32_t pc, struct cyc_error *e
 		status = find_core(target, &after, &now, err);
 	if (status || !(after & ~before & DFSR_VCATCH) || now != pc + 2)
 		return status;
-	status = cyc_target_read(target, VTOR, &table, 1, err);
-	if (!status)
-		status = cyc_target_read(target, table + 4, &vector, 1, err);
+	status = cyc_target_read_vector(target, CYC_VECTOR_RESET, &vector, err);
 	return status ? status : cyc_control_write_register(target, CYC_REG_PC, vector & ~1U, err);
 }
 

@@ -87,6 +87,7 @@ struct cyc_target {
 	bool halt_counted; /* the present halt is in halts, or was not our doing */
 	struct cyc_breakpoint breakpoints[CYC_MAX_BREAKPOINTS];
 	struct cyc_watchpoint watchpoints[CYC_MAX_WATCHPOINTS];
+	uint32_t spare_breakpoint; /* the address for one that is left over; 0 for none */
 	uint32_t lost_comparators; /* one bit each, breakpoints first: their registers must be written anew */
 };
 
@@ -128,6 +129,15 @@ bool cyc_target_slept_between(uint32_t before, uint32_t after);
 /* Reads a word that may read as 0 while the core sleeps; it must not change on reading. */
 int cyc_target_read_awake(struct cyc_target *target, uint32_t address, uint32_t *value,
 			  struct cyc_error *err);
+
+enum cyc_vector {
+	CYC_VECTOR_STACK,
+	CYC_VECTOR_RESET,
+};
+
+/* From the table that is in use. */
+int cyc_target_read_vector(struct cyc_target *target, enum cyc_vector number, uint32_t *value,
+			   struct cyc_error *err);
 
 /* Without it, readings can keep step with the firmware's tick, and always miss the time when it is awake. */
 void cyc_target_pause_at_random(void);

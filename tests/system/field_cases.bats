@@ -322,6 +322,24 @@ assert_late_bounds() {
 	done
 }
 
+@test "field 23: a standby at any moment of attaching costs no figure" {
+	not_through_openocd "its own attaching takes up these transfers"
+	for transfer in {80..480..37}; do
+		echo "at $transfer"
+		measure_on --wipe-at "$transfer" "$CASES" -- --clock 16MHz -n 3 leaf
+		assert_exact leaf 3 1
+		assert_untouched
+	done
+}
+
+@test "field 23: samples of a DWT that is off are not taken for sleep or for code" {
+	for board in m4:cases m0plus:needs-m0; do
+		sample_until 20000 --core "${board%:*}" --wipe-at 3000 "$FIRMWARE/${board#*:}.elf" --
+		assert_contains "$stderr" "set up again"
+		assert_json result.json '.samples > 5000 and ([.states[].samples] | add) == 0 and all(.functions[]; .name | test("^\\w+$"))'
+	done
+}
+
 @test "a Cortex-M7 with its lock, FPU frames and errata is exact, in RAM too" {
 	measure_on --core m7 --breakpoint-erratum "$FIRMWARE/cases-m7.elf" -- -n 25 SysTick_Handler recurse ram_func
 	for name in SysTick_Handler recurse ram_func; do

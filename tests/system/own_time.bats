@@ -96,9 +96,11 @@ assert_waits() {
 }
 
 @test "own time: after a reset while stops are calibrated, the firmware does not boot with interrupts held off" {
-	measure_on --probe jlink --latency 1ms --reset-at-halt 3 --reset-wipes units "$NEEDS" -- --clock 16MHz -n 3 plain
-	assert_exact plain 3
-	assert_untouched
+	for probe in jlink cmsis-dap; do
+		measure_on --probe $probe --latency 1ms --reset-at-halt 17 --reset-wipes units "$NEEDS" -- --speed 500k --clock 16MHz -n 3 plain
+		assert_exact plain 3
+		assert_untouched
+	done
 }
 
 @test "own time: a comparator that the firmware takes in mid-run stays the firmware's" {

@@ -62,6 +62,10 @@ static bool access_memory(struct sim_port *port, int core, uint32_t offset, bool
 	uint32_t block = board->core->increment_block - 1;
 
 	sim_board_run(board, port->ns);
+	if (board->config.wipe_at && port->board->truth.counts[SIM_TRANSFERS] >= board->config.wipe_at) {
+		sim_board_wipe(board, SIM_WIPE_UNITS);
+		board->config.wipe_at = 0;
+	}
 	if (board->config.locked || sim_chance(&port->random, port->board->config.fault))
 		return false;
 	if (!(is_read ? sim_bus_read(board, address, ap->csw & CSW_MASTER_DEBUG, data)

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "target/comparators.h"
 #include "target/control.h"
+#include "target/stops/leash.h"
 
 /* Few, since a reset is noticed only after the batch. */
 #define RESUMES_PER_BATCH 4
@@ -12,18 +13,26 @@
 #define INDIRECT_RESUMES 16
 #define MAX_POLLS 32
 
+static bool was_disturbed(const struct cyc_stops *stops)
+{
+	return stops->target->resets != stops->resets || stops->lost_setup;
+}
+
 /* No wait is needed, since the stop comes within cycles. For a core that is slower than the wire, *polls
- * grows. The requests to halt are for a core that has been reset: it must not boot with interrupts held off.
- */
+ * grows. The requests to halt are for a core that has been reset, with no breakpoint to spare for that. */
 static int resume_blindly(struct cyc_stops *stops, uint32_t count, size_t *polls, struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
 	struct cyc_counter *counter = &stops->counter;
-	const uint32_t *status_reads[RESUMES_PER_BATCH], *values[RESUMES_PER_BATCH];
+	const uint32_t *status_reads[RESUMES_PER_BATCH], *values[RESUMES_PER_BATCH],
+		*leashes[RESUMES_PER_BATCH];
 	struct cyc_batch batch = { 0 };
 
-	cyc_breakpoints_queue(target, &batch, &stops->stop.pc, 1);
 	for (uint32_t i = 0; i < count; i++) {
+		if (cyc_leash_prepare(stops, true, err))
+			return err->status;
+		cyc_breakpoints_queue(target, &batch, &stops->stop.pc, 1);
+		leashes[i] = cyc_leash_queue(stops, &batch);
 		cyc_control_queue_resume(target, &batch, true);
 		status_reads[i] = cyc_batch_read_repeated(&batch, DHCSR, *polls);
 		cyc_control_queue_halt(target, &batch);
@@ -32,6 +41,7 @@ static int resume_blindly(struct cyc_stops *stops, uint32_t count, size_t *polls
 
 	const struct cyc_register_read pc_read = cyc_control_queue_register(&batch, CYC_REG_PC);
 	const uint32_t *icsr = cyc_batch_read(&batch, ICSR);
+	const uint32_t *fp_ctrl = cyc_batch_read(&batch, FP_CTRL);
 	const int status = cyc_link_run(target->link, &batch, err);
 	bool was_halted = true;
 	uint32_t pc;
@@ -42,11 +52,13 @@ static int resume_blindly(struct cyc_stops *stops, uint32_t count, size_t *polls
 		for (size_t j = 0; j < *polls; j++)
 			cyc_target_take_status(target, status_reads[i][j]);
 		was_halted &= target->state.halted;
+		cyc_leash_take(stops, leashes[i]);
 	}
+	cyc_leash_take(stops, fp_ctrl);
 	was_halted &= !cyc_control_take_register(target, pc_read, &pc) || pc == stops->stop.pc;
 	target->halts += count;
 	target->halt_counted = target->state.halted;
-	if (!was_halted || target->resets != stops->resets) {
+	if (!was_halted || was_disturbed(stops)) {
 		*polls *= 4;
 		count = 0;
 	}
@@ -63,9 +75,9 @@ static int find_core_again(struct cyc_stops *stops, bool *is_there, struct cyc_e
 {
 	struct cyc_target *target = stops->target;
 	uint32_t pc = 0;
-	int status = target->resets == stops->resets ? cyc_target_poll(target, err) : 0;
+	int status = was_disturbed(stops) ? 0 : cyc_target_poll(target, err);
 
-	*is_there = target->resets == stops->resets && target->state.halted;
+	*is_there = !was_disturbed(stops) && target->state.halted;
 	if (!status && *is_there)
 		status = cyc_control_read_registers(target, CYC_REG_PC, &pc, 1, err);
 	*is_there &= pc == stops->stop.pc;

@@ -63,3 +63,18 @@ int cyc_readout_take(struct cyc_readout *readout, const struct cyc_batch *batch,
 	readout->registers_were_late = stop->halted && !in_time;
 	return readout->registers_were_late ? read_again(target, stop, err) : 0;
 }
+
+int cyc_readout_retake_counters(struct cyc_readout *readout, struct cyc_target *target,
+				const struct cyc_counter *counter, struct cyc_error *err)
+{
+	int status = 0;
+
+	if (counter->kind == CYC_COUNTER_CYCCNT) {
+		readout->counter = &readout->retaken_counter;
+		status = cyc_target_read(target, DWT_CYCCNT, &readout->retaken_counter, 1, err);
+	}
+	if (status || !target->core.has_exception_counter)
+		return status;
+	readout->exccnt = &readout->retaken_exccnt;
+	return cyc_target_read(target, DWT_EXCCNT, &readout->retaken_exccnt, 1, err);
+}

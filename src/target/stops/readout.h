@@ -15,6 +15,7 @@ struct cyc_readout {
 		*dhcsr;
 
 	bool registers_were_late;
+	uint32_t retaken_counter, retaken_exccnt;
 };
 
 /* The registers are read in the present group, which may begin with a wait. word_address may be 0. */
@@ -24,6 +25,10 @@ void cyc_readout_queue(struct cyc_readout *readout, struct cyc_batch *batch,
 /* Fills in where the core is. */
 int cyc_readout_take(struct cyc_readout *readout, const struct cyc_batch *batch, struct cyc_target *target,
 		     struct cyc_stop *stop, struct cyc_error *err);
+
+/* A DWT that was off has given junk. Once it is on again, this replaces what was read of its counters. */
+int cyc_readout_retake_counters(struct cyc_readout *readout, struct cyc_target *target,
+				const struct cyc_counter *counter, struct cyc_error *err);
 
 static inline bool cyc_readout_saw_counter_move(const struct cyc_readout *readout)
 {

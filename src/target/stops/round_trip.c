@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "target/comparators.h"
+#include "target/stops/leash.h"
 
 /* Reads of SysTick between a resume and a halt. All of it must fit one packet, or one list of an ST-Link. */
 #define SHORT_PATH 6
@@ -145,6 +146,8 @@ int cyc_round_trip_run(struct cyc_round_trip *round_trip, struct cyc_stops *stop
 	if (stops->setup.purpose != CYC_STOPS_SNAPSHOTS)
 		cyc_traps_queue(&stops->traps, batch, &move->traps);
 
+	const bool resumes_masked = move->masked && move->motion == CYC_MOVE_RUN && stops->stop.halted;
+	const uint32_t *leash = resumes_masked ? cyc_leash_queue(stops, batch) : NULL;
 	const uint32_t *before_halt = queue_motion(round_trip, stops, move);
 
 	if (move->pass.wanted)
@@ -160,6 +163,7 @@ int cyc_round_trip_run(struct cyc_round_trip *round_trip, struct cyc_stops *stop
 	round_trip->moment.before_ns = cyc_clock_now();
 	if (status)
 		return status;
+	cyc_leash_take(stops, leash);
 	if (!cyc_batch_got_to(batch, round_trip->resumed_at)) {
 		stops->expects_any = target->halt_counted = true;
 	} else if (stops->stop.halted && move->motion != CYC_MOVE_HALT) {

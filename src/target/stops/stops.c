@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "target/comparators.h"
 #include "target/semihosting.h"
+#include "target/stops/leash.h"
 #include "target/stops/round_trip.h"
 #include "target/stops/serve.h"
 
@@ -36,6 +37,9 @@ static int arm(struct cyc_stops *stops, struct cyc_error *err)
 	struct cyc_target *target = stops->target;
 	int status = cyc_breakpoints_free(target) ? cyc_breakpoints_enable(target, err) : 0;
 
+	/* FP_CTRL shows a standby from here on; one may have come since attaching. */
+	if (!status && is_timing(stops))
+		status = cyc_target_enable_counter(target, err);
 	if (!status && is_timing(stops)) {
 		cyc_traps_take_watchpoints(&stops->traps, stops->counter.kind, stops->setup.needs);
 		status = examine_counter(stops, err);
@@ -155,7 +159,7 @@ static bool was_reset(const struct cyc_stops *stops, const struct cyc_readout *r
 
 	if (target->resets != stops->resets || stops->setup.purpose == CYC_STOPS_SNAPSHOTS)
 		return target->resets != stops->resets;
-	return *readout->dfsr & DFSR_VCATCH || !target->state.debug_enabled ||
+	return stops->lost_setup || *readout->dfsr & DFSR_VCATCH || !target->state.debug_enabled ||
 	       (cyc_breakpoints_free(target) && !(*readout->fp_ctrl & FP_CTRL_ENABLE));
 }
 
@@ -182,7 +186,7 @@ static int take_reset(struct cyc_stops *stops, const struct cyc_round_trip *roun
 	if (target->resets == stops->resets && !(caught && stops->awaits_catch))
 		cyc_control_count_reset(target);
 	stops->awaits_catch = !caught;
-	stops->counter.systick.is_firmwares = false;
+	stops->lost_setup = stops->counter.systick.is_firmwares = false;
 	cyc_stops_forget(stops);
 	if (stops->setup.purpose != CYC_STOPS_SNAPSHOTS) {
 		status = cyc_target_write(target, DFSR, DFSR_VCATCH, err);
@@ -203,7 +207,7 @@ static int take_reset(struct cyc_stops *stops, const struct cyc_round_trip *roun
 }
 
 /* The firmware may write the counter, or DWT_CTRL and so stop it. */
-static int check_counter(struct cyc_stops *stops, const struct cyc_readout *readout, struct cyc_stop *stop,
+static int check_counter(struct cyc_stops *stops, struct cyc_readout *readout, struct cyc_stop *stop,
 			 struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
@@ -230,7 +234,12 @@ static int check_counter(struct cyc_stops *stops, const struct cyc_readout *read
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"this core's cycle counter runs on in a halt, so halting it cannot time "
 				"anything; try --no-halt");
-	return missing ? cyc_target_rearm(target, err) : 0;
+	if (!missing)
+		return 0;
+
+	const int status = cyc_target_rearm(target, err);
+
+	return status ? status : cyc_readout_retake_counters(readout, target, &stops->counter, err);
 }
 
 /* A Cortex-M7 can halt in a handler when it meets a breakpoint and an exception together (erratum 3092511),
@@ -318,11 +327,10 @@ static struct cyc_counter_reading reading_of(const struct cyc_stops *stops, cons
 }
 
 static int take_round_trip(struct cyc_stops *stops, const struct cyc_move *move,
-			   const struct cyc_round_trip *round_trip, struct cyc_stop *stop,
-			   struct cyc_error *err)
+			   struct cyc_round_trip *round_trip, struct cyc_stop *stop, struct cyc_error *err)
 {
 	struct cyc_target *target = stops->target;
-	const struct cyc_readout *readout = &round_trip->readout;
+	struct cyc_readout *readout = &round_trip->readout;
 	int status = 0;
 
 	if (!*readout->fp_ctrl && target->core.breakpoints)
@@ -389,6 +397,8 @@ int cyc_stops_move(struct cyc_stops *stops, const struct cyc_move *wanted, struc
 	int status = cyc_traps_prepare(&stops->traps, &move.traps, err);
 
 	if (!status)
+		status = cyc_leash_prepare(stops, move.masked && move.motion == CYC_MOVE_RUN, err);
+	if (!status)
 		status = cyc_round_trip_run(&round_trip, stops, &move, &stop, err);
 	return status ? status : take_round_trip(stops, &move, &round_trip, &stop, err);
 }
@@ -417,6 +427,8 @@ int cyc_stops_let_run(struct cyc_stops *stops, struct cyc_error *err)
 		status = cyc_stops_halt(stops, err);
 	if (!status)
 		status = cyc_traps_prepare(&stops->traps, &move.traps, err);
+	if (!status)
+		status = cyc_leash_prepare(stops, false, err);
 	if (status)
 		return status;
 	if (stops->setup.purpose != CYC_STOPS_SNAPSHOTS)

@@ -100,7 +100,10 @@ struct cyc_stops {
 	uint32_t exccnt;
 	uint64_t resets;
 	bool awaits_catch; /* a reset has been counted, and its vector catch may be yet to come */
-	bool expects_any;  /* a stop is no surprise, wherever it is */
+	bool lost_setup;   /* and FP_CTRL no longer shows it */
+	bool knows_boot;
+	uint32_t boot;    /* the reset handler */
+	bool expects_any; /* a stop is no surprise, wherever it is */
 	bool is_stepping;
 	uint32_t stray_pc, stray_count;
 	char line[128];

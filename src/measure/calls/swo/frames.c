@@ -64,7 +64,6 @@ int cyc_frames_prepare(struct cyc_frames *frames, struct cyc_error *err)
 	struct cyc_target *target = watch->job->target;
 	enum cyc_watch_purpose purpose;
 	struct cyc_blocks blocks = { 0 };
-	uint32_t table = 0;
 	bool has_frames = false;
 
 	for (size_t i = 0; i < watch->site_count; i++)
@@ -72,10 +71,8 @@ int cyc_frames_prepare(struct cyc_frames *frames, struct cyc_error *err)
 	if (!has_frames)
 		return 0;
 
-	int status = cyc_target_read(target, VTOR, &table, 1, err);
+	int status = cyc_target_read_vector(target, CYC_VECTOR_STACK, &frames->stack_top, err);
 
-	if (!status)
-		status = cyc_target_read_awake(target, table, &frames->stack_top, err);
 	if (status)
 		return status;
 	cyc_comparators_release(target);
