@@ -93,7 +93,7 @@ assert_refused() {
 }
 
 @test "bad input: a probe that turns bad in a run ends it, and keeps the good calls" {
-	STATUS=3 on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 40; sim set garble 100' \
+	STATUS=3 on_board "$CASES" -- "${DURING[@]}" 'sim wait halts 140; sim set garble 100' \
 		cyccnt measure -e "$CASES" --format json --clock 16MHz --timeout 500ms -n 1000000 leaf
 	assert_contains "$stderr" "garbled"
 	assert_exact leaf "$(jq '.timings[0].count' result.json)" 3

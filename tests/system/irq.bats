@@ -10,12 +10,7 @@ QUIET=$FIRMWARE/interrupts-quiet.elf
 
 # irq_on [SIM_OPTION...] ELF -- ARGUMENT...
 irq_on() {
-	local board=()
-	while [[ $1 != -- ]]; do
-		board+=("$1")
-		shift
-	done
-	on_board --watch-irqs "${board[@]}" -- cyccnt irq -e "${board[-1]}" --clock 16MHz --format json "${@:2}"
+	job_on irq --watch-irqs "$@" --clock 16MHz
 }
 
 # assert_latencies EXCEPTION COUNT: they are true ones, in order, from the model's 12 cycles up into the

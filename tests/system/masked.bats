@@ -8,12 +8,7 @@ CRITICAL=$FIRMWARE/critical.elf
 
 # masked_on [SIM_OPTION...] ELF -- ARGUMENT...: every figure must be one that its instruction really had.
 masked_on() {
-	local board=()
-	while [[ $1 != -- ]]; do
-		board+=("$1")
-		shift
-	done
-	on_board --watch-masks --clock 4MHz "${board[@]}" -- cyccnt irq --masked -e "${board[-1]}" --clock 4MHz --format json "${@:2}"
+	job_on irq --watch-masks --clock 4MHz "$@" --masked --clock 4MHz
 	assert_truth '.masked as $true | [$result.masked[] | .raised_at as $at | .calls[] | . as $call
 		| any($true[]; .address == $at and .cycles >= $call.low and .cycles <= $call.high)] | length > 0 and all'
 	assert_untouched

@@ -97,7 +97,7 @@ assert_waits() {
 
 @test "own time: after a reset while stops are calibrated, the firmware does not boot with interrupts held off" {
 	for probe in jlink cmsis-dap; do
-		measure_on --probe $probe --latency 1ms --reset-at-halt 17 --reset-wipes units "$NEEDS" -- --speed 500k --clock 16MHz -n 3 plain
+		measure_on --probe $probe --reset-at-halt 17 --reset-wipes units "$NEEDS" -- --speed 200k --clock 16MHz -n 3 plain
 		assert_exact plain 3
 		assert_untouched
 	done

@@ -97,9 +97,10 @@ int cyc_stops_calibrate(struct cyc_stops *stops, uint32_t count, struct cyc_erro
 	for (size_t polls = stops->target->link->info.is_indirect ? 1 : 2;
 	     !status && is_there && stops->overhead.resumes < goal && polls <= MAX_POLLS;) {
 		const size_t before = polls;
+		/* Each WAIT can put a round trip between a resume and the request to halt. */
+		const uint32_t most = stops->target->link->waits ? 1 : RESUMES_PER_BATCH;
 
-		status = resume_blindly(stops, CYC_MIN(goal - stops->overhead.resumes, RESUMES_PER_BATCH),
-					&polls, err);
+		status = resume_blindly(stops, CYC_MIN(goal - stops->overhead.resumes, most), &polls, err);
 		if (status || polls == before)
 			continue;
 		/* The stop that came late may have been the rare one that costs more. */
