@@ -75,6 +75,16 @@ static int unlock(struct cyc_target *target, struct cyc_error *err)
 	return cyc_target_run(target, &batch, err);
 }
 
+/* Twice, since a lock can be opened only once its unit has a clock again. */
+static int set_up_again(struct cyc_target *target, struct cyc_error *err)
+{
+	int status = cyc_target_rearm(target, err);
+
+	if (!status)
+		status = unlock(target, err);
+	return status ? status : cyc_target_rearm(target, err);
+}
+
 /* In this order, since it is undone in reverse: the sources fall silent before their way out goes. */
 static int route(struct cyc_target *target, struct cyc_error *err)
 {
@@ -143,8 +153,13 @@ static int listen(struct cyc_target *target, enum hearing *hearing, struct cyc_e
 	for (uint32_t attempt = 0; attempt < TEST_TRIES || cyc_clock_now() < deadline_ns; attempt++) {
 		size_t size = 0;
 		bool lost;
-		int status = cyc_target_write(target, ITM_STIMULUS(TEST_PORT), TEST_WORD, err);
+		/* The silence may be a standby's doing. */
+		int status = *hearing == SILENCE && attempt % TEST_TRIES == TEST_TRIES / 2
+				     ? set_up_again(target, err)
+				     : 0;
 
+		if (!status)
+			status = cyc_target_write(target, ITM_STIMULUS(TEST_PORT), TEST_WORD, err);
 		cyc_clock_sleep_until(cyc_clock_now() + TEST_PAUSE_NS);
 		if (!status)
 			status = cyc_link_swo_read(target->link, bytes + sizeof(packet), CYC_LINK_SWO_CHUNK,
@@ -242,8 +257,10 @@ int cyc_swo_port_open(struct cyc_target *target, uint64_t core_hz, struct cyc_sw
 			err, CYC_UNSUPPORTED,
 			"SWO's rate depends on the core clock, which cannot be measured; give --clock");
 
-	int status = route(target, err);
+	int status = cyc_target_enable_counter(target, err);
 
+	if (!status)
+		status = route(target, err);
 	if (!status)
 		status = test_port(target, core_hz, port, err);
 	if (!status)
@@ -283,15 +300,8 @@ int cyc_swo_port_restart(struct cyc_target *target, const struct cyc_swo_port *p
 			 struct cyc_error *err)
 {
 	uint32_t actual;
-	int status = 0;
+	const int status = rearm ? set_up_again(target, err) : 0;
 
-	/* Twice, since a lock can be opened only once its unit has a clock again. */
-	if (rearm)
-		status = cyc_target_rearm(target, err);
-	if (rearm && !status)
-		status = unlock(target, err);
-	if (rearm && !status)
-		status = cyc_target_rearm(target, err);
 	return status ? status : cyc_link_swo_start(target->link, port->baud, port->trace_hz, &actual, err);
 }
 

@@ -330,6 +330,10 @@ assert_late_bounds() {
 		assert_exact leaf 3 1
 		assert_untouched
 	done
+	for transfer in 250 600; do
+		job_on irq --wipe-at $transfer "$FIRMWARE/interrupts.elf" -- --swo 8M --clock 16MHz -n 5 SysTick
+		assert_json result.json '.irqs[0] | .method == "trace" and .duration.count >= 5'
+	done
 }
 
 @test "field 23: samples of a DWT that is off are not taken for sleep or for code" {

@@ -53,8 +53,9 @@ static int try_address(struct proof *proof, uint32_t address, struct cyc_error *
 	const uint32_t *flag = cyc_watchpoint_queue_read(&batch, proof->index);
 	const uint32_t *witness = cyc_watchpoint_queue_read(&batch, proof->witness);
 	const int status = armed ? armed : cyc_link_run(proof->target->link, &batch, err);
-	/* A batch that fails may have read a flag and lost it, and a sleeping chip may read as 0. */
-	const bool is_valid = !status && *flag && *witness;
+	/* A batch that fails may have read a flag and lost it, a sleeping chip may read as 0, and standby may
+	 * have turned the comparators off. */
+	const bool is_valid = !status && *flag & DWT_FUNCTION_KIND && *witness & DWT_FUNCTION_KIND;
 
 	for (size_t i = 0; i < SAMPLES; i++)
 		proof->samples[i] =
