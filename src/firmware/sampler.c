@@ -13,6 +13,7 @@
 
 /* Readings are spaced so that they take about 1% of the wire at 4 MHz. */
 #define READING_NS (20 * CYC_NS_PER_MS)
+#define LONGEST_READING_NS (100 * CYC_NS_PER_MS)
 /* Where each read costs a round trip. */
 #define BLOCKS_READING_NS (400 * CYC_NS_PER_MS)
 #define READING_COUNTER_READS 3
@@ -90,7 +91,8 @@ static void fill(void *context, struct cyc_batch *batch)
 	if (has_reading) {
 		cyc_batch_group(batch);
 		queue_reading(sampler, batch);
-		sampler->next_reading_ns = now + CYC_MAX(READING_NS, 2 * wire_ns(sampler));
+		sampler->next_reading_ns =
+			now + CYC_MAX(READING_NS, CYC_MIN(6 * wire_ns(sampler), LONGEST_READING_NS));
 	}
 }
 

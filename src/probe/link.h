@@ -20,6 +20,7 @@ struct cyc_link_info {
 	size_t depth;            /* batches that are worth having in flight, 1 to CYC_LINK_MAX_DEPTH */
 	size_t reads_per_packet; /* the size of batch that streams best */
 	bool speed_is_auto;      /* cyccnt chose speed_hz, and may lower it */
+	bool speed_is_highest;   /* the probe is known to have no higher clock */
 	bool waits_on_probe;     /* else each wait costs a round trip */
 	bool counts_waits;       /* else the probe repeats a request that got WAIT, and does not tell */
 	bool is_indirect;        /* through another debugger, which makes each access alone */
@@ -115,6 +116,12 @@ int cyc_link_swo_read(struct cyc_link *link, uint8_t *bytes, size_t capacity, si
 
 /* Harmless if nothing was started. */
 void cyc_link_swo_stop(struct cyc_link *link);
+
+/* Whether it is of any use to advise a higher --speed. */
+static inline bool cyc_link_may_go_faster(const struct cyc_link *link)
+{
+	return link->info.speed_hz && !link->info.speed_is_auto && !link->info.speed_is_highest;
+}
 
 /* Whether trying again, perhaps after cyc_link_reconnect(), can succeed. */
 static inline bool cyc_link_may_recover(int status)

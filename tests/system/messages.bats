@@ -170,3 +170,13 @@ advised() {
 	run -0 at_rack cyccnt info --clock 4MHz --format json
 	assert_contains "$output" "if the firmware has turned the debug block's clock on"
 }
+
+@test "advice works: a higher --speed is advised only where the probe has one" {
+	local elf=$FIRMWARE/control.elf probe
+	for probe in stlink-v3 stlink-v2; do
+		run -4 cyccnt-sim --probe $probe "$elf" -- cyccnt measure -e "$elf" --clock 16MHz --method poll -n 3 control_step
+		assert_contains "$output" "or --method halt"
+		[[ $output != *"raise --speed"* ]] || echo $probe >>advised.txt
+	done
+	assert_equal "$(<advised.txt)" stlink-v3
+}

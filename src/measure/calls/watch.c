@@ -290,17 +290,21 @@ void cyc_watch_check_done(struct cyc_watch *watch)
 	}
 }
 
+#define NO_POLLING "time a caller, or use --swo BAUD or --method halt"
+
 static const char *advice(const struct cyc_watch *watch, const struct cyc_watch_plan *plan,
 			  enum cyc_drop_cause cause)
 {
+	const bool may_go_faster = cyc_link_may_go_faster(watch->job->target->link);
+
 	switch (cause) {
 	case CYC_DROP_TOO_SHORT:
-		return "they are too short for polling at this speed; raise --speed, time a caller, or use "
-		       "--swo BAUD or --method halt";
+		return may_go_faster
+			       ? "they are too short for polling at this speed; raise --speed, " NO_POLLING
+			       : "they are too short for polling with this probe; " NO_POLLING;
 	case CYC_DROP_HOST_STALLED:
 		return "they are too short for the gaps in the polling, which a J-Link or a busy computer "
-		       "leaves; "
-		       "time a caller, or use --swo BAUD or --method halt";
+		       "leaves; " NO_POLLING;
 	case CYC_DROP_UNWATCHED:
 		return "they left by a tail call or a conditional return; time a caller, or use --method "
 		       "halt";
@@ -311,10 +315,11 @@ static const char *advice(const struct cyc_watch *watch, const struct cyc_watch_
 		if (plan->ends_at_pendsv || (plan->hazard_count && !plan->hazards[0].is_sleep))
 			return "they came too close to other calls, or tasks were switched in them; time a "
 			       "caller, or use --method halt";
-		return watch->means.method == CYC_METHOD_POLL
-			       ? "they come too close together to tell apart; raise "
-				 "--speed, time a caller, or use --swo BAUD or --method halt"
-			       : "they overlap, or their ends were not seen; use --method halt";
+		if (watch->means.method != CYC_METHOD_POLL)
+			return "they overlap, or their ends were not seen; use --method halt";
+		return may_go_faster
+			       ? "they come too close together to tell apart; raise --speed, " NO_POLLING
+			       : "they come too close together to tell apart; " NO_POLLING;
 	case CYC_DROP_OVERFLOW:
 		return "the SWO link lost or delayed their packets; raise --swo, or time something that is "
 		       "longer or rarer";

@@ -309,12 +309,14 @@ void cyc_handler_sampler_report(struct cyc_handler_sampler *sampler)
 		cyc_job_notice(sampler->job,
 			       sampler->job->request.what_count ? CYC_NOTICE_INCOMPLETE : CYC_NOTICE_NOTE,
 			       "%s: it takes %.2g%% of the time, but its runs are %s to count with samples "
-			       "%.0f cycles apart; %s, or use --swo BAUD",
+			       "%.0f cycles apart; %suse --swo BAUD",
 			       cyc_vectors_name(sampler->vectors, sampler->job->image, i, &spare),
 			       100 * counts->own.sum / sampler->runs.samples,
 			       counts->brief > 0 ? "too short or too close together" : "too few",
 			       sampler->blocks.spacing.mean,
-			       counts->brief > 0 ? "raise --speed" : "sample for longer");
+			       counts->brief <= 0                                   ? "sample for longer, or "
+			       : cyc_link_may_go_faster(sampler->job->target->link) ? "raise --speed, or "
+										    : "");
 	}
 }
 

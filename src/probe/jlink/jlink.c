@@ -198,8 +198,11 @@ static int set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error *err)
 	int code = can(jlink, JAYLINK_DEV_CAP_GET_SPEEDS) ? jaylink_get_speeds(jlink->handle, &speed)
 							  : JAYLINK_OK;
 
-	if (speed.div && speed.freq / speed.div >= 1000)
-		hz = CYC_MIN(hz, speed.freq / speed.div);
+	const uint32_t highest_hz = speed.div ? speed.freq / speed.div : 0;
+
+	link->info.speed_is_highest = highest_hz >= 1000 && hz >= highest_hz;
+	if (link->info.speed_is_highest)
+		hz = highest_hz;
 	/* In kHz, and the highest value means adaptive clocking. */
 	hz = CYC_MIN(hz, (JAYLINK_SPEED_ADAPTIVE_CLOCKING - 1) * 1000U);
 	if (!code)

@@ -158,6 +158,7 @@ static int set_v2_clock(struct cyc_stlink *stlink, uint32_t *hz, struct cyc_erro
 	while (i + 1 < CYC_COUNT(clocks) && clocks[i].khz * 1000U > *hz)
 		i++;
 	*hz = clocks[i].khz * 1000U;
+	stlink->adi.link.info.speed_is_highest = i == 0;
 	cyc_put_le16(command + 2, clocks[i].divisor);
 
 	const int status = cyc_stlink_ask(stlink, command, answer, sizeof(answer), err);
@@ -176,10 +177,12 @@ static int set_v3_clock(struct cyc_stlink *stlink, uint32_t *hz, struct cyc_erro
 
 	if (status)
 		return status;
+	stlink->adi.link.info.speed_is_highest = true;
 	for (size_t i = 0; i < CYC_MIN(answer[8], MAX_FREQUENCIES); i++) {
 		const uint32_t offered = cyc_get_le32(answer + 12 + 4 * i);
 
 		khz = offered <= *hz / 1000 ? CYC_MAX(khz, offered) : khz;
+		stlink->adi.link.info.speed_is_highest &= offered <= *hz / 1000;
 	}
 	if (!khz)
 		return cyc_fail(err, CYC_UNSUPPORTED, "the probe cannot run at that --speed");
@@ -194,7 +197,8 @@ static int stlink_set_speed(struct cyc_link *link, uint32_t hz, struct cyc_error
 	struct cyc_stlink *stlink = (struct cyc_stlink *)link;
 	int status = 0;
 
-	if (!cyc_stlink_has(stlink, CYC_STLINK_HAS_CLOCK))
+	link->info.speed_is_highest = !cyc_stlink_has(stlink, CYC_STLINK_HAS_CLOCK);
+	if (link->info.speed_is_highest)
 		hz = V2_DEFAULT_HZ;
 	else
 		status = stlink->major == 2 ? set_v2_clock(stlink, &hz, err) : set_v3_clock(stlink, &hz, err);
