@@ -8,7 +8,8 @@
 /* A core that is awake in this many readings, with a counter that never moves, has a stuck counter. */
 #define AWAKE_READINGS 8
 #define PROOF_NS (50 * CYC_NS_PER_MS)
-#define STANDBY_NS CYC_NS_PER_S
+#define STANDBY_NS (300 * CYC_NS_PER_MS)
+#define STANDBY_ATTEMPTS 50
 
 static bool may_have_counter(const struct cyc_core_info *core, uint32_t ctrl)
 {
@@ -90,13 +91,25 @@ static int prove(struct cyc_target *target, struct cyc_error *err)
 	return status;
 }
 
-static int examine(struct cyc_target *target, struct cyc_error *err)
+/* What is read after a standby has turned the DWT off again means nothing. */
+static int is_still_on(struct cyc_target *target, bool *is_on, struct cyc_error *err)
+{
+	uint32_t demcr = 0;
+	const int status = cyc_target_read(target, DEMCR, &demcr, 1, err);
+
+	*is_on = demcr & DEMCR_TRCENA;
+	return status;
+}
+
+static int examine(struct cyc_target *target, bool *is_sure, struct cyc_error *err)
 {
 	struct cyc_core_info *core = &target->core;
 	const bool mainline = core->architecture & (CYC_ARMV7M | CYC_ARMV8M_MAINLINE);
 	uint32_t ctrl;
-	const int status = enable(target, &ctrl, &core->dwt_lsr, err);
+	int status = enable(target, &ctrl, &core->dwt_lsr, err);
 
+	if (!status)
+		status = is_still_on(target, is_sure, err);
 	if (status)
 		return status;
 	if (!may_have_counter(core, ctrl))
@@ -107,31 +120,30 @@ static int examine(struct cyc_target *target, struct cyc_error *err)
 	core->has_exception_counter = mainline && !(ctrl & DWT_CTRL_NOPRFCNT);
 	core->has_trace = mainline && !(ctrl & DWT_CTRL_NOTRCPKT);
 	core->has_pcsr = false;
-	return prove(target, err);
+	if (!*is_sure)
+		return 0;
+	status = prove(target, err);
+	return status || (core->has_pcsr && core->counter != CYC_COUNTER_STUCK)
+		       ? status
+		       : is_still_on(target, is_sure, err);
 }
 
-/* What is read after a standby has turned the DWT off again means nothing. An ARMv6-M core may have no DWT,
- * and then no TRCENA either. */
 int cyc_target_examine_dwt(struct cyc_target *target, struct cyc_error *err)
 {
 	const uint64_t deadline = cyc_clock_now() + STANDBY_NS;
 
-	do {
-		uint32_t demcr = 0;
-		int status = examine(target, err);
+	for (uint32_t attempt = 0; attempt < STANDBY_ATTEMPTS || cyc_clock_now() < deadline; attempt++) {
+		bool is_sure = false;
+		const int status = examine(target, &is_sure, err);
 
-		if (!status)
-			status = cyc_target_read(target, DEMCR, &demcr, 1, err);
-		if (status || demcr & DEMCR_TRCENA)
+		if (status || is_sure)
 			return status;
 		cyc_target_pause_at_random();
-	} while (cyc_clock_now() < deadline);
-	if (target->core.architecture == CYC_ARMV6M)
-		return 0;
-	return cyc_fail(
-		err, CYC_UNSUPPORTED,
-		"the DWT is turned off again as soon as it is on, by standby or by the firmware; have "
-		"the firmware keep the debug units on");
+	}
+	/* A core without a counter may have no DWT at all, and then no TRCENA either. */
+	if (target->core.counter != CYC_COUNTER_ABSENT)
+		target->core.counter = CYC_COUNTER_WIPED;
+	return prove(target, err);
 }
 
 int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *err)
@@ -140,6 +152,11 @@ int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *e
 
 	if (core->counter == CYC_COUNTER_READY)
 		return 0;
+	if (core->counter == CYC_COUNTER_WIPED)
+		return cyc_fail(err, CYC_UNSUPPORTED,
+				"the DWT is turned off again as soon as it is on, by standby or by the "
+				"firmware; have "
+				"the firmware keep the debug units on");
 	if (core->counter == CYC_COUNTER_ABSENT)
 		cyc_error_set(err, CYC_UNSUPPORTED, "this %s has no cycle counter", core->name);
 	else if (core->counter == CYC_COUNTER_LOCKED)
@@ -161,6 +178,8 @@ int cyc_target_need_counter(const struct cyc_target *target, struct cyc_error *e
 
 int cyc_target_need_pcsr(const struct cyc_target *target, struct cyc_error *err)
 {
+	if (target->core.counter == CYC_COUNTER_WIPED)
+		return cyc_target_need_counter(target, err);
 	if (target->core.has_pcsr && target->sleep_bus == CYC_SLEEP_STALLS)
 		return cyc_fail(err, CYC_UNSUPPORTED,
 				"this chip answers WAIT while it sleeps, so samples would miss its sleep, "

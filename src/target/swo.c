@@ -50,6 +50,8 @@ int cyc_swo_port_check(const struct cyc_target *target, struct cyc_error *err)
 {
 	if (!target->core.has_trace)
 		return cyc_fail(err, CYC_UNSUPPORTED, "this %s sends no trace over SWO", target->core.name);
+	if (target->core.counter == CYC_COUNTER_WIPED)
+		return cyc_target_need_counter(target, err);
 	if (!target->link->info.swo_baud)
 		return cyc_fail(err, CYC_INVALID,
 				"tracing needs the SWO pin; wire it to the probe, and add --swo 2M");

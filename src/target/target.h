@@ -15,6 +15,7 @@ enum cyc_counter_state {
 	CYC_COUNTER_ABSENT,
 	CYC_COUNTER_LOCKED, /* the DWT ignores our writes */
 	CYC_COUNTER_STUCK,  /* enabled, on a core that runs, yet it does not move */
+	CYC_COUNTER_WIPED,  /* it never stays on for long enough to tell */
 };
 
 /* What the debugger's reads meet while the core sleeps. */

@@ -336,6 +336,14 @@ assert_late_bounds() {
 	done
 }
 
+@test "field 23: a standby that wipes the DWT all the time is named" {
+	for job in sample "measure main"; do
+		# shellcheck disable=SC2086 # a command and its argument
+		STATUS=3 on_board --deep-sleep wipes --latency 1ms "$FIRMWARE/straight-deep.elf" -- cyccnt $job -e "$FIRMWARE/straight-deep.elf" --clock 16MHz
+		assert_contains "$stderr" "by standby"
+	done
+}
+
 @test "field 23: samples of a DWT that is off are not taken for sleep or for code" {
 	for board in m4:cases m0plus:needs-m0; do
 		sample_until 20000 --core "${board%:*}" --wipe-at 3000 "$FIRMWARE/${board#*:}.elf" --

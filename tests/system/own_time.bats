@@ -25,6 +25,7 @@ assert_waits() {
 	measure_on "$NEEDS" -- --clock 16MHz -n 3 yields raises triggers
 	for name in yields raises triggers; do assert_exact $name 3; done
 	assert_waits yields
+	assert_json result.json '[.notes[] | select(test("peripherals run on")) | split(":")[0]] == ["yields"]'
 	assert_untouched
 	for name in spins sleeps; do
 		measure_on "$NEEDS" -- --clock 16MHz -n 3 $name

@@ -113,6 +113,12 @@ static void explain_figures(const struct cyc_halt *halt, const struct cyc_halt_s
 			       "%s: a call was found waiting while interrupts were held off, which made it "
 			       "longer; its low bound leaves that time out",
 			       name);
+	if (history->waits && !site->elapsed && cyc_waits_saw_pile_up(&halt->waits))
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s: peripherals run on while the core is halted, so a call that waited can include "
+			"handlers that would not run then in a free run; --no-halt avoids that",
+			name);
 	if (site->elapsed && !site->is_handler && !job->request.freeze_timers &&
 	    (site->calls - history->interrupted) * FEW_CLEAN_SHARE < site->calls)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,

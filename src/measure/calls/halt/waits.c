@@ -190,6 +190,15 @@ int cyc_waits_learn_piled_up(struct cyc_waits *waits, struct cyc_error *err)
 	return read_irqs(waits->plan->stops->target, waits->piled_up, err);
 }
 
+bool cyc_waits_saw_pile_up(const struct cyc_waits *waits)
+{
+	for (size_t i = 0; i < CYC_WAITS_IRQ_WORDS; i++) {
+		if (waits->piled_up[i])
+			return true;
+	}
+	return false;
+}
+
 int cyc_waits_learn_answers(struct cyc_waits *waits, struct cyc_error *err)
 {
 	struct cyc_tracker *tracker = waits->plan->tracker;

@@ -26,6 +26,7 @@ int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error 
 
 /* At the end of a long halt. */
 int cyc_waits_learn_piled_up(struct cyc_waits *waits, struct cyc_error *err);
+bool cyc_waits_saw_pile_up(const struct cyc_waits *waits);
 
 /* After cyc_waits_take(). Peripherals go on during the stop at which a call begins to wait, so one that the
  * call has started answers too soon. If a site's first call shows that, it is passed over, and the later ones
