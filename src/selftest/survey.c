@@ -192,6 +192,8 @@ static void judge_tracing(struct survey *survey)
 
 	if (!core->has_trace)
 		ability(survey, "trace", false, "this %s sends no trace over SWO", core->name);
+	else if (core->counter == CYC_COUNTER_WIPED)
+		ability(survey, "trace", false, "it needs a DWT that stays on");
 	else
 		ability(survey, "trace", true,
 			"measure --swo BAUD times %s without any halt, if SWO is wired",

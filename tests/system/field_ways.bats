@@ -8,14 +8,31 @@ field_cases() {
 		bats --filter "^field ($2):" "$BATS_TEST_DIRNAME/field_cases.bats"
 }
 
-@test "field cases through a J-Link" {
-	field_cases jlink '2|4|8|9|10|11|12|15|17|18|19|20|22|23'
+# In parts, so that each stays far below a test's time limit.
+@test "field cases 2 to 10 through a J-Link" {
+	field_cases jlink '2|4|8|9|10'
+}
+
+@test "field cases 11 to 17 through a J-Link" {
+	field_cases jlink '11|12|15|17'
+}
+
+@test "field cases 18 to 23 through a J-Link" {
+	field_cases jlink '18|19|20|22|23'
 }
 
 @test "field cases through an ST-Link" {
 	field_cases stlink '9|17|19'
 }
 
-@test "field cases through OpenOCD" {
-	field_cases openocd '2|3|8|9|12|15|20'
+@test "field cases 2 and 3 through OpenOCD" {
+	field_cases openocd '2|3'
+}
+
+@test "field cases 8 and 9 through OpenOCD" {
+	field_cases openocd '8|9'
+}
+
+@test "field cases 12 to 20 through OpenOCD" {
+	field_cases openocd '12|15|20'
 }

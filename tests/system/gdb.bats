@@ -228,7 +228,7 @@ interrupt_on() {
 	from=$(address_of "$CASES" recurse)
 	to=0x$(arm-none-eabi-objdump -d --disassemble=recurse "$CASES" | awk '/\tpop\t.*pc/ { at = $1 } END { sub(/:/, "", at); print at }')
 	gdb_on "thbreak *sort_some"$'\ncontinue\n'"cyc-region $from $to 3"$'\nkeep\nthbreak *sort_some\ncontinue' "$CASES"
-	assert_truth '[.calls[] | select(.name == "recurse" and .entry_halts > 0) | .last_instruction] as $true
+	assert_truth '[.calls[] | select(.name == "recurse" and .entry_halts > 0) | .last_instruction - .cycles + .own_cycles] as $true
 		| $result.count == 3 and all($result | .min, .max, .last; IN($true[]))'
 }
 

@@ -153,8 +153,10 @@ judge_figures() {
 	esac
 }
 
-@test "soak: seeds ${CYC_SOAK:-of the short run}" {
+# soak PART: every third seed, so that each test stays far below its time limit.
+soak() {
 	for seed in $SEEDS; do
+		((seed % 3 == $1)) || continue
 		plan "$seed"
 		rm -f run.cyc* pid
 		echo "seed $seed: $way, ${arguments[*]}; wait $wait, fault $fault, garble $garble; $event at $packets"
@@ -162,4 +164,16 @@ judge_figures() {
 		STATUS='0|3|4|137' on_board "${board[@]}" "$elf" -- bash -c "$script" soak cyccnt "${arguments[@]}" -e "$elf" --format json
 		judge
 	done
+}
+
+@test "soak: seeds ${CYC_SOAK:-of the short run}, part 1" {
+	soak 0
+}
+
+@test "soak: seeds ${CYC_SOAK:-of the short run}, part 2" {
+	soak 1
+}
+
+@test "soak: seeds ${CYC_SOAK:-of the short run}, part 3" {
+	soak 2
 }

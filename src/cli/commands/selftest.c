@@ -64,7 +64,8 @@ static void print_summary(const json_t *report)
 	       json_is_true(json_object_get(report, "complete")) ? "Took" : "Cut short after",
 	       cyc_format_seconds(cyc_member_number(report, "seconds")).text);
 	if (cyc_member_number(disturbance, "halts") > 0)
-		printf("halted %.0f times, for about %s in all", cyc_member_number(disturbance, "halts"),
+		printf("halted %.0f time%s, for about %s in all", cyc_member_number(disturbance, "halts"),
+		       cyc_member_number(disturbance, "halts") > 1 ? "s" : "",
 		       cyc_format_seconds(cyc_member_number(disturbance, "halted_seconds")).text);
 	else
 		fputs("no halts", stdout);
