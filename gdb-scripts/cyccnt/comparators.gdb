@@ -82,7 +82,13 @@ define _cyc_find_watchpoints
     while $_cyc_architecture == 8 && $_cyc_watchpoints == 4 && $_cyc_i < 8
       set $_cyc_is_wide |= $_cyc_ISER[$_cyc_i++] && $_cyc_watchpoint[4 * 3 + 2] >> 31
     end
-    _cyc_add_range $_cyc_ICSR 0 $_cyc_V8_WORD
+    # One covers ICSR and STIR, to make room. On a Cortex-M7 that would take in the cache's registers.
+    if $_cyc_architecture == 7 && $_cyc_swier && (*$_cyc_CPUID >> 4 & 0xfff) != 0xc27
+      _cyc_add_range $_cyc_ICSR_TO_STIR 10 0
+      _cyc_add_range $_cyc_swier 0 0
+    else
+      _cyc_add_range $_cyc_ICSR 0 $_cyc_V8_WORD
+    end
     _cyc_add_range $_cyc_ISPR 6 ($_cyc_is_wide?$_cyc_V8_FIRST:$_cyc_V8_WORD)
     _cyc_add_range $_cyc_STIR 0 ($_cyc_is_wide?$_cyc_V8_LAST:$_cyc_V8_WORD)
   end

@@ -98,6 +98,7 @@ end
 # ARMv7-M Architecture Reference Manual, B3 and C1. Typed here, where the target's types are known.
 define _cyc_name_registers
   set $_cyc_SCS = (unsigned *) 0xe000e000
+  set $_cyc_ICSR_TO_STIR = (unsigned *) 0xe000ec00
   set $_cyc_SYST_CSR = (unsigned *) 0xe000e010
   set $_cyc_SYST_RVR = (unsigned *) 0xe000e014
   set $_cyc_SYST_CVR = (unsigned *) 0xe000e018

@@ -21,6 +21,10 @@ _cyccnt_define raising_ranges {} {
 	    [_cyccnt_get [+ [lindex $run(watchpoints) end] 8]] >> 31} {
 		return {{%ICSR% 0} {%ISPR% first} {%STIR% last}}
 	}
+	# One covers ICSR and STIR, to make room. On a Cortex-M7 that would take in the cache's registers.
+	if {$run(architecture) == 7 && $run(core) ne "Cortex-M7" && $run(swier) ne ""} {
+		return [concat {{%ICSR_TO_STIR% 10} {%ISPR% 6}} [list [list $run(swier) 0]]]
+	}
 	lrange {{%ICSR% 0} {%ISPR% 6} {%STIR% 0}} 0 $spare-1
 }
 

@@ -95,6 +95,7 @@ _cyccnt_define check_halted_chip {} {
 	set chip [_cyccnt_find_chip $run(architecture)]
 	_cyccnt_refuse_live_motors $chip
 	_cyccnt_count_sleep $chip
+	set run(swier) [lindex $chip 0 6]
 	if {!$run(is_verified)} {
 		set run(is_verified) [_cyccnt_verify $run(function) 4096]
 	}
@@ -133,7 +134,7 @@ _cyccnt_define prepare_run {function} {
 	set run [dict merge [_cyccnt_turn_on] [_cyccnt_shape $function] {
 		calls {} drops {} entries 0 resumes 0 resets 0 drops_in_a_row 0 resets_in_a_row 0
 		elapsed_calls 0 slept_calls 0 interrupted 0 skipped_semihosting 0 doubt 0 longest 0 is_lower_bound 0
-		dbgmcu_cr "" overheads {} refills {} most_refill "" may_step 1 steps_left 0
+		dbgmcu_cr "" swier "" overheads {} refills {} most_refill "" may_step 1 steps_left 0
 		counter "" cycles 0 stops 0 systick_control 0 tick_handler "" tick_entry "" tick_pending 0 spans_ticks 0
 		in_call 0 holds 0 is_own 0 left_out 0 slept 0 trusted {} at_boot 0 failed_reads 0 found_masked 0 suspect_cycles 0
 	}]

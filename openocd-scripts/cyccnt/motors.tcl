@@ -10,7 +10,7 @@ set _cyccnt_motor_timers {
 _cyccnt_define find_chip {architecture} {
 	lassign {} rows devices
 	foreach row [split [string trim $::_cyccnt_motor_timers] \n] {
-		set ids [lassign $row - - - - its_architecture idcode]
+		set ids [lassign $row - - - - its_architecture idcode -]
 		if {$its_architecture != $architecture || $rows ne "" && $idcode != [lindex $rows 0 5]} {
 			continue
 		}

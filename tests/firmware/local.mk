@@ -134,7 +134,8 @@ image_flags_needs_talks = -DTIMER -DTALKS
 image_flags_needs_m0 = -mcpu=cortex-m0plus
 image_flags_needs_m0tick = -mcpu=cortex-m0plus -DTICK
 image_flags_needs_m0timer = -mcpu=cortex-m0plus -DTICK -DTIMER
-test_images += patience patience-strict patience-O0 patience-m0
+test_images += patience patience-strict patience-O0 patience-m0 patience-long
+image_flags_patience_long = -DLONG
 image_flags_patience_strict = -DSTRICT
 image_flags_patience_O0 = -DSTRICT -O0
 image_flags_patience_m0 = -DSTRICT -mcpu=cortex-m0plus -Os

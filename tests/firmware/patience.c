@@ -99,8 +99,35 @@ KEEP void raises_high(void)
 		__builtin_trap();
 }
 
+/* For 8 ms at 16 MHz, which is longer than the core runs with interrupts held off. */
+static inline __attribute__((always_inline)) void poll_long(struct timer *timer)
+{
+	timer->PSC = 425;
+	start(timer, 0);
+	while (!(timer->SR & 1))
+		;
+	timer->CR1 = 0;
+	timer->SR = 0;
+}
+
+KEEP void polls_long(void)
+{
+	poll_long(TIM2);
+}
+
+KEEP void polls_long_by_pointer(struct timer *timer)
+{
+	poll_long(timer);
+}
+
 int main(void)
 {
+#ifdef LONG
+	for (;;) {
+		polls_long();
+		polls_long_by_pointer(TIM2);
+	}
+#endif
 	vectors[3] = HardFault_Handler;
 	vectors[16 + TIM3_IRQn] = TIM3_IRQHandler;
 	vectors[16 + HIGH_IRQ] = answer;

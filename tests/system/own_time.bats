@@ -47,6 +47,20 @@ assert_waits() {
 	done
 }
 
+@test "own time: a long wait for a peripheral is as long as in a free run, or has bounds that hold that" {
+	local name elf=$FIRMWARE/patience-long.elf
+	for name in polls_long polls_long_by_pointer; do
+		on_board --watch $name "$elf" -- cyccnt-sim --control 'wait calls_returned 2'
+		free=$(jq '.boards[0].calls[1].cycles' truth.json)
+		measure_on --latency 1ms "$elf" -- --clock 16MHz -n 3 $name
+		assert_json result.json '.timings[0] | .exact and .count == 3 and .min > $free - 16 and .max < $free + 16' --argjson free "$free"
+		measure_on --latency 1ms "$elf" -- --clock 16MHz -n 1 $name
+		assert_json result.json '.timings[0] | .low <= $free and $free <= .high' --argjson free "$free"
+	done
+	measure_on --latency 1ms "$elf" -- --clock 16MHz -n 3 --mask-irq polls_long
+	assert_json result.json 'all(.timings[0].calls[]; .low <= $free and $free <= .high)' --argjson free "$free"
+}
+
 @test "own time: --with-irq counts the interrupts, and --mask-irq drops a call that needs one" {
 	measure_on "$NEEDS" -- --clock 16MHz -n 3 --with-irq lengthy
 	assert_exact lengthy 3

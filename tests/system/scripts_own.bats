@@ -36,10 +36,10 @@ assert_counts() {
 
 @test "own time leaves out a timer that is pending at every stop, and a call that needs an interrupt gets it" {
 	for way in tcl gdb; do
-		measure_in $way '' "plain lengthy calls_kernel EXTI0_IRQHandler yields raises spins sleeps" "$NEEDS"
+		measure_in $way '' "plain lengthy calls_kernel EXTI0_IRQHandler yields raises triggers spins sleeps" "$NEEDS"
 		assert_counts own plain lengthy calls_kernel EXTI0_IRQHandler
 		assert_truth 'all(.calls[] | select(.name == "plain" or .name == "lengthy"); .interrupted | not)'
-		assert_counts elapsed yields raises spins sleeps
+		assert_counts elapsed yields raises triggers spins sleeps
 		assert_contains "$output" "2 of 2 calls slept, which is counted"
 		assert_lacks "$output" "or more"
 		assert_truth '.state.dbgmcu == 0'

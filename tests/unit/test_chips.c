@@ -230,9 +230,9 @@ static bool has_row(const char *table, const struct cyc_chip *chip, const struct
 				 : chip->architecture == CYC_ARMV7M ? 7
 								    : 8;
 	char row[256];
-	int length = snprintf(row, sizeof(row), "\n%-5s %#x %#x %2d %d %#x", timer->name, timer->address,
+	int length = snprintf(row, sizeof(row), "\n%-5s %#x %#x %2d %d %#x %#x", timer->name, timer->address,
 			      chip->motor_clocks, __builtin_ctz(timer->clock_mask), architecture,
-			      chip->id.address);
+			      chip->id.address, chip->software_irq);
 
 	for (size_t i = 0; i < CYC_CHIP_MAX_IDS && chip->ids[i]; i++)
 		length += snprintf(row + length, sizeof(row) - (size_t)length, " %#x", chip->ids[i]);

@@ -49,7 +49,7 @@ struct machine {
 	bool unknown;
 	bool computes; /* more than a count */
 	bool counts_in_memory;
-	uint32_t exits, polling_exits, spinning_exits, pointing_exits, counting_exits;
+	uint32_t exits, polling_exits, spinning_exits, pointing_exits, counting_exits, device_exits;
 };
 
 static int number_of(unsigned reg)
@@ -242,6 +242,7 @@ static void take_exit(struct machine *machine, const struct cyc_op *op)
 	machine->spinning_exits += (traits & (POLLED | FROM_DEVICE | CARRIED)) == FROM_RAM;
 	machine->pointing_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == FROM_POINTER;
 	machine->counting_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == CARRIED;
+	machine->device_exits += (traits & (FROM_DEVICE | CARRIED)) == FROM_DEVICE;
 	machine->counts_in_memory |= (traits & STORED) != 0;
 }
 
@@ -329,8 +330,12 @@ static enum cyc_loop_kind kind_of(const struct machine *loop)
 	const bool idles = !loop->computes && loop->store_count <= loop->counts_in_memory;
 	const uint32_t exits = loop->exits - (idles ? loop->counting_exits : 0);
 
-	if (loop->walks || loop->unknown || !loop->polling_exits)
-		return loop->unknown && !loop->walks ? CYC_LOOP_UNKNOWN : CYC_LOOP_COMPUTES;
+	if (loop->walks)
+		return CYC_LOOP_COMPUTES;
+	if (loop->unknown)
+		return CYC_LOOP_UNKNOWN;
+	if (!loop->polling_exits)
+		return loop->device_exits ? CYC_LOOP_DEVICE : CYC_LOOP_COMPUTES;
 	if (loop->spinning_exits == exits)
 		return CYC_LOOP_SPINS;
 	return loop->spinning_exits + loop->pointing_exits == exits ? CYC_LOOP_POINTS : CYC_LOOP_POLLS;

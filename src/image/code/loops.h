@@ -10,7 +10,8 @@
 
 /* In rising order of what they say about waiting. */
 enum cyc_loop_kind {
-	CYC_LOOP_COMPUTES, /* or polls a peripheral; or there is no loop */
+	CYC_LOOP_COMPUTES, /* or there is no loop */
+	CYC_LOOP_DEVICE,   /* it polls a peripheral, and nothing else */
 	CYC_LOOP_UNKNOWN,  /* it calls something that cannot be followed */
 	CYC_LOOP_POLLS,    /* it waits, but perhaps for a peripheral; or it also computes */
 	CYC_LOOP_POINTS,   /* it spins if a pointer leads to RAM, which only the running program can tell */

@@ -26,6 +26,11 @@ bool cyc_figure_has_gap(const struct cyc_open_call *call, const struct cyc_figur
 	       (!facts->counts_secure && (call->site->may_call || call->interrupted));
 }
 
+bool cyc_figure_was_hurried(const struct cyc_open_call *call)
+{
+	return call->awaits_device && call->elapsed.resumes > 1U + call->began_with_step;
+}
+
 static bool has_waited(const struct cyc_returned_call *returned)
 {
 	const struct cyc_open_call *call = &returned->call;
@@ -74,7 +79,7 @@ struct cyc_call cyc_figure_of(const struct cyc_returned_call *returned, const st
 	if (call->release == CYC_RELEASE_BLIND && call->interrupted)
 		figure.low = cyc_overhead_subtract(facts->overhead, call->own).low;
 	/* Only the host's clock knows how long the counter stood still. */
-	if (cyc_figure_has_gap(call, facts)) {
+	if (cyc_figure_has_gap(call, facts) || cyc_figure_was_hurried(call)) {
 		const double hz =
 			facts->clock_hz ? (double)facts->clock_hz * CLOCK_TOLERANCE : CYC_FASTEST_CLOCK_HZ;
 

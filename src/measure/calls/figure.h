@@ -26,6 +26,9 @@ bool cyc_figure_suspects_wait(const struct cyc_open_call *call);
 /* Whether the counter may have stood still for a part of it. */
 bool cyc_figure_has_gap(const struct cyc_open_call *call, const struct cyc_figure_facts *facts);
 
+/* Whether a peripheral that it waits for went on while the core was stopped inside it. */
+bool cyc_figure_was_hurried(const struct cyc_open_call *call);
+
 /* cycles is 0 if the counter did not move. */
 struct cyc_call cyc_figure_of(const struct cyc_returned_call *returned, const struct cyc_figure_facts *facts);
 

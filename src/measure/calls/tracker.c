@@ -52,6 +52,7 @@ static bool add_time(const struct cyc_tracker *tracker, struct cyc_open_call *ca
 		call->has_arguments = true;
 		memcpy(call->arguments, stop->arguments, sizeof(call->arguments));
 	}
+	call->began_with_step |= stop->stepped && !call->elapsed.resumes;
 	cyc_span_add(&call->elapsed, stop->span);
 	cyc_span_add(&call->elapsed, stop->aside);
 	if (call->state == CYC_CALL_HELD && stop->preempted)

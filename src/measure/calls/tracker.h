@@ -68,6 +68,8 @@ struct cyc_open_call {
 	bool late_end;
 	bool interrupted;
 	bool slept;
+	bool began_with_step;
+	bool awaits_device; /* which goes on in a stop */
 	struct cyc_span own, elapsed;
 	uint64_t held_off; /* cycles for which it waited with interrupts held off, which it would not have */
 	uint64_t doubtful_own; /* own.cycles at a pause in a loop that might be waiting; else 0 */

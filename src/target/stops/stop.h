@@ -32,7 +32,8 @@ struct cyc_stop {
 	uint32_t word; /* the one at cyc_stops.word_address */
 
 	/* Why it is there, if not for a breakpoint or a step. */
-	bool requested;    /* it was halted on request, and may have been asleep */
+	bool requested; /* it was halted on request, and may have been asleep */
+	bool stepped;
 	bool wrote_system; /* it has just written to the System Control Space */
 	bool at_reset_vector;
 	bool passed; /* the core has been moved on already; lr and what is pending are unknown */

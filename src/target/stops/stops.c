@@ -265,6 +265,7 @@ static void take_step(struct cyc_stops *stops, struct cyc_stop *stop)
 	const struct cyc_stop *before = &stops->stop;
 	const uint32_t exception = cyc_stop_exception(stop);
 
+	stop->stepped = true;
 	stop->preempted = exception != cyc_stop_exception(before) && exception >= FIRST_MASKABLE_EXCEPTION &&
 			  (!cyc_stop_exception(before) || stop->sp < before->sp);
 	/* One that tells nothing still counts, so that the steps end. */

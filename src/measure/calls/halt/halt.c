@@ -63,6 +63,7 @@ static void report_call(struct cyc_halt *halt, const struct cyc_returned_call *r
 		history->interrupted += figure.interrupted;
 		history->was_late |= call->late || call->late_end;
 		history->had_gap |= cyc_figure_has_gap(call, &facts);
+		history->was_hurried |= cyc_figure_was_hurried(call);
 		history->was_blind |= needed_interrupt && !figure.waited;
 		history->was_held_off |= call->held_off || cyc_figure_suspects_wait(call);
 		halt->progress_ns = returned->end_ns;
@@ -187,6 +188,7 @@ static int open_call(struct cyc_halt *halt, uint32_t id, size_t copy, uint32_t s
 		.exception = cyc_stop_exception(stop),
 		.task = task_at(halt, stop),
 		.at_ns = stop->at_ns,
+		.awaits_device = site->polls_device,
 	};
 	bool is_known = false;
 
@@ -299,13 +301,14 @@ static int take_stop(void *context, const struct cyc_stop *stop, struct cyc_erro
 		halt->tracker.last.halted = false;
 		return take_reset(halt, stop, had_call, err);
 	}
+	halt->waits.may_free = !halt->observer.take && !halt->drops_waits;
 	if (is_new && !halt->awaits_reset)
 		status = open_calls(halt, stop, err);
 	if (!status && is_new && !stop->passed)
 		status = cyc_waits_learn_poll(&halt->waits, stop->pc, err);
 	if (is_new || !stop->halted)
 		cyc_waits_take(&halt->waits, stop);
-	if (!status && is_new && !stop->passed && !halt->observer.take && !halt->drops_waits)
+	if (!status && is_new && !stop->passed)
 		status = cyc_waits_learn_answers(&halt->waits, err);
 	if (stop->halted && (had_call || halt->tracker.count))
 		halt->stop_ns = stop->at_ns;

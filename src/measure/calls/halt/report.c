@@ -103,6 +103,13 @@ static void explain_figures(const struct cyc_halt *halt, const struct cyc_halt_s
 			       "%s sleeps, and this chip's counter stops in sleep: the figures are cycles "
 			       "awake, and the high bounds, from the host's clock, include the sleep",
 			       name);
+	if (history->was_hurried)
+		cyc_job_notice(
+			job, CYC_NOTICE_NOTE,
+			"%s waits for a peripheral, which ran on while the core was stopped in the call: the "
+			"figures are too low, and the high bounds come from the host's clock; --no-halt "
+			"avoids that",
+			name);
 	if (history->was_blind)
 		cyc_job_notice(job, CYC_NOTICE_NOTE,
 			       "%s: no comparator was left to keep interrupts out of some calls, so their "

@@ -21,7 +21,7 @@ struct cyc_trust {
 /* For the closing words. */
 struct cyc_site_history {
 	uint64_t starts, passed_over, missed_ends, waits, interrupted;
-	bool was_late, had_gap, was_blind, was_held_off, was_unwatched, took_turns;
+	bool was_late, had_gap, was_hurried, was_blind, was_held_off, was_unwatched, took_turns;
 	enum cyc_drop_cause last_drop;
 };
 
@@ -43,7 +43,8 @@ struct cyc_halt_site {
 	bool skips_next;
 	bool has_waited;
 	bool awaits_device; /* so its calls are free from their start */
-	size_t first_copy;  /* the first to get a comparator, when the copies take turns */
+	bool polls_device;
+	size_t first_copy; /* the first to get a comparator, when the copies take turns */
 	uint64_t turn_ns;
 	uint32_t suspected_waits; /* in a row */
 	struct cyc_trust trust;

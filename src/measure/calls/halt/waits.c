@@ -96,6 +96,39 @@ static bool is_pause_due(const struct cyc_waits *waits, const struct cyc_stop *s
 		       (stops->clock_hz ? stops->clock_hz : GUESSED_CLOCK_HZ) / PAUSES_PER_SECOND;
 }
 
+/* A peripheral has gone on during the stop, so the call will wait less for it than in real life. */
+static void pass_over(struct cyc_waits *waits, struct cyc_open_call *call)
+{
+	struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
+
+	call->awaits_device = true;
+	if (!call->counts || site->wanted == 1)
+		return;
+	call->counts = false;
+	site->open--;
+}
+
+/* The held calls were halted while they may have been polling a peripheral. If a site's first call does that,
+ * the later ones run without a stop. */
+static void learn_device(struct cyc_waits *waits)
+{
+	struct cyc_tracker *tracker = waits->plan->tracker;
+	const bool may_free = waits->may_free && !cyc_counter_wraps_often(&waits->plan->stops->counter);
+
+	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+		struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
+
+		if (call->state != CYC_CALL_HELD)
+			continue;
+		site->polls_device = call->awaits_device = true;
+		if (may_free && !site->calls && !call->is_handler) {
+			site->awaits_device = true;
+			pass_over(waits, call);
+		}
+	}
+}
+
+/* At a stop that only the length of a masked run has brought about. */
 static void take_long_run(struct cyc_waits *waits, const struct cyc_stop *stop,
 			  const struct cyc_open_call *top)
 {
@@ -105,21 +138,14 @@ static void take_long_run(struct cyc_waits *waits, const struct cyc_stop *stop,
 	const enum cyc_loop_kind kind =
 		cyc_loop_around(waits->image, stop->pc, is_outermost ? 0 : stop->lr, &head);
 
+	if (kind == CYC_LOOP_DEVICE || kind == CYC_LOOP_POLLS || kind == CYC_LOOP_POINTS)
+		learn_device(waits);
+	if (!is_pause_due(waits, stop))
+		return;
 	if (kind >= CYC_LOOP_POLLS && !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK)))
 		learn_wait(waits, head, false);
 	else
 		let_handlers_run(waits, stop, kind == CYC_LOOP_UNKNOWN);
-}
-
-/* A peripheral has gone on during the stop, so the call will wait less for it than in real life. */
-static void pass_over(struct cyc_waits *waits, struct cyc_open_call *call)
-{
-	struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
-
-	if (!call->counts || site->wanted == 1)
-		return;
-	call->counts = false;
-	site->open--;
 }
 
 int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err)
@@ -167,7 +193,8 @@ void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop)
 		cyc_tracker_release(tracker, CYC_RELEASE_WAIT, 0);
 	else if (stop->wrote_system && stop->masked)
 		take_system_write(waits, stop, top);
-	else if (top->state == CYC_CALL_HELD && top->own.resumes && stop->masked && is_pause_due(waits, stop))
+	else if (top->state == CYC_CALL_HELD && top->own.resumes && stop->masked &&
+		 (stop->requested || is_pause_due(waits, stop)))
 		take_long_run(waits, stop, top);
 }
 
@@ -203,7 +230,8 @@ int cyc_waits_learn_answers(struct cyc_waits *waits, struct cyc_error *err)
 {
 	struct cyc_tracker *tracker = waits->plan->tracker;
 
-	for (struct cyc_open_call *call = tracker->calls; call < tracker->calls + tracker->count; call++) {
+	for (struct cyc_open_call *call = tracker->calls;
+	     waits->may_free && call < tracker->calls + tracker->count; call++) {
 		struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
 		uint32_t irqs[CYC_WAITS_IRQ_WORDS] = { 0 };
 

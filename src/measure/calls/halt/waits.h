@@ -13,6 +13,7 @@
 struct cyc_waits {
 	const struct cyc_plan *plan;
 	struct cyc_image *image;                /* may be NULL */
+	bool may_free;                          /* calls from their start; the job sets it before each stop */
 	uint64_t masked_cycles;                 /* since interrupts were last let in */
 	uint32_t piled_up[CYC_WAITS_IRQ_WORDS]; /* the IRQs that come in any long halt */
 };
