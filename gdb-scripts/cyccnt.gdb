@@ -822,7 +822,9 @@ define _cyc_find_watchpoints
       set $_cyc_is_wide |= $_cyc_ISER[$_cyc_i++] && $_cyc_watchpoint[4 * 3 + 2] >> 31
     end
     # One covers ICSR and STIR, to make room. On a Cortex-M7 that would take in the cache's registers.
-    if $_cyc_architecture == 7 && $_cyc_swier && (*$_cyc_CPUID >> 4 & 0xfff) != 0xc27
+    # Where EXTI_SWIER lies at 0x10, the EXTI's first register says whether any line may interrupt.
+    if $_cyc_architecture == 7 && $_cyc_swier && (*$_cyc_CPUID >> 4 & 0xfff) != 0xc27 && \
+      (($_cyc_swier & 0xff) != 0x10 || *(unsigned *) ($_cyc_swier - 16) & 0xffff)
       _cyc_add_range $_cyc_ICSR_TO_STIR 10 0
       _cyc_add_range $_cyc_swier 0 0
     else

@@ -9,6 +9,11 @@
 # A call that soon gives up waiting returns with its IRQ pending. So does one that only starts a transfer. The next call
 # tells them apart: it runs with interrupts, and is quicker only if the first was kept waiting.
 
+# EXTI_SWIER, or "" if no line may interrupt. Where it lies at 0x10, the lines' mask is the EXTI's first register.
+_cyccnt_define live_swier {swier} {
+	expr {$swier eq "" || ($swier & 0xff) == 0x10 && !([_cyccnt_get [+ $swier -16]] & 0xffff) ? "" : $swier}
+}
+
 # Where a write raises an exception. With few comparators, one covers all of the system control space.
 _cyccnt_define raising_ranges {} {
 	upvar #0 _cyccnt_run run

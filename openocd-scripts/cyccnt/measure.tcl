@@ -95,7 +95,7 @@ _cyccnt_define check_halted_chip {} {
 	set chip [_cyccnt_find_chip $run(architecture)]
 	_cyccnt_refuse_live_motors $chip
 	_cyccnt_count_sleep $chip
-	set run(swier) [lindex $chip 0 6]
+	set run(swier) [_cyccnt_live_swier [lindex $chip 0 6]]
 	if {!$run(is_verified)} {
 		set run(is_verified) [_cyccnt_verify $run(function) 4096]
 	}

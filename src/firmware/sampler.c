@@ -144,7 +144,7 @@ static void take_reading(struct cyc_sampler *sampler, const uint32_t *reads, str
 	if (is_bus_off)
 		cyc_target_met_zeros(target);
 	/* A chip that reads as 0 in sleep may have woken just before CPUID was read, but not every time. */
-	sampler->zero_readings = control ? 0 : sampler->zero_readings + !is_bus_off;
+	sampler->zero_readings = control || is_bus_off ? 0 : sampler->zero_readings + 1;
 
 	const bool enabled = control & (has_counter(sampler) ? DWT_CTRL_CYCCNTENA : DEMCR_TRCENA) ||
 			     (!control && (is_bus_off || sampler->zero_readings < CONVINCING_ZEROS));

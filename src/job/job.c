@@ -25,6 +25,9 @@
 void cyc_job_emit_at(struct cyc_job *job, uint64_t at_ns, struct cyc_event event)
 {
 	event.at_ns = job->start_ns && at_ns > job->start_ns ? at_ns - job->start_ns : 0;
+	/* A link that fails in every step may still be good for some calls. */
+	if (event.kind == CYC_EVENT_CALL && !job->broken)
+		job->failing_since_ns = 0;
 	if (!job->sink_status)
 		job->sink_status = cyc_sink_emit(&job->sink, &event, &job->sink_error);
 }

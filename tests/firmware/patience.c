@@ -120,10 +120,27 @@ KEEP void polls_long_by_pointer(struct timer *timer)
 	poll_long(timer);
 }
 
+KEEP void polls_and_calls(void (*then)(void))
+{
+	for (volatile uint32_t turn = 0; turn < 2; turn++) {
+		poll_long(TIM2);
+		then();
+	}
+}
+
+KEEP void sets_up_once(void)
+{
+	if (!answers++)
+		poll_long(TIM2);
+	burn(20);
+}
+
 int main(void)
 {
 #ifdef LONG
 	for (;;) {
+		sets_up_once();
+		polls_and_calls(time_out);
 		polls_long();
 		polls_long_by_pointer(TIM2);
 	}

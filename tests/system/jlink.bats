@@ -43,6 +43,12 @@ JLINK=(--probe jlink)
 	assert_untouched
 }
 
+@test "a link that fails every few calls is not given up while calls still come" {
+	measure_on "${JLINK[@]}" --latency 250us --fault 1 --seed 2 "$CASES" -- --clock 16MHz -n 150 leaf
+	assert_exact leaf 150 1000
+	assert_untouched
+}
+
 @test "multi-drop and ADIv6 ports are woken, even while they answer WAIT" {
 	on_board "${JLINK[@]}" --clock 1MHz --wait 40 --chip rp2040 --firmware-core 1 "$FIRMWARE/cases-v6m.elf" -- cyccnt info --core 1
 	assert_contains "$output" "Cortex-M0+"

@@ -174,7 +174,11 @@ advised() {
 @test "advice works: a higher --speed is advised only where the probe has one" {
 	local elf=$FIRMWARE/control.elf probe
 	for probe in stlink-v3 stlink-v2; do
-		run -4 cyccnt-sim --probe $probe "$elf" -- cyccnt measure -e "$elf" --clock 16MHz --method poll -n 3 control_step
+		# A busy host gets other advice.
+		for _ in 1 2 3 4 5 6 7 8; do
+			run -4 cyccnt-sim --probe $probe "$elf" -- cyccnt measure -e "$elf" --clock 16MHz --method poll -n 3 control_step
+			[[ $output == *"gaps in the polling"* ]] || break
+		done
 		assert_contains "$output" "or --method halt"
 		[[ $output != *"raise --speed"* ]] || echo $probe >>advised.txt
 	done

@@ -49,7 +49,7 @@ assert_waits() {
 
 @test "own time: a long wait for a peripheral is as long as in a free run, or has bounds that hold that" {
 	local name elf=$FIRMWARE/patience-long.elf
-	for name in polls_long polls_long_by_pointer; do
+	for name in polls_and_calls polls_long_by_pointer polls_long; do
 		on_board --watch $name "$elf" -- cyccnt-sim --control 'wait calls_returned 2'
 		free=$(jq '.boards[0].calls[1].cycles' truth.json)
 		measure_on --latency 1ms "$elf" -- --clock 16MHz -n 3 $name
@@ -59,6 +59,14 @@ assert_waits() {
 	done
 	measure_on --latency 1ms "$elf" -- --clock 16MHz -n 3 --mask-irq polls_long
 	assert_json result.json 'all(.timings[0].calls[]; .low <= $free and $free <= .high)' --argjson free "$free"
+}
+
+@test "own time: a wait in the first call only, or a delay on the cycle counter, is no wait for a peripheral" {
+	measure_on --start-halted "$FIRMWARE/patience-long.elf" -- --clock 16MHz -n 3 sets_up_once
+	assert_json result.json '.timings[0] | .counts == "own" and .count == 3 and .exact and .max < 1000'
+	measure_on --clock 1MHz "$FIRMWARE/delay.elf" -- --clock 1MHz -n 1 delay_cycles
+	assert_exact delay_cycles 1
+	assert_waits
 }
 
 @test "own time: --with-irq counts the interrupts, and --mask-irq drops a call that needs one" {

@@ -16,8 +16,8 @@
 #define MAX_STORES 32
 #define FLAGS 16
 #define CALLER_SAVED 0x100fU /* r0 to r3, and r12 */
-#define IS_PERIPHERAL(address)                                                                               \
-	(((address) >= 0x40000000U && (address) < 0x60000000U) || (address) >= 0xe0000000U)
+#define IS_PERIPHERAL(address) ((address) >= 0x40000000U && (address) < 0x60000000U)
+#define IS_SYSTEM(address) ((address) >= 0xe0000000U)
 
 enum trait {
 	CARRIED = 1,      /* it changes from turn to turn */
@@ -26,6 +26,7 @@ enum trait {
 	FROM_DEVICE = 8,
 	ON_STACK = 16, /* it is an address in the frame */
 	STORED = 32,   /* it depends on a variable that the loop writes */
+	RUNS_ON = 64,  /* the device goes on in a halt, as the core's own counters do not */
 };
 
 #define POLLED (FROM_RAM | FROM_POINTER)
@@ -120,7 +121,8 @@ static struct value load(const struct machine *machine, struct value address)
 		value.traits |= CARRIED | STORED;
 	else if (!(address.traits & ON_STACK))
 		value.traits |= !address.is_constant            ? FROM_POINTER
-				: IS_PERIPHERAL(address.number) ? FROM_DEVICE
+				: IS_PERIPHERAL(address.number) ? FROM_DEVICE | RUNS_ON
+				: IS_SYSTEM(address.number)     ? FROM_DEVICE
 								: FROM_RAM;
 	/* It may be the next pointer. */
 	if (machine->core && address.is_constant && value.traits == FROM_RAM)
@@ -242,7 +244,7 @@ static void take_exit(struct machine *machine, const struct cyc_op *op)
 	machine->spinning_exits += (traits & (POLLED | FROM_DEVICE | CARRIED)) == FROM_RAM;
 	machine->pointing_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == FROM_POINTER;
 	machine->counting_exits += (traits & (FROM_POINTER | FROM_DEVICE | CARRIED)) == CARRIED;
-	machine->device_exits += (traits & (FROM_DEVICE | CARRIED)) == FROM_DEVICE;
+	machine->device_exits += traits & (RUNS_ON | FROM_POINTER) && !(traits & CARRIED);
 	machine->counts_in_memory |= (traits & STORED) != 0;
 }
 
@@ -330,27 +332,23 @@ static enum cyc_loop_kind kind_of(const struct machine *loop)
 	const bool idles = !loop->computes && loop->store_count <= loop->counts_in_memory;
 	const uint32_t exits = loop->exits - (idles ? loop->counting_exits : 0);
 
-	if (loop->walks)
-		return CYC_LOOP_COMPUTES;
-	if (loop->unknown)
-		return CYC_LOOP_UNKNOWN;
-	if (!loop->polling_exits)
-		return loop->device_exits ? CYC_LOOP_DEVICE : CYC_LOOP_COMPUTES;
+	if (loop->walks || loop->unknown || !loop->polling_exits)
+		return loop->unknown && !loop->walks ? CYC_LOOP_UNKNOWN : CYC_LOOP_COMPUTES;
 	if (loop->spinning_exits == exits)
 		return CYC_LOOP_SPINS;
 	return loop->spinning_exits + loop->pointing_exits == exits ? CYC_LOOP_POINTS : CYC_LOOP_POLLS;
 }
 
 /* core is NULL, or halted at head. */
-static enum cyc_loop_kind examine(struct cyc_image *image, const struct cyc_function *function,
-				  const struct cyc_machine *core, uint32_t head, uint32_t tail)
+static struct cyc_loops examine(struct cyc_image *image, const struct cyc_function *function,
+				const struct cyc_machine *core, uint32_t head, uint32_t tail)
 {
 	struct machine start = { .image = image };
 	struct cyc_op last;
 
 	if (tail - head > MAX_LOOP_BYTES || !cyc_op_at(image, tail, &last) ||
 	    cs_open(CS_ARCH_ARM, CS_MODE_THUMB | CS_MODE_MCLASS | CS_MODE_V8, &start.handle) != CS_ERR_OK)
-		return CYC_LOOP_COMPUTES;
+		return (struct cyc_loops){ .kind = CYC_LOOP_COMPUTES, .head = head };
 	cs_option(start.handle, CS_OPT_DETAIL, CS_OPT_ON);
 	lead_in(&start, function, head);
 	for (uint32_t i = 0; core && i < FLAGS; i++)
@@ -368,13 +366,16 @@ static enum cyc_loop_kind examine(struct cyc_image *image, const struct cyc_func
 	second.store_count = first.store_count;
 	run(&second, head, tail + last.size, 0, true);
 	cs_close(&start.handle);
-	return kind_of(&second);
+	return (struct cyc_loops){ .kind = kind_of(&second),
+				   .head = head,
+				   .may_poll_device =
+					   second.device_exits && !second.walks && !second.computes };
 }
 
 enum cyc_loop_kind cyc_loop_examine(struct cyc_image *image, const struct cyc_function *function,
 				    uint32_t head, uint32_t tail)
 {
-	return examine(image, function, NULL, head, tail);
+	return examine(image, function, NULL, head, tail).kind;
 }
 
 bool cyc_loop_spins_now(struct cyc_image *image, const struct cyc_machine *core)
@@ -387,13 +388,12 @@ bool cyc_loop_spins_now(struct cyc_image *image, const struct cyc_machine *core)
 
 	for (struct cyc_op op; cyc_walk_next(&walk, &op);)
 		if (op.kind == CYC_OP_BRANCH && op.target == head &&
-		    examine(image, function, core, head, op.address) == CYC_LOOP_SPINS)
+		    examine(image, function, core, head, op.address).kind == CYC_LOOP_SPINS)
 			return true;
 	return false;
 }
 
-static void examine_around(struct cyc_image *image, uint32_t address, enum cyc_loop_kind *kind,
-			   uint32_t *head)
+static void examine_around(struct cyc_image *image, uint32_t address, struct cyc_loops *loops)
 {
 	const struct cyc_function *function = cyc_image_function_at(image, address);
 
@@ -412,29 +412,29 @@ static void examine_around(struct cyc_image *image, uint32_t address, enum cyc_l
 		    !cyc_function_holds(function, op.target))
 			continue;
 
-		const enum cyc_loop_kind found = cyc_loop_examine(image, function, op.target, op.address);
+		const struct cyc_loops found = examine(image, function, NULL, op.target, op.address);
 
-		if (found > *kind) {
-			*kind = found;
-			*head = op.target;
+		loops->may_poll_device |= found.may_poll_device;
+		if (found.kind > loops->kind) {
+			loops->kind = found.kind;
+			loops->head = found.head;
 		}
 	}
 }
 
-enum cyc_loop_kind cyc_loop_around(struct cyc_image *image, uint32_t pc, uint32_t lr, uint32_t *head)
+struct cyc_loops cyc_loops_around(struct cyc_image *image, uint32_t pc, uint32_t lr)
 {
 	const struct cyc_function *function = image ? cyc_image_function_at(image, pc) : NULL;
-	enum cyc_loop_kind kind = function ? CYC_LOOP_COMPUTES : CYC_LOOP_UNKNOWN;
+	struct cyc_loops loops = { .kind = function ? CYC_LOOP_COMPUTES : CYC_LOOP_UNKNOWN, .head = pc };
 	struct cyc_op op;
 
-	*head = pc;
 	if (!function)
-		return kind;
-	examine_around(image, pc, &kind, head);
+		return loops;
+	examine_around(image, pc, &loops);
 	if ((cyc_op_at(image, (lr & ~1U) - 4, &op) && op.kind == CYC_OP_CALL &&
 	     op.target == function->address) ||
 	    (cyc_op_at(image, (lr & ~1U) - 2, &op) && op.kind == CYC_OP_CALL_REGISTER &&
 	     !cyc_function_holds(function, op.address)))
-		examine_around(image, op.address, &kind, head);
-	return kind;
+		examine_around(image, op.address, &loops);
+	return loops;
 }

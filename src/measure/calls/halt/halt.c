@@ -136,6 +136,11 @@ static void finish_call(void *context, const struct cyc_open_call *call, enum cy
 	/* A region from one context to another. */
 	if (call->state == CYC_CALL_PAUSED)
 		cyc_places_add(&cyc_halt_site_code(site, call->site)->yields, call->start);
+	if (cyc_waits_was_freed_in_vain(&halt->waits, call)) {
+		site->open--;
+		site->history.passed_over++;
+		return;
+	}
 	site->history.passed_over += !call->counts;
 	if (call->counts)
 		halt->unreported[halt->unreported_count++] =

@@ -44,7 +44,8 @@ struct cyc_halt_site {
 	bool has_waited;
 	bool awaits_device; /* so its calls are free from their start */
 	bool polls_device;
-	size_t first_copy; /* the first to get a comparator, when the copies take turns */
+	bool has_short_calls; /* besides those that poll */
+	size_t first_copy;    /* the first to get a comparator, when the copies take turns */
 	uint64_t turn_ns;
 	uint32_t suspected_waits; /* in a row */
 	struct cyc_trust trust;

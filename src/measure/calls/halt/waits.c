@@ -86,14 +86,18 @@ static void take_system_write(struct cyc_waits *waits, const struct cyc_stop *st
 		cyc_tracker_release(waits->plan->tracker, CYC_RELEASE_REQUEST, 0);
 }
 
+static uint64_t pause_cycles(const struct cyc_waits *waits)
+{
+	const uint64_t hz = waits->plan->stops->clock_hz;
+
+	return (hz ? hz : GUESSED_CLOCK_HZ) / PAUSES_PER_SECOND;
+}
+
 static bool is_pause_due(const struct cyc_waits *waits, const struct cyc_stop *stop)
 {
-	const struct cyc_stops *stops = waits->plan->stops;
-
 	/* With SysTick as the counter, runs are halted far more often. */
-	return (stop->requested && !cyc_counter_wraps_often(&stops->counter)) ||
-	       waits->masked_cycles >=
-		       (stops->clock_hz ? stops->clock_hz : GUESSED_CLOCK_HZ) / PAUSES_PER_SECOND;
+	return (stop->requested && !cyc_counter_wraps_often(&waits->plan->stops->counter)) ||
+	       waits->masked_cycles >= pause_cycles(waits);
 }
 
 /* A peripheral has gone on during the stop, so the call will wait less for it than in real life. */
@@ -109,8 +113,8 @@ static void pass_over(struct cyc_waits *waits, struct cyc_open_call *call)
 }
 
 /* The held calls were halted while they may have been polling a peripheral. If a site's first call does that,
- * the later ones run without a stop. */
-static void learn_device(struct cyc_waits *waits)
+ * the later ones run without a stop. Else they are stopped there too, if that place gets a trap. */
+static void learn_device(struct cyc_waits *waits, bool gets_trap)
 {
 	struct cyc_tracker *tracker = waits->plan->tracker;
 	const bool may_free = waits->may_free && !cyc_counter_wraps_often(&waits->plan->stops->counter);
@@ -120,9 +124,10 @@ static void learn_device(struct cyc_waits *waits)
 
 		if (call->state != CYC_CALL_HELD)
 			continue;
-		site->polls_device = call->awaits_device = true;
-		if (may_free && !site->calls && !call->is_handler) {
-			site->awaits_device = true;
+		call->awaits_device = true;
+		site->polls_device |= gets_trap;
+		if (may_free && !site->calls && !site->has_short_calls && !call->is_handler) {
+			site->awaits_device = site->polls_device = true;
 			pass_over(waits, call);
 		}
 	}
@@ -134,18 +139,30 @@ static void take_long_run(struct cyc_waits *waits, const struct cyc_stop *stop,
 {
 	/* A loop in the caller of the timed function is not the call's. */
 	const bool is_outermost = top->site->function && cyc_function_holds(top->site->function, stop->pc);
-	uint32_t head;
-	const enum cyc_loop_kind kind =
-		cyc_loop_around(waits->image, stop->pc, is_outermost ? 0 : stop->lr, &head);
+	const struct cyc_loops loops = cyc_loops_around(waits->image, stop->pc, is_outermost ? 0 : stop->lr);
+	const bool waits_here =
+		loops.kind >= CYC_LOOP_POLLS && !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK));
 
-	if (kind == CYC_LOOP_DEVICE || kind == CYC_LOOP_POLLS || kind == CYC_LOOP_POINTS)
-		learn_device(waits);
+	if (loops.may_poll_device)
+		learn_device(waits, waits_here);
 	if (!is_pause_due(waits, stop))
 		return;
-	if (kind >= CYC_LOOP_POLLS && !(stop->special & (SPECIAL_PRIMASK | SPECIAL_FAULTMASK)))
-		learn_wait(waits, head, false);
+	if (waits_here)
+		learn_wait(waits, loops.head, false);
 	else
-		let_handlers_run(waits, stop, kind == CYC_LOOP_UNKNOWN);
+		let_handlers_run(waits, stop, loops.kind == CYC_LOOP_UNKNOWN);
+}
+
+bool cyc_waits_was_freed_in_vain(struct cyc_waits *waits, const struct cyc_open_call *call)
+{
+	struct cyc_halt_site *site = &waits->plan->sites->items[call->id];
+
+	if (!call->counts || site->calls || site->open > 1 || !site->awaits_device || !site->polls_device ||
+	    call->elapsed.cycles >= pause_cycles(waits) / 2)
+		return false;
+	site->awaits_device = site->polls_device = false;
+	site->has_short_calls = true;
+	return true;
 }
 
 int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err)

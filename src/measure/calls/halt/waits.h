@@ -25,6 +25,10 @@ void cyc_waits_take(struct cyc_waits *waits, const struct cyc_stop *stop);
  * whether it waits for an interrupt. */
 int cyc_waits_learn_poll(struct cyc_waits *waits, uint32_t pc, struct cyc_error *err);
 
+/* For a call that has returned. True if it ran free because the one before polled a peripheral, but was too
+ * short for that: the first may have set something up. It must not count, and later calls are held again. */
+bool cyc_waits_was_freed_in_vain(struct cyc_waits *waits, const struct cyc_open_call *call);
+
 /* At the end of a long halt. */
 int cyc_waits_learn_piled_up(struct cyc_waits *waits, struct cyc_error *err);
 bool cyc_waits_saw_pile_up(const struct cyc_waits *waits);
