@@ -89,6 +89,16 @@ CASES=$FIRMWARE/cases.elf
 		and .slowest.arguments[2:] == [4, $compare + 1]' --argjson compare $(($(address_of "$CASES" compare_words)))
 }
 
+@test "measure: a region that starts before the prologue of a recursive function ends in the same call" {
+	local elf=$FIRMWARE/cases-O0.elf to
+	to=0x$(arm-none-eabi-objdump -d --disassemble=recurse "$elf" | awk '/\tmov\tr0, r3/ { at = $1 } END { sub(/:/, "", at); print at }')
+	measure_on --watch recurse "$elf" -- --clock 16MHz -n 12 "$(address_of "$elf" recurse)..$to"
+	# Each pass is a call that was stopped at its entry, less the same epilogue.
+	assert_truth '[.calls[] | select(.name == "recurse" and .entry_halts > 0) | .own_cycles] as $true
+		| [$result.timings[0].calls[].cycles] as $passes
+		| ($passes | length) == 12 and any(range(4; 20); . as $epilogue | all($passes[]; . + $epilogue | IN($true[])))'
+}
+
 @test "measure: exact while a quarter of all requests are answered WAIT" {
 	measure_on --wait 25 "$CASES" -- --clock 16MHz -n 50 recurse
 	assert_exact recurse 50

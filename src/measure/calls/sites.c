@@ -3,21 +3,50 @@
 
 #include "base/array.h"
 #include "image/code/flow.h"
+#include "image/code/thumb.h"
 #include "image/unwind.h"
 #include "target/registers.h"
 
 #include <string.h>
 
 #define MAX_TAIL_CALLS 3
+#define MAX_PROLOGUE_BYTES 32
+#define IS_SUB_SP(opcode) (((opcode)&0xff80U) == 0xb080U)
 
-/* Returns how many are known; the others are 0. */
-static size_t find_frames(struct cyc_image *image, const struct cyc_copies *copies, uint32_t *frames)
+/* In the body of a function with a frame pointer: what its prologue has taken of the stack. */
+static uint32_t body_frame(struct cyc_image *image, const struct cyc_function *function)
 {
-	size_t known = 0;
+	struct cyc_walk walk = { .image = image,
+				 .at = function->address,
+				 .end = function->address + CYC_MIN(function->size, MAX_PROLOGUE_BYTES) };
+	uint32_t frame = 0;
+	bool has_pointer = false;
 
-	for (size_t i = 0; i < copies->count; i++)
-		known += cyc_unwind_frame_size(image, copies->addresses[i], &frames[i]);
-	return known;
+	for (struct cyc_op op; cyc_walk_next(&walk, &op) && op.kind == CYC_OP_PLAIN;) {
+		uint32_t size;
+
+		has_pointer |= !cyc_unwind_frame_size(image, op.address, &size);
+		if (!has_pointer)
+			frame = size;
+		else if (IS_SUB_SP(op.first))
+			frame += (op.first & 0x7fU) * 4;
+	}
+	return frame;
+}
+
+/* False unless the debug information gives all. The others get the fallback. */
+static bool find_frames(struct cyc_image *image, const struct cyc_copies *copies, uint32_t fallback,
+			uint32_t *frames)
+{
+	bool are_known = true;
+
+	for (size_t i = 0; i < copies->count; i++) {
+		if (!cyc_unwind_frame_size(image, copies->addresses[i], &frames[i])) {
+			frames[i] = fallback;
+			are_known = false;
+		}
+	}
+	return are_known;
 }
 
 /* A region that spans two functions may span two contexts, as from a handler to the code that it wakes. With
@@ -32,14 +61,14 @@ static void analyse_region(struct cyc_call_site *site, struct cyc_image *image, 
 	if (!site->function)
 		return;
 
-	const size_t known =
-		find_frames(image, starts, site->start_frames) + find_frames(image, ends, site->end_frames);
+	const uint32_t body = body_frame(image, site->function);
+	const bool knows_starts = find_frames(image, starts, body, site->start_frames);
+	const bool knows_ends = find_frames(image, ends, body, site->end_frames);
 
 	/* In the body of a function with a frame pointer, only an array of variable length moves the stack
 	 * pointer. To lose such a pass is better than to end one in an inner activation. */
-	site->pairing = known == starts->count + ends->count || (!known && flow->calls_itself)
-				? CYC_PAIR_BY_SP
-				: CYC_PAIR_BY_EXCEPTION;
+	site->pairing =
+		(knows_starts && knows_ends) || flow->calls_itself ? CYC_PAIR_BY_SP : CYC_PAIR_BY_EXCEPTION;
 	for (size_t i = 0; !flow->calls_itself && flow->exit_count <= CYC_MAX_EXITS && i < flow->exit_count;
 	     i++) {
 		if (!cyc_copies_hold(ends, flow->exits[i].address) &&

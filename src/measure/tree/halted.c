@@ -85,7 +85,8 @@ static int find_svc_handler(struct cyc_halted_trees *trees, struct cyc_error *er
 	struct cyc_vectors vectors;
 	const int status = cyc_vectors_read(trees->halt->job->target, &vectors, err);
 
-	trees->walks.svc_handler = status ? 0 : vectors.handlers[CYC_EXCEPTION_SVCALL];
+	trees->walks.has_svc_handler = !status && vectors.has_handler[CYC_EXCEPTION_SVCALL];
+	trees->walks.svc_handler = vectors.handlers[CYC_EXCEPTION_SVCALL];
 	trees->has_read_vectors = !status;
 	return status;
 }

@@ -381,7 +381,7 @@ struct cyc_edges cyc_walker_plan(struct cyc_walker *walker, const struct cyc_bre
 
 	if (walker->failed)
 		return (struct cyc_edges){ 0 };
-	if (!top->is_opaque && is_at_svc(walker) && handler.addresses[0] &&
+	if (!top->is_opaque && is_at_svc(walker) && walker->walks->has_svc_handler &&
 	    room->fits(room->context, handler.addresses, 1))
 		return handler;
 	if (!top->is_opaque)

@@ -17,7 +17,8 @@ struct cyc_walks {
 	struct cyc_code code;
 	uint32_t depth;       /* of the deepest node that is wanted; 0 for all */
 	uint64_t max_stops;   /* in one function and its callees, before it is folded */
-	uint32_t svc_handler; /* 0 if unknown */
+	bool has_svc_handler; /* one in instruction RAM may lie at 0 */
+	uint32_t svc_handler;
 	/* The functions that have taken more, by address. Later calls give up on them early. */
 	struct cyc_map heavy;
 	bool lost_track; /* of some call, whose root was then folded */
