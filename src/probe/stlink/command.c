@@ -139,9 +139,9 @@ int cyc_stlink_check(uint32_t code, const struct cyc_access *access, struct cyc_
 	case NO_IDCODE:
 		return cyc_adi_fail(CYC_ACK_NONE, access, err);
 	case NO_POWER_UP:
-		return cyc_fail(
-			err, CYC_NO_TARGET,
-			"the chip does not power its debug logic; it may be in reset, in standby or locked");
+		return cyc_fail(err, CYC_NO_TARGET,
+				"the chip does not power its debug logic; it may be in reset, in standby or "
+				"locked, or the wires may need a lower --speed");
 	case AP_PARITY:
 	case DP_PARITY:
 	case WRITE_PARITY:
