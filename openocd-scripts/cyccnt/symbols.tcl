@@ -35,12 +35,13 @@ _cyccnt_define function_at {address} {
 	}
 }
 
-# Whether halfwords that were read there came from a sleeping bus: the core sleeps, and they repeat or change.
+# Whether halfwords that were read there came from a sleeping bus: they change, or they repeat and the core sleeps.
 _cyccnt_define is_junk {address halfwords} {
+	set repeats [expr {[llength [lsort -unique $halfwords]] <= 2}]
 	foreach try [range 16] {
-		if {[_cyccnt_get %DHCSR%] & %S_SLEEP%} {
-			return [expr {[llength [lsort -unique $halfwords]] <= 2 ||
-				$halfwords ne [read_memory $address 16 [llength $halfwords]]}]
+		if {$repeats && [_cyccnt_get %DHCSR%] & %S_SLEEP% ||
+		    $try % 4 == 1 && $halfwords ne [read_memory $address 16 [llength $halfwords]]} {
+			return 1
 		}
 	}
 	return 0
