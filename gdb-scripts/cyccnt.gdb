@@ -695,11 +695,15 @@ define _cyc_refresh_pyocd
 end
 
 # gdb has no clock, so $_cyc_ms counts the server's sleeps, and 1 ms for each poll.
+# OpenOCD's own sleep sends keep-alive packets, and gdb loses step with the server if one follows a Ctrl-C.
 define _cyc_sleep
-  if $_cyc_server
-    eval "monitor sleep %d", $arg0
-    set $_cyc_ms += $arg0
+  if $_cyc_server == $_cyc_OPENOCD
+    eval "monitor if {[catch {after %d}]} {sleep %d}", $arg0, $arg0
   end
+  if $_cyc_server == $_cyc_PYOCD
+    eval "monitor sleep %d", $arg0
+  end
+  set $_cyc_ms += $_cyc_server ? $arg0 : 0
 end
 
 define _cyc_read_system_core_clock
@@ -1727,6 +1731,9 @@ define _cyc_claim
   end
   _cyc_each_breakpoint _cyc_undo_with 1
   _cyc_undo_with $_cyc_DEMCR *$_cyc_DEMCR
+  if $_cyc_has_cyccnt
+    _cyc_undo_with $_cyc_DWT_CTRL *$_cyc_DWT_CTRL|$_cyc_CYCCNTENA
+  end
   set $_cyc_i = 0
   while $_cyc_i < $_cyc_ranges
     _cyc_undo_with $_cyc_watchpoint+4*$_cyc_i+2 0
@@ -1883,7 +1890,10 @@ define _cyc_release_core
 end
 
 define _cyc_release_openocd
-  monitor set _cyc_undo {}; _cyc_give_back
+  if $_cyc_release_core_worked
+    monitor set _cyc_undo {}
+  end
+  monitor _cyc_give_back
 end
 
 define _cyc_release
@@ -1896,6 +1906,7 @@ define _cyc_release
     _cyc_try _cyc_reread_registers
     if !$_cyc_release_core_worked
       echo cyccnt: the target does not answer, so a breakpoint may be left in it; reset it or cut its power\n
+      echo cyccnt: after a Ctrl-C, gdb may only be out of step with its server; then connect again\n
     end
   end
 end

@@ -39,6 +39,9 @@ define _cyc_claim
   end
   _cyc_each_breakpoint _cyc_undo_with 1
   _cyc_undo_with $_cyc_DEMCR *$_cyc_DEMCR
+  if $_cyc_has_cyccnt
+    _cyc_undo_with $_cyc_DWT_CTRL *$_cyc_DWT_CTRL|$_cyc_CYCCNTENA
+  end
   set $_cyc_i = 0
   while $_cyc_i < $_cyc_ranges
     _cyc_undo_with $_cyc_watchpoint+4*$_cyc_i+2 0
@@ -195,7 +198,10 @@ define _cyc_release_core
 end
 
 define _cyc_release_openocd
-  monitor set _cyc_undo {}; _cyc_give_back
+  if $_cyc_release_core_worked
+    monitor set _cyc_undo {}
+  end
+  monitor _cyc_give_back
 end
 
 define _cyc_release
@@ -208,6 +214,7 @@ define _cyc_release
     _cyc_try _cyc_reread_registers
     if !$_cyc_release_core_worked
       echo cyccnt: the target does not answer, so a breakpoint may be left in it; reset it or cut its power\n
+      echo cyccnt: after a Ctrl-C, gdb may only be out of step with its server; then connect again\n
     end
   end
 end

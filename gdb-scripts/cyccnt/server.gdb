@@ -74,11 +74,15 @@ define _cyc_refresh_pyocd
 end
 
 # gdb has no clock, so $_cyc_ms counts the server's sleeps, and 1 ms for each poll.
+# OpenOCD's own sleep sends keep-alive packets, and gdb loses step with the server if one follows a Ctrl-C.
 define _cyc_sleep
-  if $_cyc_server
-    eval "monitor sleep %d", $arg0
-    set $_cyc_ms += $arg0
+  if $_cyc_server == $_cyc_OPENOCD
+    eval "monitor if {[catch {after %d}]} {sleep %d}", $arg0, $arg0
   end
+  if $_cyc_server == $_cyc_PYOCD
+    eval "monitor sleep %d", $arg0
+  end
+  set $_cyc_ms += $_cyc_server ? $arg0 : 0
 end
 
 define _cyc_read_system_core_clock
